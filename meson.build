@@ -1,0 +1,54 @@
+project(
+  'freshet', 'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: [
+    'cpp_std=gnu++20', 'optimization=2', 'debug=false', 'warning_level=2', 'werror=true',
+    'b_ndebug=true', 'b_staticpic=false',
+  ],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  # Designated initialisers leave the other fields at their defaults on purpose.
+  '-Wno-missing-field-initializers',
+  # g++ 12 reports these falsely inside std::string and std::variant.
+  cpp.get_supported_arguments('-Wno-restrict', '-Wno-maybe-uninitialized'),
+  # A fused multiply-add would round differently from PostgreSQL.
+  '-ffp-contract=off',
+  language: 'cpp',
+)
+
+root_dep = declare_dependency(include_directories: include_directories('.'))
+absl_hash_dep = [dependency('absl_flat_hash_map'), dependency('absl_flat_hash_set')]
+boost_dep = dependency('boost', version: '>=1.81')
+fmt_dep = dependency('fmt')
+spdlog_dep = dependency('spdlog')
+threads_dep = dependency('threads')
+xxhash_dep = dependency('libxxhash')
+
+# Each folder is a static library that may use only those above it in this list.
+subdir('storage/runtime')
+subdir('storage/store')
+subdir('sql/types')
+subdir('sql/functions')
+subdir('sql/expr')
+subdir('sql/ast')
+subdir('sql/parser')
+subdir('sql/plan')
+subdir('sql/catalog')
+subdir('sql/binder')
+subdir('sql/optimizer')
+subdir('sql/dataflow')
+subdir('sql/query')
+subdir('wire/postgres')
+subdir('wire/kafka')
+subdir('wire/formats')
+subdir('server/connectors')
+subdir('server/coordinator')
+subdir('server/session')
+subdir('server/network')
+subdir('server/api')
+subdir('server/cli')
+
+subdir('tests')

@@ -1,0 +1,84 @@
+// What the coordinator and sessions need of a source's upstream.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sql/catalog/relation.h"
+#include "sql/types/batch.h"
+#include "sql/types/cancel_token.h"
+
+namespace freshet {
+
+// A record that could not be parsed, or that has a field which does not fit its column.
+struct BadRecord {
+  int64_t offset;
+  std::string message;
+  std::string record;  // Printable, and cut to a bounded length.
+};
+
+// A field that does not fit. Its row is in the batch, for those who do not read that column.
+struct Misfit {
+  uint32_t row;
+  uint32_t column;  // Of the batch.
+};
+
+// Consecutive records of one partition, decoded. It may hold none, and only move the position.
+struct SourceChunk {
+  int32_t partition = 0;
+  int64_t next_offset = 0;       // Everything before this has now been handed over.
+  Batch rows;                    // The columns that the reader was opened with, in that order.
+  std::vector<int64_t> offsets;  // Of each row.
+  std::vector<Misfit> misfits;   // By row.
+  std::vector<BadRecord> bad_records;  // By offset, one a record.
+  bool backlog = false;                // The upstream is known to hold more.
+};
+
+// Fetches and decodes ahead, on a thread of its own, until its queue is full. No call waits on the
+// upstream, the destructor included.
+class SourceReader {
+ public:
+  virtual ~SourceReader() = default;
+
+  // Each partition's chunks come in order. Throws SqlError once reading can never go on, as when
+  // records were lost to retention. An outage is retried instead.
+  virtual std::optional<SourceChunk> TryTake() = 0;
+
+  // Why the upstream cannot be reached just now; empty when it can.
+  virtual std::string Outage() const = 0;
+
+  // Tells the upstream's lag monitors how far we have durably read.
+  virtual void ReportDurable(const Offsets& offsets) = 0;
+};
+
+struct OffsetRange {
+  Offsets first;  // The oldest that is retained.
+  Offsets end;    // The last stable offset.
+};
+
+// Thread-safe. Outlives its readers.
+class SourceConnector {
+ public:
+  virtual ~SourceConnector() = default;
+
+  // Checks the options and the upstream, and fills in `start`. Waits up to 15 s.
+  virtual void Prepare(Relation& source, const CancelToken& cancel) = 0;
+
+  // What the upstream holds now, in every partition. Waits up to 15 s.
+  virtual OffsetRange Bounds(const Relation& source, const CancelToken& cancel) = 0;
+
+  // `ready` is called on the reader's thread when TryTake has something new to say, and never
+  // after the reader is destroyed.
+  virtual std::unique_ptr<SourceReader> Open(const RelationPtr& source, const Offsets& from,
+                                             const std::vector<uint32_t>& columns,
+                                             std::function<void()> ready) = 0;
+
+  // Lets go of connections kept for a source that was dropped. Does not wait.
+  virtual void Forget(RelationId source) = 0;
+};
+
+}  // namespace freshet

@@ -1,0 +1,1 @@
+coordinator_dep = declare_dependency(dependencies: [connectors_dep, query_dep])

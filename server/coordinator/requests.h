@@ -1,0 +1,52 @@
+// What sessions ask of the coordinator.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "server/connectors/source.h"
+#include "sql/catalog/catalog.h"
+#include "sql/types/batch.h"
+#include "storage/store/run.h"
+
+namespace freshet {
+
+// Called once, on a thread of the coordinator's, so it must not wait. It gets a SqlError, or null
+// when the outcome is durable and in Coordinator::Current().
+using Completion = std::function<void(std::exception_ptr)>;
+
+// The same changes in two forms.
+struct TableWrites {
+  std::vector<Batch> changes;         // All columns: old rows with weight -1, new ones with +1.
+  std::vector<storage::RunPtr> runs;  // From WriteRowChanges.
+};
+
+// A transaction, which is applied whole or not at all. Its session holds the locks on the rows
+// that it changes until the completion. A materialized view or sink that it adds has been started.
+struct CommitRequest {
+  std::vector<CatalogChange> catalog_changes;
+  std::map<RelationId, TableWrites>
+      writes;  // Fails if a table is gone, unless it drops that itself.
+};
+
+// Starts the job of a materialized view or sink that is not in the catalog yet, and completes when
+// it is live. Until a commit adds the relation, the job lasts no longer than the process. It may
+// read relations that its own transaction is yet to commit.
+struct StartRequest {
+  struct Source {
+    RelationPtr relation;
+    OffsetRange range;  // The job reads from `first`, and is not live before `end`.
+  };
+  RelationPtr relation;
+  std::vector<Source> sources;  // Those that its plan scans.
+};
+
+// Completes when every job has read its sources to these offsets. Fails, naming it, if a job is
+// halted.
+struct FlushRequest {
+  std::map<RelationId, Offsets> ends;
+};
+
+}  // namespace freshet

@@ -1,0 +1,32 @@
+// Everything that one statement sees: rows, definitions and the health of views, at one version.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "sql/catalog/catalog.h"
+#include "storage/store/version.h"
+
+namespace freshet {
+
+// The numbers are stored: add, never renumber.
+enum class JobState : uint8_t { kBackfilling = 0, kLive = 1, kBehind = 2, kHalted = 3 };
+
+struct JobStatus {
+  JobState state = JobState::kBackfilling;
+  std::string problem;         // Why it is behind or halted, or which upstream is out of reach.
+  int64_t rows_set_aside = 0;  // By its own expressions.
+  uint64_t rows_read = 0;      // While it was backfilling.
+  bool operator==(const JobStatus&) const = default;
+};
+
+struct Snapshot {
+  storage::VersionPtr version;
+  CatalogPtr catalog;
+  std::shared_ptr<const std::map<RelationId, JobStatus>> jobs;  // Those not yet committed too.
+};
+using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+}  // namespace freshet

@@ -1,0 +1,1 @@
+network_dep = declare_dependency(dependencies: [session_dep, postgres_dep])

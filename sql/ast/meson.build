@@ -1,0 +1,1 @@
+ast_dep = declare_dependency(dependencies: [types_dep])

@@ -1,0 +1,1 @@
+binder_dep = declare_dependency(dependencies: [catalog_dep, parser_dep])

@@ -1,0 +1,1 @@
+catalog_dep = declare_dependency(dependencies: [plan_dep, store_dep])

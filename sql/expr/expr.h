@@ -1,0 +1,62 @@
+// A typed scalar expression over the columns of one batch.
+#pragma once
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "sql/types/value.h"
+
+namespace freshet {
+
+struct ScalarFunction;
+
+struct ColumnRef {
+  uint32_t index;
+  bool operator==(const ColumnRef&) const = default;
+};
+
+struct Constant {
+  Value value;
+  bool operator==(const Constant&) const = default;
+};
+
+struct Parameter {
+  uint32_t index;  // $1 is 0.
+  bool operator==(const Parameter&) const = default;
+};
+
+// A function or operator, whose arguments have exactly its parameters' types.
+struct Call {
+  const ScalarFunction* function;
+  bool operator==(const Call&) const = default;
+};
+
+// Converts its argument to the expression's type, modifier included.
+struct Cast {
+  bool is_explicit = false;  // An explicit cast cuts a string that is too long; others fail.
+  bool operator==(const Cast&) const = default;
+};
+
+// What is not a function, because it runs some arguments on only some rows or has any type.
+// The numbers are stored: add, never renumber.
+enum class Form : uint8_t {
+  kAnd = 0,   // Two or more, left to right; a later one runs only where none was false.
+  kOr = 1,    // Likewise, where none was true.
+  kCase = 2,  // condition, result, condition, result, ..., otherwise
+  kCoalesce = 3,
+  kIsNull = 4,
+  kIn = 5,           // value, candidate, candidate, ..., all of one type
+  kNullIf = 6,       // Two of one type.
+  kNotDistinct = 7,  // Two of one type.
+};
+
+struct Expr {
+  std::variant<ColumnRef, Constant, Parameter, Call, Cast, Form> node;
+  Type type;
+  std::vector<Expr> args;
+
+  bool operator==(const Expr&) const = default;
+};
+
+}  // namespace freshet

@@ -1,0 +1,1 @@
+expr_dep = declare_dependency(dependencies: [functions_dep])

@@ -1,0 +1,1 @@
+functions_dep = declare_dependency(dependencies: [types_dep])

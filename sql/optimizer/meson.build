@@ -1,0 +1,1 @@
+optimizer_dep = declare_dependency(dependencies: [catalog_dep])

@@ -1,0 +1,1 @@
+parser_dep = declare_dependency(dependencies: [ast_dep])

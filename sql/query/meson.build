@@ -1,0 +1,1 @@
+query_dep = declare_dependency(dependencies: [dataflow_dep])

@@ -1,0 +1,144 @@
+// The one exception for whatever a client, a record or the machine can cause.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace freshet {
+
+// Packs a five-character condition code into an integer.
+constexpr uint64_t PackSqlState(std::string_view code) {
+  uint64_t packed = 0;
+  for (const char character : code) packed = packed << 8 | static_cast<uint8_t>(character);
+  return packed;
+}
+
+// PostgreSQL's condition codes, in their order.
+enum class SqlState : uint64_t {
+  kSuccess = PackSqlState("00000"),
+  kWarning = PackSqlState("01000"),
+  kConnectionFailure = PackSqlState("08006"),
+  kProtocolViolation = PackSqlState("08P01"),
+  kFeatureNotSupported = PackSqlState("0A000"),
+  kCardinalityViolation = PackSqlState("21000"),
+  kDataException = PackSqlState("22000"),
+  kStringDataRightTruncation = PackSqlState("22001"),
+  kNumericValueOutOfRange = PackSqlState("22003"),
+  kNullValueNotAllowed = PackSqlState("22004"),
+  kInvalidDatetimeFormat = PackSqlState("22007"),
+  kDatetimeFieldOverflow = PackSqlState("22008"),
+  kInvalidTimeZoneDisplacement = PackSqlState("22009"),
+  kSubstringError = PackSqlState("22011"),
+  kDivisionByZero = PackSqlState("22012"),
+  kIntervalFieldOverflow = PackSqlState("22015"),
+  kInvalidEscapeCharacter = PackSqlState("22019"),
+  kInvalidArgumentForLogarithm = PackSqlState("2201E"),
+  kInvalidArgumentForPower = PackSqlState("2201F"),
+  kInvalidRowCountInLimit = PackSqlState("2201W"),
+  kInvalidRowCountInOffset = PackSqlState("2201X"),
+  kCharacterNotInRepertoire = PackSqlState("22021"),
+  kInvalidParameterValue = PackSqlState("22023"),
+  kInvalidEscapeSequence = PackSqlState("22025"),
+  kInvalidTextRepresentation = PackSqlState("22P02"),
+  kInvalidBinaryRepresentation = PackSqlState("22P03"),
+  kNotNullViolation = PackSqlState("23502"),
+  kUniqueViolation = PackSqlState("23505"),
+  kActiveSqlTransaction = PackSqlState("25001"),
+  kReadOnlySqlTransaction = PackSqlState("25006"),
+  kNoActiveSqlTransaction = PackSqlState("25P01"),
+  kInFailedSqlTransaction = PackSqlState("25P02"),
+  kInvalidSqlStatementName = PackSqlState("26000"),
+  kInvalidAuthorization = PackSqlState("28000"),
+  kDependentObjectsStillExist = PackSqlState("2BP01"),
+  kInvalidCursorName = PackSqlState("34000"),
+  kInvalidCatalogName = PackSqlState("3D000"),
+  kInvalidSchemaName = PackSqlState("3F000"),
+  kSerializationFailure = PackSqlState("40001"),
+  kDeadlockDetected = PackSqlState("40P01"),
+  kInsufficientPrivilege = PackSqlState("42501"),
+  kSyntaxError = PackSqlState("42601"),
+  kNameTooLong = PackSqlState("42622"),
+  kDuplicateColumn = PackSqlState("42701"),
+  kAmbiguousColumn = PackSqlState("42702"),
+  kUndefinedColumn = PackSqlState("42703"),
+  kUndefinedObject = PackSqlState("42704"),
+  kDuplicateObject = PackSqlState("42710"),
+  kDuplicateAlias = PackSqlState("42712"),
+  kAmbiguousFunction = PackSqlState("42725"),
+  kGroupingError = PackSqlState("42803"),
+  kDatatypeMismatch = PackSqlState("42804"),
+  kWrongObjectType = PackSqlState("42809"),
+  kCannotCoerce = PackSqlState("42846"),
+  kUndefinedFunction = PackSqlState("42883"),
+  kUndefinedTable = PackSqlState("42P01"),
+  kUndefinedParameter = PackSqlState("42P02"),
+  kDuplicateCursor = PackSqlState("42P03"),
+  kDuplicatePreparedStatement = PackSqlState("42P05"),
+  kDuplicateTable = PackSqlState("42P07"),
+  kAmbiguousParameter = PackSqlState("42P08"),
+  kInvalidColumnReference = PackSqlState("42P10"),
+  kInvalidTableDefinition = PackSqlState("42P16"),
+  kInvalidObjectDefinition = PackSqlState("42P17"),
+  kIndeterminateDatatype = PackSqlState("42P18"),
+  kDiskFull = PackSqlState("53100"),
+  kOutOfMemory = PackSqlState("53200"),
+  kTooManyConnections = PackSqlState("53300"),
+  kProgramLimitExceeded = PackSqlState("54000"),
+  kStatementTooComplex = PackSqlState("54001"),
+  kTooManyColumns = PackSqlState("54011"),
+  kObjectNotInPrerequisiteState = PackSqlState("55000"),
+  kObjectInUse = PackSqlState("55006"),
+  kCantChangeRuntimeParam = PackSqlState("55P02"),
+  kQueryCanceled = PackSqlState("57014"),
+  kAdminShutdown = PackSqlState("57P01"),
+  kIoError = PackSqlState("58030"),
+  kInternalError = PackSqlState("XX000"),
+  kDataCorrupted = PackSqlState("XX001"),
+};
+
+inline std::string SqlStateCode(SqlState state) {
+  std::string code;
+  for (int shift = 32; shift >= 0; shift -= 8)
+    code += static_cast<char>(static_cast<uint64_t>(state) >> shift);
+  return code;
+}
+
+class SqlError : public std::exception {
+ public:
+  SqlError(SqlState state, std::string message) : state_(state), message_(std::move(message)) {}
+
+  SqlError WithDetail(std::string detail) && {
+    detail_ = std::move(detail);
+    return std::move(*this);
+  }
+  SqlError WithHint(std::string hint) && {
+    hint_ = std::move(hint);
+    return std::move(*this);
+  }
+  // `position` counts bytes from the start of the SQL text, from 0.
+  SqlError At(size_t position) && {
+    position_ = position;
+    return std::move(*this);
+  }
+
+  const char* what() const noexcept override { return message_.c_str(); }
+  SqlState state() const { return state_; }
+  const std::string& message() const { return message_; }
+  const std::string& detail() const { return detail_; }
+  const std::string& hint() const { return hint_; }
+  std::optional<size_t> position() const { return position_; }
+
+ private:
+  SqlState state_;
+  std::string message_;
+  std::string detail_;
+  std::string hint_;
+  std::optional<size_t> position_;
+};
+
+}  // namespace freshet

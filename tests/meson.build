@@ -1,0 +1,43 @@
+gtest_dep = [dependency('gtest', main: true), dependency('gmock')]
+
+# One test binary a room. Each folder adds its files to its room's list.
+storage_test_sources = []
+sql_test_sources = []
+wire_test_sources = []
+server_test_sources = []
+subdir('storage/runtime')
+subdir('storage/store')
+subdir('sql/types')
+subdir('sql/functions')
+subdir('sql/expr')
+subdir('sql/parser')
+subdir('sql/plan')
+subdir('sql/catalog')
+subdir('sql/binder')
+subdir('sql/optimizer')
+subdir('sql/dataflow')
+subdir('sql/query')
+subdir('wire/postgres')
+subdir('wire/kafka')
+subdir('wire/formats')
+subdir('server/connectors')
+subdir('server/coordinator')
+subdir('server/session')
+
+rooms = {
+  'storage': [storage_test_sources, [store_dep]],
+  'sql': [sql_test_sources, [binder_dep, optimizer_dep, query_dep]],
+  'wire': [wire_test_sources, [postgres_dep, kafka_dep, formats_dep]],
+  'server': [server_test_sources, [session_dep]],
+}
+foreach room, parts : rooms
+  if parts[0].length() > 0
+    # Tests are mostly macros, which take long to optimise and gain nothing from it.
+    executable(
+      room + '_test', parts[0],
+      dependencies: [parts[1], gtest_dep],
+      override_options: ['optimization=0'],
+      build_by_default: false,
+    )
+  endif
+endforeach

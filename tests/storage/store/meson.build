@@ -1,0 +1,1 @@
+storage_test_sources += files()

@@ -1,0 +1,1 @@
+kafka_dep = declare_dependency(dependencies: [types_dep])

@@ -1,0 +1,1 @@
+postgres_dep = declare_dependency(dependencies: [types_dep])

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sql/plan/plan.h"
@@ -50,7 +51,10 @@ struct Relation {
 };
 using RelationPtr = std::shared_ptr<const Relation>;
 
-// The stored form.
+// Reads every column, hidden ones too, of a relation that has a layout: not a view or a sink.
+Plan MakeScan(const Relation& relation);
+
+// The stored form. Reading throws XX001 if the bytes are damaged or of an unknown format.
 std::string SerializeRelation(const Relation& relation);
 Relation DeserializeRelation(std::string_view bytes);
 

@@ -1,1 +1,11 @@
-plan_dep = declare_dependency(dependencies: [expr_dep])
+plan_uses = [expr_dep]
+plan_dep = declare_dependency(
+  link_with: static_library(
+    'plan',
+    files(
+      'build.cc',
+    ),
+    dependencies: plan_uses,
+  ),
+  dependencies: plan_uses,
+)

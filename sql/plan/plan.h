@@ -36,7 +36,10 @@ struct Scan {
   std::string name;  // For EXPLAIN and messages.
   Layout layout;
   std::vector<uint32_t> columns;  // Those of the relation that come out, without repeats.
-  std::vector<Expr> key_prefix;   // One-shot only: values that the first key columns must equal.
+  // One-shot only: values, which read no column, that the first key columns must equal. Each has
+  // the layout and equality of its column, or is a number where the column is an integer.
+  std::vector<Expr> key_prefix;
+  std::vector<std::string> column_names;  // Of every column of the relation, for EXPLAIN.
 };
 
 // Rows of expressions that read no column. A SELECT without FROM reads one row of no columns.

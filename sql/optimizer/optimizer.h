@@ -1,0 +1,16 @@
+// Rewrites a bound plan into one that gives the same columns and rows at less cost.
+#pragma once
+
+#include "sql/catalog/relation.h"
+#include "sql/plan/plan.h"
+
+namespace freshet {
+
+// For a one-shot query. It looks at neither parameters nor the time, so the result can be cached.
+Plan OptimizeQuery(Plan plan);
+
+// For a materialized view or sink, whose `plan` is as bound. Optimizes that, numbers its nodes from
+// 1, marks those that are append-only, and chooses `layout`.
+void PlanView(Relation& relation);
+
+}  // namespace freshet

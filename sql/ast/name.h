@@ -1,0 +1,39 @@
+// Names as a statement spells them, after case folding and truncation. Here and in the rest of the
+// tree, a position counts bytes from the start of the SQL text.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace freshet::ast {
+
+struct Name {
+  std::string text;
+  size_t position = 0;
+};
+
+struct QualifiedName {
+  std::string schema;  // Empty if none was written.
+  std::string name;
+  size_t position = 0;
+};
+
+enum class IntervalField : uint8_t { kYear, kMonth, kDay, kHour, kMinute, kSecond };
+
+// DAY TO MINUTE. A single field is both the first and the last.
+struct IntervalRange {
+  IntervalField first;
+  IntervalField last;
+};
+
+// The standard's spellings arrive under their names in pg_type: DOUBLE PRECISION is "float8".
+struct TypeName {
+  QualifiedName name;
+  std::vector<int32_t> modifiers;
+  std::optional<IntervalRange> interval_range;
+};
+
+}  // namespace freshet::ast

@@ -1,0 +1,20 @@
+// Resolves a statement's names and types, as PostgreSQL does. It reads no rows and changes nothing.
+#pragma once
+
+#include <vector>
+
+#include "sql/ast/statement.h"
+#include "sql/binder/bound_statement.h"
+#include "sql/catalog/catalog.h"
+
+namespace freshet {
+
+// For a statement without parameters, as in a simple query: $1 is an error.
+BoundStatement Bind(const ast::Statement& statement, const Catalog& catalog);
+
+// `parameter_types` holds what the client declared. A parameter that is unknown there, or beyond
+// its end, takes its type from its place, or else text; on return every one is typed.
+BoundStatement Bind(const ast::Statement& statement, const Catalog& catalog,
+                    std::vector<Type>& parameter_types);
+
+}  // namespace freshet

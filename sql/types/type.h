@@ -49,6 +49,7 @@ std::string TypeName(Type type);            // As in messages: "character varyin
 std::string_view ShortTypeName(TypeId id);  // As in pg_type, and as a cast's column name: "int8".
 uint32_t TypeOid(TypeId id);
 std::optional<TypeId> TypeFromOid(uint32_t oid);
+int16_t TypeLength(TypeId id);  // As in pg_type: the bytes of a value, or negative if they vary.
 
 // Calls visit(std::type_identity<T>()) with the C++ type of the values. Dates and timestamps
 // are visited as the integers that they hold, so that a kernel is compiled once a layout.

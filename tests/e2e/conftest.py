@@ -1,0 +1,70 @@
+"""Real servers as fixtures. Their methods are in tools/lab.
+
+def test_a_view_follows_a_topic(freshet, kafka):
+    topic = kafka.create_topic(partitions=2)
+    freshet.run(topic.create_source("ticks", "n integer"))
+    freshet.run("CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM ticks")
+    topic.send([{"n": 1}, {"n": 2}])
+    freshet.crash()
+    freshet.run("FLUSH")
+    assert freshet.value("SELECT * FROM total") == 3
+"""
+
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from lab.freshet import running_freshet
+from lab.kafka import private_broker, running_kafka
+from lab.postgres import running_postgres
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    """One broker for all tests, each of which makes its own topics."""
+    with running_kafka() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def private_kafka():
+    """A broker that this test may stop() and start(). It takes some seconds to come up."""
+    with private_broker() as broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with running_postgres("fsync=off") as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    """PostgreSQL with an empty public schema."""
+    postgres_server.run("ROLLBACK", "DISCARD ALL")
+    postgres_server.run("DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
+    return postgres_server
+
+
+@contextmanager
+def watched_freshet(*flags):
+    """Fails the test if the server has died, or cannot stop cleanly."""
+    with running_freshet(*flags) as server:
+        yield server
+        status = server.stop()
+        print(f"Freshet's log ends:\n{server.process.log_tail()}")  # Shown if the test fails.
+        assert status == 0, f"Freshet ended with status {status}"
+
+
+@pytest.fixture
+def start_freshet():
+    """Starts Freshet on an empty data directory: start_freshet("--workers", "3")."""
+    with ExitStack() as servers:
+        yield lambda *flags: servers.enter_context(watched_freshet(*flags))
+
+
+@pytest.fixture
+def freshet(start_freshet):
+    """Freshet with its default flags. A test that kills it must also start it again."""
+    return start_freshet()

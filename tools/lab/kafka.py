@@ -1,0 +1,193 @@
+"""Apache Kafka: a broker of one's own, and topics to write to."""
+
+import json
+import os
+import signal
+import subprocess
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+
+from lab import maven
+from lab.paths import scratch
+from lab.process import LOOPBACK, Process, free_port, is_listening
+from lab.waiting import eventually
+
+ARTIFACTS = ["org.apache.kafka:kafka_2.13:4.1.2", "org.slf4j:slf4j-simple:1.7.36"]
+CLUSTER_ID = "ZnJlc2hldC1sYWItMDAwMQ"
+REQUEST_SECONDS = 60
+ANY_PARTITION = -1
+BROKER_SETTINGS = """
+process.roles=broker,controller
+node.id=1
+controller.quorum.voters=1@{controller}
+controller.listener.names=CONTROLLER
+listeners=PLAINTEXT://{address},CONTROLLER://{controller}
+log.dirs={data}
+log.retention.ms=-1
+group.initial.rebalance.delay.ms=0
+offsets.topic.num.partitions=1
+offsets.topic.replication.factor=1
+transaction.state.log.min.isr=1
+transaction.state.log.num.partitions=1
+transaction.state.log.replication.factor=1
+"""
+
+
+def dotted(settings: dict[str, object]) -> dict[str, object]:
+    """Keyword arguments under Kafka's names: `linger_ms` is linger.ms."""
+    return {name.replace("_", "."): value for name, value in settings.items()}
+
+
+class Kafka:
+    """A client's view of a cluster."""
+
+    def __init__(self, address: str) -> None:
+        self.address = address
+
+    def create_topic(self, partitions: int = 1, name: str = "", **settings: object) -> "Topic":
+        """A topic that is ready for use, under a new name unless one is given."""
+        topic = Topic(self, name or f"topic_{uuid.uuid4().hex[:12]}", partitions)
+        request = NewTopic(topic.name, partitions, 1, config=dotted(settings))
+        admin = self.admin()
+        admin.create_topics([request])[topic.name].result(REQUEST_SECONDS)
+        topic.ends()  # For a moment after creating a topic, the broker still calls it unknown.
+        return topic
+
+    def admin(self) -> AdminClient:
+        return AdminClient({"bootstrap.servers": self.address, "log_level": 3})
+
+    def producer(self, **settings: object) -> Producer:
+        base = {"bootstrap.servers": self.address, "enable.idempotence": True}
+        return Producer(base | dotted(settings))
+
+    def consumer(self, **settings: object) -> Consumer:
+        base = {"bootstrap.servers": self.address, "group.id": "lab", "enable.auto.commit": False}
+        return Consumer(base | dotted(settings))
+
+
+class Topic:
+    def __init__(self, kafka: Kafka, name: str, partitions: int) -> None:
+        self.kafka = kafka
+        self.name = name
+        self.partitions = partitions
+        self.producer = kafka.producer()  # Replace it to compress, or to write in transactions.
+
+    def send(
+        self, messages: Iterable[object], partition: int = ANY_PARTITION, timestamp_ms: int = 0
+    ) -> None:
+        """Returns once all are acknowledged. Bytes, text and None go as they are, others as JSON."""
+        failures: list[KafkaError] = []
+
+        def delivered(error: KafkaError | None, _: object) -> None:
+            if error:
+                failures.append(error)
+
+        for message in messages:
+            is_raw = message is None or isinstance(message, bytes | str)
+            self.producer.produce(
+                self.name,
+                message if is_raw else json.dumps(message),
+                partition=partition,
+                timestamp=timestamp_ms,
+                on_delivery=delivered,
+            )
+            if len(self.producer) >= 10_000:  # Stay well within the producer's queue.
+                self.producer.flush(REQUEST_SECONDS)
+        if self.producer.flush(REQUEST_SECONDS) or failures:
+            raise RuntimeError(f"could not write to {self.name}: {failures[:1] or 'timed out'}")
+
+    def create_source(self, name: str, columns: str, options: str = "") -> str:
+        """The statement that declares this topic to Freshet. `options` reads "a = 'x', b = 'y'"."""
+        settings = [
+            "connector = 'kafka'",
+            f"topic = '{self.name}'",
+            f"properties.bootstrap.server = '{self.kafka.address}'",
+            *([options] if options else []),
+        ]
+        return (
+            f"CREATE SOURCE {name} ({columns}) WITH ({', '.join(settings)})"
+            " FORMAT PLAIN ENCODE JSON"
+        )
+
+    def ends(self) -> list[int]:
+        """Each partition's end, open transactions included, once the broker serves them all."""
+        ends: list[int] = []
+        with closing(self.kafka.consumer(isolation_level="read_uncommitted")) as consumer:
+
+            def fetch_next() -> bool:
+                with suppress(KafkaException):
+                    partition = TopicPartition(self.name, len(ends))
+                    ends.append(consumer.get_watermark_offsets(partition, 5)[1])
+                return len(ends) == self.partitions
+
+            eventually(f"Kafka serves {self.name}", fetch_next, REQUEST_SECONDS)
+        return ends
+
+    def grow(self, partitions: int) -> None:
+        """Raises the number of partitions to this."""
+        admin = self.kafka.admin()
+        request = NewPartitions(self.name, partitions)
+        admin.create_partitions([request])[self.name].result(REQUEST_SECONDS)
+        self.partitions = partitions
+        self.ends()
+        self.producer = self.kafka.producer()  # The old one would not notice for minutes.
+
+    def delete(self) -> None:
+        admin = self.kafka.admin()
+        admin.delete_topics([self.name])[self.name].result(REQUEST_SECONDS)
+
+
+class Broker(Kafka):
+    """A cluster of one node. It keeps its address and its records when stopped and started."""
+
+    def __init__(self, home: Path, port: int = 0) -> None:
+        self.port = port or free_port()
+        super().__init__(f"{LOOPBACK}:{self.port}")
+        self.process = Process(home / "kafka.log")
+        self._java = ["java", "-Xmx1g", "-XX:+UseSerialGC", "-cp", maven.class_path(ARTIFACTS)]
+        self._settings = home / "server.properties"
+        controller = f"{LOOPBACK}:{free_port()}"
+        self._settings.write_text(
+            BROKER_SETTINGS.format(address=self.address, controller=controller, data=home / "data")
+        )
+        format_storage = ["kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c"]
+        subprocess.run(
+            [*self._java, *format_storage, self._settings], check=True, capture_output=True
+        )
+
+    def start(self) -> None:
+        self.process.start([*self._java, "kafka.Kafka", self._settings], self._is_ready)
+
+    def stop(self) -> None:
+        self.process.stop(signal.SIGKILL)
+
+    def _is_ready(self) -> bool:
+        if not is_listening(self.port):
+            return False
+        return bool(self.admin().list_topics(timeout=REQUEST_SECONDS).brokers)
+
+
+@contextmanager
+def private_broker() -> Iterator[Broker]:
+    with scratch() as home:
+        broker = Broker(home)
+        broker.start()
+        try:
+            yield broker
+        finally:
+            broker.stop()
+
+
+@contextmanager
+def running_kafka() -> Iterator[Kafka]:
+    """The broker that FRESHET_TEST_KAFKA names, which saves its start-up time, or a new one."""
+    if address := os.environ.get("FRESHET_TEST_KAFKA"):
+        yield Kafka(address)
+    else:
+        with private_broker() as broker:
+            yield broker

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2034 # The scripts that source this file use the lists.
+# Every Debian 12 package that the project needs, and a way to install those that are missing.
+
+BUILD_PACKAGES=(
+  ccache g++ meson mold ninja-build pkg-config tzdata
+  libabsl-dev libboost1.81-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev libmimalloc-dev
+  libpq-dev librdkafka-dev librocksdb-dev libsimdjson-dev libspdlog-dev libssl-dev libxxhash-dev
+)
+CLIENT_PACKAGES=(kcat postgresql-client-15)
+SERVICE_PACKAGES=(default-jdk-headless maven postgresql-15 python3-confluent-kafka python3-psycopg)
+TEST_PACKAGES=(python3-pytest python3-pytest-timeout)
+LINT_PACKAGES=(clang-format-16 clang-tidy-16 git mypy python3-psycopg python3-venv shellcheck)
+
+install_packages() {
+  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  echo "Installing ${missing[*]}" >&2
+  "${apt[@]}" update >&2
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}

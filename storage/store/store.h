@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <stdexcept>
@@ -38,7 +39,8 @@ struct StoreOptions {
 // What was staged up to a call of Seal.
 class SealedCommit;
 
-// Thread-safe. Versions, views and cursors must be gone before it is destroyed.
+// Thread-safe. Versions, views, cursors, sealed commits and staged runs must be gone before it is
+// destroyed.
 class Store {
  public:
   // Opens or creates the directory and recovers its last commit. `budget` and `clock` outlive it.
@@ -70,6 +72,11 @@ class Store {
 
   // Folds every published run into the keyed layout now.
   void Fold();
+
+  // Has `callback` called whenever a fold or a merge has changed Current(), so that whoever caches
+  // a Version can let go of the old one. It runs on the store's thread or inside Stage, Commit or
+  // Fold, and may call only Current. An empty function unregisters, and waits for a running call.
+  void OnFold(std::function<void()> callback);
 
  private:
   struct Impl;

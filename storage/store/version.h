@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "storage/store/run.h"
 
@@ -15,6 +16,10 @@ namespace freshet::storage {
 
 // Needs no creating: a keyspace that was never written is empty.
 enum class KeyspaceId : uint64_t {};
+
+class Layer;
+using LayerPtr = std::shared_ptr<const Layer>;
+using Layers = std::vector<LayerPtr>;  // Oldest first.
 
 // Walks keys in byte order. It keeps what it reads alive, and belongs to one thread at a time.
 class Cursor {
@@ -38,6 +43,9 @@ class Cursor {
 // One keyspace at one moment. Cheap to copy. Bags are read with opposite weights cancelled.
 class KeyspaceView {
  public:
+  KeyspaceView() = default;  // Empty.
+  KeyspaceView(LayerPtr base, std::shared_ptr<const Layers> layers);
+
   std::optional<std::string> Get(std::string_view key) const;
 
   // As Get, but false when the answer is not in memory, so that a network thread never waits on
@@ -53,13 +61,30 @@ class KeyspaceView {
 
   // This view with `run` on top, seen by no one else: how a transaction reads its own writes.
   KeyspaceView With(RunPtr run) const;
+
+  // How many layers a read may have to visit.
+  size_t depth() const;
+
+ private:
+  LayerPtr base_;                         // Null if the keyed layout holds nothing of it.
+  std::shared_ptr<const Layers> layers_;  // May be null.
+  size_t own_layers_ = 0;                 // How many of the newest came from With.
 };
 
 // The whole store as of one commit.
 class Version {
  public:
+  struct Contents;
+  explicit Version(std::unique_ptr<const Contents> contents);
+  ~Version();
+
   uint64_t number() const;  // 0 for a new store; rises with each commit, across restarts too.
   KeyspaceView Keyspace(KeyspaceId id) const;
+
+  const Contents& contents() const { return *contents_; }  // For the store's own use.
+
+ private:
+  std::unique_ptr<const Contents> contents_;
 };
 using VersionPtr = std::shared_ptr<const Version>;
 

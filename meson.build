@@ -52,3 +52,4 @@ subdir('server/api')
 subdir('server/cli')
 
 subdir('tests')
+subdir('tools/benchmarks/nexmark')

@@ -23,6 +23,7 @@ subdir('wire/formats')
 subdir('server/connectors')
 subdir('server/coordinator')
 subdir('server/session')
+subdir('scripts/runner')
 
 rooms = {
   'storage': [storage_test_sources, [store_dep]],

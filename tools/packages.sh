@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034 # The scripts that source this file use the lists.
-# Every Debian 12 package that the project needs, and a way to install those that are missing.
+# Every Debian 12 package that the project needs, and how the scripts install and use them.
 
 BUILD_PACKAGES=(
   ccache g++ meson mold ninja-build pkg-config tzdata
@@ -25,4 +25,9 @@ install_packages() {
   echo "Installing ${missing[*]}" >&2
   "${apt[@]}" update >&2
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# Runs a module under tools/. Debian's Python packages serve only Debian's interpreter.
+exec_module() {
+  PYTHONPATH=$(realpath "$(dirname "${BASH_SOURCE[0]}")") exec /usr/bin/python3 -u -m "$@"
 }

@@ -1,5 +1,6 @@
 """What Freshet and PostgreSQL have in common: a process, a port and SQL."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import psycopg
@@ -7,7 +8,16 @@ import psycopg
 from lab.process import LOOPBACK, Process
 
 Row = tuple[Any, ...]
+TextRow = tuple[str | None, ...]
 Connection = psycopg.Connection[Row]
+
+
+@dataclass
+class Answer:
+    """A result as the server spelled it, so that 2.5 differs from 2.50."""
+
+    columns: list[tuple[str, int]]  # Names and type ids.
+    rows: list[TextRow]
 
 
 class Database:
@@ -28,7 +38,7 @@ class Database:
         return f"postgresql://{self.name}@{LOOPBACK}:{self.port}/{self.name}"
 
     def connect(self, **settings: Any) -> Connection:
-        """A new connection. Unless `settings` differ, it commits each statement and prepares none."""
+        """A new connection, which by default commits each statement and prepares none."""
         defaults: dict[str, Any] = {"autocommit": True, "prepare_threshold": None}
         return psycopg.connect(self.dsn, **(defaults | settings))
 
@@ -56,6 +66,16 @@ class Database:
         """The only value of the only row."""
         [(value,)] = self.rows(query)
         return value
+
+    def answer(self, query: str) -> Answer:
+        cursor = self.execute(query)
+        result = cursor.pgresult
+        assert result is not None and cursor.description is not None, f"no result from: {query}"
+        rows = []
+        for row in range(result.ntuples):
+            values = (result.get_value(row, column) for column in range(result.nfields))
+            rows.append(tuple(None if value is None else value.decode() for value in values))
+        return Answer([(column.name, column.type_code) for column in cursor.description], rows)
 
     def error(self, statement: str) -> psycopg.errors.Diagnostic:
         """The error (`sqlstate`, `message_primary`...) of a statement that must be refused."""

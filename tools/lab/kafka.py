@@ -80,7 +80,7 @@ class Topic:
     def send(
         self, messages: Iterable[object], partition: int = ANY_PARTITION, timestamp_ms: int = 0
     ) -> None:
-        """Returns once all are acknowledged. Bytes, text and None go as they are, others as JSON."""
+        """Waits for acknowledgement. Bytes, text and None go as they are, all else as JSON."""
         failures: list[KafkaError] = []
 
         def delivered(error: KafkaError | None, _: object) -> None:

@@ -1,0 +1,30 @@
+"""Measures Freshet beside Flink and PostgreSQL. docs/performance.md has the method."""
+
+import argparse
+import signal
+import subprocess
+
+from benchmarks import serving
+from benchmarks.nexmark import command as nexmark
+from lab.paths import ROOT
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="BENCHMARK")
+    nexmark.declare(commands.add_parser("nexmark", help="streaming queries beside Flink"))
+    serving.declare_reads(commands.add_parser("reads", help="reads and inserts beside PostgreSQL"))
+    serving.declare_freshness(commands.add_parser("freshness", help="from Kafka to a view"))
+    serving.declare_idle(commands.add_parser("idle", help="the cost of a server with no work"))
+    parser.add_argument("--no-build", action="store_true", help="use the programs as they are")
+    options = parser.parse_args()
+
+    if not options.no_build:
+        targets = ["freshet", "tools/benchmarks/nexmark/generate"]
+        subprocess.run([ROOT / "tools/build", *targets], check=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Stop the servers then too.
+    options.run(options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The Nexmark auction benchmark, read from Kafka by Freshet and by Flink."""

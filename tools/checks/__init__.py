@@ -1,0 +1,1 @@
+"""What tools/lint and tools/test run."""

@@ -23,8 +23,8 @@ class Answer:
 class Database:
     """A server that speaks PostgreSQL's protocol.
 
-    `run`, `rows`, `value` and `error` share one connection, which a restart replaces. Other
-    threads need their own, from `connect`.
+    The methods that run SQL share one connection, which a restart replaces. Other threads need
+    their own, from `connect`.
     """
 
     def __init__(self, process: Process, port: int, name: str) -> None:
@@ -76,6 +76,15 @@ class Database:
             values = (result.get_value(row, column) for column in range(result.nfields))
             rows.append(tuple(None if value is None else value.decode() for value in values))
         return Answer([(column.name, column.type_code) for column in cursor.description], rows)
+
+    def outcome(self, statement: str) -> str | None:
+        """The command tag, or the SQLSTATE of the error."""
+        try:
+            return self.execute(statement).statusmessage
+        except psycopg.Error as error:
+            if error.sqlstate is None:
+                raise
+            return error.sqlstate
 
     def error(self, statement: str) -> psycopg.errors.Diagnostic:
         """The error (`sqlstate`, `message_primary`...) of a statement that must be refused."""

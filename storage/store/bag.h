@@ -28,4 +28,8 @@ void ForEachInBag(std::string_view bag, Visit&& visit) {
 // If any weight is negative, sums the weights of equal rows and drops those that come to zero.
 void ConsolidateBag(std::string& bag);
 
+// The two halves of ConsolidateBag, for callers that reuse their buffers.
+bool MayCancel(std::string_view bag);
+void AppendConsolidated(std::string_view bag, std::string& out);
+
 }  // namespace freshet::storage

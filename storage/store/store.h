@@ -33,7 +33,7 @@ class StorageError : public std::runtime_error {
 struct StoreOptions {
   std::filesystem::path directory;
   rocksdb::Env* env = nullptr;  // The file system, if not the real one.
-  bool background = true;  // Without a thread of its own, it merges and folds only when it must.
+  bool background = true;       // Without a thread of its own, Commit does the merging and folding.
 };
 
 // What was staged up to a call of Seal.

@@ -1,1 +1,1 @@
-storage_test_sources += files()
+storage_test_sources += files('runtime_test.cc')

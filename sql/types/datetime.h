@@ -15,6 +15,7 @@ inline constexpr int64_t kMicrosPerHour = 60 * kMicrosPerMinute;
 inline constexpr int64_t kMicrosPerDay = 24 * kMicrosPerHour;
 inline constexpr int32_t kDaysPerMonth = 30;  // Where an interval needs a month's length.
 inline constexpr int32_t kMonthsPerYear = 12;
+inline constexpr int kMaxTimePrecision = 6;  // Decimals of a second.
 
 struct Date {
   int32_t days;

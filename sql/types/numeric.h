@@ -31,6 +31,10 @@ inline constexpr std::array<Int128, kMaxPowerOfTen + 1> kPowersOfTen = [] {
   return powers;
 }();
 
+inline UInt128 Magnitude(Int128 value) {
+  return value < 0 ? 0 - static_cast<UInt128>(value) : static_cast<UInt128>(value);
+}
+
 // coefficient / 10^scale, where the scale is the number of decimals that it prints with. Trivially
 // copyable, and all zero bytes are the number 0. A value is small whenever it can be. Like a
 // string_view, a large one points into an arena that someone else keeps alive.
@@ -48,6 +52,13 @@ struct Numeric {
   static Numeric NaN() { return {{0, 0}, 0, Kind::kNaN}; }
   static Numeric Infinity(bool negative = false) {
     return {{0, 0}, 0, negative ? Kind::kMinusInfinity : Kind::kInfinity};
+  }
+
+  // Points into `digits`, which have no leading zero and do not fit a small value.
+  static Numeric Large(bool negative, std::string_view digits, int32_t scale) {
+    return {{std::bit_cast<uint64_t>(digits.data()), digits.size() << 1 | uint64_t{negative}},
+            scale,
+            Kind::kLarge};
   }
 
   // The coefficient in decimal, perhaps with leading zeros. A negative scale appends zeros.
@@ -91,6 +102,11 @@ class CoefficientDigits {
   CoefficientDigits& operator=(const CoefficientDigits&) = delete;
 
   std::string_view view() const { return digits_; }
+
+  // Without trailing zeros either.
+  std::string_view significant() const {
+    return digits_.substr(0, digits_.find_last_not_of('0') + 1);
+  }
 
  private:
   char buffer_[kMaxPowerOfTen + 2];

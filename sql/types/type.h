@@ -43,7 +43,9 @@ struct Type {
 
 Type NumericType(int precision, int scale);  // These three throw on a modifier out of range.
 Type VarcharType(int length);
-Type TimestampType(TypeId id, int precision);
+Type TimestampType(TypeId id, int precision);  // A precision past 6 is 6, as in PostgreSQL.
+
+inline int32_t VarcharLength(int32_t modifier) { return modifier - 4; }
 
 std::string TypeName(Type type);            // As in messages: "character varying(8)".
 std::string_view ShortTypeName(TypeId id);  // As in pg_type, and as a cast's column name: "int8".

@@ -14,6 +14,7 @@ class Value {
   static Value Null(Type type);
   static Value At(const Column& column, size_t row);  // Keeps no hold on `column`.
   static Value Text(std::string_view text, Type type = TypeId::kText);
+  static Value Finish(ColumnBuilder& one_row) { return Value(one_row.Finish()); }
 
   template <typename T>
   static Value Of(Type type, T value) {

@@ -1,0 +1,94 @@
+// Prints dates, timestamps and intervals.
+#include <cstdlib>
+
+#include "sql/types/datetime_text.h"
+#include "sql/types/scalar_text.h"
+
+namespace freshet {
+namespace {
+
+// Of a value that is not negative. It takes more than `width` digits if it needs them.
+void AppendPadded(int64_t value, int width, std::string& out) {
+  char text[20];
+  char* start = std::end(text);
+  for (; value != 0 || width > 0; value /= 10, --width)
+    *--start = static_cast<char>('0' + value % 10);
+  out.append(start, static_cast<size_t>(std::end(text) - start));
+}
+
+void AppendCivil(CivilDate civil, std::string& out) {
+  AppendPadded(civil.year > 0 ? civil.year : 1 - civil.year, 4, out);
+  out += '-';
+  AppendPadded(civil.month, 2, out);
+  out += '-';
+  AppendPadded(civil.day, 2, out);
+}
+
+// Leaves out the sign.
+void AppendClock(int64_t micros, std::string& out) {
+  AppendPadded(std::abs(micros / kMicrosPerHour), 2, out);
+  out += ':';
+  AppendPadded(std::abs(micros % kMicrosPerHour) / kMicrosPerMinute, 2, out);
+  out += ':';
+  AppendPadded(std::abs(micros % kMicrosPerMinute) / kMicrosPerSecond, 2, out);
+  if (micros % kMicrosPerSecond == 0) return;
+  out += '.';
+  AppendPadded(std::abs(micros % kMicrosPerSecond), kMaxTimePrecision, out);
+  while (out.back() == '0') out.pop_back();
+}
+
+void AppendWithZone(Timestamp timestamp, std::string_view zone, std::string& out) {
+  const Date date = TimestampToDate(timestamp);
+  if (!IsFinite(date)) return AppendDate(date, out);
+  const CivilDate civil = CivilFromDays(date.days);
+  AppendCivil(civil, out);
+  out += ' ';
+  AppendClock(MicrosOfDay(timestamp), out);
+  out += zone;
+  if (civil.year <= 0) out += " BC";
+}
+
+}  // namespace
+
+void AppendDate(Date date, std::string& out) {
+  if (!IsFinite(date)) {
+    out += date.days < 0 ? "-infinity" : "infinity";
+    return;
+  }
+  const CivilDate civil = CivilFromDays(date.days);
+  AppendCivil(civil, out);
+  if (civil.year <= 0) out += " BC";
+}
+
+void AppendTimestamp(Timestamp timestamp, std::string& out) { AppendWithZone(timestamp, "", out); }
+
+void AppendTimestampTz(TimestampTz timestamp, std::string& out) {
+  AppendWithZone({timestamp.micros}, "+00", out);
+}
+
+void AppendInterval(const Interval& interval, std::string& out) {
+  int64_t previous = 0;
+  const auto start_field = [&](int64_t value) {
+    if (previous != 0) out += ' ';
+    if (previous < 0 && value > 0) out += '+';
+    previous = value;
+  };
+
+  const std::pair<int32_t, std::string_view> fields[] = {
+      {interval.months / kMonthsPerYear, " year"},
+      {interval.months % kMonthsPerYear, " mon"},
+      {interval.days, " day"}};
+  for (const auto& [count, unit] : fields) {
+    if (count == 0) continue;
+    start_field(count);
+    AppendInteger(count, out);
+    out += unit;
+    if (count != 1) out += 's';
+  }
+  if (interval.micros == 0 && previous != 0) return;
+  start_field(interval.micros);
+  if (interval.micros < 0) out += '-';
+  AppendClock(interval.micros, out);
+}
+
+}  // namespace freshet

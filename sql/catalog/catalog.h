@@ -47,6 +47,9 @@ class Catalog {
   void Apply(const CatalogChange& change);
 
  private:
+  void Add(const RelationPtr& relation);
+  void Remove(RelationId id);
+
   std::map<RelationId, RelationPtr> by_id_;
   std::map<std::pair<std::string, std::string>, RelationId> by_name_;
 };

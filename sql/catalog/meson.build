@@ -1,1 +1,13 @@
-catalog_dep = declare_dependency(dependencies: [plan_dep, store_dep])
+catalog_uses = [plan_dep, store_dep, xxhash_dep]
+catalog_dep = declare_dependency(
+  link_with: static_library(
+    'catalog',
+    files(
+      'catalog.cc',
+      'relation.cc',
+      'stored_form.cc',
+    ),
+    dependencies: catalog_uses,
+  ),
+  dependencies: catalog_uses,
+)

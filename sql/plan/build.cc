@@ -20,7 +20,7 @@ Plan AboveWithSameColumns(Plan input, decltype(Plan::node) node) {
 }
 
 Type ResultType(const AggregateCall& call, const Plan& input) {
-  if (call.kind == AggregateKind::kCountRows) return TypeId::kInt64;
+  if (!HasArgument(call)) return TypeId::kInt64;
   const Type argument = input.types[call.argument];
   const std::optional<Type> result = AggregateResultType(call.kind, argument);
   if (!result) FRESHET_FAIL("an aggregate does not take {}", TypeName(argument));

@@ -4,6 +4,8 @@ plan_dep = declare_dependency(
     'plan',
     files(
       'build.cc',
+      'explain.cc',
+      'expressions.cc',
     ),
     dependencies: plan_uses,
   ),

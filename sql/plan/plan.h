@@ -37,7 +37,7 @@ struct Scan {
   Layout layout;
   std::vector<uint32_t> columns;  // Those of the relation that come out, without repeats.
   // One-shot only: values, which read no column, that the first key columns must equal. Each has
-  // the layout and equality of its column, or is a number where the column is an integer.
+  // its column's type, or one to which that casts without making two values equal.
   std::vector<Expr> key_prefix;
   std::vector<std::string> column_names;  // Of every column of the relation, for EXPLAIN.
 };
@@ -75,6 +75,10 @@ struct AggregateCall {
   uint32_t argument = 0;  // An input column; count(*) has none.
 };
 
+inline bool HasArgument(const AggregateCall& call) {
+  return call.kind != AggregateKind::kCountRows;
+}
+
 // Gives the key columns and then the calls. Without keys it gives exactly one row, and without
 // calls it is DISTINCT.
 struct Aggregate {
@@ -109,5 +113,14 @@ struct Plan {
   OperatorId id{};
   bool append_only = false;  // No row that came out is ever taken back.
 };
+
+template <typename Node>
+bool Is(const Plan& plan) {
+  return std::holds_alternative<Node>(plan.node);
+}
+
+inline bool IsCrossJoin(const Plan& plan) {
+  return Is<Join>(plan) && std::get<Join>(plan.node).left_keys.empty();
+}
 
 }  // namespace freshet

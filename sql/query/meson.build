@@ -1,1 +1,22 @@
-query_dep = declare_dependency(dependencies: [dataflow_dep])
+query_uses = [dataflow_dep]
+query_dep = declare_dependency(
+  link_with: static_library(
+    'query',
+    files(
+      'execute.cc',
+      'hash_aggregate.cc',
+      'hash_join.cc',
+      'keyed_rows.cc',
+      'pipeline.cc',
+      'point_read.cc',
+      'query_memory.cc',
+      'row_buffer.cc',
+      'scan.cc',
+      'series.cc',
+      'sort.cc',
+      'values.cc',
+    ),
+    dependencies: query_uses,
+  ),
+  dependencies: query_uses,
+)

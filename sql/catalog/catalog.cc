@@ -1,0 +1,145 @@
+#include "sql/catalog/catalog.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sql/types/sql_error.h"
+#include "storage/runtime/check.h"
+
+namespace freshet {
+namespace {
+
+constexpr size_t kMaxDependentsListed = 100;
+
+RelationPtr SystemRelation(RelationId id, std::string name, std::vector<ColumnDefinition> columns) {
+  Relation relation{.id = id,
+                    .kind = RelationKind::kSystem,
+                    .schema = "freshet",
+                    .name = std::move(name),
+                    .columns = std::move(columns),
+                    .layout = {.arrangement = Arrangement::kSystem}};
+  for (const ColumnDefinition& column : relation.columns)
+    relation.layout.types.push_back(column.type);
+  return std::make_shared<const Relation>(std::move(relation));
+}
+
+// As in "materialized view revenue". A name that is not a plain identifier gets quotes.
+std::string Describe(const Relation& relation) {
+  const std::string& name = relation.name;
+  const bool is_plain =
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos &&
+      name.find_first_of("0123456789") != 0;
+  const std::string_view quote = is_plain ? "" : "\"";
+  return fmt::format("{} {}{}{}", KindName(relation.kind), quote, name, quote);
+}
+
+// A line for each of `dependents`, which come as Catalog::Dependents gives them.
+std::string DescribeDependents(const Catalog& catalog, RelationId id,
+                               const std::vector<RelationPtr>& dependents) {
+  std::set<RelationId> reached = {id};
+  std::string text;
+  const size_t listed = std::min(dependents.size(), kMaxDependentsListed);
+  for (size_t i = 0; i < listed; ++i) {
+    const Relation& dependent = *dependents[dependents.size() - 1 - i];
+    const auto cause = std::ranges::find_if(
+        dependent.depends_on, [&reached](RelationId input) { return reached.contains(input); });
+    if (i > 0) text += '\n';
+    text += fmt::format("{} depends on {}", Describe(dependent), Describe(*catalog.Find(*cause)));
+    reached.insert(dependent.id);
+  }
+  if (const size_t rest = dependents.size() - listed; rest > 0)
+    text += fmt::format("\nand {} other object{}", rest, rest == 1 ? "" : "s");
+  return text;
+}
+
+}  // namespace
+
+Catalog::Catalog() {
+  Add(SystemRelation(kErrorsRelation, "errors",
+                     {{"relation", TypeId::kText},
+                      {"position", TypeId::kText},
+                      {"message", TypeId::kText},
+                      {"record", TypeId::kText},
+                      {"at", TypeId::kTimestampTz},
+                      {"count", TypeId::kInt64}}));
+  Add(SystemRelation(kErrorCountsRelation, "error_counts",
+                     {{"relation", TypeId::kText}, {"count", TypeId::kInt64}}));
+  Add(SystemRelation(
+      kJobsRelation, "jobs",
+      {{"name", TypeId::kText}, {"status", TypeId::kText}, {"error", TypeId::kText}}));
+}
+
+RelationPtr Catalog::Find(RelationId id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
+RelationPtr Catalog::Find(std::string_view schema, std::string_view name) const {
+  const auto found = by_name_.find({std::string(schema), std::string(name)});
+  return found == by_name_.end() ? nullptr : Find(found->second);
+}
+
+std::vector<RelationPtr> Catalog::Dependents(RelationId id) const {
+  std::set<RelationId> reached = {id};
+  const auto is_reached = [&reached](RelationId input) { return reached.contains(input); };
+  std::vector<RelationPtr> dependents;
+  for (auto later = by_id_.upper_bound(id); later != by_id_.end(); ++later) {
+    if (std::ranges::none_of(later->second->depends_on, is_reached)) continue;
+    reached.insert(later->first);
+    dependents.push_back(later->second);
+  }
+  std::ranges::reverse(dependents);
+  return dependents;
+}
+
+void Catalog::Apply(const CatalogChange& change) {
+  if (const auto* added = std::get_if<AddRelation>(&change)) {
+    Add(added->relation);
+  } else {
+    Remove(std::get<RemoveRelation>(change).id);
+  }
+}
+
+void Catalog::Add(const RelationPtr& relation) {
+  if (Find(relation->schema, relation->name) != nullptr) {
+    throw SqlError(SqlState::kDuplicateTable,
+                   fmt::format("relation \"{}\" already exists", relation->name));
+  }
+  FRESHET_CHECK(!by_id_.contains(relation->id), "the id of {} is taken", relation->name);
+  for (const RelationId input : relation->depends_on) {
+    if (!by_id_.contains(input)) {
+      throw SqlError(SqlState::kUndefinedTable,
+                     fmt::format("could not create {} because a relation that it reads was dropped",
+                                 Describe(*relation)));
+    }
+    FRESHET_CHECK(input < relation->id, "{} depends on a later relation", relation->name);
+  }
+  by_id_.emplace(relation->id, relation);
+  by_name_.emplace(std::pair(relation->schema, relation->name), relation->id);
+}
+
+void Catalog::Remove(RelationId id) {
+  const RelationPtr relation = Find(id);
+  if (relation == nullptr) {
+    throw SqlError(SqlState::kUndefinedTable,
+                   fmt::format("relation with OID {} does not exist", static_cast<uint32_t>(id)))
+        .WithDetail("Another transaction has dropped it.");
+  }
+  if (relation->kind == RelationKind::kSystem) {
+    throw SqlError(SqlState::kInsufficientPrivilege,
+                   fmt::format("permission denied: \"{}\" is a system catalog", relation->name));
+  }
+  if (const std::vector<RelationPtr> dependents = Dependents(id); !dependents.empty()) {
+    throw SqlError(
+        SqlState::kDependentObjectsStillExist,
+        fmt::format("cannot drop {} because other objects depend on it", Describe(*relation)))
+        .WithDetail(DescribeDependents(*this, id, dependents))
+        .WithHint("Use DROP ... CASCADE to drop the dependent objects too.");
+  }
+  by_id_.erase(id);
+  by_name_.erase({relation->schema, relation->name});
+}
+
+}  // namespace freshet

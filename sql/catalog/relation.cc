@@ -1,0 +1,38 @@
+#include "sql/catalog/relation.h"
+
+#include <utility>
+
+#include "storage/runtime/check.h"
+
+namespace freshet {
+
+Plan MakeScan(const Relation& relation) {
+  FRESHET_CHECK(relation.layout.types.size() == relation.columns.size(),
+                "relation {} has no layout to scan", relation.name);
+  Scan scan{.relation = relation.id, .name = relation.name, .layout = relation.layout};
+  for (const ColumnDefinition& column : relation.columns) {
+    scan.columns.push_back(static_cast<uint32_t>(scan.columns.size()));
+    scan.column_names.push_back(column.name);
+  }
+  return {.node = std::move(scan), .types = relation.layout.types};
+}
+
+std::string_view KindName(RelationKind kind) {
+  switch (kind) {
+    case RelationKind::kTable:
+      return "table";
+    case RelationKind::kSource:
+      return "source";
+    case RelationKind::kView:
+      return "view";
+    case RelationKind::kMaterializedView:
+      return "materialized view";
+    case RelationKind::kSink:
+      return "sink";
+    case RelationKind::kSystem:
+      return "system relation";
+  }
+  FRESHET_FAIL("unknown kind of relation {}", static_cast<int>(kind));
+}
+
+}  // namespace freshet

@@ -1,0 +1,310 @@
+// The stored form of a relation: a format version, the definition, and a checksum of both.
+//
+// Integers and enums are varints, a list has its length before it, and an optional value a flag.
+// Constants are in the binary format of PostgreSQL's protocol, and functions go by name and
+// parameter types, so the bytes depend on nothing that a later build may lay out differently.
+//
+// Transfer lists a struct's fields once, for both a Writer and a Reader.
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <concepts>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#include "sql/catalog/relation.h"
+#include "sql/functions/registry.h"
+#include "sql/types/binary_format.h"
+#include "sql/types/sql_error.h"
+#include "storage/runtime/varint.h"
+
+namespace freshet {
+namespace {
+
+constexpr uint8_t kFormatVersion = 1;
+constexpr size_t kChecksumBytes = sizeof(uint64_t);
+
+// Of plan nodes and expressions together. Writing obeys it too, so what is stored can be read.
+constexpr size_t kMaxStoredDepth = 5000;
+
+// The tags of a variant's alternatives are their places in these lists: add, never reorder.
+template <typename... Alternatives>
+struct Tags {};
+using ExprTags = Tags<ColumnRef, Constant, Parameter, Call, Cast, Form>;
+using PlanTags =
+    Tags<Scan, Values, Series, Filter, Project, Join, Aggregate, UnionAll, Sort, Limit>;
+
+[[noreturn]] void ThrowDamaged(std::string_view cause) {
+  throw SqlError(SqlState::kDataCorrupted,
+                 fmt::format("could not read a stored relation: {}", cause));
+}
+
+// `Self` is const for a Writer.
+template <typename Self, typename Struct>
+concept Of = std::same_as<std::remove_const_t<Self>, Struct>;
+
+void Transfer(auto& io, Of<Type> auto& type) { io(type.id, type.modifier); }
+void Transfer(auto& io, Of<ColumnRef> auto& column) { io(column.index); }
+void Transfer(auto& io, Of<Parameter> auto& parameter) { io(parameter.index); }
+void Transfer(auto& io, Of<Cast> auto& cast) { io(cast.is_explicit); }
+void Transfer(auto& io, Of<Expr> auto& expr) {
+  io.Enter();
+  io.Variant(expr.node, ExprTags());
+  io(expr.type, expr.args);
+  io.Leave();
+}
+
+void Transfer(auto& io, Of<Layout> auto& layout) {
+  io(layout.arrangement, layout.types, layout.key, layout.append_only);
+}
+void Transfer(auto& io, Of<Scan> auto& scan) {
+  io(scan.relation, scan.name, scan.layout, scan.columns, scan.key_prefix, scan.column_names);
+}
+void Transfer(auto& io, Of<Values> auto& values) { io(values.rows); }
+void Transfer(auto& io, Of<Series> auto& series) { io(series.start, series.stop, series.step); }
+void Transfer(auto& io, Of<Filter> auto& filter) { io(filter.predicate); }
+void Transfer(auto& io, Of<Project> auto& project) { io(project.exprs); }
+void Transfer(auto& io, Of<Join> auto& join) { io(join.left_keys, join.right_keys); }
+void Transfer(auto& io, Of<AggregateCall> auto& call) { io(call.kind, call.argument); }
+void Transfer(auto& io, Of<Aggregate> auto& aggregate) { io(aggregate.keys, aggregate.calls); }
+void Transfer(auto&, Of<UnionAll> auto&) {}
+void Transfer(auto& io, Of<SortKey> auto& key) {
+  io(key.column, key.order.descending, key.order.nulls_first);
+}
+void Transfer(auto& io, Of<Sort> auto& sort) { io(sort.keys); }
+void Transfer(auto& io, Of<Limit> auto& limit) { io(limit.count, limit.offset); }
+void Transfer(auto& io, Of<Plan> auto& plan) {
+  io.Enter();
+  io.Variant(plan.node, PlanTags());
+  io(plan.inputs, plan.types, plan.id, plan.append_only);
+  io.Leave();
+}
+
+void Transfer(auto& io, Of<ColumnDefinition> auto& column) {
+  io(column.name, column.type, column.not_null, column.default_value, column.hidden);
+}
+void Transfer(auto& io, Of<Relation> auto& relation) {
+  io(relation.id, relation.kind, relation.schema, relation.name, relation.columns, relation.layout);
+  io(relation.sql, relation.plan, relation.depends_on, relation.options, relation.start);
+}
+
+class Writer {
+ public:
+  explicit Writer(std::string& out) : out_(out) {}
+
+  void operator()(const auto&... fields) { (Write(fields), ...); }
+
+  template <typename... Nodes, typename... Tagged>
+  void Variant(const std::variant<Nodes...>& node, Tags<Tagged...>) {
+    static_assert(sizeof...(Nodes) == sizeof...(Tagged), "every alternative needs a tag");
+    uint8_t tag = 0;
+    (WriteIfHeld(std::get_if<Tagged>(&node), tag++), ...);
+  }
+
+  void Enter() {
+    if (++depth_ <= kMaxStoredDepth) return;
+    throw SqlError(SqlState::kStatementTooComplex,
+                   fmt::format("definition is nested more than {} levels deep", kMaxStoredDepth));
+  }
+  void Leave() { --depth_; }
+
+ private:
+  void WriteIfHeld(const auto* alternative, uint8_t tag) {
+    if (alternative != nullptr) (*this)(tag, *alternative);
+  }
+
+  template <typename T>
+  void Write(const T& value) {
+    if constexpr (std::is_signed_v<T>) {
+      AppendVarint(ZigZag(value), out_);
+    } else if constexpr (std::is_unsigned_v<T> || std::is_enum_v<T>) {
+      AppendVarint(static_cast<uint64_t>(value), out_);
+    } else {
+      Transfer(*this, value);
+    }
+  }
+
+  void Write(const std::string& text) { AppendSized(text, out_); }
+
+  template <typename T>
+  void Write(const std::optional<T>& value) {
+    Write(value.has_value());
+    if (value) Write(*value);
+  }
+
+  template <typename T>
+  void Write(const std::vector<T>& items) {
+    Write(items.size());
+    for (const T& item : items) Write(item);
+  }
+
+  template <typename Key, typename Mapped>
+  void Write(const std::map<Key, Mapped>& entries) {
+    Write(entries.size());
+    for (const auto& [key, mapped] : entries) (*this)(key, mapped);
+  }
+
+  void Write(const Constant& constant) {
+    std::optional<std::string> bytes;
+    if (!constant.value.is_null()) AppendBinary(constant.value.column(), 0, bytes.emplace());
+    (*this)(constant.value.type(), bytes);
+  }
+
+  void Write(const Call& call) { (*this)(call.function->name, call.function->parameters); }
+
+  std::string& out_;
+  size_t depth_ = 0;
+};
+
+// The greatest value of each stored enum that this build knows.
+constexpr TypeId Greatest(TypeId) { return TypeId::kInterval; }
+constexpr Form Greatest(Form) { return Form::kNotDistinct; }
+constexpr AggregateKind Greatest(AggregateKind) { return AggregateKind::kMax; }
+constexpr Arrangement Greatest(Arrangement) { return Arrangement::kSystem; }
+constexpr RelationKind Greatest(RelationKind) { return RelationKind::kSystem; }
+constexpr RelationId Greatest(RelationId) { return RelationId{UINT32_MAX}; }
+constexpr OperatorId Greatest(OperatorId) { return OperatorId{UINT16_MAX}; }
+template <std::unsigned_integral T>
+constexpr T Greatest(T) {
+  return std::numeric_limits<T>::max();
+}
+
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+
+  bool at_end() const { return rest_.empty(); }
+  void operator()(auto&... fields) { (Read(fields), ...); }
+
+  template <typename Node, typename... Tagged>
+  void Variant(Node& node, Tags<Tagged...>) {
+    const uint64_t tag = ReadUpTo(sizeof...(Tagged) - 1);
+    uint64_t place = 0;
+    (ReadIfTagged<Tagged>(node, tag == place++), ...);
+  }
+
+  void Enter() {
+    if (++depth_ > kMaxStoredDepth) ThrowDamaged("it is nested too deeply");
+  }
+  void Leave() { --depth_; }
+
+ private:
+  template <typename Alternative>
+  void ReadIfTagged(auto& node, bool is_tagged) {
+    if (!is_tagged) return;
+    if constexpr (std::same_as<Alternative, Constant>) {
+      node = Constant{ReadValue()};
+    } else {
+      Read(node.template emplace<Alternative>());
+    }
+  }
+
+  std::string_view Take(size_t size) {
+    if (size > rest_.size()) ThrowDamaged("it ends too early");
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  uint64_t ReadUpTo(uint64_t greatest) {
+    uint64_t value = 0;
+    for (size_t shift = 0; shift < 7 * kMaxVarintBytes; shift += 7) {
+      const auto byte = static_cast<uint8_t>(Take(1)[0]);
+      value |= uint64_t{byte & 0x7fU} << shift;
+      if (value > greatest) break;
+      if (byte < 0x80) return value;
+    }
+    ThrowDamaged("a number or tag is out of range");
+  }
+
+  // Every item takes at least a byte.
+  size_t ReadLength() { return ReadUpTo(rest_.size()); }
+
+  template <typename T>
+  void Read(T& value) {
+    if constexpr (std::is_signed_v<T>) {
+      value = static_cast<T>(UnZigZag(ReadUpTo(Greatest(std::make_unsigned_t<T>()))));
+    } else if constexpr (std::is_unsigned_v<T> || std::is_enum_v<T>) {
+      value = static_cast<T>(ReadUpTo(static_cast<uint64_t>(Greatest(T()))));
+    } else {
+      Transfer(*this, value);
+    }
+  }
+
+  void Read(std::string& text) { text = Take(ReadLength()); }
+
+  template <typename T>
+  void Read(std::optional<T>& value) {
+    if (ReadUpTo(1) == 1) Read(value.emplace());
+  }
+
+  template <typename T>
+  void Read(std::vector<T>& items) {
+    for (size_t count = ReadLength(); count > 0; --count) Read(items.emplace_back());
+  }
+
+  template <typename Key, typename Mapped>
+  void Read(std::map<Key, Mapped>& entries) {
+    for (size_t count = ReadLength(); count > 0; --count) {
+      Key key{};
+      Read(key);
+      Read(entries[key]);
+    }
+  }
+
+  Value ReadValue() {
+    Type type;
+    std::optional<std::string> bytes;
+    (*this)(type, bytes);
+    if (!bytes) return Value::Null(type);
+    try {
+      return ParseBinary(*bytes, type);
+    } catch (const SqlError& error) {
+      ThrowDamaged(error.message());
+    }
+  }
+
+  void Read(Call& call) {
+    std::string name;
+    std::vector<TypeId> parameters;
+    (*this)(name, parameters);
+    call.function = BuiltinFunctions().Find(name, parameters);
+    if (call.function == nullptr)
+      ThrowDamaged(fmt::format("it calls a function \"{}\" that does not exist", name));
+  }
+
+  std::string_view rest_;
+  size_t depth_ = 0;
+};
+
+uint64_t Checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+}  // namespace
+
+std::string SerializeRelation(const Relation& relation) {
+  std::string bytes(1, static_cast<char>(kFormatVersion));
+  Writer write(bytes);
+  write(relation);
+  AppendBigEndian(Checksum(bytes), bytes);
+  return bytes;
+}
+
+Relation DeserializeRelation(std::string_view bytes) {
+  if (bytes.size() <= kChecksumBytes) ThrowDamaged("it ends too early");
+  if (const auto version = static_cast<uint8_t>(bytes[0]); version != kFormatVersion) {
+    ThrowDamaged(
+        fmt::format("its format is version {}, and this server reads {}", version, kFormatVersion));
+  }
+  const std::string_view checked = bytes.substr(0, bytes.size() - kChecksumBytes);
+  if (Checksum(checked) != ReadBigEndian(bytes.data() + checked.size()))
+    ThrowDamaged("its checksum does not match");
+
+  Relation relation;
+  Reader read(checked.substr(1));
+  read(relation);
+  if (!read.at_end()) ThrowDamaged("there are bytes after its end");
+  return relation;
+}
+
+}  // namespace freshet

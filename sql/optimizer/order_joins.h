@@ -1,0 +1,16 @@
+// Turns a list of inputs and the conditions between them into a tree of joins.
+#pragma once
+
+#include <vector>
+
+#include "sql/optimizer/terms.h"
+#include "sql/plan/plan.h"
+
+namespace freshet {
+
+// The rows of the inputs' product that pass `terms`. Those read, and the result gives, the inputs'
+// columns side by side. Inputs are joined in the order given, except that one waits while no
+// equality ties it to the others, so a cross join is left only where nothing else will do.
+Plan OrderJoins(std::vector<Plan> inputs, Terms terms);
+
+}  // namespace freshet

@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "sql/expr/analyze.h"
+#include "sql/optimizer/inlining.h"
+#include "sql/optimizer/order_joins.h"
+#include "sql/optimizer/passes.h"
+#include "sql/optimizer/terms.h"
+#include "sql/plan/build.h"
+
+namespace freshet {
+namespace {
+
+// `plan` with only the rows that pass `terms`.
+Plan PushDown(Plan plan, Terms terms);
+
+void Append(Terms more, Terms& terms) { std::ranges::move(more, std::back_inserter(terms)); }
+
+// For a node of one input. `lower` gives a term over that input's columns, if it may go there.
+Plan PushThrough(Plan plan, Terms terms,
+                 const std::function<std::optional<Expr>(const Expr&)>& lower) {
+  Terms below;
+  Terms above;
+  for (Expr& term : terms) {
+    std::optional<Expr> lowered = lower(term);
+    if (lowered && (above.empty() || !CanFail(*lowered))) {
+      Append(SplitConjuncts(std::move(*lowered)), below);
+    } else {
+      above.push_back(std::move(term));
+    }
+  }
+  plan.inputs[0] = PushDown(std::move(plan.inputs[0]), std::move(below));
+  return ApplyTerms(std::move(plan), std::move(above));
+}
+
+Plan PushThroughProject(Plan plan, Terms terms) {
+  const std::vector<Expr> definitions =
+      terms.empty() ? std::vector<Expr>() : std::get<Project>(plan.node).exprs;
+  const auto lower = [&definitions](const Expr& term) -> std::optional<Expr> {
+    if (!CanInline({&term, 1}, definitions)) return std::nullopt;
+    return SubstituteColumns(term, definitions);
+  };
+  return PushThrough(std::move(plan), std::move(terms), lower);
+}
+
+Plan PushThroughAggregate(Plan plan, Terms terms) {
+  const std::vector<uint32_t> keys = std::get<Aggregate>(plan.node).keys;
+  const std::vector<Type> types = plan.types;
+  // A term that can tell 2.5 from 2.50 would split their group.
+  const auto is_plain_key = [&](uint32_t column) {
+    return column < keys.size() && !HasSeveralForms(types[column]);
+  };
+  const auto lower = [&](const Expr& term) -> std::optional<Expr> {
+    // Without keys there is a row even when the input has none.
+    if (keys.empty() || IsVolatile(term)) return std::nullopt;
+    if (!std::ranges::all_of(ColumnsRead(term), is_plain_key)) return std::nullopt;
+    return RemapColumns(term, keys);
+  };
+  return PushThrough(std::move(plan), std::move(terms), lower);
+}
+
+Plan PushIntoEachInput(Plan plan, const Terms& terms) {
+  for (Plan& input : plan.inputs) {
+    const std::vector<Expr> columns = ColumnsOf(input);
+    Terms copies;
+    for (const Expr& term : terms) copies.push_back(SubstituteColumns(term, columns));
+    input = PushDown(std::move(input), std::move(copies));
+  }
+  return plan;
+}
+
+// A tree of cross joins and filters, as its inputs and the terms over their columns side by side.
+struct JoinRegion {
+  std::vector<Plan> inputs;
+  Terms terms;
+  std::vector<size_t> input_of;    // By column.
+  std::vector<uint32_t> place_of;  // By column, within its input.
+};
+
+void Flatten(Plan plan, JoinRegion& region) {
+  auto* filter = std::get_if<Filter>(&plan.node);
+  if (IsCrossJoin(plan)) {
+    for (Plan& input : plan.inputs) Flatten(std::move(input), region);
+  } else if (filter != nullptr && !IsVolatile(filter->predicate)) {
+    std::vector<uint32_t> places(Width(plan));
+    std::iota(places.begin(), places.end(), static_cast<uint32_t>(region.input_of.size()));
+    Flatten(std::move(plan.inputs[0]), region);
+    Append(SplitConjuncts(RemapColumns(std::move(filter->predicate), places)), region.terms);
+  } else {
+    for (uint32_t column = 0; column < Width(plan); ++column) {
+      region.input_of.push_back(region.inputs.size());
+      region.place_of.push_back(column);
+    }
+    region.inputs.push_back(std::move(plan));
+  }
+}
+
+// The one input that `term` can filter alone, if there is one.
+std::optional<size_t> SoleInput(const Expr& term, const JoinRegion& region) {
+  if (IsVolatile(term)) return std::nullopt;
+  const std::vector<uint32_t> columns = ColumnsRead(term);
+  if (columns.empty()) return CanFail(term) ? std::nullopt : std::optional<size_t>(0);
+  const size_t input = region.input_of[columns.front()];
+  if (input != region.input_of[columns.back()]) return std::nullopt;
+  return input;
+}
+
+Plan PushIntoJoins(Plan plan, Terms terms) {
+  JoinRegion region;
+  Flatten(std::move(plan), region);
+  Append(std::move(terms), region.terms);
+  Append(ImpliedTerms(region.terms), region.terms);
+
+  std::vector<Terms> own_terms(region.inputs.size());
+  Terms shared_terms;
+  for (Expr& term : region.terms) {
+    if (const std::optional<size_t> input = SoleInput(term, region)) {
+      own_terms[*input].push_back(RemapColumns(std::move(term), region.place_of));
+    } else {
+      shared_terms.push_back(std::move(term));
+    }
+  }
+  for (size_t i = 0; i < region.inputs.size(); ++i)
+    region.inputs[i] = PushDown(std::move(region.inputs[i]), std::move(own_terms[i]));
+  return OrderJoins(std::move(region.inputs), std::move(shared_terms));
+}
+
+Plan PushDown(Plan plan, Terms terms) {
+  if (auto* filter = std::get_if<Filter>(&plan.node)) {
+    Terms all_terms = SplitConjuncts(std::move(filter->predicate));
+    Append(std::move(terms), all_terms);
+    return PushDown(std::move(plan.inputs[0]), std::move(all_terms));
+  }
+  if (Is<Project>(plan)) return PushThroughProject(std::move(plan), std::move(terms));
+  if (Is<Aggregate>(plan)) return PushThroughAggregate(std::move(plan), std::move(terms));
+  if (Is<UnionAll>(plan) || Is<Sort>(plan)) return PushIntoEachInput(std::move(plan), terms);
+  if (IsCrossJoin(plan)) return PushIntoJoins(std::move(plan), std::move(terms));
+  return ApplyTerms(PushIntoEachInput(std::move(plan), {}), std::move(terms));
+}
+
+}  // namespace
+
+Plan PushDownFilters(Plan plan) { return PushDown(std::move(plan), {}); }
+
+}  // namespace freshet

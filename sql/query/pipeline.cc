@@ -1,0 +1,140 @@
+// The streams that hold no rows: Filter, Project, UnionAll and Limit.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "sql/query/row_buffer.h"
+#include "sql/query/streams.h"
+
+namespace freshet {
+namespace {
+
+class FilterStream final : public BatchStream {
+ public:
+  FilterStream(const Filter& filter, StreamPtr input, const EvalContext& context)
+      : filter_(filter), input_(std::move(input)), context_(context) {}
+
+  std::optional<Batch> Next() override {
+    while (std::optional<Batch> batch = input_->Next()) {
+      if (batch->empty()) continue;
+      const std::vector<uint32_t> rows = SelectRows(filter_.predicate, *batch, context_);
+      if (rows.size() == batch->size()) return batch;
+      if (!rows.empty()) return batch->Take(rows);
+    }
+    return std::nullopt;
+  }
+
+ private:
+  const Filter& filter_;
+  StreamPtr input_;
+  const EvalContext& context_;
+};
+
+class ProjectStream final : public BatchStream {
+ public:
+  ProjectStream(const Project& project, StreamPtr input, const EvalContext& context)
+      : project_(project), input_(std::move(input)), context_(context) {}
+
+  std::optional<Batch> Next() override {
+    while (std::optional<Batch> batch = input_->Next()) {
+      if (batch->empty()) continue;
+      batch->columns = Evaluate(project_.exprs, *batch, context_);
+      return batch;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  const Project& project_;
+  StreamPtr input_;
+  const EvalContext& context_;
+};
+
+class UnionStream final : public BatchStream {
+ public:
+  UnionStream(const std::vector<Type>& types, std::vector<StreamPtr> inputs)
+      : types_(types), inputs_(std::move(inputs)) {}
+
+  std::optional<Batch> Next() override {
+    for (; current_ < inputs_.size(); ++current_) {
+      if (std::optional<Batch> batch = inputs_[current_]->Next()) {
+        for (size_t i = 0; i < batch->columns.size(); ++i)
+          batch->columns[i] = batch->columns[i].As(types_[i]);
+        return batch;
+      }
+      inputs_[current_].reset();
+    }
+    return std::nullopt;
+  }
+
+ private:
+  const std::vector<Type>& types_;
+  std::vector<StreamPtr> inputs_;
+  size_t current_ = 0;
+};
+
+class LimitStream final : public BatchStream {
+ public:
+  LimitStream(RowRange range, StreamPtr input) : range_(range), input_(std::move(input)) {}
+
+  std::optional<Batch> Next() override {
+    while (std::max(rows_read_, range_.first) < range_.end) {
+      std::optional<Batch> batch = input_->Next();
+      if (!batch) break;
+      const uint64_t start = std::exchange(rows_read_, rows_read_ + batch->size());
+      const uint64_t first = std::max(start, range_.first);
+      const uint64_t end = std::min(rows_read_, range_.end);
+      if (first >= end) continue;
+      if (end - first == batch->size()) return batch;
+      return batch->Take(RowsBetween(first - start, end - start));
+    }
+    return std::nullopt;
+  }
+
+ private:
+  RowRange range_;
+  StreamPtr input_;
+  uint64_t rows_read_ = 0;
+};
+
+// Nothing for a clause that is absent or NULL.
+std::optional<uint64_t> EvaluateRowCount(const std::optional<Expr>& expr, std::string_view clause,
+                                         SqlState if_negative, const EvalContext& context) {
+  if (!expr) return std::nullopt;
+  const Value value = EvaluateConstant(*expr, context);
+  if (value.is_null()) return std::nullopt;
+  const auto count = value.Get<int64_t>();
+  if (count < 0) throw SqlError(if_negative, fmt::format("{} must not be negative", clause));
+  return static_cast<uint64_t>(count);
+}
+
+}  // namespace
+
+StreamPtr OpenFilter(const Filter& filter, StreamPtr input, const QueryContext& context) {
+  return std::make_unique<FilterStream>(filter, std::move(input), context.eval);
+}
+
+StreamPtr OpenProject(const Project& project, StreamPtr input, const QueryContext& context) {
+  return std::make_unique<ProjectStream>(project, std::move(input), context.eval);
+}
+
+StreamPtr OpenUnionAll(const std::vector<Type>& types, std::vector<StreamPtr> inputs) {
+  return std::make_unique<UnionStream>(types, std::move(inputs));
+}
+
+RowRange EvaluateLimit(const Limit& limit, const EvalContext& context) {
+  const std::optional<uint64_t> offset =
+      EvaluateRowCount(limit.offset, "OFFSET", SqlState::kInvalidRowCountInOffset, context);
+  const std::optional<uint64_t> count =
+      EvaluateRowCount(limit.count, "LIMIT", SqlState::kInvalidRowCountInLimit, context);
+  RowRange range{.first = offset.value_or(0)};
+  if (count) range.end = range.first + *count;
+  return range;
+}
+
+StreamPtr OpenLimit(RowRange range, StreamPtr input) {
+  return std::make_unique<LimitStream>(range, std::move(input));
+}
+
+}  // namespace freshet

@@ -1,0 +1,42 @@
+// The stream of each kind of plan node. Every row that one takes or gives has weight 1, and the
+// node and the context outlive it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "sql/query/execute.h"
+
+namespace freshet {
+
+using StreamPtr = std::unique_ptr<BatchStream>;
+
+StreamPtr OpenScan(const Scan& scan, const QueryContext& context);
+StreamPtr OpenValues(const Values& values, const std::vector<Type>& types,
+                     const QueryContext& context);
+StreamPtr OpenSeries(const Series& series, Type type, const QueryContext& context);
+
+StreamPtr OpenFilter(const Filter& filter, StreamPtr input, const QueryContext& context);
+StreamPtr OpenProject(const Project& project, StreamPtr input, const QueryContext& context);
+StreamPtr OpenUnionAll(const std::vector<Type>& types, std::vector<StreamPtr> inputs);
+
+StreamPtr OpenHashJoin(const Plan& join, StreamPtr left, StreamPtr right,
+                       const QueryContext& context);
+StreamPtr OpenHashAggregate(const Plan& aggregate, StreamPtr input, const QueryContext& context);
+
+// The rows that a Limit lets through, counted from 0.
+struct RowRange {
+  static constexpr uint64_t kNoEnd = UINT64_MAX;
+
+  uint64_t first = 0;
+  uint64_t end = kNoEnd;
+};
+RowRange EvaluateLimit(const Limit& limit, const EvalContext& context);
+StreamPtr OpenLimit(RowRange range, StreamPtr input);
+
+// Gives only the first `wanted_rows`, and holds about twice that many.
+StreamPtr OpenSort(const Plan& sort, uint64_t wanted_rows, StreamPtr input,
+                   const QueryContext& context);
+
+}  // namespace freshet

@@ -59,4 +59,15 @@ struct Expr {
   bool operator==(const Expr&) const = default;
 };
 
+inline bool IsForm(const Expr& expr, Form form) {
+  const Form* own = std::get_if<Form>(&expr.node);
+  return own != nullptr && *own == form;
+}
+
+// The value of a Constant, and null for any other node.
+inline const Value* ConstantValueOf(const Expr& expr) {
+  const Constant* constant = std::get_if<Constant>(&expr.node);
+  return constant != nullptr ? &constant->value : nullptr;
+}
+
 }  // namespace freshet

@@ -1,1 +1,16 @@
-expr_dep = declare_dependency(dependencies: [functions_dep])
+expr_uses = [functions_dep]
+expr_dep = declare_dependency(
+  link_with: static_library(
+    'expr',
+    files(
+      'analyze.cc',
+      'build.cc',
+      'evaluate.cc',
+      'fold.cc',
+      'operands.cc',
+      'print.cc',
+    ),
+    dependencies: expr_uses,
+  ),
+  dependencies: expr_uses,
+)

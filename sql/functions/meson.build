@@ -1,1 +1,30 @@
-functions_dep = declare_dependency(dependencies: [types_dep])
+functions_uses = [types_dep]
+functions_dep = declare_dependency(
+  link_with: static_library(
+    'functions',
+    files(
+      'aggregate.cc',
+      'arithmetic.cc',
+      'casts.cc',
+      'comparison.cc',
+      'date_fields.cc',
+      'date_operators.cc',
+      'date_unit.cc',
+      'errors.cc',
+      'extreme.cc',
+      'kernel.cc',
+      'like.cc',
+      'math.cc',
+      'partial_sums.cc',
+      'registry.cc',
+      'session.cc',
+      'strings.cc',
+      'sum_float.cc',
+      'sum_interval.cc',
+      'sum_numeric.cc',
+    ),
+    cpp_args: '-DFRESHET_VERSION="@0@"'.format(meson.project_version()),
+    dependencies: functions_uses,
+  ),
+  dependencies: functions_uses,
+)

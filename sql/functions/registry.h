@@ -1,7 +1,7 @@
 // Finds the built-in functions and operators.
 //
 // Names and signatures are PostgreSQL's, less those that an implicit cast makes unnecessary: no
-// function takes varchar, and no operator mixes two kinds of number, or compares a date with a
+// operator takes varchar, and no operator mixes two kinds of number, or compares a date with a
 // timestamp. What has special syntax goes by these names:
 //
 //   NOT a, -a, a <> b            "not", "-", "<>"
@@ -15,6 +15,7 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <map>
 #include <span>
 #include <string>
@@ -33,17 +34,26 @@ class FunctionRegistry {
   // The overload that takes exactly these types, or null. Stored plans name functions this way.
   const ScalarFunction* Find(std::string_view name, std::span<const TypeId> parameters) const;
 
-  void Add(ScalarFunction function);
-
   // Registers a plain C++ function, as kernel.h explains. That header defines these two.
   template <auto kFunction>
   void Add(std::string_view name, Volatility volatility = Volatility::kImmutable);
 
   // Likewise, for SQL types that share a layout with those of the C++ function.
   template <auto kFunction>
-  void AddAs(std::string_view name, std::vector<TypeId> parameters, TypeId result);
+  void AddAs(std::string_view name, std::initializer_list<TypeId> parameters, TypeId result);
+
+  // What kernel.h deduces. A parameter that is no SQL argument is kUnknown.
+  struct Signature {
+    std::span<const TypeId> parameters;
+    TypeId result;
+    bool can_fail;
+    bool is_strict;
+    Kernel kernel;
+  };
 
  private:
+  void Add(std::string_view name, const Signature& signature, Volatility volatility);
+
   std::map<std::string, std::vector<ScalarFunction>, std::less<>> overloads_;
 };
 

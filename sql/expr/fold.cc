@@ -1,0 +1,119 @@
+// FoldConstants, which analyze.h declares.
+
+#include <algorithm>
+#include <utility>
+
+#include "sql/expr/analyze.h"
+#include "sql/expr/build.h"
+#include "sql/expr/evaluate.h"
+
+namespace freshet {
+namespace {
+
+bool IsConstant(const Expr& expr) { return ConstantValueOf(expr) != nullptr; }
+
+bool IsNullConstant(const Expr& expr) {
+  return IsConstant(expr) && ConstantValueOf(expr)->is_null();
+}
+
+// Replaces a node whose arguments are all constants with its value, unless it fails.
+Expr TryEvaluate(Expr expr) {
+  if (!std::ranges::all_of(expr.args, IsConstant)) return expr;
+  try {
+    return MakeConstant(EvaluateConstant(expr, {}));
+  } catch (const SqlError&) {
+    return expr;
+  }
+}
+
+// The one argument that is left of a CASE or COALESCE may have a modifier that the whole had not.
+Expr Collapse(Expr survivor, Type type) {
+  if (survivor.type == type) return survivor;
+  return TryEvaluate(MakeCast(std::move(survivor), type));
+}
+
+Expr FoldCall(Expr expr, const ScalarFunction& function) {
+  if (function.is_strict && std::ranges::any_of(expr.args, IsNullConstant)) {
+    // An argument that fails whatever the row holds must still raise its error.
+    const auto always_fails = [](const Expr& arg) {
+      return !ReadsColumns(arg) && !HasParameters(arg) && CanFail(arg);
+    };
+    if (std::ranges::none_of(expr.args, always_fails)) return MakeNull(expr.type);
+  }
+  if (function.volatility != Volatility::kImmutable) return expr;
+  return TryEvaluate(std::move(expr));
+}
+
+Expr FoldConnective(Expr expr, Form form) {
+  const bool decisive = form == Form::kOr;
+  std::vector<Expr> terms;
+  for (Expr& term : expr.args) {
+    if (IsBoolConstant(term, decisive)) return MakeBool(decisive);
+    if (!IsBoolConstant(term, !decisive)) terms.push_back(std::move(term));
+  }
+  if (terms.size() > 1 && std::ranges::all_of(terms, IsNullConstant)) return MakeNull(expr.type);
+  return MakeForm(form, std::move(terms));
+}
+
+Expr FoldCase(Expr expr) {
+  std::vector<Expr> kept;
+  size_t otherwise = expr.args.size() - 1;
+  for (size_t i = 0; i + 1 < expr.args.size(); i += 2) {
+    if (IsBoolConstant(expr.args[i], true)) {
+      otherwise = i + 1;
+      break;
+    }
+    if (IsConstant(expr.args[i])) continue;
+    kept.push_back(std::move(expr.args[i]));
+    kept.push_back(std::move(expr.args[i + 1]));
+  }
+  if (kept.empty()) return Collapse(std::move(expr.args[otherwise]), expr.type);
+  kept.push_back(std::move(expr.args[otherwise]));
+  expr.args = std::move(kept);
+  return expr;
+}
+
+Expr FoldCoalesce(Expr expr) {
+  std::erase_if(expr.args, IsNullConstant);
+  if (expr.args.empty()) return MakeNull(expr.type);
+  const auto last_reached = std::ranges::find_if(expr.args, IsConstant);
+  if (last_reached != expr.args.end()) expr.args.erase(last_reached + 1, expr.args.end());
+  if (expr.args.size() == 1) return Collapse(std::move(expr.args[0]), expr.type);
+  return expr;
+}
+
+Expr FoldForm(Expr expr, Form form) {
+  switch (form) {
+    case Form::kAnd:
+    case Form::kOr:
+      return FoldConnective(std::move(expr), form);
+    case Form::kCase:
+      return FoldCase(std::move(expr));
+    case Form::kCoalesce:
+      return FoldCoalesce(std::move(expr));
+    case Form::kIsNull:
+    case Form::kIn:
+    case Form::kNullIf:
+    case Form::kNotDistinct:
+      break;
+  }
+  return TryEvaluate(std::move(expr));
+}
+
+}  // namespace
+
+Expr FoldConstants(Expr expr) {
+  for (Expr& arg : expr.args) arg = FoldConstants(std::move(arg));
+  if (const auto* call = std::get_if<Call>(&expr.node)) {
+    const ScalarFunction& function = *call->function;
+    return FoldCall(std::move(expr), function);
+  }
+  if (const auto* node = std::get_if<Form>(&expr.node)) {
+    const Form form = *node;
+    return FoldForm(std::move(expr), form);
+  }
+  if (std::holds_alternative<Cast>(expr.node)) return TryEvaluate(std::move(expr));
+  return expr;
+}
+
+}  // namespace freshet

@@ -1,0 +1,187 @@
+// The choice of accumulator, and the two whose state is a fixed few integers.
+
+#include "sql/functions/aggregate.h"
+
+#include <vector>
+
+#include "sql/functions/accumulators.h"
+#include "sql/functions/errors.h"
+#include "storage/runtime/check.h"
+
+namespace freshet {
+namespace {
+
+class Count final : public Accumulator {
+ public:
+  explicit Count(bool counts_nulls) : counts_nulls_(counts_nulls) {}
+
+  void Resize(size_t groups) override { counts_.resize(groups); }
+
+  void Update(std::span<const uint32_t> groups, const Column& argument,
+              std::span<const int64_t> weights) override {
+    for (size_t row = 0; row < groups.size(); ++row) {
+      if (counts_nulls_ || !argument.IsNull(row)) counts_[groups[row]] += weights[row];
+    }
+  }
+
+  Column Results(std::span<const uint32_t> groups, RowErrors* /*errors*/) const override {
+    ColumnBuilder out(TypeId::kInt64, groups.size());
+    for (const uint32_t group : groups) out.Append(counts_[group]);
+    return out.Finish();
+  }
+
+  void Save(std::span<const uint32_t> groups, std::span<std::string> outs) const override {
+    for (size_t i = 0; i < groups.size(); ++i) AppendVarint(ZigZag(counts_[groups[i]]), outs[i]);
+  }
+
+  void Load(std::span<const uint32_t> groups, std::span<const char*> ins) override {
+    for (size_t i = 0; i < groups.size(); ++i) counts_[groups[i]] = UnZigZag(ReadVarint(ins[i]));
+  }
+
+  size_t bytes() const override { return counts_.capacity() * sizeof(int64_t); }
+
+ private:
+  bool counts_nulls_;
+  std::vector<int64_t> counts_;
+};
+
+class IntegerSum final : public Accumulator {
+ public:
+  IntegerSum(bool is_average, Type result) : is_average_(is_average), result_(result) {}
+
+  void Resize(size_t groups) override { states_.resize(groups); }
+
+  void Update(std::span<const uint32_t> groups, const Column& argument,
+              std::span<const int64_t> weights) override {
+    if (argument.type().id == TypeId::kInt16) {
+      UpdateWith<int16_t>(groups, argument, weights);
+    } else if (argument.type().id == TypeId::kInt32) {
+      UpdateWith<int32_t>(groups, argument, weights);
+    } else {
+      UpdateWith<int64_t>(groups, argument, weights);
+    }
+  }
+
+  Column Results(std::span<const uint32_t> groups, RowErrors* errors) const override {
+    return CollectResults(result_, groups, errors, [this](uint32_t group, ColumnBuilder& out) {
+      AppendResult(states_[group], out);
+    });
+  }
+
+  void Save(std::span<const uint32_t> groups, std::span<std::string> outs) const override {
+    for (size_t i = 0; i < groups.size(); ++i) {
+      AppendVarint(ZigZag(states_[groups[i]].count), outs[i]);
+      AppendInt128(states_[groups[i]].sum, outs[i]);
+    }
+  }
+
+  void Load(std::span<const uint32_t> groups, std::span<const char*> ins) override {
+    for (size_t i = 0; i < groups.size(); ++i) {
+      states_[groups[i]].count = UnZigZag(ReadVarint(ins[i]));
+      states_[groups[i]].sum = ReadInt128(ins[i]);
+    }
+  }
+
+  size_t bytes() const override { return states_.capacity() * sizeof(State); }
+
+ private:
+  struct State {
+    Int128 sum = 0;
+    int64_t count = 0;
+  };
+
+  template <typename T>
+  void UpdateWith(std::span<const uint32_t> groups, const Column& argument,
+                  std::span<const int64_t> weights) {
+    const std::span<const T> values = argument.values<T>();
+    for (size_t row = 0; row < groups.size(); ++row) {
+      if (argument.IsNull(row)) continue;
+      State& state = states_[groups[row]];
+      AddWrapping(state.sum, Int128{values[row]} * weights[row]);
+      state.count += weights[row];
+    }
+  }
+
+  void AppendResult(const State& state, ColumnBuilder& out) const {
+    if (state.count <= 0) {
+      out.AppendNull();
+    } else if (result_.id == TypeId::kInt64) {
+      const auto sum = static_cast<int64_t>(state.sum);
+      if (sum != state.sum) ThrowIntegerOutOfRange(kIntegerName<int64_t>);
+      out.Append(sum);
+    } else {
+      const Numeric sum = Numeric::FromInt128(state.sum, 0, out.arena());
+      out.Append(is_average_ ? Divide(sum, Numeric::FromInt64(state.count), out.arena()) : sum);
+    }
+  }
+
+  bool is_average_;
+  Type result_;
+  std::vector<State> states_;
+};
+
+std::optional<Type> SumResultType(bool is_average, TypeId argument) {
+  switch (argument) {
+    case TypeId::kInt16:
+    case TypeId::kInt32:
+      return is_average ? TypeId::kNumeric : TypeId::kInt64;
+    case TypeId::kInt64:
+      return TypeId::kNumeric;
+    case TypeId::kFloat32:
+      return is_average ? TypeId::kFloat64 : TypeId::kFloat32;
+    case TypeId::kFloat64:
+    case TypeId::kNumeric:
+    case TypeId::kInterval:
+      return argument;
+    default:
+      return std::nullopt;
+  }
+}
+
+std::optional<Type> ExtremeResultType(TypeId argument) {
+  if (argument == TypeId::kBool) return std::nullopt;
+  if (argument == TypeId::kVarchar || argument == TypeId::kUnknown) return TypeId::kText;
+  return argument;
+}
+
+}  // namespace
+
+std::optional<Type> AggregateResultType(AggregateKind kind, Type argument) {
+  switch (kind) {
+    case AggregateKind::kSum:
+    case AggregateKind::kAvg:
+      return SumResultType(kind == AggregateKind::kAvg, argument.id);
+    case AggregateKind::kMin:
+    case AggregateKind::kMax:
+      return ExtremeResultType(argument.id);
+    case AggregateKind::kCountRows:
+    case AggregateKind::kCount:
+      break;
+  }
+  return TypeId::kInt64;
+}
+
+std::unique_ptr<Accumulator> MakeAccumulator(AggregateKind kind, Type argument) {
+  const std::optional<Type> result = AggregateResultType(kind, argument);
+  if (!result)
+    FRESHET_FAIL("aggregate {} does not take {}", static_cast<int>(kind), TypeName(argument));
+  if (kind == AggregateKind::kCountRows || kind == AggregateKind::kCount)
+    return std::make_unique<Count>(/*counts_nulls=*/kind == AggregateKind::kCountRows);
+  if (kind == AggregateKind::kMin || kind == AggregateKind::kMax)
+    return MakeExtreme(/*is_max=*/kind == AggregateKind::kMax, *result);
+
+  const bool is_average = kind == AggregateKind::kAvg;
+  switch (argument.id) {
+    case TypeId::kNumeric:
+      return MakeNumericSum(is_average);
+    case TypeId::kFloat32:
+    case TypeId::kFloat64:
+      return MakeFloatSum(is_average, *result);
+    case TypeId::kInterval:
+      return MakeIntervalSum(is_average);
+    default:
+      return std::make_unique<IntegerSum>(is_average, *result);
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,275 @@
+#include "sql/functions/casts.h"
+
+#include <cmath>
+#include <concepts>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include "sql/functions/errors.h"
+#include "sql/functions/kernel.h"
+#include "sql/types/text_format.h"
+#include "sql/types/utf8.h"
+
+namespace freshet {
+namespace {
+
+bool IsString(TypeId id) {
+  return id == TypeId::kText || id == TypeId::kVarchar || id == TypeId::kUnknown;
+}
+
+// Numbers form one ladder and points in time another. A cast up a ladder is implicit, and one down
+// it needs an assignment. Other types are on rung 0.
+int NumberRung(TypeId id) {
+  switch (id) {
+    case TypeId::kInt16:
+      return 1;
+    case TypeId::kInt32:
+      return 2;
+    case TypeId::kInt64:
+      return 3;
+    case TypeId::kNumeric:
+      return 4;
+    case TypeId::kFloat32:
+      return 5;
+    case TypeId::kFloat64:
+      return 6;
+    default:
+      return 0;
+  }
+}
+
+int TimeRung(TypeId id) {
+  if (id == TypeId::kDate) return 1;
+  if (id == TypeId::kTimestamp) return 2;
+  return id == TypeId::kTimestampTz ? 3 : 0;
+}
+
+std::optional<CastContext> AlongLadder(int from, int to) {
+  if (from == 0 || to == 0) return std::nullopt;
+  return from < to ? CastContext::kImplicit : CastContext::kAssignment;
+}
+
+template <typename T>
+concept Number = std::is_arithmetic_v<T> || std::same_as<T, Numeric>;
+
+template <std::integral To, typename From>
+To ToInteger(const From& value) {
+  if constexpr (std::same_as<From, Numeric>) {
+    const std::optional<int64_t> whole = NumericToInt64(value, kIntegerName<To>);
+    if (whole) return ToInteger<To>(*whole);
+  } else if constexpr (std::floating_point<From>) {
+    constexpr auto kLeast = static_cast<From>(std::numeric_limits<To>::min());
+    const From whole = std::nearbyint(value);
+    if (whole >= kLeast && whole < -kLeast) return static_cast<To>(whole);
+  } else {
+    if (std::in_range<To>(value)) return static_cast<To>(value);
+  }
+  ThrowIntegerOutOfRange(kIntegerName<To>);
+}
+
+template <std::floating_point To, typename From>
+To ToFloat(const From& value) {
+  if constexpr (std::same_as<From, Numeric> && std::same_as<To, float>) {
+    return NumericToFloat(value);
+  } else if constexpr (std::same_as<From, Numeric>) {
+    return NumericToDouble(value);
+  } else {
+    const auto result = static_cast<To>(value);
+    if constexpr (std::floating_point<From> && sizeof(From) > sizeof(To)) {
+      if (std::isinf(result) && !std::isinf(value)) ThrowFloatOverflow();
+      if (result == 0 && value != 0) ThrowFloatUnderflow();
+    }
+    return result;
+  }
+}
+
+template <typename From>
+Numeric ToNumeric(const From& value, Arena& arena) noexcept {
+  if constexpr (std::integral<From>) {
+    return Numeric::FromInt64(value);
+  } else if constexpr (std::same_as<From, float>) {
+    return NumericFromFloat(value, arena);
+  } else {
+    return NumericFromDouble(value, arena);
+  }
+}
+
+// Between two different types of number.
+template <typename From, typename To>
+Kernel NumberKernel() {
+  if constexpr (!Number<From> || !Number<To> || std::same_as<From, To> ||
+                std::same_as<From, bool> || std::same_as<To, bool>) {
+    return nullptr;
+  } else if constexpr (std::integral<To>) {
+    return kKernelOf<ToInteger<To, From>>;
+  } else if constexpr (std::floating_point<To>) {
+    return kKernelOf<ToFloat<To, From>>;
+  } else {
+    return kKernelOf<ToNumeric<From>>;
+  }
+}
+
+int32_t BoolToInteger(bool value) noexcept { return value ? 1 : 0; }
+bool IntegerToBool(int32_t value) noexcept { return value != 0; }
+std::string_view BoolToText(bool value) noexcept { return value ? "true" : "false"; }
+
+Column PrintColumn(const KernelCall& call) {
+  const Column& input = call.args[0].column;
+  ColumnBuilder out(call.result, call.rows);
+  std::string text;
+  for (size_t row = 0; row < call.rows; ++row) {
+    if (input.IsNull(row)) {
+      out.AppendNull();
+      continue;
+    }
+    text.clear();
+    AppendText(input, row, text);
+    out.Append(out.arena().Copy(text));
+  }
+  return out.Finish();
+}
+
+Column ParseColumn(const KernelCall& call) {
+  const Column& input = call.args[0].column;
+  ColumnBuilder out(call.result, call.rows);
+  for (uint32_t row = 0; row < call.rows; ++row) {
+    if (input.IsNull(row)) {
+      out.AppendNull();
+      continue;
+    }
+    try {
+      ParseText(input.values<std::string_view>()[row], out);
+    } catch (const SqlError& error) {
+      if (call.errors == nullptr) throw;
+      call.errors->push_back({row, error});
+      out.AppendNull();
+    }
+  }
+  return out.Finish();
+}
+
+// Null where the values stay as they are.
+Kernel ConversionKernel(TypeId from, TypeId to) {
+  if (from == to) return nullptr;
+  if (IsString(from)) return IsString(to) ? nullptr : ParseColumn;
+  if (IsString(to)) return from == TypeId::kBool ? kKernelOf<BoolToText> : PrintColumn;
+  if (from == TypeId::kBool) return kKernelOf<BoolToInteger>;
+  if (to == TypeId::kBool) return kKernelOf<IntegerToBool>;
+  if (from == TypeId::kDate) return kKernelOf<DateToTimestamp>;
+  if (to == TypeId::kDate) return kKernelOf<TimestampToDate>;
+  if (TimeRung(from) != 0) return nullptr;
+  return VisitPhysical(from, [to]<typename From>(std::type_identity<From>) {
+    return VisitPhysical(
+        to, []<typename To>(std::type_identity<To>) { return NumberKernel<From, To>(); });
+  });
+}
+
+Numeric FitNumeric(const Numeric& value, const KernelCall& call, Arena& arena) {
+  return FitToModifier(value, call.result.modifier, arena);
+}
+
+template <typename T>
+T FitTime(const T& value, const KernelCall& call) {
+  return FitToModifier(value, call.result.modifier);
+}
+
+std::string_view FitString(std::string_view text, const KernelCall& call) {
+  return FitVarchar(text, call.result.modifier);
+}
+
+std::string_view CutString(std::string_view text, const KernelCall& call) {
+  return TruncateVarchar(text, call.result.modifier);
+}
+
+// Null where every value already fits.
+Kernel ModifierKernel(Type from, Type to, bool is_explicit) {
+  if (to.modifier < 0 || from == to) return nullptr;
+  switch (to.id) {
+    case TypeId::kNumeric:
+      return kKernelOf<FitNumeric>;
+    case TypeId::kVarchar:
+      return is_explicit ? kKernelOf<CutString> : kKernelOf<FitString>;
+    case TypeId::kTimestamp:
+    case TypeId::kTimestampTz:
+      return kKernelOf<FitTime<Timestamp>>;
+    case TypeId::kInterval:
+      return kKernelOf<FitTime<Interval>>;
+    default:
+      return nullptr;
+  }
+}
+
+Column Apply(Kernel kernel, const Column& input, Type result, RowErrors* errors) {
+  if (kernel == nullptr) return input.As(result);
+  const Operand arg{input};
+  return kernel({.args = {&arg, 1}, .rows = input.size(), .result = result, .errors = errors});
+}
+
+// Where a type bounds its values' digits before and after the point.
+struct Digits {
+  int32_t whole;
+  int32_t fraction;
+};
+
+std::optional<Digits> DigitsOf(Type type) {
+  if (type.id == TypeId::kInt16) return Digits{5, 0};
+  if (type.id == TypeId::kInt32) return Digits{10, 0};
+  if (type.id == TypeId::kInt64) return Digits{19, 0};
+  if (type.id != TypeId::kNumeric || type.modifier < 0) return std::nullopt;
+  const int32_t scale = NumericScale(type.modifier);
+  return Digits{NumericPrecision(type.modifier) - scale, scale};
+}
+
+bool ConversionCanFail(Type from, TypeId to) {
+  if (from.id == to || IsString(to)) return false;
+  if (IsString(from.id) || from.id == TypeId::kDate) return true;
+  if (NumberRung(from.id) == 0 || NumberRung(to) == 0 || to == TypeId::kNumeric) return false;
+  if (NumberRung(to) < NumberRung(from.id)) return true;
+  if (from.id != TypeId::kNumeric) return false;
+  constexpr int32_t kFloatRange = std::numeric_limits<float>::max_exponent10;
+  const std::optional<Digits> digits = DigitsOf(from);
+  return !digits || digits->whole > kFloatRange || digits->fraction > kFloatRange;
+}
+
+bool ModifierCanFail(Type from, Type to, bool is_explicit) {
+  if (to.modifier < 0 || from == to) return false;
+  if (to.id == TypeId::kVarchar) {
+    const bool widens = from.id == to.id && from.modifier >= 0 && from.modifier <= to.modifier;
+    return !is_explicit && !widens;
+  }
+  const std::optional<Digits> given = DigitsOf(from);
+  const std::optional<Digits> room = DigitsOf(to);
+  if (!given || !room) return true;
+  const bool may_round_up = given->fraction > room->fraction;
+  return given->whole + int32_t{may_round_up} > room->whole;
+}
+
+}  // namespace
+
+std::optional<CastContext> FindCast(TypeId from, TypeId to) {
+  if (from == to || from == TypeId::kUnknown) return CastContext::kImplicit;
+  if (to == TypeId::kUnknown) return std::nullopt;
+  if (IsString(to)) return IsString(from) ? CastContext::kImplicit : CastContext::kAssignment;
+  if (IsString(from)) return CastContext::kExplicit;
+  if ((from == TypeId::kBool && to == TypeId::kInt32) ||
+      (from == TypeId::kInt32 && to == TypeId::kBool))
+    return CastContext::kExplicit;
+  if (NumberRung(from) != 0) return AlongLadder(NumberRung(from), NumberRung(to));
+  return AlongLadder(TimeRung(from), TimeRung(to));
+}
+
+bool CastCanFail(Type from, Type to, bool is_explicit) {
+  return ConversionCanFail(from, to.id) || ModifierCanFail(from, to, is_explicit);
+}
+
+Column CastColumn(const Column& input, Type to, bool is_explicit, RowErrors* errors) {
+  const Type from = input.type();
+  // An interval's modifier decides how a literal is read: '4' may be four days.
+  if (from.id == TypeId::kUnknown && to.id == TypeId::kInterval)
+    return Apply(ParseColumn, input, to, errors);
+  const Column converted = Apply(ConversionKernel(from.id, to.id), input, to.id, errors);
+  return Apply(ModifierKernel(from, to, is_explicit), converted, to, errors);
+}
+
+}  // namespace freshet

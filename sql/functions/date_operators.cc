@@ -1,0 +1,70 @@
+// The arithmetic of dates, timestamps and intervals. In UTC, both kinds of timestamp share it.
+
+#include "sql/functions/families.h"
+#include "sql/functions/kernel.h"
+
+namespace freshet {
+namespace {
+
+Date DatePlusDays(Date date, int32_t days) { return AddDays(date, days); }
+Date DaysPlusDate(int32_t days, Date date) { return AddDays(date, days); }
+Date DateMinusDays(Date date, int32_t days) { return AddDays(date, -int64_t{days}); }
+int32_t DaysBetween(Date left, Date right) { return Subtract(left, right); }
+
+Timestamp DatePlusInterval(Date date, const Interval& interval) {
+  return Add(DateToTimestamp(date), interval);
+}
+Timestamp IntervalPlusDate(const Interval& interval, Date date) {
+  return Add(DateToTimestamp(date), interval);
+}
+Timestamp DateMinusInterval(Date date, const Interval& interval) {
+  return Subtract(DateToTimestamp(date), interval);
+}
+
+Timestamp TimePlusInterval(Timestamp time, const Interval& interval) { return Add(time, interval); }
+Timestamp IntervalPlusTime(const Interval& interval, Timestamp time) { return Add(time, interval); }
+Timestamp TimeMinusInterval(Timestamp time, const Interval& interval) {
+  return Subtract(time, interval);
+}
+Interval TimeBetween(Timestamp left, Timestamp right) { return Subtract(left, right); }
+
+Interval AddIntervals(const Interval& left, const Interval& right) { return Add(left, right); }
+Interval SubtractIntervals(const Interval& left, const Interval& right) {
+  return Subtract(left, right);
+}
+Interval NegateInterval(const Interval& interval) { return Negate(interval); }
+Interval IntervalTimes(const Interval& interval, double factor) {
+  return Multiply(interval, factor);
+}
+Interval TimesInterval(double factor, const Interval& interval) {
+  return Multiply(interval, factor);
+}
+Interval DivideInterval(const Interval& interval, double divisor) {
+  return Divide(interval, divisor);
+}
+
+}  // namespace
+
+void RegisterDateOperators(FunctionRegistry& registry) {
+  registry.Add<DatePlusDays>("+");
+  registry.Add<DaysPlusDate>("+");
+  registry.Add<DateMinusDays>("-");
+  registry.Add<DaysBetween>("-");
+  registry.Add<DatePlusInterval>("+");
+  registry.Add<IntervalPlusDate>("+");
+  registry.Add<DateMinusInterval>("-");
+  for (const TypeId time : {TypeId::kTimestamp, TypeId::kTimestampTz}) {
+    registry.AddAs<TimePlusInterval>("+", {time, TypeId::kInterval}, time);
+    registry.AddAs<IntervalPlusTime>("+", {TypeId::kInterval, time}, time);
+    registry.AddAs<TimeMinusInterval>("-", {time, TypeId::kInterval}, time);
+    registry.AddAs<TimeBetween>("-", {time, time}, TypeId::kInterval);
+  }
+  registry.Add<AddIntervals>("+");
+  registry.Add<SubtractIntervals>("-");
+  registry.Add<NegateInterval>("-");
+  registry.Add<IntervalTimes>("*");
+  registry.Add<TimesInterval>("*");
+  registry.Add<DivideInterval>("/");
+}
+
+}  // namespace freshet

@@ -1,0 +1,97 @@
+// LIKE and ILIKE. Patterns escape with a backslash; like_escape rewrites those that do not.
+
+#include <algorithm>
+
+#include "sql/functions/ascii.h"
+#include "sql/functions/families.h"
+#include "sql/functions/kernel.h"
+#include "sql/types/utf8.h"
+
+namespace freshet {
+namespace {
+
+using Text = std::string_view;
+
+Text AfterFirstCharacter(Text text) { return text.substr(FirstCharacters(text, 1).size()); }
+
+// Consumes the pattern's next element, which is not %, and the text that it matches.
+template <bool kIgnoreCase>
+bool MatchOne(Text& text, Text& pattern) {
+  if (pattern.empty()) return false;
+  if (pattern[0] == '_') {
+    text = AfterFirstCharacter(text);
+    pattern.remove_prefix(1);
+    return true;
+  }
+  if (pattern[0] == '\\') pattern.remove_prefix(1);
+  if (pattern.empty()) {
+    throw SqlError(SqlState::kInvalidEscapeSequence,
+                   "LIKE pattern must not end with escape character");
+  }
+  if (kIgnoreCase ? ToAsciiLower(text[0]) != ToAsciiLower(pattern[0]) : text[0] != pattern[0])
+    return false;
+  text.remove_prefix(1);
+  pattern.remove_prefix(1);
+  return true;
+}
+
+// Only the latest % ever has to take more text, so this needs no recursion and at most
+// |text| * |pattern| steps.
+template <bool kIgnoreCase>
+bool Like(Text text, Text pattern) {
+  bool can_retry = false;
+  Text retry_text;
+  Text retry_pattern;
+  while (!text.empty()) {
+    if (pattern.starts_with('%')) {
+      pattern.remove_prefix(1);
+      if (pattern.empty()) return true;
+      can_retry = true;
+      retry_text = text;
+      retry_pattern = pattern;
+    } else if (!MatchOne<kIgnoreCase>(text, pattern)) {
+      if (!can_retry) return false;
+      retry_text = static_cast<uint8_t>(retry_text[0]) < 0x80 ? retry_text.substr(1)
+                                                              : AfterFirstCharacter(retry_text);
+      text = retry_text;
+      pattern = retry_pattern;
+    }
+  }
+  return pattern.find_first_not_of('%') == Text::npos;
+}
+
+template <bool kIgnoreCase>
+bool NotLike(Text text, Text pattern) {
+  return !Like<kIgnoreCase>(text, pattern);
+}
+
+Text LikeEscape(Text pattern, Text escape, Arena& arena) {
+  if (CountCharacters(escape) > 1) {
+    throw SqlError(SqlState::kInvalidEscapeSequence, "invalid escape string")
+        .WithHint("Escape string must be empty or one character.");
+  }
+  char* result = arena.Allocate(2 * pattern.size());
+  char* end = result;
+  bool is_escaped = false;
+  while (!pattern.empty()) {
+    const Text character = FirstCharacters(pattern, 1);
+    pattern.remove_prefix(character.size());
+    const bool escapes = !is_escaped && character == escape;
+    if (escapes || (!is_escaped && character == "\\")) *end++ = '\\';
+    if (!escapes) end = std::copy(character.begin(), character.end(), end);
+    is_escaped = escapes;
+  }
+  return {result, end};
+}
+
+}  // namespace
+
+void RegisterLike(FunctionRegistry& registry) {
+  registry.Add<Like<false>>("~~");
+  registry.Add<NotLike<false>>("!~~");
+  registry.Add<Like<true>>("~~*");
+  registry.Add<NotLike<true>>("!~~*");
+  registry.Add<LikeEscape>("like_escape");
+}
+
+}  // namespace freshet

@@ -1,1 +1,21 @@
-coordinator_dep = declare_dependency(dependencies: [connectors_dep, query_dep])
+coordinator_uses = [connectors_dep, query_dep, spdlog_dep]
+coordinator_dep = declare_dependency(
+  link_with: static_library(
+    'coordinator',
+    files(
+      'bad_record_list.cc',
+      'coordinator.cc',
+      'engine.cc',
+      'inbox.cc',
+      'job.cc',
+      'job_input.cc',
+      'publisher.cc',
+      'records.cc',
+      'source_feeds.cc',
+      'system_relations.cc',
+      'upstreams.cc',
+    ),
+    dependencies: coordinator_uses,
+  ),
+  dependencies: coordinator_uses,
+)

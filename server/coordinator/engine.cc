@@ -1,0 +1,314 @@
+#include "server/coordinator/engine.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "server/coordinator/records.h"
+#include "sql/catalog/keyspaces.h"
+#include "storage/runtime/varint.h"
+
+namespace freshet {
+namespace {
+
+constexpr RelationId kServer{0};
+
+bool HasJob(const Relation& relation) {
+  return relation.kind == RelationKind::kMaterializedView || relation.kind == RelationKind::kSink;
+}
+
+bool HasStoredRows(const Relation& relation) {
+  return relation.kind == RelationKind::kTable || relation.kind == RelationKind::kMaterializedView;
+}
+
+}  // namespace
+
+Engine::Engine(const Machinery& machinery, std::function<void()> wake)
+    : machinery_(machinery), upstreams_(machinery, epoch_, std::move(wake)) {
+  Recover();
+}
+
+void Engine::Recover() {
+  storage::Store& store = machinery_.store;
+  if (const auto counters = ReadRecord(store, kCountersKeyspace, kServer)) {
+    const char* in = counters->data();
+    epoch_ = ReadVarint(in) + 1;
+    next_relation_id_ = static_cast<uint32_t>(ReadVarint(in));
+    next_row_id_ = static_cast<int64_t>(ReadVarint(in));
+  }
+
+  auto catalog = std::make_shared<Catalog>();
+  ForEachRecord(store, kCatalogKeyspace, [&](RelationId id, std::string_view record) {
+    const auto relation = std::make_shared<const Relation>(DeserializeRelation(record));
+    catalog->Apply(AddRelation{relation});
+    // The first epoch then trims a log that was kept for a job that is gone.
+    if (HasStoredRows(*relation)) upstreams_.Log(id, relation->layout);
+  });
+  catalog_ = std::move(catalog);
+
+  // What the catalog does not list was made by a transaction that never committed.
+  ForEachRecord(store, kJobsKeyspace, [&](RelationId id, std::string_view record) {
+    if (RelationPtr relation = catalog_->Find(id)) {
+      jobs_[id] = std::make_unique<Job>(std::move(relation), machinery_, upstreams_, epoch_,
+                                        std::make_shared<CancelToken>());
+      jobs_[id]->Recover(record, *catalog_);
+    } else {
+      Job::Erase(store, id, record);
+      must_commit_ = true;
+    }
+  });
+  ForEachRecord(store, kPositionsKeyspace, [&](RelationId id, std::string_view /*record*/) {
+    if (!catalog_->Find(id)) upstreams_.DropSourceState(id);
+  });
+}
+
+void Engine::StageCounters() {
+  std::string counters;
+  AppendVarint(epoch_, counters);
+  AppendVarint(next_relation_id_, counters);
+  AppendVarint(static_cast<uint64_t>(next_row_id_), counters);
+  StageRecord(machinery_.store, kCountersKeyspace, kServer, counters);
+}
+
+void Engine::Begin(Requests requests) {
+  // Completions are taken in first, so that none is lost if the store fails below.
+  for (PendingStart& start : requests.starts)
+    starting_[start.request.relation->id] = std::move(start.done);
+  const size_t first_commit = answers_.size();
+  for (auto& commit : requests.commits) answers_.push_back({std::move(commit.done), nullptr});
+  std::move(requests.flushes.begin(), requests.flushes.end(), std::back_inserter(flushing_));
+
+  // New jobs come before writes: they pin their inputs as the last epoch left them.
+  for (PendingStart& start : requests.starts) StartJob(start);
+  for (const RelationId id : requests.abandoned) {
+    if (!catalog_->Find(id))
+      RemoveJob(id, SqlError(SqlState::kQueryCanceled, "the transaction was rolled back"));
+  }
+  for (size_t i = 0; i < requests.commits.size(); ++i) {
+    CatalogPtr catalog;
+    try {
+      catalog = Validate(requests.commits[i].request);
+    } catch (const SqlError&) {
+      answers_[first_commit + i].failure = std::current_exception();
+      continue;
+    }
+    Apply(requests.commits[i].request, std::move(catalog));
+  }
+  upstreams_.BeginEpoch();
+}
+
+void Engine::StartJob(PendingStart& start) {
+  const RelationId id = start.request.relation->id;
+  jobs_[id] = std::make_unique<Job>(start.request.relation, machinery_, upstreams_, epoch_,
+                                    std::move(start.cancel));
+  try {
+    jobs_[id]->Start(start.request.sources);
+  } catch (const SqlError& error) {
+    RemoveJob(id, error);
+  }
+}
+
+void Engine::RemoveJob(RelationId id, const SqlError& cause) {
+  const auto removed = jobs_.extract(id);
+  if (removed.empty()) return;
+  removed.mapped()->Erase();
+  must_commit_ = true;
+  if (auto waiting = starting_.extract(id))
+    answers_.push_back({std::move(waiting.mapped()), std::make_exception_ptr(cause)});
+  RemoveReadersOf(id, removed.mapped()->relation().name);
+}
+
+// The catalog lets a relation go only when nothing in it depends on that, so these are jobs of
+// transactions that are still open.
+void Engine::RemoveReadersOf(RelationId id, std::string_view name) {
+  std::vector<RelationId> readers;
+  for (const auto& [reader, job] : jobs_) {
+    if (std::find(job->reads().begin(), job->reads().end(), id) != job->reads().end())
+      readers.push_back(reader);
+  }
+  for (const RelationId reader : readers)
+    RemoveJob(reader, SqlError(SqlState::kUndefinedTable,
+                               fmt::format("relation \"{}\" was dropped meanwhile", name)));
+}
+
+CatalogPtr Engine::Validate(const CommitRequest& request) const {
+  std::shared_ptr<Catalog> changed;
+  std::set<RelationId> dropped;
+  if (!request.catalog_changes.empty()) changed = std::make_shared<Catalog>(*catalog_);
+  for (const CatalogChange& change : request.catalog_changes) {
+    changed->Apply(change);
+    if (const auto* removal = std::get_if<RemoveRelation>(&change)) dropped.insert(removal->id);
+  }
+  CatalogPtr catalog = changed ? changed : catalog_;
+
+  for (const CatalogChange& change : request.catalog_changes) {
+    const auto* added = std::get_if<AddRelation>(&change);
+    if (added == nullptr || !HasJob(*added->relation) || dropped.contains(added->relation->id))
+      continue;
+    if (!jobs_.contains(added->relation->id)) {
+      throw SqlError(
+          SqlState::kUndefinedTable,
+          fmt::format("an input of \"{}\" was dropped meanwhile", added->relation->name));
+    }
+  }
+  for (const auto& [table, writes] : request.writes) {
+    if (!catalog->Find(table) && !dropped.contains(table)) {
+      throw SqlError(SqlState::kUndefinedTable,
+                     "a table that this transaction changed was dropped meanwhile");
+    }
+  }
+  return catalog;
+}
+
+void Engine::Apply(const CommitRequest& request, CatalogPtr catalog) {
+  std::map<RelationId, RelationPtr> added;
+  for (const CatalogChange& change : request.catalog_changes) {
+    if (const auto* addition = std::get_if<AddRelation>(&change)) {
+      added[addition->relation->id] = addition->relation;
+      StageRecord(machinery_.store, kCatalogKeyspace, addition->relation->id,
+                  SerializeRelation(*addition->relation));
+    } else {
+      const RelationId id = std::get<RemoveRelation>(change).id;
+      Drop(added.contains(id) ? *added[id] : *catalog_->Find(id));
+    }
+  }
+  catalog_ = std::move(catalog);
+
+  for (const auto& [table, writes] : request.writes) {
+    if (!catalog_->Find(table)) continue;
+    for (const storage::RunPtr& run : writes.runs) machinery_.store.Stage(RowsKeyspace(table), run);
+    if (ChangeLog* log = upstreams_.FindLog(table)) {
+      for (const Batch& changes : writes.changes) log->Add(changes);
+    }
+  }
+  must_commit_ = true;
+}
+
+void Engine::Drop(const Relation& relation) {
+  StageRecordRemoval(machinery_.store, kCatalogKeyspace, relation.id);
+  RemoveReadersOf(relation.id, relation.name);
+  if (HasJob(relation))
+    RemoveJob(relation.id, SqlError(SqlState::kQueryCanceled, "the relation was dropped"));
+  if (relation.kind == RelationKind::kTable) machinery_.store.StageDrop(RowsKeyspace(relation.id));
+  if (relation.kind == RelationKind::kSource) upstreams_.DropSourceState(relation.id);
+}
+
+void Engine::StepJobs() {
+  for (const auto& [id, job] : jobs_) {
+    const Job* awaited = nullptr;
+    for (const RelationId input : job->reads()) {
+      const auto upstream = jobs_.find(input);
+      if (upstream != jobs_.end() && upstream->second->state() != JobState::kLive)
+        awaited = upstream->second.get();
+    }
+    if (awaited != nullptr) {
+      job->WaitFor(*awaited);
+    } else if (job->Step()) {
+      must_commit_ = true;
+    }
+  }
+}
+
+// An operator that runs out of room in mid-step can only evict its own state. Taking from the
+// largest here, idle or not, leaves room for the busy ones.
+void Engine::TrimCaches() {
+  const MemoryBudget& budget = machinery_.budget;
+  const auto used = [&] { return budget.Used(MemoryUse::kStateCache); };
+  while (budget.IsOver(MemoryUse::kStateCache) ||
+         used() > budget.Share(MemoryUse::kStateCache) / 8 * 7) {
+    Operator* largest = nullptr;
+    for (const auto& [id, job] : jobs_) {
+      Operator* cache = job->LargestCache();
+      if (cache != nullptr && (largest == nullptr || cache->cache_bytes() > largest->cache_bytes()))
+        largest = cache;
+    }
+    const size_t before = used();
+    if (largest != nullptr) largest->Evict();
+    if (used() >= before) return;
+  }
+}
+
+void Engine::AnswerStarts() {
+  std::vector<std::pair<RelationId, SqlError>> failed;
+  for (auto waiting = starting_.begin(); waiting != starting_.end();) {
+    const Job& job = *jobs_.at(waiting->first);
+    if (job.failure()) failed.emplace_back(waiting->first, *job.failure());
+    if (job.state() == JobState::kLive) {
+      answers_.push_back({std::move(waiting->second), nullptr});
+      waiting = starting_.erase(waiting);
+    } else {
+      ++waiting;
+    }
+  }
+  for (const auto& [id, cause] : failed) RemoveJob(id, cause);
+}
+
+void Engine::AnswerFlushes() {
+  if (flushing_.empty()) return;
+  std::exception_ptr failure;
+  bool all_live = true;
+  for (const auto& [id, job] : jobs_) {
+    if (job->state() == JobState::kLive || !catalog_->Find(id)) continue;
+    all_live = false;
+    if (!job->failure() || failure) continue;
+    const std::string message =
+        fmt::format("{} \"{}\" is halted: {}", KindName(job->relation().kind), job->relation().name,
+                    job->failure()->message());
+    failure =
+        std::make_exception_ptr(SqlError(SqlState::kObjectNotInPrerequisiteState, message)
+                                    .WithHint("Drop it, or restart the server to try it again."));
+  }
+  for (Pending<FlushRequest>& flush : std::exchange(flushing_, {})) {
+    if (failure || (all_live && upstreams_.HasReached(flush.request.ends))) {
+      answers_.push_back({std::move(flush.done), failure});
+    } else {
+      flushing_.push_back(std::move(flush));
+    }
+  }
+}
+
+EpochOutcome Engine::Run() {
+  StepJobs();
+  upstreams_.AdvanceSources();
+  for (const auto& [id, job] : jobs_) {
+    if (job->EndEpoch()) must_commit_ = true;
+  }
+  AnswerStarts();
+  AnswerFlushes();
+  upstreams_.EndEpoch(*catalog_);
+  TrimCaches();
+
+  EpochOutcome outcome = Describe();
+  if (std::exchange(must_commit_, false)) {
+    StageCounters();
+    outcome.commit = machinery_.store.Seal();
+    ++epoch_;
+  }
+  outcome.answers = std::exchange(answers_, {});
+  return outcome;
+}
+
+EpochOutcome Engine::Describe() {
+  const auto is_current = [](const auto& job, const auto& status) {
+    return job.first == status.first && job.second->status() == status.second;
+  };
+  if (!statuses_ ||
+      !std::equal(jobs_.begin(), jobs_.end(), statuses_->begin(), statuses_->end(), is_current)) {
+    auto statuses = std::make_shared<std::map<RelationId, JobStatus>>();
+    for (const auto& [id, job] : jobs_) statuses->emplace(id, job->status());
+    statuses_ = std::move(statuses);
+  }
+  return {.catalog = catalog_, .jobs = statuses_};
+}
+
+std::vector<Answer> Engine::TakeUnanswered() {
+  for (auto& [id, done] : std::exchange(starting_, {}))
+    answers_.push_back({std::move(done), nullptr});
+  for (auto& flush : std::exchange(flushing_, {}))
+    answers_.push_back({std::move(flush.done), nullptr});
+  return std::exchange(answers_, {});
+}
+
+}  // namespace freshet

@@ -1,0 +1,69 @@
+// The state that the loop owns, and the phases of one epoch. Used by one thread, but for the ids.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "server/coordinator/inbox.h"
+#include "server/coordinator/job.h"
+#include "server/coordinator/publisher.h"
+#include "server/coordinator/upstreams.h"
+
+namespace freshet {
+
+class Engine {
+ public:
+  // Recovers the last commit. `wake` is called, on any thread, when a source has more.
+  Engine(const Machinery& machinery, std::function<void()> wake);
+
+  // Thread-safe. The next commit records them, so no id that was stored is given again.
+  RelationId NewRelationId() { return RelationId{next_relation_id_++}; }
+  int64_t NewRowIds(size_t count) { return next_row_id_.fetch_add(static_cast<int64_t>(count)); }
+
+  // An epoch is Begin, any number of Gathers, and then Run.
+  void Begin(Requests requests);
+  Intake Gather() { return upstreams_.Gather(); }
+  EpochOutcome Run();
+
+  // The catalog and the jobs as they stand, with nothing to commit.
+  EpochOutcome Describe();
+
+  Upstreams& upstreams() { return upstreams_; }
+
+  // Hands over the completions of all requests that were begun and are not in an outcome.
+  std::vector<Answer> TakeUnanswered();
+
+ private:
+  void Recover();
+  void StartJob(PendingStart& start);
+  void RemoveJob(RelationId id, const SqlError& cause);
+  void RemoveReadersOf(RelationId id, std::string_view name);
+  CatalogPtr Validate(const CommitRequest& request) const;
+  void Apply(const CommitRequest& request, CatalogPtr catalog);
+  void Drop(const Relation& relation);
+  void StepJobs();
+  void TrimCaches();
+  void AnswerStarts();
+  void AnswerFlushes();
+  void StageCounters();
+
+  const Machinery& machinery_;
+  uint64_t epoch_ = 1;
+  std::atomic<uint32_t> next_relation_id_ = static_cast<uint32_t>(kFirstUserRelation);
+  std::atomic<int64_t> next_row_id_ = 1;
+  CatalogPtr catalog_;
+  Upstreams upstreams_;
+  std::map<RelationId, std::unique_ptr<Job>> jobs_;  // By id, so each comes after those it reads.
+  std::shared_ptr<const std::map<RelationId, JobStatus>> statuses_;
+
+  std::map<RelationId, Completion> starting_;
+  std::vector<Pending<FlushRequest>> flushing_;
+  std::vector<Answer> answers_;
+  bool must_commit_ = false;
+};
+
+}  // namespace freshet

@@ -1,0 +1,201 @@
+#include "server/coordinator/job.h"
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "server/coordinator/records.h"
+#include "sql/catalog/keyspaces.h"
+#include "sql/dataflow/error_list.h"
+#include "sql/dataflow/outputs.h"
+#include "storage/runtime/check.h"
+#include "storage/runtime/varint.h"
+
+namespace freshet {
+namespace {
+
+// How much of an epoch a job may spend on catching up, while the others wait.
+constexpr std::chrono::milliseconds kCatchUpTime{30};
+constexpr size_t kCatchUpBytes = size_t{32} << 20;
+
+struct JobRecord {
+  JobState state;
+  std::vector<storage::KeyspaceId> keyspaces;
+  std::vector<std::string_view> cursors;
+};
+
+JobRecord ReadJobRecord(std::string_view bytes) {
+  const char* in = bytes.data();
+  JobRecord record{.state = static_cast<JobState>(ReadVarint(in))};
+  for (uint64_t left = ReadVarint(in); left > 0; --left)
+    record.keyspaces.push_back(storage::KeyspaceId{ReadVarint(in)});
+  for (uint64_t left = ReadVarint(in); left > 0; --left) record.cursors.push_back(ReadSized(in));
+  return record;
+}
+
+}  // namespace
+
+Job::Job(RelationPtr relation, const Machinery& machinery, Upstreams& upstreams,
+         const uint64_t& epoch, std::shared_ptr<CancelToken> cancel)
+    : relation_(std::move(relation)),
+      upstreams_(upstreams),
+      cancel_(std::move(cancel)),
+      context_{relation_->id,
+               machinery.store,
+               machinery.budget,
+               machinery.workers,
+               machinery.clock,
+               *cancel_,
+               epoch},
+      leaves_(CircuitInputs(*relation_->plan)),
+      keyspaces_(JobKeyspaces(*relation_->plan, relation_->id)) {
+  for (const Plan& leaf : leaves_) {
+    if (const auto* scan = std::get_if<Scan>(&leaf.node)) reads_.push_back(scan->relation);
+  }
+}
+
+void Job::Start(const std::vector<StartRequest::Source>& sources) {
+  for (const Plan& leaf : leaves_) {
+    const auto* scan = std::get_if<Scan>(&leaf.node);
+    if (scan == nullptr) {
+      inputs_.push_back(StartConstantInput(leaf, context_));
+    } else if (scan->layout.arrangement != Arrangement::kSource) {
+      inputs_.push_back(
+          StartStoredInput(leaf, context_, upstreams_.Log(scan->relation, scan->layout)));
+    } else {
+      const auto source = std::find_if(sources.begin(), sources.end(), [&](const auto& given) {
+        return given.relation->id == scan->relation;
+      });
+      FRESHET_CHECK(source != sources.end(), "no range was given for source {}", scan->name);
+      inputs_.push_back(StartSourceInput(leaf, upstreams_.Source(source->relation), source->range));
+    }
+    inputs_.back()->Resume();
+  }
+}
+
+void Job::Recover(std::string_view record, const Catalog& catalog) {
+  const JobRecord stored = ReadJobRecord(record);
+  for (size_t i = 0; i < leaves_.size(); ++i) {
+    const auto* scan = std::get_if<Scan>(&leaves_[i].node);
+    if (scan == nullptr) {
+      inputs_.push_back(RecoverConstantInput());
+    } else if (scan->layout.arrangement != Arrangement::kSource) {
+      inputs_.push_back(RecoverStoredInput(leaves_[i], upstreams_.Log(scan->relation, scan->layout),
+                                           stored.cursors[i]));
+    } else {
+      inputs_.push_back(RecoverSourceInput(
+          leaves_[i], upstreams_.Source(catalog.Find(scan->relation)), stored.cursors[i]));
+    }
+  }
+  status_.state = stored.state == JobState::kLive ? JobState::kLive : JobState::kBehind;
+  status_.rows_set_aside = ReadErrorCount(context_.store.Head(ErrorsKeyspace(relation_->id)));
+  stored_record_ = record;
+}
+
+bool Job::Step() {
+  if (state() == JobState::kHalted) return false;
+  awaited_.clear();
+  for (const auto& input : inputs_) input->Resume();
+  // A new job steps even without input: an aggregate of no rows has a row.
+  const bool is_new = state() == JobState::kBackfilling && !circuit_;
+  if (!is_new && std::none_of(inputs_.begin(), inputs_.end(),
+                              [](const auto& input) { return input->HasChanges(); }))
+    return false;
+  try {
+    RunStep();
+  } catch (const std::exception&) {
+    Halt(ToSqlError(std::current_exception()));
+  }
+  return true;
+}
+
+void Job::RunStep() {
+  if (!circuit_) {
+    const auto pass_on = [this](const Batch& changes) {
+      if (ChangeLog* log = upstreams_.FindLog(relation_->id)) log->Add(changes);
+    };
+    auto output = relation_->kind == RelationKind::kSink
+                      ? MakeBlackhole()
+                      : MakeViewWriter(relation_->layout, context_, pass_on);
+    circuit_ = std::make_unique<Circuit>(*relation_->plan, context_, std::move(output));
+  }
+  const auto deadline = context_.clock.Steady() + kCatchUpTime;
+  size_t bytes = 0;
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    if (!inputs_[i]->HasChanges()) continue;
+    inputs_[i]->Read([&](Batch changes) {
+      if (state() == JobState::kBackfilling) status_.rows_read += changes.size();
+      bytes += changes.bytes();
+      circuit_->Push(i, std::move(changes));
+      return bytes < kCatchUpBytes && context_.clock.Steady() < deadline;
+    });
+  }
+  circuit_->Finish();
+  for (const auto& input : inputs_) input->Accept();
+  status_.rows_set_aside = circuit_->rows_set_aside();
+}
+
+void Job::Halt(SqlError cause) {
+  if (!cancel_->cancelled())
+    spdlog::error("{} \"{}\" is halted: {}", KindName(relation_->kind), relation_->name,
+                  cause.message());
+  circuit_.reset();
+  for (const storage::KeyspaceId keyspace : keyspaces_) context_.store.Discard(keyspace);
+  if (ChangeLog* log = upstreams_.FindLog(relation_->id)) log->ForgetEpoch();
+  for (const auto& input : inputs_) input->Park();
+  status_.state = JobState::kHalted;
+  failure_ = std::move(cause);
+}
+
+void Job::WaitFor(const Job& upstream) {
+  if (state() == JobState::kHalted) return;
+  const std::string reason =
+      fmt::format("materialized view \"{}\" is not live", upstream.relation().name);
+  if (state() == JobState::kBackfilling) {
+    Halt(SqlError(SqlState::kObjectNotInPrerequisiteState, reason)
+             .WithHint("freshet.jobs shows why."));
+    return;
+  }
+  for (const auto& input : inputs_) input->Park();
+  status_.state = JobState::kBehind;
+  awaited_ = reason;
+}
+
+bool Job::EndEpoch() {
+  status_.problem = failure_ ? failure_->message() : awaited_;
+  for (const auto& input : inputs_) {
+    input->EndEpoch();
+    if (status_.problem.empty()) status_.problem = input->Problem();
+  }
+  if (state() == JobState::kLive) return false;
+
+  const bool caught_up = std::all_of(inputs_.begin(), inputs_.end(),
+                                     [](const auto& input) { return input->IsCaughtUp(); });
+  if (caught_up && state() != JobState::kHalted) status_.state = JobState::kLive;
+  std::string record = Record();
+  if (record == stored_record_) return false;
+  StageRecord(context_.store, kJobsKeyspace, relation_->id, record);
+  stored_record_ = std::move(record);
+  return true;
+}
+
+std::string Job::Record() const {
+  std::string record;
+  AppendVarint(static_cast<uint64_t>(state()), record);
+  AppendVarint(keyspaces_.size(), record);
+  for (const storage::KeyspaceId keyspace : keyspaces_)
+    AppendVarint(static_cast<uint64_t>(keyspace), record);
+  AppendVarint(inputs_.size(), record);
+  for (const auto& input : inputs_) AppendSized(input->Save(), record);
+  return record;
+}
+
+void Job::Erase(storage::Store& store, RelationId id, std::string_view record) {
+  for (const storage::KeyspaceId keyspace : ReadJobRecord(record).keyspaces)
+    store.StageDrop(keyspace);
+  StageRecordRemoval(store, kJobsKeyspace, id);
+}
+
+}  // namespace freshet

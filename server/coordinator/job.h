@@ -1,0 +1,76 @@
+// A materialized view or sink at work: a circuit, and a cursor on each of its inputs.
+//
+// It starts backfilling, and is live once every cursor is attached. When its step fails it is
+// halted, with its state and cursors as the last epoch left them. When a view that it reads is not
+// live it is behind, and catches up afterwards. A halted job tries again after a restart.
+//
+// Stored form, in kJobsKeyspace: its state, its keyspaces, and its cursors.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/coordinator/job_input.h"
+#include "server/coordinator/requests.h"
+#include "server/coordinator/snapshot.h"
+#include "server/coordinator/upstreams.h"
+#include "sql/dataflow/circuit.h"
+
+namespace freshet {
+
+class Job {
+ public:
+  // Start or Recover must follow.
+  Job(RelationPtr relation, const Machinery& machinery, Upstreams& upstreams, const uint64_t& epoch,
+      std::shared_ptr<CancelToken> cancel);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  void Start(const std::vector<StartRequest::Source>& sources);
+  void Recover(std::string_view record, const Catalog& catalog);
+
+  const Relation& relation() const { return *relation_; }
+  const std::vector<RelationId>& reads() const { return reads_; }
+  JobState state() const { return status_.state; }
+  const JobStatus& status() const { return status_; }
+  const std::optional<SqlError>& failure() const { return failure_; }
+
+  // Null unless the job has run since the start, and is not halted.
+  Operator* LargestCache() const { return circuit_ ? &circuit_->LargestCache() : nullptr; }
+
+  // An epoch calls one of these two. Step returns whether there was anything to do.
+  bool Step();
+  void WaitFor(const Job& upstream);
+
+  // Returns whether its state has changed, or its stored form.
+  bool EndEpoch();
+
+  // Removes all that the job with this stored form has stored.
+  static void Erase(storage::Store& store, RelationId id, std::string_view record);
+  void Erase() { Erase(context_.store, relation_->id, Record()); }
+
+ private:
+  void RunStep();
+  void Halt(SqlError cause);
+  std::string Record() const;
+
+  RelationPtr relation_;
+  Upstreams& upstreams_;
+  std::shared_ptr<CancelToken> cancel_;
+  JobContext context_;
+  std::vector<Plan> leaves_;
+  std::vector<RelationId> reads_;
+  std::vector<storage::KeyspaceId> keyspaces_;
+  std::vector<std::unique_ptr<JobInput>> inputs_;  // One for each leaf.
+  std::unique_ptr<Circuit> circuit_;
+  JobStatus status_;
+  std::optional<SqlError> failure_;
+  std::string awaited_;  // Why it cannot catch up yet.
+  std::string stored_record_;
+};
+
+}  // namespace freshet

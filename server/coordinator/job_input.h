@@ -1,0 +1,62 @@
+// A job's cursor on one of its inputs. A cursor that has caught up is attached: it reads each
+// epoch's changes as all live jobs do. Otherwise it moves at its own pace, or stands parked.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "server/coordinator/source_feeds.h"
+#include "sql/dataflow/change_log.h"
+#include "sql/dataflow/operator.h"
+#include "sql/plan/plan.h"
+
+namespace freshet {
+
+// Takes a batch, and says whether this step has room for more catching up.
+using Consume = std::function<bool(Batch)>;
+
+class JobInput {
+ public:
+  virtual ~JobInput() = default;
+
+  virtual bool HasChanges() const = 0;
+  virtual bool IsCaughtUp() const = 0;
+  virtual std::string Problem() const { return {}; }
+
+  // Gives this step's changes. The cursor moves only if the step succeeds and is not parked.
+  virtual void Read(const Consume& consume) = 0;
+  virtual void Accept() {}
+
+  // Stops the cursor before this epoch's changes, and lets it go on.
+  virtual void Park() {}
+  virtual void Resume() {}
+
+  // Tells the input what it must keep for this cursor.
+  virtual void EndEpoch() {}
+
+  // The stored form, which is empty when attached. Only a job that has been live is recovered, so
+  // it leaves out how far a backfill has scanned.
+  virtual std::string Save() const { return {}; }
+};
+
+// Values or a Series, which a new job reads once. `leaf` and `context` outlive the input.
+std::unique_ptr<JobInput> StartConstantInput(const Plan& leaf, const JobContext& context);
+std::unique_ptr<JobInput> RecoverConstantInput();
+
+// A table or materialized view. A new job scans it as it stands now, before this epoch's changes,
+// and then follows its change log.
+std::unique_ptr<JobInput> StartStoredInput(const Plan& leaf, const JobContext& context,
+                                           std::shared_ptr<ChangeLog> log);
+std::unique_ptr<JobInput> RecoverStoredInput(const Plan& leaf, std::shared_ptr<ChangeLog> log,
+                                             std::string_view saved);
+
+std::unique_ptr<JobInput> StartSourceInput(const Plan& leaf, std::shared_ptr<SourceFeeds> source,
+                                           const OffsetRange& range);
+std::unique_ptr<JobInput> RecoverSourceInput(const Plan& leaf, std::shared_ptr<SourceFeeds> source,
+                                             std::string_view saved);
+
+}  // namespace freshet

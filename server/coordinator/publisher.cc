@@ -1,0 +1,111 @@
+#include "server/coordinator/publisher.h"
+
+#include <fmt/core.h>
+#include <pthread.h>
+#include <spdlog/spdlog.h>
+
+#include <utility>
+
+#include "server/coordinator/coordinator.h"
+
+namespace freshet {
+
+Publisher::Publisher(storage::Store& store, const EpochOutcome& recovered)
+    : store_(store),
+      current_(std::make_shared<Snapshot>(
+          Snapshot{store.Current(), recovered.catalog, recovered.jobs})) {
+  store_.OnFold([this] { FollowFold(); });
+}
+
+Publisher::~Publisher() {
+  WaitUntilIdle();
+  store_.OnFold({});
+}
+
+void Publisher::StartThread() {
+  thread_ = std::jthread([this](const std::stop_token& stop) { Serve(stop); });
+}
+
+void Publisher::Serve(const std::stop_token& stop) {
+  pthread_setname_np(pthread_self(), "publisher");
+  std::unique_lock lock(mutex_);
+  while (changed_.wait(lock, stop, [&] { return handed_.has_value(); })) {
+    EpochOutcome outcome = *std::exchange(handed_, std::nullopt);
+    lock.unlock();
+    Publish(std::move(outcome));
+    lock.lock();
+    busy_ = false;
+    changed_.notify_all();
+  }
+}
+
+void Publisher::Hand(EpochOutcome outcome) {
+  if (!thread_.joinable()) {
+    Publish(std::move(outcome));
+    return;
+  }
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !busy_; });
+  handed_ = std::move(outcome);
+  busy_ = true;
+  changed_.notify_all();
+}
+
+void Publisher::WaitUntilIdle() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !busy_; });
+}
+
+void Publisher::Publish(EpochOutcome outcome) {
+  try {
+    if (outcome.commit && !failure()) store_.Commit(outcome.commit);
+  } catch (const std::exception&) {
+    Fail(ToSqlError(std::current_exception()));
+  }
+  std::exception_ptr failure;
+  SnapshotPtr replaced;  // Freed outside the lock.
+  {
+    const std::lock_guard lock(mutex_);
+    failure = failure_;
+    if (!failure)
+      replaced = current_.exchange(
+          std::make_shared<Snapshot>(Snapshot{store_.Current(), outcome.catalog, outcome.jobs}));
+  }
+  for (const Answer& answer : outcome.answers) answer.done(failure ? failure : answer.failure);
+}
+
+// A snapshot that stayed as it is would keep folded runs in memory until the next commit.
+void Publisher::FollowFold() {
+  const std::lock_guard lock(mutex_);
+  Snapshot snapshot = *Current();
+  storage::VersionPtr folded = store_.Current();
+  if (folded->number() != snapshot.version->number()) return;
+  snapshot.version = std::move(folded);
+  current_ = std::make_shared<Snapshot>(std::move(snapshot));
+}
+
+void Publisher::Fail(const SqlError& cause) {
+  const std::lock_guard lock(mutex_);
+  if (failure_) return;
+  const std::string message = fmt::format("the server has stopped writing: {}", cause.message());
+  spdlog::critical("{}", message);
+  failure_ = std::make_exception_ptr(
+      SqlError(cause.state(), message)
+          .WithHint("Remove the cause and restart the server. Nothing acknowledged is lost."));
+
+  Snapshot snapshot = *Current();
+  auto jobs = std::make_shared<std::map<RelationId, JobStatus>>(*snapshot.jobs);
+  for (auto& [id, status] : *jobs) {
+    status.state = JobState::kHalted;
+    status.problem = message;
+  }
+  snapshot.jobs = std::move(jobs);
+  current_ = std::make_shared<Snapshot>(std::move(snapshot));
+}
+
+std::exception_ptr Publisher::failure() const {
+  const std::lock_guard lock(mutex_);
+  return failure_;
+}
+
+}  // namespace freshet

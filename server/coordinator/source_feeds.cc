@@ -1,0 +1,223 @@
+#include "server/coordinator/source_feeds.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "server/coordinator/offsets.h"
+#include "server/coordinator/records.h"
+#include "sql/catalog/keyspaces.h"
+#include "sql/dataflow/key_index.h"
+
+namespace freshet {
+namespace {
+
+size_t ChunkBytes(const SourceChunk& chunk) {
+  size_t bytes = sizeof chunk + chunk.rows.bytes() + chunk.offsets.capacity() * sizeof(int64_t);
+  for (const BadRecord& bad : chunk.bad_records)
+    bytes += sizeof bad + bad.message.size() + bad.record.size();
+  return bytes;
+}
+
+// Takes the records before `offset` out of `chunk`.
+SourceChunk SplitOff(SourceChunk& chunk, int64_t offset) {
+  SourceChunk front{.partition = chunk.partition, .next_offset = offset};
+  const auto count = static_cast<uint32_t>(
+      std::lower_bound(chunk.offsets.begin(), chunk.offsets.end(), offset) - chunk.offsets.begin());
+  const std::vector<uint32_t> rows = AllRows(chunk.rows.size());
+  front.rows = chunk.rows.Take(std::span(rows).first(count));
+  chunk.rows = chunk.rows.Take(std::span(rows).subspan(count));
+  front.offsets.assign(chunk.offsets.begin(), chunk.offsets.begin() + count);
+  chunk.offsets.erase(chunk.offsets.begin(), chunk.offsets.begin() + count);
+  for (const Misfit misfit : std::exchange(chunk.misfits, {})) {
+    if (misfit.row < count) {
+      front.misfits.push_back(misfit);
+    } else {
+      chunk.misfits.push_back({misfit.row - count, misfit.column});
+    }
+  }
+  for (BadRecord& bad : std::exchange(chunk.bad_records, {})) {
+    (bad.offset < offset ? front : chunk).bad_records.push_back(std::move(bad));
+  }
+  return front;
+}
+
+Batch FittingRows(const SourceChunk& chunk, const std::vector<uint32_t>& columns) {
+  Batch rows = chunk.rows.Select(columns);
+  if (chunk.misfits.empty()) return rows;
+  std::vector<bool> misfits(rows.size());
+  for (const Misfit misfit : chunk.misfits) {
+    if (std::find(columns.begin(), columns.end(), misfit.column) != columns.end())
+      misfits[misfit.row] = true;
+  }
+  std::vector<uint32_t> fitting = AllRows(rows.size());
+  std::erase_if(fitting, [&](uint32_t row) { return misfits[row]; });
+  return rows.Take(fitting);
+}
+
+}  // namespace
+
+SourceFeeds::Subscription::Subscription(SourceFeeds& source, std::vector<uint32_t> columns,
+                                        std::optional<Offsets> from)
+    : source_(source), columns_(std::move(columns)) {
+  if (!from && source.feeds_.empty()) from = source.stored_offsets_.value();
+  feed_ = from ? &source.AddFeed(std::move(*from)) : &source.feeds_.front();
+  feed_->subscriptions.push_back(this);
+}
+
+SourceFeeds::Subscription::~Subscription() { std::erase(feed_->subscriptions, this); }
+
+bool SourceFeeds::Subscription::is_shared() const { return feed_ == &source_.feeds_.front(); }
+const Offsets& SourceFeeds::Subscription::offsets() const { return feed_->offsets; }
+const std::string& SourceFeeds::Subscription::outage() const { return feed_->outage; }
+bool SourceFeeds::Subscription::HasChanges() const {
+  return !feed_->taken.empty() || feed_->failure;
+}
+
+void SourceFeeds::Subscription::Read(const std::function<void(Batch)>& consume) const {
+  // What came before a failure is still read, in an epoch of its own.
+  if (feed_->failure && feed_->taken.empty()) throw SqlError(*feed_->failure);
+  std::vector<uint32_t> places;
+  for (const uint32_t column : columns_) {
+    const auto place = std::lower_bound(feed_->columns.begin(), feed_->columns.end(), column);
+    places.push_back(static_cast<uint32_t>(place - feed_->columns.begin()));
+  }
+  for (const SourceChunk& chunk : feed_->taken) {
+    if (!chunk.rows.empty()) consume(FittingRows(chunk, places));
+  }
+}
+
+SourceFeeds::SourceFeeds(RelationPtr source, const Machinery& machinery, std::function<void()> wake)
+    : source_(std::move(source)),
+      machinery_(machinery),
+      wake_(std::move(wake)),
+      bad_records_(*source_, machinery.store, machinery.clock) {
+  if (const auto record = ReadRecord(machinery.store, kPositionsKeyspace, source_->id)) {
+    const char* in = record->data();
+    stored_offsets_ = ReadOffsets(in);
+  }
+}
+
+SourceFeeds::~SourceFeeds() = default;
+
+SourceFeeds::Feed& SourceFeeds::AddFeed(Offsets from) {
+  Feed& feed = feeds_.emplace_back();
+  feed.next_offsets = from;
+  feed.offsets = std::move(from);
+  feed.memory = Reservation(machinery_.budget, MemoryUse::kSources);
+  return feed;
+}
+
+bool SourceFeeds::HasReached(const Offsets& target) const {
+  return feeds_.empty() || freshet::HasReached(feeds_.front().offsets, target);
+}
+
+void SourceFeeds::Regroup() {
+  feeds_.remove_if([](const Feed& feed) { return feed.subscriptions.empty(); });
+  if (feeds_.empty()) return;
+  Feed& shared = feeds_.front();
+  for (auto own = std::next(feeds_.begin()); own != feeds_.end();) {
+    if (!freshet::HasReached(own->offsets, shared.offsets) ||
+        !freshet::HasReached(shared.offsets, own->offsets)) {
+      ++own;
+      continue;
+    }
+    for (Subscription* subscription : own->subscriptions) {
+      subscription->feed_ = &shared;
+      shared.subscriptions.push_back(subscription);
+    }
+    own = feeds_.erase(own);
+  }
+}
+
+void SourceFeeds::BeginEpoch() {
+  Regroup();
+  for (Feed& feed : feeds_) {
+    std::set<uint32_t> wanted;
+    for (const Subscription* subscription : feed.subscriptions)
+      wanted.insert(subscription->columns_.begin(), subscription->columns_.end());
+    if (feed.reader &&
+        std::equal(wanted.begin(), wanted.end(), feed.columns.begin(), feed.columns.end()))
+      continue;
+    // What was decoded ahead has other columns, so a new reader starts from the epoch's offsets.
+    feed.columns.assign(wanted.begin(), wanted.end());
+    feed.reader.reset();
+    feed.held.clear();
+    feed.memory.Resize(0);
+  }
+}
+
+void SourceFeeds::Offer(Feed& feed, SourceChunk chunk) {
+  const auto take = [&](SourceChunk taken) {
+    feed.next_offsets[taken.partition] = taken.next_offset;
+    feed.taken.push_back(std::move(taken));
+  };
+  const Feed& shared = feeds_.front();
+  const int64_t limit = OffsetOf(shared.next_offsets, chunk.partition);
+  if (&feed == &shared || chunk.next_offset <= limit) {
+    feed.backlog = chunk.backlog;
+    take(std::move(chunk));
+    return;
+  }
+  if (OffsetOf(feed.next_offsets, chunk.partition) < limit) take(SplitOff(chunk, limit));
+  feed.backlog = false;
+  feed.held.push_back(std::move(chunk));
+}
+
+void SourceFeeds::Fill(Feed& feed, size_t limit_bytes) {
+  if (!feed.reader)
+    feed.reader = machinery_.connector.Open(source_, feed.offsets, feed.columns, wake_);
+  feed.outage = feed.reader->Outage();
+  for (SourceChunk& chunk : std::exchange(feed.held, {})) Offer(feed, std::move(chunk));
+  while (feed.memory.bytes() < limit_bytes) {
+    std::optional<SourceChunk> chunk = feed.reader->TryTake();
+    if (!chunk) break;
+    feed.memory.Resize(feed.memory.bytes() + ChunkBytes(*chunk));
+    Offer(feed, std::move(*chunk));
+  }
+}
+
+void SourceFeeds::Gather(size_t limit_bytes, Intake& intake) {
+  for (Feed& feed : feeds_) {
+    try {
+      if (!feed.failure) Fill(feed, limit_bytes);
+    } catch (const SqlError& error) {
+      feed.failure = error;
+    }
+    if (feed.taken.empty() && !feed.failure) continue;
+    intake.any = true;
+    intake.backlog = intake.backlog || (feed.backlog && !feed.failure);
+    intake.full = intake.full || feed.memory.bytes() >= limit_bytes;
+  }
+}
+
+void SourceFeeds::EndEpoch() {
+  for (Feed& feed : feeds_) {
+    if (feed.subscriptions.empty()) continue;
+    for (const SourceChunk& chunk : feed.taken)
+      bad_records_.Add(chunk.partition, chunk.bad_records);
+    if (!feed.taken.empty()) feed.offsets = feed.next_offsets;
+    feed.taken.clear();
+    const auto add_bytes = [](size_t bytes, const SourceChunk& chunk) {
+      return bytes + ChunkBytes(chunk);
+    };
+    feed.memory.Resize(std::accumulate(feed.held.begin(), feed.held.end(), size_t{0}, add_bytes));
+  }
+  bad_records_.Stage();
+  Regroup();
+
+  // Offsets share a commit with the state: written apart, a crash would replay or skip records.
+  if (feeds_.empty() || stored_offsets_ == feeds_.front().offsets) return;
+  stored_offsets_ = feeds_.front().offsets;
+  std::string record;
+  AppendOffsets(*stored_offsets_, record);
+  StageRecord(machinery_.store, kPositionsKeyspace, source_->id, record);
+}
+
+void SourceFeeds::ReportDurable() {
+  if (!feeds_.empty() && feeds_.front().reader)
+    feeds_.front().reader->ReportDurable(feeds_.front().offsets);
+}
+
+}  // namespace freshet

@@ -1,0 +1,98 @@
+// The readers of one source. Jobs that have caught up share one, so that a record is fetched and
+// decoded once. A job that is elsewhere in the topic has its own, which never passes the shared one
+// and merges with it at the end of an epoch in which they stand at the same offsets.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/coordinator/bad_record_list.h"
+#include "server/coordinator/coordinator.h"
+
+namespace freshet {
+
+// What an epoch has taken from readers so far.
+struct Intake {
+  bool any = false;      // There is something for jobs to do.
+  bool backlog = false;  // More is on its way.
+  bool full = false;     // Some reader has given all that one epoch takes.
+};
+
+class SourceFeeds {
+  struct Feed;
+
+ public:
+  // A job's place on a reader.
+  class Subscription {
+   public:
+    // With no offsets, it joins the shared reader where the last commit left that.
+    Subscription(SourceFeeds& source, std::vector<uint32_t> columns, std::optional<Offsets> from);
+    Subscription(const Subscription&) = delete;
+    Subscription& operator=(const Subscription&) = delete;
+    ~Subscription();
+
+    bool is_shared() const;
+    const Offsets& offsets() const;  // As the last epoch left them.
+    const std::string& outage() const;
+    bool HasChanges() const;
+
+    // This epoch's records, less those with a misfit in its columns. Throws if the reader has
+    // failed.
+    void Read(const std::function<void(Batch)>& consume) const;
+
+   private:
+    friend class SourceFeeds;
+    SourceFeeds& source_;
+    std::vector<uint32_t> columns_;
+    Feed* feed_;
+  };
+
+  // `wake` is called, on any thread, when a reader has more.
+  SourceFeeds(RelationPtr source, const Machinery& machinery, std::function<void()> wake);
+  ~SourceFeeds();
+
+  size_t reader_count() const { return feeds_.size(); }
+  bool HasReached(const Offsets& target) const;
+
+  // An epoch calls these in turn; Gather as often as it likes, with a limit for each reader.
+  void BeginEpoch();
+  void Gather(size_t limit_bytes, Intake& intake);
+  void EndEpoch();
+
+  // Called when every epoch so far is durable.
+  void ReportDurable();
+
+ private:
+  struct Feed {
+    Offsets offsets;       // As the last epoch left them.
+    Offsets next_offsets;  // With `taken`.
+    std::vector<Subscription*> subscriptions;
+    std::vector<uint32_t> columns;  // Ascending.
+    std::unique_ptr<SourceReader> reader;
+    std::vector<SourceChunk> taken;  // For this epoch.
+    std::vector<SourceChunk> held;   // Ahead of the shared reader.
+    Reservation memory;              // Of those two.
+    bool backlog = false;
+    std::string outage;
+    std::optional<SqlError> failure;
+  };
+
+  Feed& AddFeed(Offsets from);
+  void Fill(Feed& feed, size_t limit_bytes);
+  void Offer(Feed& feed, SourceChunk chunk);
+  void Regroup();
+
+  RelationPtr source_;
+  const Machinery& machinery_;
+  std::function<void()> wake_;
+  std::list<Feed> feeds_;  // The first is the shared one.
+  BadRecordList bad_records_;
+  std::optional<Offsets> stored_offsets_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,117 @@
+// The rows of the relations in schema freshet, whose columns sql/catalog/catalog.h lists.
+
+#include <array>
+#include <utility>
+
+#include "server/coordinator/coordinator.h"
+#include "sql/catalog/keyspaces.h"
+#include "sql/dataflow/error_list.h"
+
+namespace freshet {
+namespace {
+
+// Builds whole rows of a system relation, in which empty text stands for NULL.
+class RowWriter {
+ public:
+  explicit RowWriter(const Scan& scan) : wanted_(scan.columns) {
+    for (const Type type : scan.layout.types) columns_.emplace_back(type);
+  }
+
+  template <typename... Fields>
+  void Add(Fields... fields) {
+    size_t column = 0;
+    (Append(columns_[column++], fields), ...);
+  }
+
+  size_t size() const { return columns_[0].size(); }
+
+  std::optional<Batch> Finish() {
+    if (size() == 0) return std::nullopt;
+    Batch batch{.weights = std::vector<int64_t>(size(), 1)};
+    for (ColumnBuilder& column : columns_) batch.columns.push_back(column.Finish());
+    return batch.Select(wanted_);
+  }
+
+ private:
+  static void Append(ColumnBuilder& column, int64_t number) { column.Append(number); }
+  static void Append(ColumnBuilder& column, TimestampTz time) { column.Append(time); }
+  static void Append(ColumnBuilder& column, std::string_view text) {
+    if (text.empty()) {
+      column.AppendNull();
+    } else {
+      column.Append(column.arena().Copy(text));
+    }
+  }
+
+  std::vector<uint32_t> wanted_;
+  std::vector<ColumnBuilder> columns_;
+};
+
+std::string_view StateName(JobState state) {
+  constexpr std::array<std::string_view, 4> kNames = {"backfilling", "live", "behind", "halted"};
+  return kNames[static_cast<size_t>(state)];
+}
+
+// Each system relation has some rows for each relation of the catalog.
+class SystemScan final : public BatchStream {
+ public:
+  SystemScan(const Scan& scan, SnapshotPtr snapshot)
+      : system_relation_(scan.relation),
+        rows_(scan),
+        snapshot_(std::move(snapshot)),
+        next_(snapshot_->catalog->relations().begin()) {}
+
+  std::optional<Batch> Next() override {
+    while (rows_.size() < kBatchRows / 8 && next_ != snapshot_->catalog->relations().end()) {
+      const Relation& relation = *next_->second;
+      if (system_relation_ == kErrorsRelation && AddNextError(relation)) continue;
+      if (system_relation_ == kErrorCountsRelation) AddErrorCount(relation);
+      if (system_relation_ == kJobsRelation) AddJob(relation);
+      ++next_;
+    }
+    return rows_.Finish();
+  }
+
+ private:
+  storage::KeyspaceView Errors(const Relation& relation) const {
+    return snapshot_->version->Keyspace(ErrorsKeyspace(relation.id));
+  }
+
+  bool AddNextError(const Relation& relation) {
+    if (!errors_) errors_ = Errors(relation).ScanPrefix(kErrorEntryPrefix);
+    if (!errors_->Next()) {
+      errors_.reset();
+      return false;
+    }
+    const ErrorEntry entry = DecodeErrorEntry(errors_->value());
+    rows_.Add(std::string_view(relation.name), entry.position, entry.message, entry.record,
+              entry.at, entry.count);
+    return true;
+  }
+
+  void AddErrorCount(const Relation& relation) {
+    if (const int64_t count = ReadErrorCount(Errors(relation)); count != 0)
+      rows_.Add(std::string_view(relation.name), count);
+  }
+
+  void AddJob(const Relation& relation) {
+    const auto job = snapshot_->jobs->find(relation.id);
+    if (job == snapshot_->jobs->end()) return;
+    rows_.Add(std::string_view(relation.name), StateName(job->second.state),
+              std::string_view(job->second.problem));
+  }
+
+  RelationId system_relation_;
+  RowWriter rows_;
+  SnapshotPtr snapshot_;
+  std::map<RelationId, RelationPtr>::const_iterator next_;
+  std::optional<storage::Cursor> errors_;  // Of `next_`.
+};
+
+}  // namespace
+
+std::unique_ptr<BatchStream> OpenSystemRelation(const Scan& scan, SnapshotPtr snapshot) {
+  return std::make_unique<SystemScan>(scan, std::move(snapshot));
+}
+
+}  // namespace freshet

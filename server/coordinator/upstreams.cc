@@ -1,0 +1,85 @@
+#include "server/coordinator/upstreams.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/coordinator/records.h"
+#include "sql/catalog/keyspaces.h"
+
+namespace freshet {
+namespace {
+
+// Past this, a larger epoch saves no fixed cost that matters, and delays writes.
+constexpr size_t kMaxIntakeBytes = size_t{32} << 20;
+
+}  // namespace
+
+Upstreams::Upstreams(const Machinery& machinery, const uint64_t& epoch, std::function<void()> wake)
+    : machinery_(machinery), epoch_(epoch), wake_(std::move(wake)) {}
+
+std::shared_ptr<ChangeLog> Upstreams::Log(RelationId relation, const Layout& layout) {
+  if (!logs_.contains(relation)) {
+    logs_.emplace(relation, std::make_shared<ChangeLog>(relation, layout.types, machinery_.store,
+                                                        machinery_.budget, epoch_));
+  }
+  return logs_.at(relation);
+}
+
+std::shared_ptr<SourceFeeds> Upstreams::Source(const RelationPtr& source) {
+  if (!sources_.contains(source->id))
+    sources_.emplace(source->id, std::make_shared<SourceFeeds>(source, machinery_, wake_));
+  return sources_.at(source->id);
+}
+
+ChangeLog* Upstreams::FindLog(RelationId relation) const {
+  const auto found = logs_.find(relation);
+  return found == logs_.end() ? nullptr : found->second.get();
+}
+
+bool Upstreams::HasReached(const std::map<RelationId, Offsets>& targets) const {
+  return std::all_of(targets.begin(), targets.end(), [&](const auto& target) {
+    const auto source = sources_.find(target.first);
+    return source == sources_.end() || source->second->HasReached(target.second);
+  });
+}
+
+void Upstreams::BeginEpoch() {
+  for (const auto& [id, source] : sources_) source->BeginEpoch();
+}
+
+Intake Upstreams::Gather() {
+  size_t readers = 0;
+  for (const auto& [id, source] : sources_) readers += source->reader_count();
+  const size_t limit_bytes =
+      std::min(kMaxIntakeBytes, machinery_.budget.Share(MemoryUse::kSources) / 4);
+  Intake intake;
+  for (const auto& [id, source] : sources_)
+    source->Gather(limit_bytes / std::max<size_t>(readers, 1), intake);
+  return intake;
+}
+
+void Upstreams::AdvanceSources() {
+  for (const auto& [id, source] : sources_) source->EndEpoch();
+}
+
+void Upstreams::EndEpoch(const Catalog& catalog) {
+  for (const auto& [id, log] : logs_) log->EndEpoch();
+  const auto is_unused = [](const auto& entry) { return entry.second.use_count() == 1; };
+  std::erase_if(logs_, is_unused);
+  for (const auto& entry : sources_) {
+    if (is_unused(entry) && !catalog.Find(entry.first)) DropSourceState(entry.first);
+  }
+  std::erase_if(sources_, is_unused);
+}
+
+void Upstreams::ReportDurable() {
+  for (const auto& [id, source] : sources_) source->ReportDurable();
+}
+
+void Upstreams::DropSourceState(RelationId source) {
+  machinery_.store.StageDrop(ErrorsKeyspace(source));
+  StageRecordRemoval(machinery_.store, kPositionsKeyspace, source);
+  machinery_.connector.Forget(source);
+}
+
+}  // namespace freshet

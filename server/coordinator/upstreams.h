@@ -1,0 +1,50 @@
+// What jobs read: the change logs of stored relations and the readers of sources. Each exists for
+// as long as a job holds it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "server/coordinator/coordinator.h"
+#include "server/coordinator/source_feeds.h"
+#include "sql/dataflow/change_log.h"
+
+namespace freshet {
+
+class Upstreams {
+ public:
+  // `machinery` and `epoch` outlive this. `wake` is called, on any thread, when a source has more.
+  Upstreams(const Machinery& machinery, const uint64_t& epoch, std::function<void()> wake);
+
+  std::shared_ptr<ChangeLog> Log(RelationId relation, const Layout& layout);
+  std::shared_ptr<SourceFeeds> Source(const RelationPtr& source);
+
+  // Null when no job reads the relation. Workers may call this during a step.
+  ChangeLog* FindLog(RelationId relation) const;
+
+  bool has_sources() const { return !sources_.empty(); }
+  bool HasReached(const std::map<RelationId, Offsets>& targets) const;
+
+  // An epoch calls these in turn, with its jobs' steps after Gather and their ends after
+  // AdvanceSources.
+  void BeginEpoch();
+  Intake Gather();
+  void AdvanceSources();
+  void EndEpoch(const Catalog& catalog);
+
+  void ReportDurable();
+
+  // Removes what is stored for a source that no job holds.
+  void DropSourceState(RelationId source);
+
+ private:
+  const Machinery& machinery_;
+  const uint64_t& epoch_;
+  std::function<void()> wake_;
+  std::map<RelationId, std::shared_ptr<ChangeLog>> logs_;
+  std::map<RelationId, std::shared_ptr<SourceFeeds>> sources_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,88 @@
+#include "sql/dataflow/change_log.h"
+
+#include <utility>
+
+#include "sql/catalog/keyspaces.h"
+#include "sql/dataflow/state_writer.h"
+#include "sql/types/encoding.h"
+#include "storage/runtime/varint.h"
+
+namespace freshet {
+
+std::string LogPosition::Key() const {
+  std::string key;
+  AppendBigEndian(epoch, key);
+  AppendBigEndian(sequence, key);
+  return key;
+}
+
+LogPosition LogPosition::FromKey(std::string_view key) {
+  return {ReadBigEndian(key.data()), ReadBigEndian(key.data() + sizeof(uint64_t))};
+}
+
+ChangeLog::ChangeLog(RelationId relation, std::vector<Type> types, storage::Store& store,
+                     MemoryBudget& budget, const uint64_t& epoch)
+    : keyspace_(ChangeLogKeyspace(relation)),
+      types_(std::move(types)),
+      store_(store),
+      budget_(budget),
+      epoch_(epoch),
+      memory_(budget, MemoryUse::kQueries) {
+  if (!IsEmpty(store.Head(keyspace_))) stored_from_ = LogPosition();
+}
+
+void ChangeLog::Add(const Batch& changes) {
+  const std::lock_guard lock(mutex_);
+  held_.push_back(changes);
+  memory_.Resize(memory_.bytes() + changes.bytes());
+  if (memory_.bytes() > kBatchBytes &&
+      budget_.Used(MemoryUse::kQueries) > budget_.Share(MemoryUse::kQueries) / 2)
+    WriteHeld();
+}
+
+void ChangeLog::WriteHeld() {
+  if (held_.empty()) return;
+  if (!stored_from_) stored_from_ = EpochStart();
+  storage::RunBuilder run;
+  for (const Batch& changes : std::exchange(held_, {})) {
+    run.Put(LogPosition{epoch_, next_sequence_++}.Key(), EncodeChunk(changes));
+    if (run.bytes() > 2 * kBatchBytes) store_.Stage(keyspace_, run.Finish());
+  }
+  if (!run.empty()) store_.Stage(keyspace_, run.Finish());
+  memory_.Resize(0);
+}
+
+std::optional<LogPosition> ChangeLog::Read(LogPosition from, std::span<const uint32_t> columns,
+                                           const Consume& consume) {
+  if (from < EpochStart() || next_sequence_ > 0) {
+    for (storage::Cursor cursor = store_.Head(keyspace_).ScanFrom(from.Key()); cursor.Next();) {
+      LogPosition next = LogPosition::FromKey(cursor.key());
+      ++next.sequence;
+      // A reader that has reached this epoch takes all of it, and so attaches.
+      if (!consume(DecodeChunk(cursor.value(), types_, columns)) && next.epoch < epoch_)
+        return next;
+    }
+  }
+  for (const Batch& changes : held_) consume(changes.Select(columns));
+  return std::nullopt;
+}
+
+void ChangeLog::ForgetEpoch() {
+  held_.clear();
+  next_sequence_ = 0;
+}
+
+void ChangeLog::EndEpoch() {
+  const std::optional<LogPosition> needed = std::exchange(needed_, std::nullopt);
+  if (needed) WriteHeld();
+  if (stored_from_ && (!needed || *stored_from_ < *needed)) {
+    store_.StageDeleteRange(keyspace_, stored_from_->Key(),
+                            needed.value_or(LogPosition{epoch_ + 1, 0}).Key());
+    stored_from_ = needed;
+  }
+  held_.clear();
+  memory_.Resize(0);
+  next_sequence_ = 0;
+}
+
+}  // namespace freshet

@@ -1,0 +1,57 @@
+// The running form of a stored plan: its operators, connected, over their state in the store.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "sql/dataflow/failed_rows.h"
+#include "sql/dataflow/operator.h"
+#include "sql/plan/plan.h"
+
+namespace freshet {
+
+// What a plan reads: each Values or Series, and one Scan a relation, of all the columns that the
+// plan's scans of it name. The order is fixed by the plan, and stored cursors rely on it.
+std::vector<Plan> CircuitInputs(const Plan& plan);
+
+// Every keyspace that the job of `plan` may write.
+std::vector<storage::KeyspaceId> JobKeyspaces(const Plan& plan, RelationId job);
+
+class Circuit {
+ public:
+  // `plan` and `context` outlive the circuit. `output` gets the changes of the plan's result.
+  Circuit(const Plan& plan, const JobContext& context, std::unique_ptr<Operator> output);
+
+  // Queues changes of one of CircuitInputs, and runs them on the workers when enough have come.
+  void Push(size_t input, Batch changes);
+
+  // Ends a step. If this or Push throws, the circuit is of no more use.
+  void Finish();
+
+  int64_t rows_set_aside() const { return failed_.count(); }
+
+  // The operator with the most state in memory; there is always one.
+  Operator& LargestCache() const;
+
+ private:
+  // Where one leaf of the plan is fed.
+  struct Tap {
+    std::vector<uint32_t> columns;  // Of the input's.
+    Outlet outlet;
+  };
+
+  void Build(const Plan& plan, Outlet outlet, const std::vector<Plan>& inputs,
+             size_t& constants_seen);
+  void RunQueued();
+
+  const JobContext& context_;
+  FailedRows failed_;
+  std::vector<std::unique_ptr<Operator>> operators_;  // Each before those that feed it.
+  std::vector<std::vector<Tap>> taps_;                // By input.
+  std::vector<std::pair<size_t, Batch>> queued_;
+  size_t queued_rows_ = 0;
+};
+
+}  // namespace freshet

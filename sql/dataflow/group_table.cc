@@ -1,0 +1,130 @@
+#include "sql/dataflow/group_table.h"
+
+#include <utility>
+
+#include "sql/catalog/keyspaces.h"
+#include "sql/dataflow/written_forms.h"
+#include "storage/runtime/varint.h"
+
+namespace freshet {
+namespace {
+
+bool KeepsValues(const Plan& plan, const AggregateCall& call) {
+  return (call.kind == AggregateKind::kMin || call.kind == AggregateKind::kMax) &&
+         !plan.inputs[0].append_only;
+}
+
+storage::KeyspaceId ValuesKeyspace(const Plan& plan, RelationId job, size_t call) {
+  return StateKeyspace(job, plan.id, static_cast<uint16_t>(call + 1));
+}
+
+}  // namespace
+
+std::vector<storage::KeyspaceId> AggregateKeyspaces(const Plan& plan, RelationId job) {
+  std::vector<storage::KeyspaceId> keyspaces = {StateKeyspace(job, plan.id, 0)};
+  const auto& calls = std::get<Aggregate>(plan.node).calls;
+  for (size_t i = 0; i < calls.size(); ++i) {
+    if (KeepsValues(plan, calls[i])) keyspaces.push_back(ValuesKeyspace(plan, job, i));
+  }
+  return keyspaces;
+}
+
+GroupTable::GroupTable(const Plan& plan, const JobContext& context) : plan_(plan) {
+  const auto& [keys, calls] = std::get<Aggregate>(plan.node);
+  key_types_ = std::span(plan.types).first(keys.size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (HasSeveralForms(key_types_[i]) || key_types_[i].id == TypeId::kNumeric) {
+      // A key does not record its scale, even where the type has only one.
+      slots_.push_back({std::make_unique<WrittenForms>(key_types_[i]), keys[i], i});
+    }
+  }
+  for (size_t i = 0; i < calls.size(); ++i) {
+    Slot slot{.output = keys.size() + i};
+    if (calls[i].kind != AggregateKind::kCountRows) slot.input = calls[i].argument;
+    const Type argument = slot.input ? plan.inputs[0].types[*slot.input] : Type();
+    if (KeepsValues(plan, calls[i])) {
+      auto extreme = std::make_unique<RetractableExtreme>(
+          calls[i].kind, argument, context, ValuesKeyspace(plan, context.job, i), index_);
+      extremes_.push_back(extreme.get());
+      slot.accumulator = std::move(extreme);
+    } else {
+      slot.accumulator = MakeAccumulator(calls[i].kind, argument);
+    }
+    slots_.push_back(std::move(slot));
+  }
+}
+
+size_t GroupTable::bytes() const {
+  size_t total = index_.bytes() + row_counts_.capacity() * sizeof(int64_t);
+  for (const Slot& slot : slots_) total += slot.accumulator->bytes();
+  return total;
+}
+
+void GroupTable::Grow() {
+  row_counts_.resize(index_.size());
+  for (const Slot& slot : slots_) slot.accumulator->Resize(index_.size());
+}
+
+std::vector<uint32_t> GroupTable::Insert(const HashedKeys& keys, std::span<const uint32_t> rows) {
+  std::vector<uint32_t> groups = index_.Insert(keys, rows);
+  Grow();
+  return groups;
+}
+
+std::vector<uint32_t> GroupTable::Insert(std::span<const std::string_view> keys) {
+  std::vector<uint32_t> groups;
+  groups.reserve(keys.size());
+  for (const std::string_view key : keys) groups.push_back(index_.Insert(key, HashBytes(key)));
+  Grow();
+  return groups;
+}
+
+void GroupTable::Update(std::span<const uint32_t> groups, const Batch& changes,
+                        std::span<const uint32_t> rows) {
+  std::vector<int64_t> weights(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    weights[i] = changes.weights[rows[i]];
+    row_counts_[groups[i]] += weights[i];
+  }
+  for (const Slot& slot : slots_) {
+    Column argument;
+    if (slot.input) argument = changes.columns[*slot.input];
+    if (slot.input && rows.size() < changes.size()) argument = argument.Take(rows);
+    slot.accumulator->Update(groups, argument, weights);
+  }
+}
+
+void GroupTable::Settle(std::span<const uint32_t> groups) {
+  for (RetractableExtreme* extreme : extremes_) extreme->Settle(groups);
+}
+
+std::vector<Column> GroupTable::Results(std::span<const uint32_t> groups, RowErrors& errors) const {
+  std::vector<std::string_view> keys;
+  keys.reserve(groups.size());
+  for (const uint32_t group : groups) keys.push_back(index_.key(group));
+  std::vector<Column> columns = DecodeKeys(keys, key_types_);
+  columns.resize(plan_.types.size());
+  for (const Slot& slot : slots_)
+    columns[slot.output] = slot.accumulator->Results(groups, &errors).As(plan_.types[slot.output]);
+  return columns;
+}
+
+void GroupTable::Save(std::span<const uint32_t> groups, std::vector<std::string>& states) const {
+  states.resize(groups.size());
+  for (size_t i = 0; i < groups.size(); ++i) {
+    states[i].clear();
+    AppendVarint(ZigZag(row_counts_[groups[i]]), states[i]);
+  }
+  for (const Slot& slot : slots_) slot.accumulator->Save(groups, states);
+}
+
+void GroupTable::Load(std::span<const uint32_t> groups, std::span<const std::string> states) {
+  std::vector<const char*> ins(groups.size());
+  for (size_t i = 0; i < groups.size(); ++i) {
+    ins[i] = states[i].data();
+    row_counts_[groups[i]] = UnZigZag(ReadVarint(ins[i]));
+  }
+  for (const Slot& slot : slots_) slot.accumulator->Load(groups, ins);
+}
+
+}  // namespace freshet

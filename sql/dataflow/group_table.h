@@ -1,0 +1,68 @@
+// The groups of one shard of an aggregate, with their accumulators.
+//
+// Stored form of a group: its count of rows, then the written forms of those key columns that
+// have several, then each call's state.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sql/dataflow/key_index.h"
+#include "sql/dataflow/operator.h"
+#include "sql/dataflow/retractable_extreme.h"
+#include "sql/plan/plan.h"
+
+namespace freshet {
+
+class GroupTable {
+ public:
+  GroupTable(const Plan& plan, const JobContext& context);
+  GroupTable(const GroupTable&) = delete;  // Its accumulators refer to its index.
+  GroupTable& operator=(const GroupTable&) = delete;
+
+  size_t size() const { return index_.size(); }
+  size_t bytes() const;
+  std::string_view key(uint32_t group) const { return index_.key(group); }
+  int64_t row_count(uint32_t group) const { return row_counts_[group]; }
+
+  // The group of each row or key. New groups are empty, and numbered from size() on.
+  std::vector<uint32_t> Insert(const HashedKeys& keys, std::span<const uint32_t> rows);
+  std::vector<uint32_t> Insert(std::span<const std::string_view> keys);
+
+  // Adds `rows` of `changes` to their `groups`.
+  void Update(std::span<const uint32_t> groups, const Batch& changes,
+              std::span<const uint32_t> rows);
+
+  // Due for updated groups before they are read or saved.
+  void Settle(std::span<const uint32_t> groups);
+
+  // The aggregate's output columns.
+  std::vector<Column> Results(std::span<const uint32_t> groups, RowErrors& errors) const;
+
+  // Replaces the contents of `states`, whose strings keep their memory from call to call.
+  void Save(std::span<const uint32_t> groups, std::vector<std::string>& states) const;
+  void Load(std::span<const uint32_t> groups, std::span<const std::string> states);
+
+ private:
+  struct Slot {
+    std::unique_ptr<Accumulator> accumulator;
+    std::optional<uint32_t> input;  // The column that it reads.
+    size_t output;                  // The column that it gives.
+  };
+
+  void Grow();
+
+  const Plan& plan_;
+  std::span<const Type> key_types_;
+  KeyIndex index_;
+  std::vector<int64_t> row_counts_;
+  std::vector<Slot> slots_;
+  std::vector<RetractableExtreme*> extremes_;  // Those among `slots_`.
+};
+
+// The first holds the groups; the others, the values of retractable min and max calls.
+std::vector<storage::KeyspaceId> AggregateKeyspaces(const Plan& plan, RelationId job);
+
+}  // namespace freshet

@@ -1,0 +1,261 @@
+#include "sql/dataflow/join.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+#include "sql/catalog/keyspaces.h"
+#include "sql/dataflow/join_side.h"
+#include "sql/dataflow/sharded_operator.h"
+#include "storage/store/bag.h"
+
+namespace freshet {
+namespace {
+
+// Keys are read from the store this many at a time, which bounds what one read can bring in.
+constexpr size_t kKeysPerLoad = 32;
+
+storage::KeyspaceId BagsKeyspace(const Plan& plan, RelationId job, size_t port) {
+  return StateKeyspace(job, plan.id, static_cast<uint16_t>(2 * port));
+}
+
+storage::KeyspaceId PagesKeyspace(const Plan& plan, RelationId job, size_t port) {
+  return StateKeyspace(job, plan.id, static_cast<uint16_t>(2 * port + 1));
+}
+
+// A batch that came in by one port.
+struct Arrival {
+  size_t port;
+  const Batch& changes;
+  const HashedKeys& keys;
+  const ByteRows& rows;
+};
+
+// Collects an arrival's matches, and hands them on in batches of bounded size. The matched rows
+// must stay in place until Emit.
+class Matches {
+ public:
+  Matches(const Arrival& arrival, std::span<const Type> matched_types, const CancelToken& cancel,
+          Outlet outlet)
+      : arrival_(arrival), matched_types_(matched_types), cancel_(cancel), outlet_(outlet) {}
+
+  // Returns whether the bag has the mark of pages.
+  bool AddBag(uint32_t row, std::string_view bag) {
+    bool has_pages = false;
+    storage::ForEachInBag(bag, [&](std::string_view matched, int64_t weight) {
+      if (matched.empty()) {
+        has_pages = true;
+      } else {
+        Add(row, matched, weight);
+      }
+    });
+    return has_pages;
+  }
+
+  void Emit() {
+    if (rows_.empty()) return;
+    cancel_.ThrowIfCancelled();
+    Batch output{DecodeRows(matched_, matched_types_), std::exchange(weights_, {})};
+    auto place = arrival_.port == 0 ? output.columns.begin() : output.columns.end();
+    for (const Column& column : arrival_.changes.columns)
+      place = output.columns.insert(place, column.Take(rows_)) + 1;
+    rows_.clear();
+    matched_.clear();
+    bytes_ = 0;
+    outlet_.Emit(output);
+  }
+
+ private:
+  void Add(uint32_t row, std::string_view matched, int64_t matched_weight) {
+    int64_t weight = 0;
+    if (__builtin_mul_overflow(arrival_.changes.weights[row], matched_weight, &weight)) {
+      throw SqlError(SqlState::kProgramLimitExceeded,
+                     "a join has more copies of one row than a bigint can count");
+    }
+    rows_.push_back(row);
+    matched_.push_back(matched);
+    weights_.push_back(weight);
+    bytes_ += matched.size() + arrival_.rows[row].size();
+    if (rows_.size() == kBatchRows || bytes_ > kBatchBytes) Emit();
+  }
+
+  const Arrival& arrival_;
+  std::span<const Type> matched_types_;
+  const CancelToken& cancel_;
+  Outlet outlet_;
+  std::vector<uint32_t> rows_;
+  std::vector<std::string_view> matched_;
+  std::vector<int64_t> weights_;
+  size_t bytes_ = 0;
+};
+
+class JoinShard final : public Shard {
+ public:
+  JoinShard(const Plan& plan, const JobContext& context, Outlet outlet, bool complete)
+      : plan_(plan),
+        context_(context),
+        outlet_(outlet),
+        complete_(complete),
+        sides_{MakeSide(0), MakeSide(1)} {}
+
+  void Process(const Arrival& arrival, std::span<const uint32_t> rows) {
+    const std::vector<uint32_t> entries = index_.Insert(arrival.keys, rows);
+    for (JoinSide& side : sides_) side.Grow(complete_);
+    last_used_.resize(index_.size());
+    ++stamp_;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      last_used_[entries[i]] = stamp_;
+      sides_[arrival.port].Add(entries[i], arrival.rows[rows[i]], arrival.changes.weights[rows[i]]);
+    }
+    Probe(arrival, rows, entries);
+  }
+
+  void Flush() override {
+    for (JoinSide& side : sides_) emptied_ += side.Flush();
+    if (IsMostlyEmptied(emptied_, index_.size())) KeepUsedAfter(0);
+  }
+
+  void Evict() override {
+    complete_ = false;
+    KeepUsedAfter(MedianStamp(last_used_));
+  }
+
+  size_t bytes() const override {
+    return index_.bytes() + last_used_.capacity() * sizeof(UseStamp) + sides_[0].bytes() +
+           sides_[1].bytes();
+  }
+
+ private:
+  // Pairs of an entry and a row of the arrival that has its key.
+  using Probes = std::vector<std::pair<uint32_t, uint32_t>>;
+
+  JoinSide MakeSide(size_t port) const {
+    return {context_, BagsKeyspace(plan_, context_.job, port),
+            PagesKeyspace(plan_, context_.job, port), plan_.inputs[port].append_only, index_};
+  }
+
+  void Probe(const Arrival& arrival, std::span<const uint32_t> rows,
+             std::span<const uint32_t> entries) {
+    JoinSide& other = sides_[1 - arrival.port];
+    Matches matches(arrival, plan_.inputs[1 - arrival.port].types, context_.cancel, outlet_);
+    Probes missed;
+    Probes paged;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (!other.IsLoaded(entries[i])) {
+        missed.emplace_back(entries[i], rows[i]);
+      } else if (matches.AddBag(rows[i], other.Read(entries[i]))) {
+        paged.emplace_back(entries[i], rows[i]);
+      }
+    }
+    ProbeMissed(other, missed, matches, paged);
+    ProbePages(other, paged, matches);
+    matches.Emit();
+  }
+
+  void ProbeMissed(JoinSide& side, Probes& missed, Matches& matches, Probes& paged) {
+    std::sort(missed.begin(), missed.end());
+    const size_t limit_bytes = side.bytes() + kBatchBytes;
+    std::vector<uint32_t> loaded;
+    for (auto next = missed.begin(); next != missed.end();) {
+      const size_t first = loaded.size();
+      auto end = next;
+      for (; end != missed.end(); ++end) {
+        if (loaded.size() > first && loaded.back() == end->first) continue;
+        if (loaded.size() == first + kKeysPerLoad) break;
+        loaded.push_back(end->first);
+      }
+      side.Load(std::span(loaded).subspan(first));
+      for (; next != end; ++next) {
+        if (matches.AddBag(next->second, side.Read(next->first))) paged.push_back(*next);
+      }
+      // The budget learns of a batch only at its end, so one batch may add only so much.
+      if (side.bytes() > limit_bytes) {
+        matches.Emit();
+        for (const uint32_t entry : std::span(loaded).subspan(first)) side.Unload(entry);
+      }
+    }
+  }
+
+  static void ProbePages(const JoinSide& side, const Probes& paged, Matches& matches) {
+    std::map<uint32_t, std::vector<uint32_t>> rows_by_entry;
+    for (const auto& [entry, row] : paged) rows_by_entry[entry].push_back(row);
+    for (const auto& [entry, rows] : rows_by_entry) {
+      for (storage::Cursor pages = side.ScanPages(entry); pages.Next();) {
+        for (const uint32_t row : rows) matches.AddBag(row, pages.value());
+        matches.Emit();
+      }
+    }
+  }
+
+  void KeepUsedAfter(UseStamp stamp) {
+    KeyIndex index;
+    std::vector<uint32_t> kept;
+    std::vector<UseStamp> last_used;
+    for (uint32_t entry = 0; entry < index_.size(); ++entry) {
+      if (last_used_[entry] <= stamp || (sides_[0].IsEmpty(entry) && sides_[1].IsEmpty(entry)))
+        continue;
+      index.Insert(index_.key(entry), HashBytes(index_.key(entry)));
+      kept.push_back(entry);
+      last_used.push_back(last_used_[entry]);
+    }
+    index_ = std::move(index);
+    last_used_ = std::move(last_used);
+    for (JoinSide& side : sides_) side.Keep(kept);
+    emptied_ = 0;
+  }
+
+  const Plan& plan_;
+  const JobContext& context_;
+  Outlet outlet_;
+  bool complete_;  // Every stored key is in the index, so a new one needs no look-up.
+  KeyIndex index_;
+  std::array<JoinSide, 2> sides_;
+  std::vector<UseStamp> last_used_;
+  UseStamp stamp_ = 0;
+  size_t emptied_ = 0;
+};
+
+class JoinOperator final : public ShardedOperator {
+ public:
+  JoinOperator(const Plan& plan, const JobContext& context, Outlet outlet)
+      : ShardedOperator(context), join_(std::get<Join>(plan.node)) {
+    const bool complete = IsEmpty(context.store.Head(BagsKeyspace(plan, context.job, 0))) &&
+                          IsEmpty(context.store.Head(BagsKeyspace(plan, context.job, 1)));
+    for (size_t i = 0; i < UsualShardCount(); ++i)
+      AddShard(std::make_unique<JoinShard>(plan, context, outlet, complete));
+  }
+
+  void Push(size_t port, const Batch& changes) override {
+    std::vector<Column> key_columns;
+    std::vector<uint32_t> matchable = AllRows(changes.size());
+    for (const uint32_t index : port == 0 ? join_.left_keys : join_.right_keys) {
+      const Column& column = key_columns.emplace_back(changes.columns[index]);
+      if (column.null_bits() != nullptr)
+        std::erase_if(matchable, [&](uint32_t row) { return column.IsNull(row); });
+    }
+    const HashedKeys keys(EncodeKeys(key_columns, changes.size()));
+    const ByteRows rows = EncodeRows(changes.columns, changes.size());
+    const Arrival arrival{port, changes, keys, rows};
+    Route(keys, matchable, [&](Shard& shard, std::span<const uint32_t> part) {
+      static_cast<JoinShard&>(shard).Process(arrival, part);
+    });
+  }
+
+ private:
+  const Join& join_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> MakeJoinOperator(const Plan& plan, const JobContext& context,
+                                           Outlet outlet) {
+  return std::make_unique<JoinOperator>(plan, context, outlet);
+}
+
+std::vector<storage::KeyspaceId> JoinKeyspaces(const Plan& plan, RelationId job) {
+  return {BagsKeyspace(plan, job, 0), PagesKeyspace(plan, job, 0), BagsKeyspace(plan, job, 1),
+          PagesKeyspace(plan, job, 1)};
+}
+
+}  // namespace freshet

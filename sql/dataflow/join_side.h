@@ -1,0 +1,79 @@
+// One shard's rows of one input of a join, by join key.
+//
+// Stored form: key -> a bag of rows. Rows are appended without reading the key, so an input that
+// is seldom probed is seldom read. A bag that outgrows kMaxBagBytes moves its rows to pages in a
+// second keyspace, under (key, page), and keeps an empty row as a mark. Later changes collect in
+// the bag again, so it can hold the retraction of a row that is in a page; a probe gives both.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sql/dataflow/key_index.h"
+#include "sql/dataflow/state_writer.h"
+
+namespace freshet {
+
+class JoinSide {
+ public:
+  static constexpr size_t kMaxBagBytes = size_t{256} << 10;
+
+  // Entries are the numbers that `index`, which both sides share, gives to keys.
+  JoinSide(const JobContext& context, storage::KeyspaceId bags, storage::KeyspaceId pages,
+           bool append_only, const KeyIndex& index);
+
+  // Makes room for the index's new keys. With `known_absent` the store has nothing for them.
+  void Grow(bool known_absent);
+
+  void Add(uint32_t entry, std::string_view row, int64_t weight);
+
+  bool IsLoaded(uint32_t entry) const { return bags_[entry].loaded; }
+  bool IsEmpty(uint32_t entry) const { return bags_[entry].loaded && bags_[entry].rows.empty(); }
+
+  // Reads entries, which are distinct, from the store. Unload keeps only what is not yet stored.
+  void Load(std::span<const uint32_t> entries);
+  void Unload(uint32_t entry);
+
+  // The bag of a loaded entry. It stays in place until the entry is changed or unloaded.
+  std::string_view Read(uint32_t entry);
+
+  // The pages of an entry whose bag has the mark; each value is a bag.
+  storage::Cursor ScanPages(uint32_t entry) const;
+
+  // Stages what was added. Returns how many entries that left empty.
+  size_t Flush();
+
+  // After a flush, keeps only `entries`, numbered from 0 in that order.
+  void Keep(std::span<const uint32_t> entries);
+
+  size_t bytes() const { return bags_.capacity() * sizeof(Bag) + row_bytes_; }
+
+ private:
+  struct Bag {
+    std::string rows;
+    size_t stored_bytes = 0;       // The store holds this much of `rows` already.
+    uint32_t retracted_bytes = 0;  // Of rows taken back since the bag was last consolidated.
+    bool loaded = false;           // Otherwise the store may hold more.
+  };
+
+  void Replace(Bag& bag, std::string rows, size_t stored_bytes);
+  void Consolidate(Bag& bag);
+  bool ShouldMeasure(size_t appended_bytes);
+  void FlushEntry(uint32_t entry);
+  void MoveToPages(std::string_view key, Bag& bag);
+
+  const KeyIndex& index_;
+  bool append_only_;
+  StateWriter bag_writer_;
+  StateWriter page_writer_;
+  std::vector<Bag> bags_;
+  std::vector<uint32_t> changed_;
+  size_t row_bytes_ = 0;
+  uint64_t chance_ = 1;
+};
+
+}  // namespace freshet

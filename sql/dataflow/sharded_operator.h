@@ -1,0 +1,75 @@
+// The frame of a stateful operator: keys are split into shards by hash, and each shard is a
+// write-back cache over the operator's keyspaces. Shards exist only in memory, so their number
+// can differ from one start to the next.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "sql/dataflow/key_index.h"
+#include "sql/dataflow/operator.h"
+
+namespace freshet {
+
+// Used by one thread at a time.
+class Shard {
+ public:
+  virtual ~Shard() = default;
+
+  // Hands on what is held back, and stages every changed entry. It may run in mid-step.
+  virtual void Flush() = 0;
+
+  // After a flush, forgets the entries that were used longest ago: half of them or more.
+  virtual void Evict() = 0;
+
+  virtual size_t bytes() const = 0;
+};
+
+class ShardedOperator : public Operator {
+ public:
+  void Finish() override;
+  size_t cache_bytes() const final;
+  void Evict() final;
+
+ protected:
+  explicit ShardedOperator(const JobContext& context) : context_(context) {}
+
+  size_t UsualShardCount() const;
+  void AddShard(std::unique_ptr<Shard> shard);
+
+  // Calls process(shard, its share of `rows`) under each shard's lock. It may emit: locks are
+  // then taken from the leaves towards the root, so they cannot deadlock.
+  using Process = std::function<void(Shard&, std::span<const uint32_t>)>;
+  void Route(const HashedKeys& keys, std::span<const uint32_t> rows, const Process& process);
+
+ private:
+  struct Slot {
+    std::mutex mutex;  // Guards the rest.
+    std::unique_ptr<Shard> shard;
+    Reservation memory;
+    size_t unflushed_rows = 0;
+  };
+
+  void Run(Slot& slot, std::span<const uint32_t> rows, const Process& process);
+
+  const JobContext& context_;
+  std::vector<std::unique_ptr<Slot>> slots_;  // A power of two.
+};
+
+// Orders a shard's entries by use. A stamp counts the batches that the shard has seen.
+using UseStamp = uint64_t;
+
+// The stamp that an entry must exceed to stay through an eviction.
+UseStamp MedianStamp(std::vector<UseStamp> stamps);
+
+// Whether so many entries were emptied that the index is worth building again without them.
+inline bool IsMostlyEmptied(size_t emptied, size_t entries) {
+  return emptied > 1024 && 2 * emptied > entries;
+}
+
+}  // namespace freshet

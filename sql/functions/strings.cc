@@ -65,6 +65,16 @@ Text Substring(Text text, int32_t start, int32_t count) {
   return SubstringFrom(Keep(text, int64_t{start} - 1 + count), start);
 }
 
+// Without these overloads, the pattern in substring(a FROM '1') would be read as a position.
+Text SubstringByPattern(Text /*text*/, Text /*pattern*/) {
+  throw SqlError(SqlState::kFeatureNotSupported,
+                 "substring with a regular expression is not supported");
+}
+
+Text SubstringBySimilar(Text text, Text pattern, Text /*escape*/) {
+  return SubstringByPattern(text, pattern);
+}
+
 int32_t Position(Text text, Text part) noexcept {
   const size_t offset = text.find(part);
   return offset == Text::npos ? 0 : Length({text.data(), offset}) + 1;
@@ -189,6 +199,8 @@ void RegisterStringFunctions(FunctionRegistry& registry) {
     registry.Add<SubstringFrom>(name);
     registry.Add<Substring>(name);
   }
+  registry.Add<SubstringByPattern>("substring");
+  registry.Add<SubstringBySimilar>("substring");
   registry.Add<Position>("position");
   registry.Add<Position>("strpos");
   registry.Add<TrimLeft>("ltrim");

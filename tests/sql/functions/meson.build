@@ -1,1 +1,1 @@
-sql_test_sources += files()
+sql_test_sources += files('aggregate_test.cc', 'scalar_test.cc')

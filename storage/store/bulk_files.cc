@@ -41,9 +41,9 @@ LayerPtr BulkFiles::Spill(std::span<const LayerPtr> layers) {
     key.resize(kDiskPrefixBytes);
     ingestion.Put(key.append(reader.key()), reader.change());
   } while (reader.Next());
-  const size_t bytes = ingestion.file_bytes();
   ingestion.Finish();
-  return std::make_shared<const SpilledLayer>(database_, std::move(file), bytes, reader.deleted());
+  return std::make_shared<const SpilledLayer>(database_, std::move(file), ingestion.bytes(),
+                                              reader.deleted());
 }
 
 BulkFilePtr BulkFiles::Claim(uint64_t id) {

@@ -15,7 +15,8 @@
 
 namespace freshet::storage {
 
-// When the last pointer to it goes, the file is garbage.
+// When the last pointer to it goes, the file is garbage. A very large one is stored as several
+// table files with the one id.
 struct BulkFile {
   uint64_t id;
 };

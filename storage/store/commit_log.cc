@@ -43,9 +43,8 @@ class BlockWriter {
 
   // Returns the size of the file.
   size_t Finish() {
-    const size_t bytes = ingestion_.file_bytes();
     ingestion_.Finish();
-    return bytes;
+    return ingestion_.bytes();
   }
 
  private:

@@ -20,6 +20,7 @@ constexpr size_t kFileBufferBytes = size_t{64} << 10;
 Database::Database(const std::filesystem::path& directory, rocksdb::Env* env, size_t memory_bytes)
     : env_(env != nullptr ? *env : *rocksdb::Env::Default()), directory_(directory, env_) {
   RocksDbOptions options = MakeRocksDbOptions(env_, memory_bytes);
+  max_file_bytes_ = options.max_file_bytes;
   options.database.create_if_missing = directory_.is_new();
   options.database.create_missing_column_families = directory_.is_new();
   const std::vector<rocksdb::ColumnFamilyDescriptor> families = {
@@ -88,6 +89,7 @@ void Ingestion::Finish() {
 }
 
 rocksdb::SstFileWriter& Ingestion::Writer(size_t bytes) {
+  if (file_bytes_ >= database_.max_file_bytes()) EndFile();
   if (!writer_) {
     rocksdb::ColumnFamilyHandle* const family = database_.handle(family_);
     const rocksdb::Options options = database_.rocks().GetOptions(family);
@@ -98,6 +100,7 @@ rocksdb::SstFileWriter& Ingestion::Writer(size_t bytes) {
     ThrowIfFailed(writer_->Open(files_.emplace_back(database_.NewScratchFileName())), kWriteTable);
   }
   file_bytes_ += bytes;
+  bytes_ += bytes;
   return *writer_;
 }
 

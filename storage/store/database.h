@@ -36,6 +36,7 @@ class Database {
     return handles_[static_cast<size_t>(family)].get();
   }
 
+  size_t max_file_bytes() const { return max_file_bytes_; }
   std::string NewScratchFileName();
 
  private:
@@ -43,6 +44,7 @@ class Database {
   DataDirectory directory_;
   std::unique_ptr<rocksdb::DB> rocks_;
   std::vector<std::unique_ptr<rocksdb::ColumnFamilyHandle>> handles_;  // By Family.
+  size_t max_file_bytes_ = 0;
   std::atomic<uint64_t> scratch_files_ = 0;
 };
 
@@ -57,11 +59,12 @@ class Ingestion {
   void Merge(std::string_view key, std::string_view value);
   void Delete(std::string_view key);
 
-  // In any order. It does not affect the keys of this file or of later ones.
+  // Affects no key that is written after it. No key written before it may lie in the range.
   void DeleteRange(std::string_view first, std::string_view end);
 
-  // Of the keys and values in the current file.
-  size_t file_bytes() const { return file_bytes_; }
+  size_t bytes() const { return bytes_; }  // Of all keys and values.
+
+  // Large files also end by themselves.
   void EndFile();
 
   // Durable and atomic. Without it, nothing has changed.
@@ -75,6 +78,7 @@ class Ingestion {
   std::vector<std::string> files_;
   std::unique_ptr<rocksdb::SstFileWriter> writer_;
   size_t file_bytes_ = 0;
+  size_t bytes_ = 0;
 };
 
 }  // namespace freshet::storage

@@ -15,9 +15,6 @@ namespace {
 // It sorts before every keyspace's keys.
 constexpr std::string_view kMarkerKey("\0", 1);
 
-// A file's filter and index are built in memory, so its size has a bound.
-constexpr size_t kMaxFileBytes = size_t{64} << 20;
-
 // A keyspace with this much to fold gets files of its own. If its keys rise, these overlap no
 // others, and compaction never rewrites them.
 constexpr size_t kOwnFileBytes = size_t{8} << 20;
@@ -50,7 +47,6 @@ void WriteStack(const Stack& stack, bool in_base, Ingestion& ingestion) {
   }
   std::string key = DiskKey(id);
   while (reader.Next()) {
-    if (ingestion.file_bytes() >= kMaxFileBytes) ingestion.EndFile();
     key.resize(kDiskPrefixBytes);
     key.append(reader.key());
     const std::string_view change = reader.change();

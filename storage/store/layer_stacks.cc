@@ -86,7 +86,8 @@ std::optional<LayerGroup> LayerStacks::ChooseStagedMerge(KeyspaceId keyspace,
   return GroupOf(keyspace, ChooseMerge(found->second, limits));
 }
 
-// The largest stretch of runs with no spilled layer among them.
+// The largest stretch of runs with no spilled layer among them, and the spills below it if
+// those have grown many.
 std::optional<LayerGroup> LayerStacks::ChooseSpill() const {
   const std::lock_guard lock(mutex_);
   KeyspaceId chosen_keyspace{};
@@ -97,7 +98,8 @@ std::optional<LayerGroup> LayerStacks::ChooseSpill() const {
       const auto end = std::ranges::find(first, layers.end(), false, &Layer::in_memory);
       if (const size_t bytes = MemoryBytes({first, end}); bytes > chosen_bytes) {
         chosen_keyspace = keyspace;
-        chosen = {first, end};
+        const size_t spills = CountSpillsToMerge({layers.begin(), first});
+        chosen = {first - static_cast<ptrdiff_t>(spills), end};
         chosen_bytes = bytes;
       }
       first = std::ranges::find(end, layers.end(), true, &Layer::in_memory);

@@ -94,12 +94,14 @@ rocksdb::ColumnFamilyOptions FamilyOptions(const std::shared_ptr<rocksdb::Cache>
   return options;
 }
 
-rocksdb::ColumnFamilyOptions KeyedOptions(rocksdb::ColumnFamilyOptions options) {
+rocksdb::ColumnFamilyOptions KeyedOptions(rocksdb::ColumnFamilyOptions options,
+                                          size_t memory_bytes) {
   static const EmptyBagFilter kFilter;
   options.merge_operator = std::make_shared<ChangeMerger>();
   options.compaction_filter = &kFilter;
   options.level_compaction_dynamic_level_bytes = true;
-  options.max_bytes_for_level_base = 1024 * kMiB;
+  // Folds grow with memory. Level 0 takes about ten of them before any is rewritten.
+  options.max_bytes_for_level_base = std::max(1024 * kMiB, 8 * memory_bytes);
   options.level0_file_num_compaction_trigger = 12;
   options.level0_slowdown_writes_trigger = 64;
   options.level0_stop_writes_trigger = 96;
@@ -124,10 +126,13 @@ RocksDbOptions MakeRocksDbOptions(rocksdb::Env& env, size_t memory_bytes) {
       FamilyOptions(rocksdb::NewLRUCache(cache_bytes, cache_shard_bits));
 
   RocksDbOptions options{.database = DatabaseOptions(env),
-                         .keyed = KeyedOptions(family),
+                         .keyed = KeyedOptions(family, memory_bytes),
                          .log = Uncompacted(family),
                          .bulk = Uncompacted(family)};
   options.log.write_buffer_size = memtable_bytes;
+  // A file's filter and index are built in memory, which bounds its size. But each file counts
+  // towards compacting level 0, so a fold should fit in one.
+  options.max_file_bytes = std::clamp(memory_bytes, 64 * kMiB, 512 * kMiB);
   return options;
 }
 

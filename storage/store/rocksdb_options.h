@@ -12,6 +12,7 @@ struct RocksDbOptions {
   rocksdb::ColumnFamilyOptions keyed;
   rocksdb::ColumnFamilyOptions log;
   rocksdb::ColumnFamilyOptions bulk;
+  size_t max_file_bytes = 0;  // Of a file that is written to be ingested.
 };
 
 // `memory_bytes` covers the block cache, with indexes and filters, the memtables and compaction.

@@ -10,6 +10,7 @@ namespace freshet::storage {
 namespace {
 
 constexpr size_t kMinRuns = 8;
+constexpr size_t kMinSpills = 16;
 constexpr size_t kMinGrowth = 4;
 
 // Smaller runs count as this size: copying them costs less than keeping them apart.
@@ -34,6 +35,19 @@ std::span<const LayerPtr> ChooseMerge(std::span<const LayerPtr> layers, const Me
     } else if (end - first >= kMinRuns && total >= largest * kMinGrowth) {
       chosen = layers.subspan(first, end - first);
     }
+  }
+  return chosen;
+}
+
+size_t CountSpillsToMerge(std::span<const LayerPtr> layers) {
+  size_t chosen = 0;
+  size_t total = 0;
+  size_t largest = 0;
+  for (size_t count = 1; count <= layers.size(); ++count) {
+    const size_t bytes = layers[layers.size() - count]->bytes();
+    total += bytes;
+    largest = std::max(largest, bytes);
+    if (count >= kMinSpills && total >= largest * kMinGrowth) chosen = count;
   }
   return chosen;
 }

@@ -19,6 +19,10 @@ struct MergeLimits {
 // The part of `layers` that should become one run; empty if none should.
 std::span<const LayerPtr> ChooseMerge(std::span<const LayerPtr> layers, const MergeLimits& limits);
 
+// How many layers at the top of `layers` the next spill should rewrite along with its runs.
+// The rule is the same, but waits for sixteen: this copy goes through the disk.
+size_t CountSpillsToMerge(std::span<const LayerPtr> layers);
+
 RunPtr MergeLayers(std::span<const LayerPtr> layers);
 
 // Puts `replacement` in the place of `old`. False if `layers` no longer has that sequence.

@@ -173,17 +173,24 @@ class FileSystem final : public rocksdb::FileSystemWrapper {
   std::map<std::string, UnsyncedBytes> files_;
 };
 
+// RocksDB sleeps for a second after a background write fails.
+class SleeplessEnv final : public rocksdb::EnvWrapper {
+ public:
+  using EnvWrapper::EnvWrapper;
+  void SleepForMicroseconds(int /*micros*/) override {}
+};
+
 }  // namespace
 
 struct PowerCutDisk::Impl {
   std::shared_ptr<FileSystem> files = std::make_shared<FileSystem>();
-  std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(files);
+  SleeplessEnv env{rocksdb::NewCompositeEnv(files)};
 };
 
 PowerCutDisk::PowerCutDisk() : impl_(std::make_unique<Impl>()) {}
 PowerCutDisk::~PowerCutDisk() = default;
 
-rocksdb::Env* PowerCutDisk::env() { return impl_->env.get(); }
+rocksdb::Env* PowerCutDisk::env() { return &impl_->env; }
 void PowerCutDisk::CutPower() { CutPowerAfter(0); }
 void PowerCutDisk::CutPowerAfter(int64_t changes) { impl_->files->power().Allow(changes); }
 void PowerCutDisk::Restore() { impl_->files->Restore(/*torn=*/false); }

@@ -129,10 +129,11 @@ TEST_F(StoreTest, StacksStayShallow) {
 }
 
 TEST_F(StoreTest, CommitLargerThanMemorySpillsAndRecovers) {
-  memory_bytes_ = 16 * kMiB;
+  memory_bytes_ = 2 * kMiB;
   Open();
   for (uint64_t i = 0; i < 100; ++i) {
     StageKeys(i * 100, 100);
+    ASSERT_LT(store_->Head(kKeyspace).depth(), 25U);
     ASSERT_LE(budget_->Used(MemoryUse::kRuns), budget_->Share(MemoryUse::kRuns));
   }
   Commit();

@@ -224,7 +224,9 @@ class IntervalParser {
       unit = Unit::kMonth;
       AddOnce({sign * months}, unit);
     } else {
-      AddOnce({sign * whole, sign * scanner.TakeFraction()}, unit);
+      const double fraction = scanner.TakeFraction();
+      AddOnce({sign * whole, sign * fraction}, unit);
+      if (unit == Unit::kSecond && fraction != 0) AddDecimalsOfSecond(0);
     }
     if (!scanner.done()) throw SyntaxError();
     return unit == Unit::kHour ? Unit::kDay : unit;
@@ -244,8 +246,13 @@ class IntervalParser {
     AddOnce({sign * hours}, Unit::kHour);
     AddOnce({sign * minutes}, Unit::kMinute);
     AddOnce({sign * seconds}, Unit::kSecond);
+    AddDecimalsOfSecond(sign * std::llrint(scanner.TakeFraction() * 1e6));
+  }
+
+  // They take the place of both finer units.
+  void AddDecimalsOfSecond(int64_t micros) {
     AddOnce({}, Unit::kMillisecond);
-    AddOnce({sign * std::llrint(scanner.TakeFraction() * 1e6)}, Unit::kMicrosecond);
+    AddOnce({micros}, Unit::kMicrosecond);
   }
 
   void AddOnce(Quantity quantity, Unit unit) {

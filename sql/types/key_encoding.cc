@@ -16,6 +16,8 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <string>
+#include <utility>
 
 #include "sql/types/byte_rows_writer.h"
 #include "sql/types/encoding.h"
@@ -235,9 +237,11 @@ struct KeyCodec<Numeric> {
       const bool last = word % 2 == 0;
       for (; last && group % 10 == 0; group /= 10) --count;
       scale += static_cast<int64_t>(count);
-      if (last && earlier_digits.empty())
-        return Numeric::FromInt128(negative ? -Int128{group} : Int128{group},
-                                   static_cast<int32_t>(scale), arena);
+      if (last && earlier_digits.empty()) {
+        const Int128 magnitude = group;
+        return Numeric::FromInt128(negative ? -magnitude : magnitude, static_cast<int32_t>(scale),
+                                   arena);
+      }
 
       const std::string digits = std::to_string(group);
       earlier_digits.append(count - digits.size(), '0').append(digits);

@@ -1,6 +1,7 @@
 // Reads dates and timestamps: plain ISO text at fixed positions, and anything else field by field.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <optional>
@@ -68,7 +69,7 @@ std::optional<int32_t> ParseIsoOffset(std::string_view text) {
 // Reads YYYY-MM-DD[ HH:MM:SS[.fraction][offset]]. What is unusual or wrong is left to FieldParser.
 std::optional<LocalTime> ParseIso(std::string_view text) {
   if (text.size() < 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
-  const CivilDate date = {TwoDigits(&text[0]) * 100 + TwoDigits(&text[2]), TwoDigits(&text[5]),
+  const CivilDate date = {TwoDigits(text.data()) * 100 + TwoDigits(&text[2]), TwoDigits(&text[5]),
                           TwoDigits(&text[8])};
   if (date.year < 1 || date.year > 9999 || date.month < 1 || date.month > kMonthsPerYear ||
       date.day < 1 || (date.day > 28 && date.day > DaysInMonth(date.year, date.month)))
@@ -172,7 +173,14 @@ class FieldParser {
     return static_cast<int32_t>(*value);
   }
 
-  bool HasDate() const { return number_count_ + (named_month_ ? 1 : 0) >= numbers_.size(); }
+  // As in 2024-061.
+  bool HasDayOfYear() const {
+    return !named_month_ && numbers_[0].size() > 2 && numbers_[1].size() == 3;
+  }
+
+  bool HasDate() const {
+    return number_count_ + (named_month_ ? 1 : 0) >= numbers_.size() || HasDayOfYear();
+  }
 
   void ReadField() {
     const char next = scanner_.Peek();
@@ -205,8 +213,13 @@ class FieldParser {
   }
 
   void SkipDateSeparator() {
+    const char separator = scanner_.Peek();
+    if (!IsDateSeparator(separator)) return;
     const bool continues = IsDigit(scanner_.Peek(1)) || IsLetter(scanner_.Peek(1));
-    if (!HasDate() && IsDateSeparator(scanner_.Peek()) && continues) scanner_.Skip(1);
+    if (HasDate() || !continues || date_separator_.value_or(separator) != separator)
+      throw SyntaxError();
+    date_separator_ = separator;
+    scanner_.Skip(1);
   }
 
   void SplitCompactDate(std::string_view digits) {
@@ -233,7 +246,7 @@ class FieldParser {
 
   void ReadCompactClock(std::string_view digits) {
     if (digits.size() != 4 && digits.size() != 6) throw SyntaxError();
-    Clock clock = {.hour = TwoDigits(&digits[0]), .minute = TwoDigits(&digits[2])};
+    Clock clock = {.hour = TwoDigits(digits.data()), .minute = TwoDigits(&digits[2])};
     if (digits.size() == 6) {
       clock.second = TwoDigits(&digits[4]);
       clock.micros = TakeMicros(scanner_);
@@ -266,7 +279,7 @@ class FieldParser {
     if (const auto month = FindMonth(word)) {
       if (HasDate()) throw SyntaxError();
       SetOnce(named_month_, *month);
-      if (!scanner_.Take('.')) SkipDateSeparator();
+      SkipDateSeparator();
     } else if (EqualsIgnoringCase(word, "am") || EqualsIgnoringCase(word, "pm")) {
       SetOnce(afternoon_, EqualsIgnoringCase(word, "pm"));
     } else if (EqualsIgnoringCase(word, "ad") || EqualsIgnoringCase(word, "bc")) {
@@ -299,6 +312,13 @@ class FieldParser {
     return before_christ ? 1 - year : year;
   }
 
+  static CivilDate FromDayOfYear(int32_t year, int32_t day) {
+    CivilDate date = {year, 1, day};
+    for (; date.month < kMonthsPerYear && date.day > DaysInMonth(year, date.month); ++date.month)
+      date.day -= DaysInMonth(year, date.month);
+    return date;
+  }
+
   // The year leads if it has three digits or more. Otherwise the order is month, day, year.
   CivilDate ResolveDate() const {
     if (!HasDate()) throw SyntaxError();
@@ -308,6 +328,8 @@ class FieldParser {
     if (named_month_) {
       date = {ResolveYear(year_leads ? first : second), *named_month_,
               ToNumber(year_leads ? second : first)};
+    } else if (HasDayOfYear()) {
+      date = FromDayOfYear(ResolveYear(first), ToNumber(second));
     } else if (year_leads) {
       date = {ResolveYear(first), ToNumber(second), ToNumber(third)};
     } else {
@@ -350,6 +372,7 @@ class FieldParser {
   std::array<std::string_view, 3> numbers_;  // Of the date, as written.
   size_t number_count_ = 0;
   bool compact_date_ = false;
+  std::optional<char> date_separator_;
   std::optional<int32_t> named_month_;
   std::optional<bool> before_christ_;
   std::optional<Clock> clock_;

@@ -1,1 +1,37 @@
-session_dep = declare_dependency(dependencies: [coordinator_dep, binder_dep, optimizer_dep])
+session_uses = [
+  coordinator_dep,
+  binder_dep,
+  parser_dep,
+  optimizer_dep,
+  query_dep,
+  postgres_dep,
+  absl_hash_dep,
+  dependency('absl_strings'),
+]
+session_dep = declare_dependency(
+  link_with: static_library(
+    'session',
+    files(
+      'conversation.cc',
+      'ddl.cc',
+      'interrupter.cc',
+      'job_control.cc',
+      'known_settings.cc',
+      'lock_table.cc',
+      'pending_writes.cc',
+      'portal_table.cc',
+      'prepared_statement.cc',
+      'query_protocol.cc',
+      'reading.cc',
+      'run_statement.cc',
+      'session.cc',
+      'session_directory.cc',
+      'settings.cc',
+      'statement_result.cc',
+      'table_writer.cc',
+      'transaction.cc',
+    ),
+    dependencies: session_uses,
+  ),
+  dependencies: session_uses,
+)

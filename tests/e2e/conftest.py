@@ -68,3 +68,9 @@ def start_freshet():
 def freshet(start_freshet):
     """Freshet with its default flags. A test that kills it must also start it again."""
     return start_freshet()
+
+
+@pytest.fixture(params=["freshet", "postgres"])
+def either(request):
+    """Each server in turn, so that what a test expects is known to be PostgreSQL's behaviour."""
+    return request.getfixturevalue(request.param)

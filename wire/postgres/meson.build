@@ -1,1 +1,13 @@
-postgres_dep = declare_dependency(dependencies: [types_dep])
+postgres_uses = [types_dep]
+postgres_dep = declare_dependency(
+  link_with: static_library(
+    'postgres',
+    files(
+      'backend_writer.cc',
+      'frontend_messages.cc',
+      'input_buffer.cc',
+    ),
+    dependencies: postgres_uses,
+  ),
+  dependencies: postgres_uses,
+)

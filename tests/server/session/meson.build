@@ -1,1 +1,1 @@
-server_test_sources += files()
+server_test_sources += files('lock_table_test.cc')

@@ -1,0 +1,100 @@
+#include "server/session/job_control.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <utility>
+#include <vector>
+
+#include "server/coordinator/coordinator.h"
+#include "server/session/pending_request.h"
+#include "server/session/reading.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::chrono::seconds kProgressInterval{5};
+
+std::vector<RelationPtr> ScannedSources(const Relation& job, const Catalog& catalog) {
+  std::vector<RelationPtr> sources;
+  if (!RunsAsJob(job) || !job.plan) return sources;
+  for (const RelationId id : RelationsRead(*job.plan)) {
+    RelationPtr input = catalog.Find(id);
+    if (input->kind == RelationKind::kSource) sources.push_back(std::move(input));
+  }
+  return sources;
+}
+
+OffsetRange RangeToRead(const Relation& source, const StatementContext& context) {
+  const OffsetRange retained = context.services.connector.Bounds(source, context.cancel);
+  OffsetRange range{.first = source.start, .end = retained.end};
+  int64_t lost = 0;
+  for (const auto& [partition, oldest] : retained.first) {
+    int64_t& first = range.first[partition];
+    if (first >= oldest) continue;
+    lost += oldest - first;
+    first = oldest;
+  }
+  if (lost > 0) {
+    context.output.Warn(
+        SqlError(SqlState::kWarning,
+                 fmt::format("source \"{}\" no longer holds its oldest records", source.name))
+            .WithDetail(fmt::format("Retention has removed {} offsets since the source's start. "
+                                    "Reading begins at the oldest record that is left.",
+                                    lost)));
+  }
+  return range;
+}
+
+void ReportProgress(const Relation& relation, const StatementContext& context) {
+  const SnapshotPtr snapshot = context.services.coordinator.Current();
+  const auto job = snapshot->jobs->find(relation.id);
+  if (job == snapshot->jobs->end()) return;
+  const std::string message =
+      fmt::format("{} \"{}\" has read {} rows so far", KindName(relation.kind), relation.name,
+                  job->second.rows_read);
+  context.output.Notify(pg::Severity::kNotice,
+                        SqlError(SqlState::kSuccess, message).WithDetail(job->second.problem));
+  context.output.Send();
+}
+
+}  // namespace
+
+StartRequest PrepareStart(const RelationPtr& relation, const StatementContext& context) {
+  StartRequest request{.relation = relation};
+  for (const RelationPtr& source : ScannedSources(*relation, *context.view.catalog)) {
+    request.sources.push_back({source, RangeToRead(*source, context)});
+  }
+  return request;
+}
+
+void StartJob(StartRequest request, const StatementContext& context) {
+  const RelationPtr relation = request.relation;
+  const Clock& clock = context.services.clock;
+  PendingRequest start;
+  context.services.coordinator.Submit(std::move(request), start.completion());
+
+  auto next_report = clock.Steady() + kProgressInterval;
+  while (!start.WaitBriefly()) {
+    context.cancel.ThrowIfCancelled();
+    if (clock.Steady() < next_report) continue;
+    ReportProgress(*relation, context);
+    next_report = clock.Steady() + kProgressInterval;
+  }
+}
+
+void FlushJobs(const StatementContext& context) {
+  const Catalog& catalog = *context.view.catalog;
+  FlushRequest request;
+  for (const auto& [id, relation] : catalog.relations()) {
+    for (const RelationPtr& source : ScannedSources(*relation, catalog)) {
+      if (request.ends.contains(source->id)) continue;
+      request.ends[source->id] = context.services.connector.Bounds(*source, context.cancel).end;
+    }
+  }
+  PendingRequest flush;
+  context.services.coordinator.Submit(std::move(request), flush.completion());
+  while (!flush.WaitBriefly()) context.cancel.ThrowIfCancelled();
+}
+
+}  // namespace freshet

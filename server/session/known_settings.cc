@@ -1,0 +1,248 @@
+#include "server/session/known_settings.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <initializer_list>
+#include <limits>
+#include <vector>
+
+#include "server/session/session_directory.h"
+#include "sql/types/sql_error.h"
+
+namespace freshet {
+namespace {
+
+constexpr size_t kMaxNameBytes = 63;
+
+struct TimeUnit {
+  std::string_view name;
+  int64_t millis;
+};
+constexpr std::array<TimeUnit, 5> kTimeUnits = {
+    {{"d", 86'400'000}, {"h", 3'600'000}, {"min", 60'000}, {"s", 1000}, {"ms", 1}}};
+
+std::string Lower(std::string_view text) { return absl::AsciiStrToLower(std::string(text)); }
+
+bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> choices) {
+  return std::ranges::find(choices, word) != choices.end();
+}
+
+std::vector<std::string> SplitList(std::string_view value) {
+  return absl::StrSplit(std::string(value), absl::ByAnyChar(", "), absl::SkipEmpty());
+}
+
+SqlError Invalid(std::string_view name, std::string_view value) {
+  return {SqlState::kInvalidParameterValue,
+          fmt::format(R"(invalid value for parameter "{}": "{}")", name, value)};
+}
+
+SqlError Unsupported(std::string_view name, std::string_view value, std::string_view supported) {
+  return SqlError(SqlState::kFeatureNotSupported,
+                  fmt::format(R"(value "{}" for parameter "{}" is not supported)", value, name))
+      .WithHint(fmt::format("Freshet supports {}.", supported));
+}
+
+std::string CheckBool(std::string_view name, std::string_view value) {
+  const std::string word = Lower(value);
+  if (IsOneOf(word, {"on", "true", "t", "yes", "y", "1"})) return "on";
+  if (IsOneOf(word, {"off", "false", "f", "no", "n", "0"})) return "off";
+  throw SqlError(SqlState::kInvalidParameterValue,
+                 fmt::format("parameter \"{}\" requires a Boolean value", name));
+}
+
+std::string CheckOn(std::string_view name, std::string_view value) {
+  if (CheckBool(name, value) != "on") throw Unsupported(name, value, "only \"on\"");
+  return "on";
+}
+
+std::string CheckOff(std::string_view name, std::string_view value) {
+  if (CheckBool(name, value) != "off") throw Unsupported(name, value, "only \"off\"");
+  return "off";
+}
+
+std::string CheckPostgres(std::string_view name, std::string_view value) {
+  if (Lower(value) != "postgres") throw Unsupported(name, value, "only \"postgres\"");
+  return "postgres";
+}
+
+std::string CheckApplicationName(std::string_view /*name*/, std::string_view value) {
+  std::string printable(value.substr(0, kMaxNameBytes));
+  std::ranges::replace_if(
+      printable, [](char byte) { return !absl::ascii_isprint(byte); }, '?');
+  return printable;
+}
+
+std::string CheckEncoding(std::string_view name, std::string_view value) {
+  std::string letters = Lower(value);
+  std::erase_if(letters, [](char byte) { return !absl::ascii_isalnum(byte); });
+  if (IsOneOf(letters, {"utf8", "unicode"})) return "UTF8";
+  // This one asks for no conversion at all, and is what psql sends in the C locale.
+  if (letters == "sqlascii") return "SQL_ASCII";
+  throw Unsupported(name, value, "UTF8 and SQL_ASCII");
+}
+
+std::string CheckMessageLevel(std::string_view name, std::string_view value) {
+  std::string level = Lower(value);
+  if (level == "debug") return "debug2";
+  if (!IsOneOf(level, {"debug5", "debug4", "debug3", "debug2", "debug1", "log", "info", "notice",
+                       "warning", "error"})) {
+    throw Invalid(name, value).WithHint("Available values: debug1, log, notice, warning, error.");
+  }
+  return level;
+}
+
+std::string CheckDateStyle(std::string_view name, std::string_view value) {
+  for (const std::string& word : SplitList(Lower(value))) {
+    if (IsOneOf(word, {"iso", "mdy", "us", "noneuro", "noneuropean", "default"})) continue;
+    if (IsOneOf(word, {"sql", "postgres", "german", "dmy", "ymd", "euro", "european"})) {
+      throw Unsupported(name, value, "only \"ISO, MDY\"");
+    }
+    throw Invalid(name, value);
+  }
+  return "ISO, MDY";
+}
+
+std::string CheckTimeZone(std::string_view name, std::string_view value) {
+  for (const std::string_view zone : {"UTC", "Etc/UTC", "GMT", "Etc/GMT", "UCT", "Etc/UCT",
+                                      "Universal", "Etc/Universal", "Zulu", "Etc/Zulu"}) {
+    if (Lower(zone) == Lower(value)) return std::string(zone);
+  }
+  if (IsOneOf(Lower(value), {"0", "+0", "+00", "+00:00", "utc0", "gmt0"})) return "UTC";
+  throw Unsupported(name, value, "only the time zone UTC");
+}
+
+std::string CheckIsolation(std::string_view name, std::string_view value) {
+  std::string level = Lower(value);
+  if (level == "serializable") throw Unsupported(name, value, "READ COMMITTED and REPEATABLE READ");
+  if (!IsOneOf(level, {"read uncommitted", "read committed", "repeatable read"})) {
+    throw Invalid(name, value);
+  }
+  return level;
+}
+
+std::string CheckFloatDigits(std::string_view name, std::string_view value) {
+  int digits = 0;
+  if (!absl::SimpleAtoi(std::string(value), &digits) || digits < -15 || digits > 3) {
+    throw Invalid(name, value);
+  }
+  if (digits < 1) throw Unsupported(name, value, "1 to 3, which all print the shortest exact form");
+  return std::to_string(digits);
+}
+
+// Any path will do in which unqualified names mean the schema public.
+std::string CheckSearchPath(std::string_view name, std::string_view value) {
+  std::string path;
+  bool has_public = false;
+  for (std::string schema : SplitList(value)) {
+    schema = schema.starts_with('"') ? schema : Lower(schema);
+    std::erase(schema, '"');
+    if (!IsOneOf(schema, {"$user", "public", "pg_catalog"})) {
+      has_public = false;
+      break;
+    }
+    has_public |= schema == "public";
+    path += path.empty() ? "" : ", ";
+    path += schema == "$user" ? "\"$user\"" : schema;
+  }
+  if (!has_public) throw Unsupported(name, value, "only the schema public in the search path");
+  return path;
+}
+
+std::string CheckDuration(std::string_view name, std::string_view value) {
+  const int64_t millis = ParseDurationSetting(name, value).count();
+  if (millis == 0) return "0";
+  const TimeUnit& unit = *std::ranges::find_if(
+      kTimeUnits, [&](const TimeUnit& candidate) { return millis % candidate.millis == 0; });
+  return fmt::format("{}{}", millis / unit.millis, unit.name);
+}
+
+std::string CheckNoTimeout(std::string_view name, std::string_view value) {
+  if (CheckDuration(name, value) != "0") throw Unsupported(name, value, "only 0 here");
+  return "0";
+}
+
+std::vector<SettingDefinition> DefineSettings() {
+  constexpr bool kReported = true;
+  constexpr bool kList = true;
+  return {
+      {"application_name", "", CheckApplicationName, "The client's name for itself.", kReported},
+      {"client_encoding", "UTF8", CheckEncoding, "The client's character set.", kReported},
+      {"client_min_messages", "notice", CheckMessageLevel, "The least level of message sent."},
+      {"DateStyle", "ISO, MDY", CheckDateStyle, "How dates are written.", kReported, kList},
+      {"default_transaction_isolation", "read committed", CheckIsolation,
+       "The isolation level of each new transaction."},
+      {"default_transaction_read_only", "off", CheckBool,
+       "Whether each new transaction is read-only.", kReported},
+      {"extra_float_digits", "1", CheckFloatDigits, "How many digits floats are printed with."},
+      {"idle_in_transaction_session_timeout", "0", CheckNoTimeout,
+       "How long a transaction may stay idle; 0 is no limit."},
+      {"in_hot_standby", "off", nullptr, "Whether this server is a standby.", kReported},
+      {"integer_datetimes", "on", nullptr, "Whether times are held as integers.", kReported},
+      {"IntervalStyle", "postgres", CheckPostgres, "How intervals are written.", kReported},
+      {"is_superuser", "on", nullptr, "Whether the user is a superuser.", kReported},
+      {"jit", "off", CheckOff, "Whether queries are compiled to machine code."},
+      {"lc_collate", "C", nullptr, "The order in which text sorts."},
+      {"lc_ctype", "C", nullptr, "How characters are classified."},
+      {"lock_timeout", "0", CheckNoTimeout, "How long a lock is waited for; 0 is no limit."},
+      {"max_connections", std::to_string(kMaxSessions), nullptr, "The most sessions at a time."},
+      {"max_identifier_length", std::to_string(kMaxNameBytes), nullptr,
+       "The most bytes in a name."},
+      {"search_path", "\"$user\", public", CheckSearchPath, "Where unqualified names are found.",
+       !kReported, kList},
+      {"server_encoding", "UTF8", nullptr, "The character set of stored text.", kReported},
+      {"server_version", "15.0", nullptr, "The PostgreSQL version that is spoken.", kReported},
+      {"server_version_num", "150000", nullptr, "That version as an integer."},
+      {"session_authorization", "freshet", nullptr, "The session's user.", kReported},
+      {"sql_dialect", "postgres", CheckPostgres, "The dialect in which statements are read."},
+      {"standard_conforming_strings", "on", CheckOn,
+       "Whether a backslash in '...' is an ordinary character.", kReported},
+      {"statement_timeout", "0", CheckDuration, "How long a statement may run; 0 is no limit."},
+      {"synchronous_commit", "on", CheckOn, "Whether a commit waits until it is durable."},
+      {"TimeZone", "UTC", CheckTimeZone, "The zone in which times are written.", kReported},
+      {"transaction_isolation", "read committed", CheckIsolation,
+       "The isolation level of this transaction."},
+      {"transaction_read_only", "off", CheckBool, "Whether this transaction is read-only."},
+  };
+}
+
+}  // namespace
+
+std::span<const SettingDefinition> KnownSettings() {
+  static const std::vector<SettingDefinition> settings = DefineSettings();
+  return settings;
+}
+
+const SettingDefinition* FindSetting(std::string_view name) {
+  for (const SettingDefinition& setting : KnownSettings()) {
+    if (std::ranges::equal(setting.name, name, {}, absl::ascii_tolower, absl::ascii_tolower)) {
+      return &setting;
+    }
+  }
+  return nullptr;
+}
+
+std::chrono::milliseconds ParseDurationSetting(std::string_view name, std::string_view value) {
+  double amount = 0;
+  const char* const end = value.data() + value.size();
+  const auto [unit_start, error] = std::from_chars(value.data(), end, amount);
+  std::string unit_name(unit_start, end);
+  absl::StripAsciiWhitespace(&unit_name);
+  const auto* const unit =
+      std::ranges::find(kTimeUnits, unit_name.empty() ? "ms" : unit_name, &TimeUnit::name);
+  if (error != std::errc() || unit == kTimeUnits.end()) {
+    throw Invalid(name, value).WithHint("Give a number with the unit ms, s, min, h or d.");
+  }
+  const double millis = std::round(amount * static_cast<double>(unit->millis));
+  const bool in_range = millis >= 0 && millis <= std::numeric_limits<int32_t>::max();
+  if (!in_range) throw Invalid(name, value).WithHint("It must be from 0 to 2147483647 ms.");
+  return std::chrono::milliseconds(static_cast<int64_t>(millis));
+}
+
+}  // namespace freshet

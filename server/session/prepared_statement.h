@@ -1,0 +1,59 @@
+// A parsed statement with its cached plan. Simple queries use one too, for a single run.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sql/ast/statement.h"
+#include "sql/binder/bound_statement.h"
+#include "sql/catalog/catalog.h"
+#include "wire/postgres/backend_writer.h"
+
+namespace freshet {
+
+// A statement bound against one catalog, with its plan optimized.
+struct CompiledStatement {
+  CatalogPtr catalog;
+  BoundStatement bound;
+  std::optional<RelationId> point_read;  // What a query reads, if it is a look-up of one key.
+};
+using CompiledPtr = std::shared_ptr<const CompiledStatement>;
+
+class PreparedStatement {
+ public:
+  // No `syntax` is the empty statement. No `parameter_types` forbids parameters; otherwise those
+  // that are unknown or missing are inferred by the first Compile.
+  PreparedStatement(std::optional<ast::Statement> syntax,
+                    std::optional<std::vector<Type>> parameter_types, std::string sql = {});
+
+  bool empty() const { return !syntax_; }
+  const std::string& sql() const { return sql_; }
+
+  // Null for any other kind of statement. A command is never compiled.
+  const ast::Command* command() const;
+  bool EndsTransaction() const;
+
+  // Binds again if the catalog has changed. Throws if the result's columns would then differ,
+  // since the client has been told of them.
+  CompiledPtr Compile(const CatalogPtr& catalog);
+  const CompiledStatement* last_compiled() const { return compiled_.get(); }
+
+  // These hold once it has been compiled, and from the start for one that never is.
+  std::span<const Type> parameter_types() const { return parameter_types_; }
+  bool returns_rows() const { return fields_.has_value(); }
+  std::span<const pg::Field> fields() const;
+
+ private:
+  std::optional<ast::Statement> syntax_;
+  bool takes_parameters_;
+  std::vector<Type> parameter_types_;
+  std::string sql_;
+  std::optional<std::vector<pg::Field>> fields_;
+  CompiledPtr compiled_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,133 @@
+#include "server/session/reading.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "server/connectors/source_scan.h"
+#include "server/coordinator/coordinator.h"
+#include "sql/query/execute.h"
+#include "sql/query/point_read.h"
+
+namespace freshet {
+namespace {
+
+std::string_view DescribeState(JobState state) {
+  switch (state) {
+    case JobState::kBackfilling:
+      return "is still being filled";
+    case JobState::kBehind:
+      return "is behind its inputs";
+    case JobState::kHalted:
+      return "is halted";
+    case JobState::kLive:
+      break;
+  }
+  return "may be out of date";
+}
+
+void WarnIfIncomplete(const Relation& view, const JobStatus& status, ClientOutput& output) {
+  if (status.state != JobState::kLive || !status.problem.empty()) {
+    output.Warn(SqlError(SqlState::kWarning, fmt::format("materialized view \"{}\" {}", view.name,
+                                                         DescribeState(status.state)))
+                    .WithDetail(status.problem));
+  }
+  if (status.rows_set_aside > 0) {
+    const std::string_view rows = status.rows_set_aside == 1 ? "row" : "rows";
+    output.Warn(SqlError(SqlState::kWarning,
+                         fmt::format("materialized view \"{}\" has set aside {} {} with errors",
+                                     view.name, status.rows_set_aside, rows))
+                    .WithHint("The rows and their causes are in freshet.errors."));
+  }
+}
+
+void CheckHealth(const Relation& relation, const StatementContext& context) {
+  if (relation.kind != RelationKind::kMaterializedView) return;
+  const std::map<RelationId, JobStatus>& jobs = *context.view.snapshot->jobs;
+  if (const auto job = jobs.find(relation.id); job != jobs.end()) {
+    WarnIfIncomplete(relation, job->second, context.output);
+  } else if (context.transaction.keeps_snapshot()) {
+    // The snapshot is older than the view, which would seem to be empty.
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   fmt::format("cannot read materialized view \"{}\" in the REPEATABLE READ "
+                               "transaction that created it",
+                               relation.name));
+  }
+}
+
+// Owns all that the executor borrows.
+class RunningQuery final : public BatchStream {
+ public:
+  RunningQuery(std::shared_ptr<const Plan> plan, const StatementContext& context)
+      : plan_(std::move(plan)),
+        services_(context.services),
+        output_(context.output),
+        view_(context.view),
+        parameters_(context.parameters.begin(), context.parameters.end()) {
+    for (const RelationId id : RelationsRead(*plan_)) {
+      CheckHealth(*view_.catalog->Find(id), context);
+      stored_rows_.emplace(id, context.transaction.Rows(*view_.snapshot, id));
+    }
+    query_ = {
+        .stored_rows = [this](RelationId id) { return stored_rows_.at(id); },
+        .open_unstored = [this](const Scan& scan) { return OpenUnstored(scan); },
+        .eval = {parameters_, context.transaction.start_time()},
+        .cancel = &context.cancel,
+        .budget = &services_.budget,
+    };
+    rows_ = OpenQuery(*plan_, query_);
+  }
+
+  std::optional<Batch> Next() override {
+    query_.cancel->ThrowIfCancelled();
+    return rows_->Next();
+  }
+
+ private:
+  std::unique_ptr<BatchStream> OpenUnstored(const Scan& scan) {
+    if (scan.layout.arrangement == Arrangement::kSystem) {
+      return OpenSystemRelation(scan, view_.snapshot);
+    }
+    const auto warn = [this](std::string message) {
+      output_.Warn(SqlError(SqlState::kWarning, std::move(message)));
+    };
+    return OpenSourceScan(services_.connector, view_.catalog->Find(scan.relation), scan,
+                          *query_.cancel, warn);
+  }
+
+  std::shared_ptr<const Plan> plan_;
+  const Services& services_;
+  ClientOutput& output_;
+  ReadView view_;
+  std::vector<Value> parameters_;
+  std::map<RelationId, storage::KeyspaceView> stored_rows_;
+  QueryContext query_;
+  std::unique_ptr<BatchStream> rows_;
+};
+
+}  // namespace
+
+std::set<RelationId> RelationsRead(const Plan& plan) {
+  std::set<RelationId> relations;
+  if (const auto* scan = std::get_if<Scan>(&plan.node)) relations.insert(scan->relation);
+  for (const Plan& input : plan.inputs) relations.merge(RelationsRead(input));
+  return relations;
+}
+
+std::unique_ptr<BatchStream> OpenRows(std::shared_ptr<const Plan> plan,
+                                      const StatementContext& context) {
+  return std::make_unique<RunningQuery>(std::move(plan), context);
+}
+
+std::optional<Batch> TryReadRow(const Plan& plan, RelationId relation,
+                                const StatementContext& context) {
+  const storage::KeyspaceView rows = context.transaction.Rows(*context.view.snapshot, relation);
+  std::optional<Batch> result =
+      TryPointRead(plan, rows, {context.parameters, context.transaction.start_time()});
+  if (result) CheckHealth(*context.view.catalog->Find(relation), context);
+  return result;
+}
+
+}  // namespace freshet

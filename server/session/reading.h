@@ -1,0 +1,26 @@
+// Runs an optimized plan over what a statement sees: stored rows with the transaction's own
+// writes, sources and system relations. It warns of each materialized view that is incomplete.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "server/session/statement_context.h"
+#include "sql/plan/plan.h"
+#include "sql/types/batch.h"
+
+namespace freshet {
+
+std::set<RelationId> RelationsRead(const Plan& plan);
+
+// The stream sees nothing that is written later. It may outlast the statement and its
+// transaction, but not the session.
+std::unique_ptr<BatchStream> OpenRows(std::shared_ptr<const Plan> plan,
+                                      const StatementContext& context);
+
+// For a plan whose PointReadRelation is `relation`. Nothing if it would have to wait for the disk.
+std::optional<Batch> TryReadRow(const Plan& plan, RelationId relation,
+                                const StatementContext& context);
+
+}  // namespace freshet

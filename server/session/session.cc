@@ -1,0 +1,266 @@
+#include "server/session/session.h"
+
+#include <absl/strings/str_join.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "server/coordinator/coordinator.h"
+#include "server/session/job_control.h"
+#include "server/session/known_settings.h"
+#include "server/session/reading.h"
+#include "server/session/run_statement.h"
+
+namespace freshet {
+namespace {
+
+using Status = pg::TransactionStatus;
+
+std::string_view IsolationName(ast::IsolationLevel level) {
+  switch (level) {
+    case ast::IsolationLevel::kReadUncommitted:
+      return "read uncommitted";
+    case ast::IsolationLevel::kReadCommitted:
+      return "read committed";
+    case ast::IsolationLevel::kRepeatableRead:
+      return "repeatable read";
+    case ast::IsolationLevel::kSerializable:
+      break;
+  }
+  return "serializable";
+}
+
+std::string_view OnOrOff(bool value) { return value ? "on" : "off"; }
+
+SqlError NoTransaction() {
+  return {SqlState::kNoActiveSqlTransaction, "there is no transaction in progress"};
+}
+
+void CheckReadOnly(const BoundStatement& bound) {
+  if (const std::optional<std::string> name = WritingCommandName(bound)) {
+    throw SqlError(SqlState::kReadOnlySqlTransaction,
+                   fmt::format("cannot execute {} in a read-only transaction", *name));
+  }
+}
+
+}  // namespace
+
+Session::Session(const Services& services, ClientLink& link, const CancelToken& cancel)
+    : services_(services), cancel_(cancel), output_(link, settings_) {}
+
+void Session::CheckRunnable(const PreparedStatement& statement) const {
+  if (status_ == Status::kFailed && !statement.EndsTransaction() && !statement.empty()) {
+    throw SqlError(
+        SqlState::kInFailedSqlTransaction,
+        "current transaction is aborted, commands ignored until end of transaction block");
+  }
+}
+
+void Session::Prepare(PreparedStatement& statement) {
+  CheckRunnable(statement);
+  if (statement.empty() || statement.command() != nullptr) return;
+  statement.Compile(OpenTransaction().Read(settings_.repeatable_read()).catalog);
+}
+
+StatementResult Session::Execute(PreparedStatement& statement, std::span<const Value> parameters,
+                                 bool among_several) {
+  CheckRunnable(statement);
+  if (const ast::Command* command = statement.command()) {
+    among_several_ = among_several;
+    OpenTransaction();
+    return std::visit([this](const auto& kind) { return Run(kind); }, *command);
+  }
+  for (;;) {
+    const StatementContext context = NewContext(parameters);
+    const CompiledPtr compiled = statement.Compile(context.view.catalog);
+    if (settings_.read_only()) CheckReadOnly(compiled->bound);
+    if (std::optional<StatementResult> result = RunStatement(compiled, context)) {
+      return std::move(*result);
+    }
+  }
+}
+
+std::optional<StatementResult> Session::TryExecuteAtOnce(const PreparedStatement& statement,
+                                                         std::span<const Value> parameters) {
+  CheckRunnable(statement);
+  const CompiledStatement* compiled = statement.last_compiled();
+  if (compiled == nullptr || !compiled->point_read) return std::nullopt;
+  const StatementContext context = NewContext(parameters);
+  if (compiled->catalog != context.view.catalog) return std::nullopt;
+
+  const Plan& plan = std::get<BoundQuery>(compiled->bound).plan;
+  std::optional<Batch> row = TryReadRow(plan, *compiled->point_read, context);
+  if (!row) return std::nullopt;
+  return StatementResult{.tag = "SELECT", .counts_rows = true, .batch = std::move(*row)};
+}
+
+void Session::FinishImplicit() {
+  if (status_ == Status::kIdle) CommitTransaction();
+}
+
+void Session::Fail() {
+  RollbackTransaction();
+  if (status_ == Status::kInBlock) status_ = Status::kFailed;
+}
+
+Transaction& Session::OpenTransaction() {
+  return transaction_ ? *transaction_ : transaction_.emplace(services_);
+}
+
+StatementContext Session::NewContext(std::span<const Value> parameters) {
+  Transaction& transaction = OpenTransaction();
+  ReadView view = transaction.Read(settings_.repeatable_read());
+  return {services_, transaction, std::move(view), parameters, cancel_, output_};
+}
+
+void Session::CommitTransaction() {
+  if (transaction_) transaction_->Commit();
+  transaction_.reset();
+  settings_.Commit();
+}
+
+void Session::RollbackTransaction() {
+  transaction_.reset();
+  settings_.Rollback();
+}
+
+void Session::WarnOutsideBlock(std::string_view command) {
+  if (status_ != Status::kIdle || among_several_) return;
+  output_.Warn(SqlError(SqlState::kNoActiveSqlTransaction,
+                        fmt::format("{} can only be used in transaction blocks", command)));
+}
+
+void Session::SetModes(const ast::TransactionModes& modes) {
+  if (modes.isolation) {
+    ChangeSetting(kTransactionIsolation, IsolationName(*modes.isolation), /*local=*/true);
+  }
+  if (modes.read_only) {
+    ChangeSetting(kTransactionReadOnly, OnOrOff(*modes.read_only), /*local=*/true);
+  }
+}
+
+void Session::ChangeSetting(std::string_view name, std::optional<std::string_view> value,
+                            bool local) {
+  const std::string isolation(settings_.Get(kTransactionIsolation));
+  const bool was_read_only = settings_.read_only();
+  settings_.Set(name, value, local);
+  if (!OpenTransaction().has_read()) return;
+  if (settings_.Get(kTransactionIsolation) != isolation) {
+    throw SqlError(SqlState::kActiveSqlTransaction,
+                   "SET TRANSACTION ISOLATION LEVEL must be called before any query");
+  }
+  if (was_read_only && !settings_.read_only()) {
+    throw SqlError(SqlState::kActiveSqlTransaction,
+                   "transaction read-write mode must be set before any query");
+  }
+}
+
+StatementResult Session::Run(const ast::Begin& begin) {
+  if (status_ == Status::kInBlock) {
+    output_.Warn(
+        SqlError(SqlState::kActiveSqlTransaction, "there is already a transaction in progress"));
+  }
+  SetModes(begin.modes);
+  status_ = Status::kInBlock;
+  return {.tag = begin.is_start ? "START TRANSACTION" : "BEGIN"};
+}
+
+StatementResult Session::Run(const ast::Commit& /*commit*/) {
+  if (status_ == Status::kFailed) return Run(ast::Rollback{});
+  if (status_ == Status::kIdle) output_.Warn(NoTransaction());
+  status_ = Status::kIdle;  // A commit that fails ends the block too.
+  CommitTransaction();
+  return {.tag = "COMMIT"};
+}
+
+StatementResult Session::Run(const ast::Rollback& /*rollback*/) {
+  if (status_ == Status::kIdle) output_.Warn(NoTransaction());
+  status_ = Status::kIdle;
+  RollbackTransaction();
+  return {.tag = "ROLLBACK"};
+}
+
+StatementResult Session::Run(const ast::SetTransaction& set) {
+  if (!set.for_session) {
+    WarnOutsideBlock("SET TRANSACTION");
+    SetModes(set.modes);
+    return {.tag = "SET"};
+  }
+  if (set.modes.isolation) {
+    settings_.Set("default_transaction_isolation", IsolationName(*set.modes.isolation),
+                  /*local=*/false);
+  }
+  if (set.modes.read_only) {
+    settings_.Set("default_transaction_read_only", OnOrOff(*set.modes.read_only), /*local=*/false);
+  }
+  return {.tag = "SET"};
+}
+
+StatementResult Session::Run(const ast::Set& set) {
+  if (set.local) WarnOutsideBlock("SET LOCAL");
+  const SettingDefinition* known = FindSetting(set.name);
+  if (set.values.size() > 1 && (known == nullptr || !known->is_list)) {
+    throw SqlError(SqlState::kInvalidParameterValue,
+                   fmt::format("SET {} takes only one argument", set.name));
+  }
+  if (set.values.empty()) {
+    ChangeSetting(set.name, std::nullopt, set.local);
+  } else {
+    ChangeSetting(set.name, absl::StrJoin(set.values, ", "), set.local);
+  }
+  return {.tag = "SET"};
+}
+
+StatementResult Session::Run(const ast::Reset& reset) {
+  if (reset.name) {
+    ChangeSetting(*reset.name, std::nullopt, /*local=*/false);
+  } else {
+    settings_.ResetAll();
+  }
+  return {.tag = "RESET"};
+}
+
+StatementResult Session::Run(const ast::Show& show) {
+  if (show.name) {
+    std::array<std::vector<std::string>, 1> column;
+    column[0].emplace_back(settings_.Get(*show.name));
+    return TextResult("SHOW", column);
+  }
+  std::array<std::vector<std::string>, 3> columns;
+  auto& [names, values, descriptions] = columns;
+  for (const SettingDefinition& setting : KnownSettings()) {
+    names.emplace_back(setting.name);
+    values.emplace_back(settings_.Get(setting.name));
+    descriptions.emplace_back(setting.description);
+  }
+  return TextResult("SHOW", columns);
+}
+
+StatementResult Session::Run(const ast::Flush& /*flush*/) {
+  Transaction& transaction = OpenTransaction();
+  ReadView view;
+  if (transaction.has_read()) {
+    view = transaction.Read(settings_.repeatable_read());
+  } else {
+    // FLUSH is no query: a snapshot that is to be kept is taken after it, with what it brought.
+    view.snapshot = services_.coordinator.Current();
+    view.catalog = view.snapshot->catalog;
+  }
+  FlushJobs({services_, transaction, std::move(view), {}, cancel_, output_});
+  return {.tag = "FLUSH"};
+}
+
+StatementResult Session::Run(const ast::Deallocate& deallocate) {
+  if (!deallocate.name) {
+    statements_.RemoveNamed();
+    return {.tag = "DEALLOCATE ALL"};
+  }
+  statements_.Get(*deallocate.name);  // Unlike the protocol's Close, this needs it to exist.
+  statements_.Remove(*deallocate.name);
+  return {.tag = "DEALLOCATE"};
+}
+
+}  // namespace freshet

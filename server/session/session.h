@@ -1,0 +1,84 @@
+// One client's SQL state: its settings, prepared statements and transaction. It knows what
+// statements mean, and nothing of the messages that carry them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "server/session/client_output.h"
+#include "server/session/portal_table.h"
+#include "server/session/settings.h"
+#include "server/session/statement_context.h"
+#include "server/session/statement_result.h"
+#include "server/session/transaction.h"
+
+namespace freshet {
+
+// Any statement begins a transaction if there is none. Outside a block (BEGIN), that lasts until
+// FinishImplicit. After any exception, call Fail. Used by one thread at a time.
+class Session {
+ public:
+  // The arguments outlive it.
+  Session(const Services& services, ClientLink& link, const CancelToken& cancel);
+
+  Settings& settings() { return settings_; }
+  ClientOutput& output() { return output_; }
+  StatementTable& statements() { return statements_; }
+
+  pg::TransactionStatus status() const { return status_; }
+  bool in_transaction() const { return transaction_ || status_ != pg::TransactionStatus::kIdle; }
+
+  // Whether ending the transaction may take time.
+  bool has_changes() const { return transaction_ && !transaction_->untouched(); }
+
+  // Throws 25P02 in a failed block, unless `statement` ends it.
+  void CheckRunnable(const PreparedStatement& statement) const;
+
+  // Resolves the types of the statement's parameters and result.
+  void Prepare(PreparedStatement& statement);
+
+  // `among_several` says that it shares a simple query with others, which makes them a block.
+  StatementResult Execute(PreparedStatement& statement, std::span<const Value> parameters,
+                          bool among_several = false);
+
+  // Never waits. Nothing unless it is a look-up by key whose plan and row are both at hand.
+  std::optional<StatementResult> TryExecuteAtOnce(const PreparedStatement& statement,
+                                                  std::span<const Value> parameters);
+
+  // Commits, unless a block is open.
+  void FinishImplicit();
+
+  // Rolls back. A block stays failed until the client ends it.
+  void Fail();
+
+ private:
+  Transaction& OpenTransaction();
+  StatementContext NewContext(std::span<const Value> parameters);
+  void CommitTransaction();
+  void RollbackTransaction();
+  void WarnOutsideBlock(std::string_view command);
+  void SetModes(const ast::TransactionModes& modes);
+  void ChangeSetting(std::string_view name, std::optional<std::string_view> value, bool local);
+
+  StatementResult Run(const ast::Begin& begin);
+  StatementResult Run(const ast::Commit& commit);
+  StatementResult Run(const ast::Rollback& rollback);
+  StatementResult Run(const ast::SetTransaction& set);
+  StatementResult Run(const ast::Set& set);
+  StatementResult Run(const ast::Reset& reset);
+  StatementResult Run(const ast::Show& show);
+  StatementResult Run(const ast::Flush& flush);
+  StatementResult Run(const ast::Deallocate& deallocate);
+
+  const Services& services_;
+  const CancelToken& cancel_;
+  Settings settings_;
+  ClientOutput output_;
+  StatementTable statements_;
+  std::optional<Transaction> transaction_;
+  pg::TransactionStatus status_ = pg::TransactionStatus::kIdle;
+  bool among_several_ = false;
+};
+
+}  // namespace freshet

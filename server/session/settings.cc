@@ -1,0 +1,152 @@
+#include "server/session/settings.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "server/session/known_settings.h"
+
+namespace freshet {
+namespace {
+
+// These bound the application's own settings.
+constexpr size_t kMaxSettings = 1000;
+constexpr size_t kMaxSettingBytes = size_t{64} << 10;
+
+SqlError Unrecognized(std::string_view name) {
+  return {SqlState::kUndefinedObject,
+          fmt::format("unrecognized configuration parameter \"{}\"", name)};
+}
+
+std::string CanonicalName(std::string_view name) {
+  if (const SettingDefinition* known = FindSetting(name)) return std::string(known->name);
+  if (name.find('.') == std::string_view::npos) throw Unrecognized(name);
+  return absl::AsciiStrToLower(std::string(name));
+}
+
+void CheckChangeable(const SettingDefinition* known) {
+  if (known != nullptr && known->check == nullptr) {
+    throw SqlError(SqlState::kCantChangeRuntimeParam,
+                   fmt::format("parameter \"{}\" cannot be changed", known->name));
+  }
+}
+
+std::string CanonicalValue(std::string_view name, std::string_view value) {
+  if (name.size() + value.size() > kMaxSettingBytes) {
+    throw SqlError(SqlState::kProgramLimitExceeded,
+                   fmt::format("a setting may have at most {} bytes", kMaxSettingBytes));
+  }
+  const SettingDefinition* known = FindSetting(name);
+  CheckChangeable(known);
+  return known != nullptr ? known->check(known->name, value) : std::string(value);
+}
+
+// The setting that gives each transaction its first value of `name`, if there is one.
+std::optional<std::string_view> TransactionDefault(std::string_view name) {
+  if (name == kTransactionIsolation) return "default_transaction_isolation";
+  if (name == kTransactionReadOnly) return "default_transaction_read_only";
+  return std::nullopt;
+}
+
+}  // namespace
+
+void Settings::SetInitial(std::string_view name, std::string_view value) {
+  const std::string canonical = CanonicalName(name);
+  if (TransactionDefault(canonical)) {
+    throw SqlError(SqlState::kCantChangeRuntimeParam,
+                   fmt::format("parameter \"{}\" cannot be set at start-up", canonical))
+        .WithHint(fmt::format("Set \"default_{}\".", canonical));
+  }
+  initial_[canonical] = committed_[canonical] = CanonicalValue(canonical, value);
+}
+
+void Settings::Set(std::string_view name, std::optional<std::string_view> value, bool local) {
+  const std::string canonical = CanonicalName(name);
+  if (!value) {
+    const SettingDefinition* known = FindSetting(canonical);
+    value = known != nullptr ? std::string_view(known->default_value) : "";
+    if (const auto initial = initial_.find(canonical); initial != initial_.end()) {
+      value = initial->second;
+    }
+  }
+  const std::string checked = CanonicalValue(canonical, *value);
+  if (visible().size() >= kMaxSettings && !visible().contains(canonical)) {
+    throw SqlError(SqlState::kProgramLimitExceeded,
+                   fmt::format("a session may change at most {} settings", kMaxSettings));
+  }
+  Uncommitted& values = Change();
+  values.visible[canonical] = checked;
+  if (!local && !TransactionDefault(canonical)) values.after_commit[canonical] = checked;
+}
+
+void Settings::ResetAll() {
+  for (const auto& [name, value] : Values(visible())) {
+    if (!TransactionDefault(name)) Set(name, std::nullopt, /*local=*/false);
+  }
+}
+
+std::string_view Settings::Get(std::string_view name) const {
+  if (const std::optional<std::string_view> value = Find(CanonicalName(name))) return *value;
+  if (const SettingDefinition* known = FindSetting(name)) return known->default_value;
+  throw Unrecognized(name);
+}
+
+void Settings::Commit() {
+  if (uncommitted_) committed_ = std::move(uncommitted_->after_commit);
+  Rollback();
+}
+
+void Settings::Rollback() {
+  may_need_report_ |= uncommitted_.has_value();
+  uncommitted_.reset();
+}
+
+void Settings::ReportChanges(pg::BackendWriter& writer) {
+  if (!std::exchange(may_need_report_, false)) return;
+  for (const SettingDefinition& setting : KnownSettings()) {
+    if (!setting.reported) continue;
+    const std::string_view value = Find(setting.name).value_or(setting.default_value);
+    const auto [last, is_first] = reported_.try_emplace(std::string(setting.name));
+    if (!is_first && last->second == value) continue;
+    last->second = value;
+    writer.ParameterStatus(setting.name, value);
+  }
+}
+
+bool Settings::repeatable_read() const { return Find(kTransactionIsolation) == "repeatable read"; }
+
+bool Settings::read_only() const { return Find(kTransactionReadOnly) == "on"; }
+
+std::chrono::milliseconds Settings::statement_timeout() const {
+  constexpr std::string_view kName = "statement_timeout";
+  const std::optional<std::string_view> value = Find(kName);
+  return value ? ParseDurationSetting(kName, *value) : std::chrono::milliseconds::zero();
+}
+
+pg::Severity Settings::least_severity() const {
+  const std::optional<std::string_view> level = Find("client_min_messages");
+  if (level == "error") return pg::Severity::kError;
+  return level == "warning" ? pg::Severity::kWarning : pg::Severity::kNotice;
+}
+
+Settings::Uncommitted& Settings::Change() {
+  may_need_report_ = true;
+  if (!uncommitted_) uncommitted_ = Uncommitted{committed_, committed_};
+  return *uncommitted_;
+}
+
+std::optional<std::string_view> Settings::Find(std::string_view canonical_name) const {
+  const Values& values = visible();
+  if (const auto found = values.find(canonical_name); found != values.end()) return found->second;
+
+  // A transaction takes the defaults as they were when it began.
+  if (const std::optional<std::string_view> fallback = TransactionDefault(canonical_name)) {
+    if (const auto found = committed_.find(*fallback); found != committed_.end()) {
+      return found->second;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace freshet

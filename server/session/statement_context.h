@@ -1,0 +1,23 @@
+// What a statement runs in.
+#pragma once
+
+#include <span>
+
+#include "server/session/client_output.h"
+#include "server/session/services.h"
+#include "server/session/transaction.h"
+#include "sql/types/cancel_token.h"
+#include "sql/types/value.h"
+
+namespace freshet {
+
+struct StatementContext {
+  const Services& services;
+  Transaction& transaction;
+  ReadView view;
+  std::span<const Value> parameters;
+  const CancelToken& cancel;
+  ClientOutput& output;
+};
+
+}  // namespace freshet

@@ -1,0 +1,122 @@
+#include "server/session/transaction.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "server/coordinator/coordinator.h"
+#include "server/session/job_control.h"
+#include "server/session/pending_request.h"
+#include "sql/catalog/keyspaces.h"
+
+namespace freshet {
+namespace {
+
+TimestampTz Now(const Clock& clock) {
+  const auto since_unix_epoch =
+      std::chrono::duration_cast<std::chrono::microseconds>(clock.Wall().time_since_epoch());
+  return {since_unix_epoch.count() + kUnixEpochMicros};
+}
+
+}  // namespace
+
+Transaction::Transaction(const Services& services)
+    : services_(services),
+      start_time_(Now(services.clock)),
+      locks_(services.locks),
+      memory_(services.budget, MemoryUse::kQueries) {}
+
+Transaction::~Transaction() {
+  // Newest first, so that a job goes before those that it reads.
+  for (; !catalog_changes_.empty(); catalog_changes_.pop_back()) {
+    if (const auto* add = std::get_if<AddRelation>(&catalog_changes_.back())) {
+      Discard(*add->relation);
+    }
+  }
+}
+
+ReadView Transaction::Read(bool repeatable) {
+  SnapshotPtr snapshot = kept_snapshot_ ? kept_snapshot_ : services_.coordinator.Current();
+  if (repeatable) kept_snapshot_ = snapshot;
+  has_read_ = true;
+
+  if (snapshot->catalog != base_catalog_) {
+    own_catalog_ = snapshot->catalog;
+    if (!catalog_changes_.empty()) {
+      auto rebased = std::make_shared<Catalog>(*snapshot->catalog);
+      for (const CatalogChange& change : catalog_changes_) rebased->Apply(change);
+      own_catalog_ = std::move(rebased);
+    }
+    base_catalog_ = snapshot->catalog;
+  }
+  return {std::move(snapshot), own_catalog_};
+}
+
+storage::KeyspaceView Transaction::Rows(const Snapshot& snapshot, RelationId relation) const {
+  storage::KeyspaceView committed = snapshot.version->Keyspace(RowsKeyspace(relation));
+  const auto own = writes_.find(relation);
+  if (own == writes_.end()) return committed;
+  return own->second.Over(std::move(committed));
+}
+
+void Transaction::AddWrites(const Relation& table, std::vector<WriteSegment> segments) {
+  for (WriteSegment& segment : segments) writes_[table.id].Add(table.layout, std::move(segment));
+  Reserve(0);
+}
+
+void Transaction::Reserve(size_t statement_bytes) {
+  size_t bytes = statement_bytes + locks_.bytes();
+  for (const auto& [table, writes] : writes_) bytes += writes.bytes();
+  if (memory_.TryResize(bytes)) return;
+  throw SqlError(SqlState::kOutOfMemory, "out of memory")
+      .WithDetail(fmt::format("The transaction's uncommitted changes take {} MB.", bytes >> 20))
+      .WithHint("Commit in smaller transactions, or start the server with a larger --memory.");
+}
+
+void Transaction::Add(const RelationPtr& relation) {
+  ApplyToOwnCatalog(AddRelation{relation});
+  catalog_changes_.emplace_back(AddRelation{relation});
+}
+
+void Transaction::Remove(RelationId relation) {
+  ApplyToOwnCatalog(RemoveRelation{relation});
+  writes_.erase(relation);
+
+  const auto added = std::ranges::find_if(catalog_changes_, [&](const CatalogChange& change) {
+    const auto* add = std::get_if<AddRelation>(&change);
+    return add != nullptr && add->relation->id == relation;
+  });
+  if (added == catalog_changes_.end()) {
+    catalog_changes_.emplace_back(RemoveRelation{relation});
+    return;
+  }
+  Discard(*std::get<AddRelation>(*added).relation);
+  catalog_changes_.erase(added);
+}
+
+void Transaction::Commit() {
+  if (writes_.empty() && catalog_changes_.empty()) return;
+  kept_snapshot_.reset();
+
+  CommitRequest request{.catalog_changes = catalog_changes_};
+  for (auto& [table, writes] : writes_) request.writes.emplace(table, writes.Take());
+  PendingRequest commit;
+  services_.coordinator.Submit(std::move(request), commit.completion());
+  commit.Wait();
+  catalog_changes_.clear();
+}
+
+void Transaction::ApplyToOwnCatalog(const CatalogChange& change) {
+  auto changed = std::make_shared<Catalog>(*own_catalog_);
+  changed->Apply(change);
+  own_catalog_ = std::move(changed);
+}
+
+void Transaction::Discard(const Relation& uncommitted) const {
+  if (RunsAsJob(uncommitted)) services_.coordinator.Abandon(uncommitted.id);
+  if (uncommitted.kind == RelationKind::kSource) services_.connector.Forget(uncommitted.id);
+}
+
+}  // namespace freshet

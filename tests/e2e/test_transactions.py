@@ -1,0 +1,241 @@
+"""Isolation, row locks, constraints and transactional DDL, with clients that run side by side."""
+
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
+
+import psycopg
+import pytest
+
+
+def outcome(connection, statement):
+    try:
+        return connection.execute(statement).statusmessage
+    except psycopg.Error as error:
+        return error.sqlstate
+
+
+class Client:
+    """A connection whose statements may be left waiting."""
+
+    def __init__(self, connection, pool):
+        self.connection = connection
+        self.pool = pool
+        self.notices = []
+        connection.add_notice_handler(lambda notice: self.notices.append(notice.message_primary))
+
+    def run(self, statement):
+        return outcome(self.connection, statement)
+
+    def rows(self, query):
+        return self.connection.execute(query).fetchall()
+
+    def block_on(self, statement):
+        waiting = self.pool.submit(self.run, statement)
+        assert not wait([waiting], timeout=0.2).done, f"did not wait: {waiting.result()}"
+        return waiting
+
+
+@pytest.fixture
+def clients():
+    """Gives two clients of a server, whose table t holds (1, 0) and (2, 0)."""
+    with ThreadPoolExecutor() as pool, ExitStack() as connections:
+
+        def connect(database):
+            database.run("CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL)")
+            database.run("INSERT INTO t VALUES (1, 0), (2, 0)")
+            return [Client(connections.enter_context(database.connect()), pool) for _ in range(2)]
+
+        yield connect
+
+
+def test_writes_are_private_until_commit(either, clients):
+    ann, bob = clients(either)
+    ann.run("BEGIN; INSERT INTO t VALUES (3, 3); DELETE FROM t WHERE id = 1; UPDATE t SET n = n + 1")
+    bob.run("BEGIN")
+    assert ann.rows("SELECT * FROM t ORDER BY id") == [(2, 1), (3, 4)]
+    assert bob.rows("SELECT * FROM t ORDER BY id") == [(1, 0), (2, 0)]
+    ann.run("COMMIT")
+    assert bob.rows("SELECT * FROM t ORDER BY id") == [(2, 1), (3, 4)]
+
+
+def test_a_statement_does_not_see_its_own_writes(either):
+    either.run("BEGIN", "CREATE TABLE t (n int)", "INSERT INTO t VALUES (1)")
+    for _ in range(15):
+        either.run("INSERT INTO t SELECT * FROM t")
+    either.run("UPDATE t SET n = n + 1", "COMMIT")
+    assert either.rows("SELECT n, count(*) FROM t GROUP BY n") == [(2, 2**15)]
+
+
+def test_many_small_statements_in_one_transaction(freshet, clients):
+    ann, _ = clients(freshet)
+    ann.run("CREATE MATERIALIZED VIEW total AS SELECT count(*), sum(n) FROM t")
+    with ann.connection.transaction(), ann.connection.cursor() as cursor:
+        cursor.executemany("INSERT INTO t VALUES (%s, 1)", [(i,) for i in range(3, 5003)])
+        cursor.executemany("UPDATE t SET n = n + 1 WHERE id = %s", [(3,)] * 1000)
+        cursor.executemany("DELETE FROM t WHERE id = %s", [(i,) for i in range(4, 504)])
+    assert ann.rows("SELECT * FROM total") == [(4502, 5500)]
+    assert ann.rows("SELECT count(*), sum(n) FROM t") == [(4502, 5500)]
+
+
+@pytest.mark.parametrize("key", ["PRIMARY KEY", ""])
+def test_concurrent_increments_lose_nothing(freshet, key):
+    freshet.run(f"CREATE TABLE t (id int {key}, n int)", "INSERT INTO t VALUES (1, 0)")
+    freshet.run("CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM t")
+
+    def increment(_):
+        with freshet.connect() as connection:
+            return {outcome(connection, "UPDATE t SET n = n + 1 WHERE id = 1") for _ in range(50)}
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(increment, range(8))) == [{"UPDATE 1"}] * 8
+    assert freshet.rows("SELECT * FROM t, total") == [(1, 400, 400)]
+
+
+# What the first transaction does and how it ends; what the second waits with, and its outcome.
+CONFLICTS = [
+    ("UPDATE t SET n = 5 WHERE id = 1", "COMMIT", "DELETE FROM t WHERE n = 0", "DELETE 1"),
+    ("UPDATE t SET n = 5 WHERE id = 1", "ROLLBACK", "DELETE FROM t WHERE n = 0", "DELETE 2"),
+    ("DELETE FROM t WHERE id = 1", "COMMIT", "UPDATE t SET n = 7", "UPDATE 1"),
+    ("DELETE FROM t WHERE id = 1", "COMMIT", "INSERT INTO t VALUES (1, 1)", "INSERT 0 1"),
+    ("DELETE FROM t WHERE id = 1", "ROLLBACK", "INSERT INTO t VALUES (1, 1)", "23505"),
+    ("INSERT INTO t VALUES (3, 0)", "COMMIT", "INSERT INTO t VALUES (3, 1)", "23505"),
+    ("INSERT INTO t VALUES (3, 0)", "ROLLBACK", "INSERT INTO t VALUES (3, 1)", "INSERT 0 1"),
+    ("INSERT INTO t VALUES (3, 0)", "COMMIT", "UPDATE t SET id = 3 WHERE id = 1", "23505"),
+]
+
+
+@pytest.mark.parametrize(("first", "end", "second", "expected"), CONFLICTS)
+def test_a_writer_waits_and_then_looks_again(either, clients, first, end, second, expected):
+    ann, bob = clients(either)
+    ann.run(f"BEGIN; {first}")
+    waiting = bob.block_on(second)
+    ann.run(end)
+    assert waiting.result() == expected
+
+
+def test_a_deadlock_fails_one_side(either, clients):
+    ann, bob = clients(either)
+    ann.run("BEGIN; UPDATE t SET n = 1 WHERE id = 1")
+    bob.run("BEGIN; UPDATE t SET n = 2 WHERE id = 2")
+    waiting = ann.block_on("UPDATE t SET n = 1 WHERE id = 2")
+    outcomes = {bob.run("UPDATE t SET n = 2 WHERE id = 1"), waiting.result()}
+    assert outcomes == {"40P01", "UPDATE 1"}
+
+
+def test_a_lock_wait_can_be_cancelled(either, clients):
+    ann, bob = clients(either)
+    ann.run("BEGIN; DELETE FROM t")
+    waiting = bob.block_on("DELETE FROM t")
+    bob.connection.cancel()
+    assert waiting.result() == "57014"
+
+
+def test_repeatable_read_keeps_its_snapshot_and_refuses_a_lost_update(either, clients):
+    ann, bob = clients(either)
+    ann.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    bob.run("UPDATE t SET n = 9 WHERE id = 1")
+    assert ann.rows("SELECT sum(n) FROM t") == [(0,)]
+    assert ann.run("UPDATE t SET n = n + 1 WHERE id = 2") == "UPDATE 1"
+    assert ann.run("UPDATE t SET n = n + 1 WHERE id = 1") == "40001"
+
+
+def test_a_key_is_checked_against_the_newest_version(either, clients):
+    ann, bob = clients(either)
+    ann.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    bob.run("INSERT INTO t VALUES (3, 0)")
+    assert ann.run("INSERT INTO t VALUES (3, 1)") == "23505"
+
+
+def test_transaction_modes(either, clients):
+    ann, _ = clients(either)
+    assert ann.run("BEGIN READ ONLY; DELETE FROM t") == "25006"
+    assert ann.run("ROLLBACK; BEGIN READ ONLY; DROP TABLE t") == "25006"
+    late = "SELECT 1; SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+    assert ann.run(f"ROLLBACK; BEGIN; {late}") == "25001"
+    ann.run("ROLLBACK; SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+    assert ann.rows("SHOW transaction_isolation") == [("repeatable read",)]
+
+
+def test_serializable_is_refused(freshet):
+    assert freshet.outcome("BEGIN ISOLATION LEVEL SERIALIZABLE") == "0A000"
+
+
+def test_constraint_errors_name_the_row(either):
+    either.run("CREATE TABLE t (a int, b text, c int NOT NULL, PRIMARY KEY (b, a))")
+    error = either.error("INSERT INTO t VALUES (1, 'x', 0), (1, 'x', 1)")
+    assert error.message_primary == 'duplicate key value violates unique constraint "t_pkey"'
+    assert error.message_detail == "Key (b, a)=(x, 1) already exists."
+    error = either.error("INSERT INTO t VALUES (1, 'x', NULL)")
+    assert (error.sqlstate, error.message_detail) == ("23502", "Failing row contains (1, x, null).")
+    assert either.outcome("INSERT INTO t VALUES (NULL, 'x', 0)") == "23502"
+
+
+def test_keys_need_only_be_unique_when_the_statement_ends(freshet):
+    freshet.run("CREATE TABLE t (id int PRIMARY KEY, was int)")
+    freshet.run("INSERT INTO t SELECT i, i FROM generate_series(1, 10000) i")
+    assert freshet.outcome("UPDATE t SET id = 10001 - id") == "UPDATE 10000"
+    assert freshet.value("SELECT was FROM t WHERE id = 1") == 10000
+    assert freshet.outcome("UPDATE t SET id = id + 1 WHERE id < 10000") == "23505"
+
+
+def test_ddl_is_private_and_rolls_back(either, clients):
+    ann, bob = clients(either)
+    ann.run("BEGIN; CREATE TABLE u (n int); INSERT INTO u VALUES (1)")
+    ann.run("CREATE MATERIALIZED VIEW v AS SELECT count(*) AS n FROM t")
+    ann.run("CREATE MATERIALIZED VIEW w AS SELECT n + 1 FROM v")
+    assert ann.rows("SELECT * FROM u, v, w") == [(1, 2, 3)]
+    assert bob.run("SELECT * FROM v") == "42P01"
+    ann.run("DROP TABLE t CASCADE; ROLLBACK")
+    assert [ann.run(f"SELECT * FROM {name}") for name in "tuv"] == ["SELECT 2", "42P01", "42P01"]
+
+
+def test_a_view_takes_its_own_transactions_writes_at_commit(freshet):
+    freshet.run("BEGIN", "CREATE TABLE t (n int)", "INSERT INTO t VALUES (1)")
+    freshet.run("CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM t")
+    freshet.run("INSERT INTO t VALUES (2)", "COMMIT")
+    assert freshet.value("SELECT * FROM total") == 3
+    freshet.crash()
+    assert freshet.value("SELECT * FROM total") == 3
+
+
+def test_a_commit_fails_whole_if_the_catalog_has_moved(freshet, clients):
+    ann, bob = clients(freshet)
+    ann.run("BEGIN; CREATE TABLE u (n int); DELETE FROM t")
+    bob.run("CREATE TABLE u (other text)")
+    assert ann.run("COMMIT") == "42P07"
+    assert ann.run("SELECT * FROM t") == "SELECT 2"
+
+    ann.run("BEGIN; INSERT INTO u VALUES ('x'); DELETE FROM t")
+    bob.run("DROP TABLE u")
+    assert ann.run("COMMIT") == "42P01"
+    assert ann.run("SELECT * FROM t") == "SELECT 2"
+
+
+def test_drop_names_what_depends_on_it(either, clients):
+    ann, _ = clients(either)
+    ann.run("CREATE VIEW v AS SELECT * FROM t; CREATE MATERIALIZED VIEW w AS SELECT * FROM v")
+    error = either.error("DROP TABLE t")
+    assert error.message_primary == "cannot drop table t because other objects depend on it"
+    assert error.message_detail == "view v depends on table t\nmaterialized view w depends on view v"
+    ann.run("CREATE TABLE IF NOT EXISTS t (n int); DROP TABLE IF EXISTS nothing, t CASCADE")
+    assert ann.notices == [
+        'relation "t" already exists, skipping',
+        'table "nothing" does not exist, skipping',
+        "drop cascades to 2 other objects",
+    ]
+
+
+def test_reading_a_view_warns_of_rows_set_aside(freshet, clients):
+    ann, _ = clients(freshet)
+    ann.run("CREATE MATERIALIZED VIEW v AS SELECT id, 1 / n FROM t")
+    assert ann.rows("SELECT * FROM v") == []
+    ann.run("UPDATE t SET n = 1")
+    assert ann.run("SELECT * FROM v") == "SELECT 2"
+    assert ann.notices == ['materialized view "v" has set aside 2 rows with errors']
+
+
+def test_a_transaction_past_the_memory_budget_is_refused(start_freshet):
+    freshet = start_freshet("--memory", "256M")
+    freshet.run("CREATE TABLE t (id bigint PRIMARY KEY)")
+    assert freshet.outcome("INSERT INTO t SELECT * FROM generate_series(1, 100000000)") == "53200"
+    assert freshet.outcome("INSERT INTO t VALUES (1)") == "INSERT 0 1"

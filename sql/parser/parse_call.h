@@ -1,0 +1,12 @@
+// The grammar of function calls, with those that the standard spells in keywords.
+#pragma once
+
+#include "sql/ast/expr.h"
+#include "sql/parser/token_stream.h"
+
+namespace freshet {
+
+bool AtCall(const TokenStream& in);
+ast::Expr ParseCall(TokenStream& in);
+
+}  // namespace freshet

@@ -1,0 +1,129 @@
+#include "sql/parser/parse_command.h"
+
+#include <utility>
+
+#include "sql/parser/parse_name.h"
+
+namespace freshet {
+namespace {
+
+ast::IsolationLevel ParseIsolationLevel(TokenStream& in) {
+  in.Expect("isolation level");
+  if (in.Accept("serializable")) return ast::IsolationLevel::kSerializable;
+  if (in.Accept("repeatable read")) return ast::IsolationLevel::kRepeatableRead;
+  if (in.Accept("read uncommitted")) return ast::IsolationLevel::kReadUncommitted;
+  in.Expect("read committed");
+  return ast::IsolationLevel::kReadCommitted;
+}
+
+bool AtTransactionMode(const TokenStream& in) {
+  return in.AtAny({"isolation", "read", "deferrable", "not deferrable"});
+}
+
+ast::TransactionModes ParseTransactionModes(TokenStream& in) {
+  ast::TransactionModes modes;
+  do {
+    in.RefuseAny({"deferrable"});
+    if (in.At("isolation")) {
+      modes.isolation = ParseIsolationLevel(in);
+    } else if (in.Accept("read only")) {
+      modes.read_only = true;
+    } else if (!in.Accept("not deferrable")) {
+      in.Expect("read write");
+      modes.read_only = false;
+    }
+  } while (in.Accept(",") || AtTransactionMode(in));
+  return modes;
+}
+
+ast::Begin ParseBegin(TokenStream& in) {
+  ast::Begin begin{.is_start = in.Take().text == "start"};
+  if (begin.is_start) {
+    in.Expect("transaction");
+  } else {
+    in.AcceptAny({"work", "transaction"});
+  }
+  if (AtTransactionMode(in)) begin.modes = ParseTransactionModes(in);
+  return begin;
+}
+
+void ParseTransactionEnd(TokenStream& in) {
+  in.RefuseAny({"commit prepared", "rollback prepared"});
+  in.Take();
+  in.AcceptAny({"work", "transaction"});
+  in.Refuse("to", "ROLLBACK TO SAVEPOINT");
+  in.RefuseAny({"and chain"});
+  in.Accept("and no chain");
+}
+
+// Of SHOW and RESET. Nothing for ALL.
+std::optional<std::string> ParseSettingName(TokenStream& in) {
+  if (in.Accept("all")) return std::nullopt;
+  if (in.Accept("time zone")) return "timezone";
+  if (in.Accept("transaction isolation level")) return "transaction_isolation";
+  if (in.Accept("session authorization")) return "session_authorization";
+  return ParseDottedName(in).text;
+}
+
+// The settings that have syntax of their own, without TO.
+std::optional<std::string> ParseSettingKeyword(TokenStream& in) {
+  if (in.AtAny({"to", "=", "."}, 1)) return std::nullopt;
+  if (in.Accept("time zone")) return "timezone";
+  if (in.Accept("names")) return "client_encoding";
+  if (in.Accept("schema")) return "search_path";
+  in.Refuse("role", "SET ROLE");
+  in.Refuse("constraints", "SET CONSTRAINTS");
+  in.Refuse("xml option", "SET XML OPTION");
+  return std::nullopt;
+}
+
+ast::Command ParseSet(TokenStream& in) {
+  if (in.Accept("session characteristics as transaction")) {
+    return ast::SetTransaction{ParseTransactionModes(in), /*for_session=*/true};
+  }
+  in.Refuse("session authorization", "SET SESSION AUTHORIZATION");
+  ast::Set set{.local = in.Accept("local")};
+  if (!set.local) in.Accept("session");
+  in.Refuse("transaction snapshot", "SET TRANSACTION SNAPSHOT");
+  if (in.Accept("transaction")) return ast::SetTransaction{ParseTransactionModes(in)};
+
+  if (std::optional<std::string> name = ParseSettingKeyword(in)) {
+    set.name = std::move(*name);
+    in.Refuse("interval", "an interval as a time zone");
+    if (!in.AcceptAny({"default", "local"})) set.values.push_back(ParsePlainValue(in));
+    return set;
+  }
+  set.name = ParseDottedName(in).text;
+  in.Refuse("from current", "SET ... FROM CURRENT");
+  if (!in.Accept("to")) in.Expect("=");
+  if (!in.Accept("default")) set.values = ParseList(in, ParsePlainValue);
+  return set;
+}
+
+ast::Deallocate ParseDeallocate(TokenStream& in) {
+  in.Accept("prepare");
+  if (in.Accept("all")) return {};
+  return {ParseName(in).text};
+}
+
+}  // namespace
+
+std::optional<ast::Command> ParseCommand(TokenStream& in) {
+  if (in.AtAny({"begin", "start"})) return ParseBegin(in);
+  if (in.AtAny({"commit", "end"})) {
+    ParseTransactionEnd(in);
+    return ast::Commit{};
+  }
+  if (in.AtAny({"rollback", "abort"})) {
+    ParseTransactionEnd(in);
+    return ast::Rollback{};
+  }
+  if (in.Accept("set")) return ParseSet(in);
+  if (in.Accept("reset")) return ast::Reset{ParseSettingName(in)};
+  if (in.Accept("show")) return ast::Show{ParseSettingName(in)};
+  if (in.Accept("flush")) return ast::Flush{};
+  if (in.Accept("deallocate")) return ParseDeallocate(in);
+  return std::nullopt;
+}
+
+}  // namespace freshet

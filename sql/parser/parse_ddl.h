@@ -1,0 +1,12 @@
+// The grammar of CREATE and DROP.
+#pragma once
+
+#include "sql/ast/statement.h"
+#include "sql/parser/token_stream.h"
+
+namespace freshet {
+
+ast::Statement::Node ParseCreate(TokenStream& in);
+ast::Drop ParseDrop(TokenStream& in);
+
+}  // namespace freshet

@@ -1,0 +1,216 @@
+#include "sql/parser/parse_expr.h"
+
+#include <utility>
+
+#include "sql/parser/errors.h"
+#include "sql/parser/nodes.h"
+#include "sql/parser/parse_primary.h"
+#include "sql/parser/parse_query.h"
+#include "sql/parser/parse_type.h"
+
+namespace freshet {
+namespace {
+
+Precedence PrecedenceOfSymbol(std::string_view symbol) {
+  if (symbol == "+" || symbol == "-") return Precedence::kAddition;
+  if (symbol == "*" || symbol == "/" || symbol == "%") return Precedence::kMultiplication;
+  if (symbol == "^") return Precedence::kExponent;
+  const bool compares = symbol == "=" || symbol == "<>" || symbol == "<" || symbol == "<=" ||
+                        symbol == ">" || symbol == ">=";
+  return compares ? Precedence::kComparison : Precedence::kOtherOperator;
+}
+
+// Of the infix or postfix operator that comes next; kNone if the expression ends here.
+Precedence NextPrecedence(const TokenStream& in) {
+  if (in.At(TokenKind::kOperator)) return PrecedenceOfSymbol(in.Peek().text);
+  if (in.AtAny({"::", "["})) return Precedence::kCast;
+  if (!in.At(TokenKind::kWord)) return Precedence::kNone;
+  if (in.At("or")) return Precedence::kOr;
+  if (in.At("and")) return Precedence::kAnd;
+  if (in.AtAny({"is", "isnull", "notnull"})) return Precedence::kIs;
+  if (in.AtAny({"between", "in", "like", "ilike", "similar to"}, in.At("not") ? 1 : 0)) {
+    return Precedence::kMembership;
+  }
+  if (in.At("operator (")) return Precedence::kOtherOperator;
+  if (in.AtAny({"at time zone", "collate"})) return Precedence::kTimeZone;
+  return Precedence::kNone;
+}
+
+// The right side of an operator that does not associate: a = b = c is an error.
+ast::Expr ParseLoneOperand(TokenStream& in, Precedence precedence) {
+  ast::Expr operand = ParseExprAbove(in, precedence);
+  if (NextPrecedence(in) == precedence) throw in.SyntaxError();
+  return operand;
+}
+
+void RefuseQuantifier(const TokenStream& in) {
+  if (in.AtAny({"any (", "some (", "all ("})) {
+    throw NotSupported("a comparison with ANY, SOME or ALL", in.position());
+  }
+}
+
+// The sign joins a number, so that -2147483648 is an integer.
+ast::Expr Negate(ast::Expr operand, size_t position) {
+  auto* literal = std::get_if<ast::Literal>(&operand.node);
+  const bool is_number = literal != nullptr && (literal->kind == ast::Literal::Kind::kInteger ||
+                                                literal->kind == ast::Literal::Kind::kDecimal);
+  if (!is_number) return MakeNode(ast::Operator{"-"}, position, Arguments(std::move(operand)));
+  literal->text = literal->text.starts_with('-') ? literal->text.substr(1) : "-" + literal->text;
+  operand.position = position;
+  return operand;
+}
+
+ast::Expr ParsePrefixed(TokenStream& in) {
+  const size_t position = in.position();
+  if (in.Accept("not")) {
+    return MakeNode(ast::Logical::kNot, position, Arguments(ParseExprAbove(in, Precedence::kNot)));
+  }
+  if (!in.At(TokenKind::kOperator)) return ParsePrimary(in);
+  if (in.Accept("-")) return Negate(ParseExprAbove(in, Precedence::kSign), position);
+
+  const Precedence precedence = in.At("+") ? Precedence::kSign : NextPrecedence(in);
+  if (precedence != Precedence::kSign && precedence != Precedence::kOtherOperator) {
+    throw in.SyntaxError();
+  }
+  const std::string& symbol = in.Take().text;
+  return MakeNode(ast::Operator{symbol}, position, Arguments(ParseExprAbove(in, precedence)));
+}
+
+ast::Expr ParseLogical(TokenStream& in, ast::Expr left, Precedence precedence) {
+  const ast::Logical kind = precedence == Precedence::kAnd ? ast::Logical::kAnd : ast::Logical::kOr;
+  const size_t position = in.Take().position;
+  const auto* left_kind = std::get_if<ast::Logical>(&left.node);
+  const bool continues_chain = left_kind != nullptr && *left_kind == kind;
+  ast::Expr chain =
+      continues_chain ? std::move(left) : MakeNode(kind, position, Arguments(std::move(left)));
+  AddArgument(chain, ParseExprAbove(in, precedence));
+  return chain;
+}
+
+ast::IsTest ParseTestKeywords(TokenStream& in) {
+  using enum ast::IsTest::Kind;
+  if (in.Accept("isnull")) return {kNull, false};
+  if (in.Accept("notnull")) return {kNull, true};
+  in.Expect("is");
+  const bool negated = in.Accept("not");
+  if (in.Accept("null")) return {kNull, negated};
+  if (in.Accept("true")) return {kTrue, negated};
+  if (in.Accept("false")) return {kFalse, negated};
+  if (in.Accept("unknown")) return {kUnknown, negated};
+  in.Refuse("document", "IS DOCUMENT");
+  if (in.AtAny({"normalized", "nfc", "nfd", "nfkc", "nfkd"})) {
+    throw NotSupported("IS NORMALIZED", in.position());
+  }
+  in.Expect("distinct from");
+  return {kDistinctFrom, negated};
+}
+
+ast::Expr ParseIsTest(TokenStream& in, ast::Expr value) {
+  const size_t position = in.position();
+  const ast::IsTest test = ParseTestKeywords(in);
+  ast::Expr expr = MakeNode(test, position, Arguments(std::move(value)));
+  if (test.kind == ast::IsTest::Kind::kDistinctFrom) {
+    AddArgument(expr, ParseLoneOperand(in, Precedence::kIs));
+  }
+  return expr;
+}
+
+ast::Expr ParseBetween(TokenStream& in, ast::Expr value, bool negated, size_t position) {
+  const bool symmetric = in.Accept("symmetric");
+  if (!symmetric) in.Accept("asymmetric");
+  ast::Expr expr =
+      MakeNode(ast::Between{negated, symmetric}, position, Arguments(std::move(value)));
+  AddArgument(expr, ParseExprAbove(in, Precedence::kIs));
+  in.Expect("and");
+  AddArgument(expr, ParseLoneOperand(in, Precedence::kMembership));
+  return expr;
+}
+
+ast::Expr ParseInList(TokenStream& in, ast::Expr value, bool negated, size_t position) {
+  if (AtParenthesizedQuery(in)) throw NotSupported("IN with a subquery", in.position());
+  ast::Expr expr = MakeNode(ast::InList{negated}, position, Arguments(std::move(value)));
+  for (ast::Expr& candidate : ParseParenthesizedList(in, ParseExpr)) {
+    AddArgument(expr, std::move(candidate));
+  }
+  return expr;
+}
+
+ast::Expr ParseLike(TokenStream& in, ast::Expr value, bool negated, size_t position) {
+  std::string symbol = negated ? "!~~" : "~~";
+  if (in.Take().text == "ilike") symbol += '*';
+  RefuseQuantifier(in);
+  ast::Expr pattern = ParseLoneOperand(in, Precedence::kMembership);
+  if (in.Accept("escape")) {
+    ast::Expr escape = ParseLoneOperand(in, Precedence::kMembership);
+    pattern =
+        MakeCallNode("like_escape", position, Arguments(std::move(pattern), std::move(escape)));
+  }
+  return MakeNode(ast::Operator{std::move(symbol)}, position,
+                  Arguments(std::move(value), std::move(pattern)));
+}
+
+ast::Expr ParseMembership(TokenStream& in, ast::Expr value) {
+  const size_t position = in.position();
+  const bool negated = in.Accept("not");
+  in.RefuseAny({"similar to"});
+  if (in.Accept("between")) return ParseBetween(in, std::move(value), negated, position);
+  if (in.Accept("in")) return ParseInList(in, std::move(value), negated, position);
+  return ParseLike(in, std::move(value), negated, position);
+}
+
+ast::Expr ParseTimeZone(TokenStream& in, ast::Expr value) {
+  const size_t position = in.position();
+  in.RefuseAny({"collate"});
+  in.Expect("at time zone");
+  ast::Expr zone = ParseExprAbove(in, Precedence::kTimeZone);
+  return MakeCallNode("timezone", position, Arguments(std::move(zone), std::move(value)));
+}
+
+ast::Expr ParsePostfixCast(TokenStream& in, ast::Expr value) {
+  in.Refuse("[", "a subscript");
+  const size_t position = in.Take().position;
+  return MakeCastNode(std::move(value), ParseTypeName(in), position);
+}
+
+ast::Expr ParseBinary(TokenStream& in, ast::Expr left, Precedence precedence) {
+  in.Refuse("operator", "OPERATOR()");
+  const Token& symbol = in.Take();
+  RefuseQuantifier(in);
+  ast::Expr right = precedence == Precedence::kComparison ? ParseLoneOperand(in, precedence)
+                                                          : ParseExprAbove(in, precedence);
+  return MakeNode(ast::Operator{symbol.text}, symbol.position,
+                  Arguments(std::move(left), std::move(right)));
+}
+
+ast::Expr ParseOperator(TokenStream& in, ast::Expr left, Precedence precedence) {
+  switch (precedence) {
+    case Precedence::kOr:
+    case Precedence::kAnd:
+      return ParseLogical(in, std::move(left), precedence);
+    case Precedence::kIs:
+      return ParseIsTest(in, std::move(left));
+    case Precedence::kMembership:
+      return ParseMembership(in, std::move(left));
+    case Precedence::kTimeZone:
+      return ParseTimeZone(in, std::move(left));
+    case Precedence::kCast:
+      return ParsePostfixCast(in, std::move(left));
+    default:
+      return ParseBinary(in, std::move(left), precedence);
+  }
+}
+
+}  // namespace
+
+ast::Expr ParseExpr(TokenStream& in) { return ParseExprAbove(in, Precedence::kNone); }
+
+ast::Expr ParseExprAbove(TokenStream& in, Precedence floor) {
+  const TokenStream::Nesting nesting = in.NestExpression();
+  ast::Expr expr = ParsePrefixed(in);
+  for (Precedence next = NextPrecedence(in); next > floor; next = NextPrecedence(in)) {
+    expr = ParseOperator(in, std::move(expr), next);
+  }
+  return expr;
+}
+
+}  // namespace freshet

@@ -1,0 +1,68 @@
+#include "sql/parser/parse_name.h"
+
+#include "sql/parser/errors.h"
+#include "sql/parser/keywords.h"
+#include "sql/parser/spelling.h"
+
+namespace freshet {
+namespace {
+
+bool AtLabel(const TokenStream& in) {
+  return in.At(TokenKind::kWord) || in.At(TokenKind::kQuotedName);
+}
+
+bool AtNameOr(const TokenStream& in, Reservation allowed) {
+  if (!in.At(TokenKind::kWord)) return in.At(TokenKind::kQuotedName);
+  const Reservation reservation = ReservationOf(in.Peek().text);
+  return reservation == Reservation::kNone || reservation == allowed;
+}
+
+}  // namespace
+
+bool AtName(const TokenStream& in) { return AtNameOr(in, Reservation::kColumnName); }
+
+bool AtFunctionName(const TokenStream& in) { return AtNameOr(in, Reservation::kFunctionName); }
+
+ast::Name ParseName(TokenStream& in) {
+  if (!AtName(in)) throw in.SyntaxError();
+  return ParseLabel(in);
+}
+
+ast::Name ParseLabel(TokenStream& in) {
+  if (!AtLabel(in)) throw in.SyntaxError();
+  const Token& token = in.Take();
+  return {token.text, token.position};
+}
+
+ast::QualifiedName ParseQualifiedName(TokenStream& in) {
+  const ast::Name first = ParseName(in);
+  if (!in.Accept(".")) return {.name = first.text, .position = first.position};
+  const ast::Name second = ParseLabel(in);
+  if (in.At(".")) throw NotSupported("a name qualified by a database", first.position);
+  return {first.text, second.text, first.position};
+}
+
+ast::Name ParseDottedName(TokenStream& in) {
+  ast::Name name = ParseLabel(in);
+  while (in.Accept(".")) {
+    name.text += '.';
+    name.text += ParseLabel(in).text;
+  }
+  name.text = FoldToLower(name.text);
+  return name;
+}
+
+bool AtPlainValue(const TokenStream& in) {
+  const size_t digits = in.AtAny({"-", "+"}) ? 1 : 0;
+  const bool at_number = in.At(TokenKind::kInteger, digits) || in.At(TokenKind::kDecimal, digits);
+  return at_number || in.At(TokenKind::kString) || AtLabel(in);
+}
+
+std::string ParsePlainValue(TokenStream& in) {
+  if (!AtPlainValue(in)) throw in.SyntaxError();
+  if (in.Accept("-")) return "-" + in.Take().text;
+  in.Accept("+");
+  return in.Take().text;
+}
+
+}  // namespace freshet

@@ -1,0 +1,27 @@
+// The grammar of queries: WITH, SELECT, VALUES, UNION, ORDER BY and LIMIT.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sql/ast/query.h"
+#include "sql/parser/token_stream.h"
+
+namespace freshet {
+
+ast::Query ParseQuery(TokenStream& in);
+
+// For a statement that must read its WITH clause to learn whether it is a query.
+std::vector<ast::CommonTable> ParseWith(TokenStream& in);  // Nothing if there is no WITH.
+ast::Query ParseQueryAfterWith(TokenStream& in, std::vector<ast::CommonTable> with);
+
+// Whether a parenthesis comes next and holds a query, rather than an expression, a join or a list
+// of columns, any of which may begin with more parentheses.
+bool AtParenthesizedQuery(const TokenStream& in);
+
+// Reads the name of a relation, and gives SELECT * FROM it.
+ast::Query ParseWholeTable(TokenStream& in);
+
+std::optional<ast::Expr> ParseWhere(TokenStream& in);
+
+}  // namespace freshet

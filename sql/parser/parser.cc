@@ -1,0 +1,79 @@
+#include "sql/parser/parser.h"
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "sql/parser/errors.h"
+#include "sql/parser/limits.h"
+#include "sql/parser/parse_command.h"
+#include "sql/parser/parse_ddl.h"
+#include "sql/parser/parse_dml.h"
+#include "sql/parser/parse_name.h"
+#include "sql/parser/parse_query.h"
+#include "sql/parser/token_stream.h"
+
+namespace freshet {
+namespace {
+
+void RefuseOtherStatements(const TokenStream& in) {
+  // clang-format off
+  in.RefuseAny({
+      "alter", "analyse", "analyze", "call", "checkpoint", "close", "cluster", "comment", "copy",
+      "declare", "discard", "do", "execute", "fetch", "grant", "import foreign schema", "listen",
+      "load", "lock", "merge", "move", "notify", "prepare", "reassign owned",
+      "refresh materialized view", "reindex", "release", "revoke", "savepoint", "security label",
+      "truncate", "unlisten", "vacuum"});
+  // clang-format on
+}
+
+ast::Statement::Node ParseExplainable(TokenStream& in) {
+  if (in.At("create")) return ParseCreate(in);
+  if (in.At("update")) return ParseUpdate(in);
+  if (in.At("delete")) return ParseDelete(in);
+  std::vector<ast::CommonTable> with = ParseWith(in);
+  if (in.At("insert")) return ParseInsert(in, std::move(with));
+  in.Refuse("update", "WITH before UPDATE");
+  in.Refuse("delete", "WITH before DELETE");
+  RefuseOtherStatements(in);
+  return ParseQueryAfterWith(in, std::move(with));
+}
+
+ast::Statement::Node ParseExplain(TokenStream& in) {
+  const bool has_options = in.At("(") && !AtParenthesizedQuery(in);
+  if (has_options || in.AtAny({"analyze", "analyse", "verbose"})) {
+    throw NotSupported("an option of EXPLAIN", in.position());
+  }
+  if (in.Accept("materialized view")) {
+    return ast::ExplainRelation{ast::ObjectKind::kMaterializedView, ParseQualifiedName(in)};
+  }
+  if (in.Accept("sink")) return ast::ExplainRelation{ast::ObjectKind::kSink, ParseQualifiedName(in)};
+  auto subject = std::make_unique<ast::Statement>();
+  subject->position = in.position();
+  subject->node = ParseExplainable(in);
+  return ast::Explain{std::move(subject)};
+}
+
+ast::Statement::Node ParseStatement(TokenStream& in) {
+  if (std::optional<ast::Command> command = ParseCommand(in)) return std::move(*command);
+  if (in.Accept("explain")) return ParseExplain(in);
+  if (in.At("drop")) return ParseDrop(in);
+  return ParseExplainable(in);
+}
+
+}  // namespace
+
+std::vector<ast::Statement> Parse(std::string_view sql) {
+  TokenStream in(sql);
+  std::vector<ast::Statement> statements;
+  while (!in.At(TokenKind::kEnd)) {
+    if (in.Accept(";")) continue;
+    if (statements.size() == kMaxStatements) throw TooComplex(kMaxStatements, "statements");
+    const size_t position = in.position();
+    statements.push_back({ParseStatement(in), position});
+    if (!in.At(TokenKind::kEnd)) in.Expect(";");
+  }
+  return statements;
+}
+
+}  // namespace freshet

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "sql/types/datetime.h"
+
 namespace freshet::ast {
 
 struct Name {
@@ -20,8 +22,6 @@ struct QualifiedName {
   std::string name;
   size_t position = 0;
 };
-
-enum class IntervalField : uint8_t { kYear, kMonth, kDay, kHour, kMinute, kSecond };
 
 // DAY TO MINUTE. A single field is both the first and the last.
 struct IntervalRange {

@@ -1,1 +1,32 @@
-binder_dep = declare_dependency(dependencies: [catalog_dep, parser_dep])
+binder_uses = [catalog_dep, parser_dep]
+binder_dep = declare_dependency(
+  link_with: static_library(
+    'binder',
+    files(
+      'bind_call.cc',
+      'bind_conditional.cc',
+      'bind_ddl.cc',
+      'bind_dml.cc',
+      'bind_expr.cc',
+      'bind_from.cc',
+      'bind_query.cc',
+      'bind_select.cc',
+      'binder.cc',
+      'coercion.cc',
+      'column_name.cc',
+      'grouping.cc',
+      'lookup.cc',
+      'maintainable.cc',
+      'nearest_name.cc',
+      'ordering.cc',
+      'overloads.cc',
+      'parameters.cc',
+      'plan_exprs.cc',
+      'projection.cc',
+      'scope.cc',
+      'tree_limits.cc',
+    ),
+    dependencies: binder_uses,
+  ),
+  dependencies: binder_uses,
+)

@@ -105,8 +105,8 @@ ast::TypeName ParseNamedType(TokenStream& in) {
   return type;
 }
 
-std::optional<ast::IntervalField> PeekIntervalField(const TokenStream& in) {
-  using enum ast::IntervalField;
+std::optional<IntervalField> PeekIntervalField(const TokenStream& in) {
+  using enum IntervalField;
   if (in.At("year")) return kYear;
   if (in.At("month")) return kMonth;
   if (in.At("day")) return kDay;
@@ -116,8 +116,8 @@ std::optional<ast::IntervalField> PeekIntervalField(const TokenStream& in) {
   return std::nullopt;
 }
 
-bool IsIntervalRange(ast::IntervalField first, ast::IntervalField last) {
-  using enum ast::IntervalField;
+bool IsIntervalRange(IntervalField first, IntervalField last) {
+  using enum IntervalField;
   return first < last && (last == kMonth || first >= kDay);
 }
 
@@ -145,17 +145,17 @@ bool AtKeywordTypedLiteral(const TokenStream& in) {
 }
 
 void ParseIntervalRange(TokenStream& in, ast::TypeName& type) {
-  const std::optional<ast::IntervalField> first = PeekIntervalField(in);
+  const std::optional<IntervalField> first = PeekIntervalField(in);
   if (!first) return;
   in.Take();
   ast::IntervalRange range{*first, *first};
   if (in.Accept("to")) {
-    const std::optional<ast::IntervalField> last = PeekIntervalField(in);
+    const std::optional<IntervalField> last = PeekIntervalField(in);
     if (!last || !IsIntervalRange(*first, *last)) throw in.SyntaxError();
     in.Take();
     range.last = *last;
   }
-  if (range.last == ast::IntervalField::kSecond) type.modifiers = ParseTypeModifiers(in);
+  if (range.last == IntervalField::kSecond) type.modifiers = ParseTypeModifiers(in);
   type.interval_range = range;
 }
 

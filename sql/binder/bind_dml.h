@@ -1,0 +1,13 @@
+// Plans the rows that INSERT, UPDATE and DELETE write or remove.
+#pragma once
+
+#include "sql/ast/statement.h"
+#include "sql/binder/context.h"
+
+namespace freshet {
+
+BoundInsert BindInsert(const ast::Insert& insert, BindContext& context);
+BoundUpdate BindUpdate(const ast::Update& update, BindContext& context);
+BoundDelete BindDelete(const ast::Delete& deletion, BindContext& context);
+
+}  // namespace freshet

@@ -1,0 +1,42 @@
+// Types a scalar expression.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "sql/ast/expr.h"
+#include "sql/binder/coercion.h"
+#include "sql/binder/context.h"
+#include "sql/binder/scope.h"
+#include "sql/binder/select_calls.h"
+
+namespace freshet {
+
+// Where an expression stands, which decides what it may name and call.
+struct ExprSite {
+  BindContext& context;
+  const Scope& scope;
+  std::string_view clause;       // For messages: "WHERE".
+  SelectCalls* calls = nullptr;  // Null where only scalar functions are allowed.
+  bool in_aggregate = false;
+};
+
+// A quoted literal, NULL or untyped parameter comes back unknown, for the caller to coerce.
+Located BindExpr(const ast::Expr& expr, const ExprSite& site);
+std::vector<Located> BindExprs(std::span<const ast::Expr> exprs, const ExprSite& site);
+
+// `construct` is for the error if it is not boolean: "WHERE".
+Expr BindCondition(const ast::Expr& expr, std::string_view construct, const ExprSite& site);
+
+// Of any operator in the registry, on one operand or two.
+Expr ApplyOperator(std::string_view symbol, std::vector<Located> args, size_t position,
+                   Parameters& parameters);
+Expr ApplyOperator(std::string_view symbol, Located left, Located right, size_t position,
+                   Parameters& parameters);
+
+// The first node of `expr` that names a column, or null.
+const ast::Expr* FindColumnName(const ast::Expr& expr);
+
+}  // namespace freshet

@@ -1,0 +1,24 @@
+// Plans a query: its WITH clause, and a body of SELECT, VALUES or UNION.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "sql/ast/query.h"
+#include "sql/binder/context.h"
+#include "sql/binder/projection.h"
+
+namespace freshet {
+
+BoundQuery BindQuery(const ast::Query& query, BindContext& context);
+
+// For a caller that has types for the outputs that are unknown.
+Projection BindOpenQuery(const ast::Query& query, BindContext& context);
+
+// Adds the queries of a WITH clause to those in reach.
+void BindWith(std::span<const ast::CommonTable> with, BindContext& context);
+
+// Throws unless all rows are as long as the first.
+void CheckRowLengths(const ast::Values& values);
+
+}  // namespace freshet

@@ -1,0 +1,45 @@
+#include "sql/binder/maintainable.h"
+
+#include <fmt/core.h>
+
+#include "sql/binder/plan_exprs.h"
+#include "sql/functions/function.h"
+#include "sql/types/sql_error.h"
+
+namespace freshet {
+namespace {
+
+SqlError Refusal(std::string_view what, RelationKind kind) {
+  return {SqlState::kFeatureNotSupported,
+          fmt::format("{} is not supported in a {}", what, KindName(kind))};
+}
+
+void CheckImmutable(const Expr& expr, RelationKind kind) {
+  const auto* call = std::get_if<Call>(&expr.node);
+  if (call != nullptr && call->function->volatility != Volatility::kImmutable) {
+    throw Refusal(fmt::format("function {}", call->function->name), kind)
+        .WithDetail("Its value can change while the rows stay the same.")
+        .WithHint("Call it in the query that reads the result, or store its value in a table.");
+  }
+  for (const Expr& arg : expr.args) CheckImmutable(arg, kind);
+}
+
+}  // namespace
+
+void CheckMaintainable(const Plan& plan, RelationKind kind) {
+  if (std::holds_alternative<Sort>(plan.node)) {
+    throw Refusal("ORDER BY", kind).WithHint("Sort in the query that reads the result.");
+  }
+  if (std::holds_alternative<Limit>(plan.node)) {
+    throw Refusal("LIMIT or OFFSET", kind).WithHint("Limit the query that reads the result.");
+  }
+  const auto* scan = std::get_if<Scan>(&plan.node);
+  if (scan != nullptr && scan->layout.arrangement == Arrangement::kSystem) {
+    throw Refusal(fmt::format("system relation \"{}\"", scan->name), kind)
+        .WithHint("Read it directly, or through a plain view.");
+  }
+  for (const Expr* expr : OwnExprs(plan)) CheckImmutable(*expr, kind);
+  for (const Plan& input : plan.inputs) CheckMaintainable(input, kind);
+}
+
+}  // namespace freshet

@@ -1,0 +1,12 @@
+// What a query must be like for the dataflow to keep its result up to date.
+#pragma once
+
+#include "sql/catalog/relation.h"
+
+namespace freshet {
+
+// Throws 0A000 if the result depends on anything but the rows of stored relations and sources.
+// `kind` is what is being created, for the message.
+void CheckMaintainable(const Plan& plan, RelationKind kind);
+
+}  // namespace freshet

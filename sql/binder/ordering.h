@@ -1,0 +1,22 @@
+// Plans ORDER BY, LIMIT and OFFSET.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sql/ast/query.h"
+#include "sql/binder/bind_expr.h"
+#include "sql/binder/projection.h"
+
+namespace freshet {
+
+// Keys over the outputs, which gain one without a name for each expression that is not among them.
+std::vector<SortKey> BindSortKeys(std::span<const ast::OrderItem> items, Projection& projection,
+                                  const ExprSite& site);
+
+// Sorts by `keys`, applies the query's LIMIT and OFFSET, and drops the outputs without a name.
+// `scope` only serves the error for a limit that names a column.
+Projection SortAndLimit(Projection projection, std::vector<SortKey> keys, const ast::Query& query,
+                        const Scope& scope, BindContext& context);
+
+}  // namespace freshet

@@ -1,0 +1,189 @@
+#include "sql/binder/scope.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "sql/binder/nearest_name.h"
+#include "sql/expr/build.h"
+#include "sql/parser/errors.h"
+
+namespace freshet {
+namespace {
+
+void Shift(Expr& expr, uint32_t offset) {
+  if (auto* column = std::get_if<ColumnRef>(&expr.node)) column->index += offset;
+  for (Expr& arg : expr.args) Shift(arg, offset);
+}
+
+void Shift(std::vector<ScopeColumn>& columns, uint32_t offset) {
+  for (ScopeColumn& column : columns) Shift(column.value, offset);
+}
+
+bool Has(const std::vector<ScopeColumn>& columns, std::string_view name) {
+  return std::ranges::find(columns, name, &ScopeColumn::name) != columns.end();
+}
+
+}  // namespace
+
+Scope Scope::OfRelation(const Relation& relation) {
+  Scope scope;
+  for (const ColumnDefinition& column : relation.columns) {
+    if (!column.hidden) scope.columns_.push_back({column.name, MakeColumn(scope.width_, column.type)});
+    ++scope.width_;
+  }
+  scope.ranges_.push_back(
+      {.schema = relation.schema, .name = relation.name, .columns = scope.columns_});
+  if (relation.kind == RelationKind::kTable) {
+    scope.keyed_tables_.push_back({0, scope.width_, relation.layout.key});
+  }
+  return scope;
+}
+
+Scope Scope::OfColumns(std::string name, std::span<const std::string> column_names,
+                       std::span<const Type> types) {
+  Scope scope;
+  for (const std::string& column_name : column_names) {
+    scope.columns_.push_back({column_name, MakeColumn(scope.width_, types[scope.width_])});
+    ++scope.width_;
+  }
+  scope.ranges_.push_back({.name = std::move(name), .columns = scope.columns_});
+  return scope;
+}
+
+void Scope::Rename(const ast::Alias& alias) {
+  if (alias.columns.size() > columns_.size()) {
+    throw SqlError(SqlState::kInvalidColumnReference,
+                   fmt::format("table \"{}\" has {} columns available but {} columns specified",
+                               alias.name.text, columns_.size(), alias.columns.size()));
+  }
+  for (size_t i = 0; i < alias.columns.size(); ++i) columns_[i].name = alias.columns[i].text;
+  std::string hidden_name = ranges_.size() == 1 ? ranges_.front().name : "";
+  ranges_.clear();
+  ranges_.push_back(
+      {.name = alias.name.text, .hidden_name = std::move(hidden_name), .columns = columns_});
+}
+
+void Scope::Append(Scope right) {
+  for (Range& range : right.ranges_) {
+    for (const Range& other : ranges_) {
+      const bool in_two_schemas =
+          !range.schema.empty() && !other.schema.empty() && range.schema != other.schema;
+      if (range.name != other.name || in_two_schemas) continue;
+      throw SqlError(SqlState::kDuplicateAlias,
+                     fmt::format("table name \"{}\" specified more than once", range.name));
+    }
+    Shift(range.columns, width_);
+    ranges_.push_back(std::move(range));
+  }
+  Shift(right.columns_, width_);
+  std::ranges::move(right.columns_, std::back_inserter(columns_));
+  for (KeyedTable& table : right.keyed_tables_) {
+    for (uint32_t& column : table.key) column += width_;
+    keyed_tables_.push_back({table.begin + width_, table.end + width_, std::move(table.key)});
+  }
+  width_ += right.width_;
+}
+
+void Scope::Merge(std::vector<ScopeColumn> merged) {
+  std::erase_if(columns_, [&](const ScopeColumn& column) { return Has(merged, column.name); });
+  std::ranges::move(columns_, std::back_inserter(merged));
+  columns_ = std::move(merged);
+}
+
+const Scope::Range& Scope::FindRange(std::span<const std::string> qualifier,
+                                     size_t position) const {
+  const std::string& name = qualifier.back();
+  const Range* found = nullptr;
+  for (const Range& range : ranges_) {
+    if (range.name != name || (qualifier.size() == 2 && range.schema != qualifier[0])) continue;
+    if (found != nullptr) {
+      throw SqlError(SqlState::kAmbiguousAlias,
+                     fmt::format("table reference \"{}\" is ambiguous", name))
+          .At(position);
+    }
+    found = &range;
+  }
+  if (found != nullptr) return *found;
+
+  const auto renamed = std::ranges::find(ranges_, name, &Range::hidden_name);
+  if (renamed != ranges_.end()) {
+    throw SqlError(SqlState::kUndefinedTable,
+                   fmt::format("invalid reference to FROM-clause entry for table \"{}\"", name))
+        .WithHint(
+            fmt::format("Perhaps you meant to reference the table alias \"{}\".", renamed->name))
+        .At(position);
+  }
+  throw SqlError(SqlState::kUndefinedTable,
+                 fmt::format("missing FROM-clause entry for table \"{}\"", name))
+      .At(position);
+}
+
+SqlError Scope::NoSuchColumn(const ast::ColumnName& name, size_t position) const {
+  const bool is_bare = name.qualifier.empty();
+  NearestName nearest(name.name);
+  for (const Range& range : ranges_) {
+    if (is_bare && range.name == name.name) return NotSupported("a whole-row reference", position);
+    for (const ScopeColumn& column : range.columns) {
+      const bool is_elsewhere = !is_bare && range.name != name.qualifier.back();
+      if (is_elsewhere && column.name != name.name) continue;
+      nearest.Consider(column.name, fmt::format("{}.{}", range.name, column.name));
+    }
+  }
+  const std::string written = is_bare ? fmt::format("\"{}\"", name.name)
+                                      : fmt::format("{}.{}", name.qualifier.back(), name.name);
+  return SqlError(SqlState::kUndefinedColumn, fmt::format("column {} does not exist", written))
+      .WithHint(nearest.Hint("column"))
+      .At(position);
+}
+
+const ScopeColumn& Scope::Resolve(const ast::ColumnName& name, size_t position) const {
+  const std::vector<ScopeColumn>& candidates =
+      name.qualifier.empty() ? columns_ : FindRange(name.qualifier, position).columns;
+  const ScopeColumn* found = nullptr;
+  for (const ScopeColumn& column : candidates) {
+    if (column.name != name.name) continue;
+    if (found != nullptr) {
+      throw SqlError(SqlState::kAmbiguousColumn,
+                     fmt::format("column reference \"{}\" is ambiguous", name.name))
+          .At(position);
+    }
+    found = &column;
+  }
+  if (found == nullptr) throw NoSuchColumn(name, position);
+  return *found;
+}
+
+const std::vector<ScopeColumn>& Scope::Expand(const ast::Star& star, size_t position) const {
+  if (!star.qualifier.empty()) return FindRange(star.qualifier, position).columns;
+  if (ranges_.empty()) {
+    throw SqlError(SqlState::kSyntaxError, "SELECT * with no tables specified is not valid")
+        .At(position);
+  }
+  return columns_;
+}
+
+bool Scope::HasColumn(std::string_view name) const { return Has(columns_, name); }
+
+std::span<const uint32_t> Scope::KeyThatDetermines(uint32_t column) const {
+  for (const KeyedTable& table : keyed_tables_) {
+    if (column >= table.begin && column < table.end) return table.key;
+  }
+  return {};
+}
+
+std::string Scope::Describe(uint32_t column) const {
+  for (const Range& range : ranges_) {
+    for (const ScopeColumn& candidate : range.columns) {
+      const Expr& value = candidate.value.args.empty() ? candidate.value : candidate.value.args[0];
+      const auto* reference = std::get_if<ColumnRef>(&value.node);
+      if (reference == nullptr || reference->index != column) continue;
+      return fmt::format("{}.{}", range.name, candidate.name);
+    }
+  }
+  return "?column?";
+}
+
+}  // namespace freshet

@@ -1,0 +1,76 @@
+// The names that a FROM clause gives to the columns of its plan.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sql/ast/query.h"
+#include "sql/catalog/relation.h"
+#include "sql/types/sql_error.h"
+
+namespace freshet {
+
+struct ScopeColumn {
+  std::string name;
+  Expr value;  // A column of the plan, or a cast of one if USING merged two types.
+};
+
+class Scope {
+ public:
+  Scope() = default;  // Without FROM.
+
+  static Scope OfRelation(const Relation& relation);
+  static Scope OfColumns(std::string name, std::span<const std::string> column_names,
+                         std::span<const Type> types);
+
+  // Hides every other name of a relation.
+  void Rename(const ast::Alias& alias);
+
+  // Adds the names of a join's right input. Throws if both have a relation of one name.
+  void Append(Scope right);
+
+  // For USING: `merged` come first, in place of all that have their names.
+  void Merge(std::vector<ScopeColumn> merged);
+
+  // These throw unless the name means exactly one thing.
+  const ScopeColumn& Resolve(const ast::ColumnName& name, size_t position) const;
+  const std::vector<ScopeColumn>& Expand(const ast::Star& star, size_t position) const;
+
+  // Those that a bare name can reach, in the order of *.
+  const std::vector<ScopeColumn>& columns() const { return columns_; }
+  bool HasColumn(std::string_view name) const;
+  uint32_t width() const { return width_; }  // Of the plan.
+
+  // The primary key of the table that a plan column comes from; empty if there is none.
+  std::span<const uint32_t> KeyThatDetermines(uint32_t column) const;
+
+  std::string Describe(uint32_t column) const;  // For messages: "o.total".
+
+ private:
+  // What a qualifier can name.
+  struct Range {
+    std::string schema;  // Empty once it has an alias, and for what is not in the catalog.
+    std::string name;
+    std::string hidden_name;  // What its alias replaced.
+    std::vector<ScopeColumn> columns;
+  };
+
+  struct KeyedTable {
+    uint32_t begin;
+    uint32_t end;
+    std::vector<uint32_t> key;
+  };
+
+  const Range& FindRange(std::span<const std::string> qualifier, size_t position) const;
+  SqlError NoSuchColumn(const ast::ColumnName& name, size_t position) const;
+
+  std::vector<Range> ranges_;
+  std::vector<ScopeColumn> columns_;
+  std::vector<KeyedTable> keyed_tables_;
+  uint32_t width_ = 0;
+};
+
+}  // namespace freshet

@@ -7,8 +7,8 @@
 
 #include "sql/parser/errors.h"
 #include "sql/parser/escapes.h"
-#include "sql/parser/limits.h"
 #include "sql/parser/spelling.h"
+#include "sql/parser/text_limits.h"
 #include "sql/types/utf8.h"
 
 namespace freshet {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "sql/parser/errors.h"
-#include "sql/parser/limits.h"
+#include "sql/parser/text_limits.h"
 
 namespace freshet {
 namespace {

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
-#include "sql/parser/limits.h"
 #include "sql/parser/parse_call.h"
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
+#include "sql/parser/text_limits.h"
 
 namespace freshet {
 namespace {

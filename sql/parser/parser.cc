@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
-#include "sql/parser/limits.h"
 #include "sql/parser/parse_command.h"
 #include "sql/parser/parse_ddl.h"
 #include "sql/parser/parse_dml.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
+#include "sql/parser/text_limits.h"
 #include "sql/parser/token_stream.h"
 
 namespace freshet {
@@ -47,7 +47,8 @@ ast::Statement::Node ParseExplain(TokenStream& in) {
   if (in.Accept("materialized view")) {
     return ast::ExplainRelation{ast::ObjectKind::kMaterializedView, ParseQualifiedName(in)};
   }
-  if (in.Accept("sink")) return ast::ExplainRelation{ast::ObjectKind::kSink, ParseQualifiedName(in)};
+  if (in.Accept("sink"))
+    return ast::ExplainRelation{ast::ObjectKind::kSink, ParseQualifiedName(in)};
   auto subject = std::make_unique<ast::Statement>();
   subject->position = in.position();
   subject->node = ParseExplainable(in);

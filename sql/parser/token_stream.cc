@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "sql/parser/errors.h"
-#include "sql/parser/limits.h"
 #include "sql/parser/spelling.h"
+#include "sql/parser/text_limits.h"
 
 namespace freshet {
 namespace {

@@ -81,6 +81,7 @@ enum class SqlState : uint64_t {
   kDuplicatePreparedStatement = PackSqlState("42P05"),
   kDuplicateTable = PackSqlState("42P07"),
   kAmbiguousParameter = PackSqlState("42P08"),
+  kAmbiguousAlias = PackSqlState("42P09"),
   kInvalidColumnReference = PackSqlState("42P10"),
   kInvalidTableDefinition = PackSqlState("42P16"),
   kInvalidObjectDefinition = PackSqlState("42P17"),

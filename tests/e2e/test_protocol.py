@@ -176,7 +176,7 @@ def test_a_position_counts_characters(either):
 
 def test_a_result_type_that_changed_is_refused(either):
     either.run("CREATE TABLE t (id int)")
-    with either.connect() as connection:
+    with either.connect(prepare_threshold=0) as connection:
         connection.execute("SELECT * FROM t", prepare=True)
         either.run("DROP TABLE t", "CREATE TABLE t (id text)")
         with pytest.raises(psycopg.errors.FeatureNotSupported):

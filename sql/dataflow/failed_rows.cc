@@ -3,6 +3,7 @@
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/error_list.h"
 #include "sql/types/text_format.h"
+#include "sql/types/utf8.h"
 #include "storage/runtime/varint.h"
 
 namespace freshet {
@@ -13,9 +14,7 @@ constexpr size_t kMaxTextBytes = 1024;
 
 std::string Shortened(std::string text) {
   if (text.size() <= kMaxTextBytes) return text;
-  size_t size = kMaxTextBytes;
-  while ((static_cast<uint8_t>(text[size]) & 0xc0) == 0x80) --size;  // Not inside a character.
-  return text.substr(0, size) + "...";
+  return std::string(TruncateToBytes(text, kMaxTextBytes)) + "...";
 }
 
 }  // namespace

@@ -1,1 +1,1 @@
-server_test_sources += files()
+server_test_sources += files('coordinator_test.cc', 'fake_topic.cc', 'test_database.cc')

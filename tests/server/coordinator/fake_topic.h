@@ -1,0 +1,47 @@
+// A topic in memory, whose records are rows (k bigint, v bigint).
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "server/connectors/source.h"
+
+namespace freshet {
+
+class FakeTopic final : public SourceConnector {
+ public:
+  static constexpr int32_t kPartitions = 2;
+
+  // A record without `v` has a misfit there.
+  void Send(int32_t partition, int64_t k, std::optional<int64_t> v);
+
+  // Readers fail from now on, or work again.
+  void SetBroken(bool broken) { broken_ = broken; }
+
+  int open_readers() const { return open_readers_; }
+
+  // Records `first` to `end` of a partition.
+  SourceChunk Read(int32_t partition, int64_t first, int64_t end,
+                   const std::vector<uint32_t>& columns) const;
+
+  void Prepare(Relation& /*source*/, const CancelToken& /*cancel*/) override {}
+  OffsetRange Bounds(const Relation& source, const CancelToken& cancel) override;
+  std::unique_ptr<SourceReader> Open(const RelationPtr& source, const Offsets& from,
+                                     const std::vector<uint32_t>& columns,
+                                     std::function<void()> ready) override;
+  void Forget(RelationId /*source*/) override {}
+
+ private:
+  class Reader;
+  struct Record {
+    int64_t k;
+    std::optional<int64_t> v;
+  };
+
+  std::vector<std::vector<Record>> partitions_{kPartitions};
+  bool broken_ = false;
+  int open_readers_ = 0;
+};
+
+}  // namespace freshet

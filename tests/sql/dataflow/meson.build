@@ -1,1 +1,0 @@
-sql_test_sources += files()

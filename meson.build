@@ -51,5 +51,9 @@ subdir('server/network')
 subdir('server/api')
 subdir('server/cli')
 
+# mimalloc replaces malloc in every library too, which doubles librdkafka's speed. For that it must
+# be the first that the loader searches.
+executable('freshet', 'server/cli/main.cc', dependencies: [cpp.find_library('mimalloc'), cli_dep])
+
 subdir('tests')
 subdir('tools/benchmarks/nexmark')

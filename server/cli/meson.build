@@ -1,1 +1,26 @@
-cli_dep = declare_dependency(dependencies: [network_dep, api_dep])
+cli_uses = [network_dep, api_dep, spdlog_dep]
+cli_dep = declare_dependency(
+  link_with: [
+    static_library(
+      'cli',
+      files(
+        'demo.cc',
+        'demo_shop.cc',
+        'listen_address.cc',
+        'local_session.cc',
+        'server.cc',
+        'stop_signals.cc',
+      ),
+      dependencies: cli_uses,
+    ),
+    # CLI11 is slow to optimise, and runs once.
+    static_library(
+      'command_line',
+      files('command_line.cc'),
+      cpp_args: '-DFRESHET_VERSION="@0@"'.format(meson.project_version()),
+      dependencies: [types_dep, dependency('CLI11')],
+      override_options: ['optimization=0'],
+    ),
+  ],
+  dependencies: cli_uses,
+)

@@ -1,1 +1,19 @@
-connectors_dep = declare_dependency(dependencies: [query_dep, kafka_dep, formats_dep])
+connectors_uses = [query_dep, kafka_dep, formats_dep, spdlog_dep, threads_dep]
+connectors_dep = declare_dependency(
+  link_with: static_library(
+    'connectors',
+    files(
+      'chunk_builder.cc',
+      'chunk_queue.cc',
+      'kafka_connector.cc',
+      'kafka_options.cc',
+      'kafka_reader.cc',
+      'reaper.cc',
+      'source_scan.cc',
+      'topic_probe.cc',
+      'topic_watcher.cc',
+    ),
+    dependencies: connectors_uses,
+  ),
+  dependencies: connectors_uses,
+)

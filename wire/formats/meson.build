@@ -1,1 +1,16 @@
-formats_dep = declare_dependency(dependencies: [types_dep])
+formats_uses = [types_dep, absl_hash_dep, dependency('libutf8proc'), dependency('simdjson')]
+formats_dep = declare_dependency(
+  link_with: static_library(
+    'formats',
+    files(
+      'field_names.cc',
+      'json_column.cc',
+      'json_decoder.cc',
+      'json_parser.cc',
+      'json_shape.cc',
+      'json_token.cc',
+    ),
+    dependencies: formats_uses,
+  ),
+  dependencies: formats_uses,
+)

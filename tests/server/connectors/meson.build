@@ -1,1 +1,1 @@
-server_test_sources += files()
+server_test_sources += files('kafka_connector_test.cc', 'kafka_options_test.cc')

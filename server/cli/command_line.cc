@@ -1,0 +1,123 @@
+#include "server/cli/command_line.h"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <sstream>
+#include <thread>
+
+#include "sql/types/sql_error.h"
+
+namespace freshet {
+namespace {
+
+constexpr size_t kMinMemoryBytes = size_t{128} << 20;
+constexpr int kMaxWorkers = 256;
+
+// As they are written.
+struct ServerFlags {
+  std::string data;
+  std::string listen = "127.0.0.1:5544";
+  std::string http = "127.0.0.1:8088";
+  int workers = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, kMaxWorkers);
+  std::string memory = "4G";
+};
+
+void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& data_help) {
+  command.add_option("--data", flags.data, data_help)->envname("FRESHET_DATA")->type_name("DIR");
+  command.option_defaults()->always_capture_default();
+  command.add_option("--listen", flags.listen, "Where PostgreSQL clients connect")
+      ->envname("FRESHET_LISTEN")
+      ->type_name("HOST:PORT");
+  command.add_option("--http", flags.http, "Where /healthz is served")
+      ->envname("FRESHET_HTTP")
+      ->type_name("HOST:PORT");
+  command.add_option("--workers", flags.workers, "Threads that maintain views")
+      ->envname("FRESHET_WORKERS")
+      ->check(CLI::Range(1, kMaxWorkers));
+  command.add_option("--memory", flags.memory, "The most memory to use, from 128M")
+      ->envname("FRESHET_MEMORY")
+      ->type_name("SIZE");
+  command.option_defaults()->always_capture_default(false);
+}
+
+// K, M, G and T count in 1024s, with or without a B or iB.
+std::optional<size_t> UnitBytes(const std::string& spelling) {
+  const std::string unit = CLI::detail::to_lower(spelling);
+  if (unit.empty() || unit == "b") return 1;
+  const size_t power = std::string_view("kmgt").find(unit[0]);
+  const std::string ending = unit.substr(1);
+  if (power == std::string_view::npos || (!ending.empty() && ending != "b" && ending != "ib"))
+    return std::nullopt;
+  return size_t{1} << (10 * (power + 1));
+}
+
+size_t ParseMemory(const std::string& text) {
+  size_t count = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, count);
+  const std::optional<size_t> unit = UnitBytes({stop, end});
+  if (error != std::errc() || !unit || count > std::numeric_limits<size_t>::max() / *unit) {
+    throw SqlError(SqlState::kInvalidParameterValue,
+                   fmt::format("invalid --memory \"{}\": give a whole number and a unit, such as "
+                               "512M or 4G",
+                               text));
+  }
+  if (count * *unit < kMinMemoryBytes) {
+    throw SqlError(
+        SqlState::kInvalidParameterValue,
+        fmt::format("--memory {} is too little: the least is {}M", text, kMinMemoryBytes >> 20));
+  }
+  return count * *unit;
+}
+
+ServerOptions ReadServerFlags(const ServerFlags& flags) {
+  return {.data = flags.data,
+          .listen = ParseListenAddress("--listen", flags.listen),
+          .http = ParseListenAddress("--http", flags.http),
+          .workers = static_cast<size_t>(flags.workers),
+          .memory_bytes = ParseMemory(flags.memory)};
+}
+
+}  // namespace
+
+Command ParseCommandLine(int argc, const char* const* argv) {
+  CLI::App app("Freshet keeps SQL views over Kafka topics up to date.", "freshet");
+  app.set_version_flag("--version", "freshet " FRESHET_VERSION);
+  app.require_subcommand(0, 1);
+
+  ServerFlags flags;
+  CLI::App& serve = *app.add_subcommand("serve", "Run the server");
+  AddServerFlags(serve, flags, "The data directory, which is created if need be (required)");
+
+  int seconds = 0;
+  CLI::App& demo = *app.add_subcommand("demo", "Run the server with a Kafka and a shop of its own");
+  AddServerFlags(demo, flags, "The data directory; a temporary one by default");
+  demo.add_option("--seconds", seconds, "End after this long")
+      ->envname("FRESHET_SECONDS")
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()));
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text);
+    return PrintCommand{text.str()};
+  }
+
+  if (demo.parsed()) {
+    DemoCommand command{.server = ReadServerFlags(flags)};
+    if (seconds > 0) command.duration = std::chrono::seconds(seconds);
+    return command;
+  }
+  if (!serve.parsed()) throw CLI::RequiredError("A subcommand, serve or demo,");
+  if (flags.data.empty()) throw CLI::RequiredError("--data");
+  return ServeCommand{ReadServerFlags(flags)};
+}
+
+}  // namespace freshet

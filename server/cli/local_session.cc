@@ -1,0 +1,78 @@
+#include "server/cli/local_session.h"
+
+#include <utility>
+
+#include "server/session/lock_table.h"
+#include "server/session/services.h"
+#include "server/session/session.h"
+#include "server/session/session_directory.h"
+#include "sql/parser/parser.h"
+#include "sql/types/text_format.h"
+
+namespace freshet {
+namespace {
+
+// All that a session sends unasked is notices.
+class NoClient final : public ClientLink {
+ public:
+  void Send(std::string_view /*bytes*/) override {}
+};
+
+void AppendRows(const Batch& batch, std::vector<TextRow>& rows) {
+  for (size_t row = 0; row < batch.size(); ++row) {
+    TextRow& texts = rows.emplace_back();
+    for (const Column& column : batch.columns) {
+      std::string& text = texts.emplace_back();
+      if (!column.IsNull(row)) AppendText(column, row, text);
+    }
+  }
+}
+
+}  // namespace
+
+struct LocalSession::Impl {
+  Impl(Coordinator& coordinator, const Machinery& machinery)
+      : services{coordinator, machinery.connector, machinery.budget, machinery.clock, locks,
+                 sessions},
+        session(services, link, cancel) {}
+
+  std::vector<TextRow> Execute(ast::Statement syntax, bool among_several) {
+    PreparedStatement statement(std::move(syntax), std::nullopt);
+    const StatementResult result = session.Execute(statement, {}, among_several);
+    std::vector<TextRow> rows;
+    AppendRows(result.batch, rows);
+    if (result.more) {
+      while (const std::optional<Batch> batch = result.more->Next()) AppendRows(*batch, rows);
+    }
+    session.output().writer().Clear();
+    return rows;
+  }
+
+  LockTable locks;
+  SessionDirectory sessions;
+  Services services;
+  NoClient link;
+  CancelToken cancel;
+  Session session;
+};
+
+LocalSession::LocalSession(Coordinator& coordinator, const Machinery& machinery)
+    : impl_(std::make_unique<Impl>(coordinator, machinery)) {}
+
+LocalSession::~LocalSession() = default;
+
+std::vector<TextRow> LocalSession::Run(std::string_view sql) {
+  std::vector<ast::Statement> statements = Parse(sql);
+  try {
+    std::vector<TextRow> rows;
+    for (ast::Statement& statement : statements)
+      rows = impl_->Execute(std::move(statement), statements.size() > 1);
+    impl_->session.FinishImplicit();
+    return rows;
+  } catch (...) {
+    impl_->session.Fail();
+    throw;
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,51 @@
+// The program's entry: sets up the process, and runs one subcommand.
+
+#include <fmt/core.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <variant>
+
+#include "server/cli/command_line.h"
+#include "server/cli/demo.h"
+#include "server/cli/server.h"
+#include "server/cli/stop_signals.h"
+
+namespace freshet {
+namespace {
+
+void Run(const PrintCommand& command, const StopSignals& /*signals*/) {
+  fmt::print("{}", command.text);
+}
+
+void Run(const ServeCommand& command, const StopSignals& signals) {
+  const Server server(command.server);
+  signals.Wait();
+  spdlog::info("stopping");
+}
+
+void Run(const DemoCommand& command, const StopSignals& signals) { RunDemo(command, signals); }
+
+void SetUpLog() {
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("freshet"));
+  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
+}
+
+}  // namespace
+}  // namespace freshet
+
+int main(int argc, char** argv) {
+  try {
+    const freshet::StopSignals signals;
+    freshet::SetUpLog();
+    std::visit([&](const auto& command) { freshet::Run(command, signals); },
+               freshet::ParseCommandLine(argc, argv));
+    return EXIT_SUCCESS;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "freshet: %s\n", error.what());
+    return EXIT_FAILURE;
+  }
+}

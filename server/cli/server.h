@@ -1,0 +1,39 @@
+// The whole database, put together.
+#pragma once
+
+#include <optional>
+
+#include "server/api/http_server.h"
+#include "server/cli/server_options.h"
+#include "server/connectors/kafka_connector.h"
+#include "server/coordinator/coordinator.h"
+#include "server/network/sql_server.h"
+
+namespace freshet {
+
+// Runs from construction to destruction. Each part uses only those declared before it, and so they
+// stop in the right order.
+class Server {
+ public:
+  // Throws if the directory cannot be opened or a port is taken.
+  explicit Server(const ServerOptions& options);
+
+  // With the port that was picked for 0.
+  const ListenAddress& sql_address() const { return sql_address_; }
+
+  Machinery machinery() { return {store_, budget_, workers_, connector_, clock_}; }
+  Coordinator& coordinator() { return coordinator_; }
+
+ private:
+  SystemClock clock_;
+  MemoryBudget budget_;
+  storage::Store store_;
+  WorkerPool workers_;
+  KafkaConnector connector_;
+  Coordinator coordinator_;
+  std::optional<SqlServer> sql_;
+  std::optional<HttpServer> http_;
+  ListenAddress sql_address_;
+};
+
+}  // namespace freshet

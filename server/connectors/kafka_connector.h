@@ -1,0 +1,36 @@
+// Sources that read JSON from a Kafka topic.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "server/connectors/reaper.h"
+#include "server/connectors/source.h"
+#include "storage/runtime/memory_budget.h"
+
+namespace freshet {
+
+class TopicWatcher;
+
+class KafkaConnector final : public SourceConnector {
+ public:
+  explicit KafkaConnector(MemoryBudget& budget) : budget_(budget) {}  // `budget` outlives it.
+
+  void Prepare(Relation& source, const CancelToken& cancel) override;
+  OffsetRange Bounds(const Relation& source, const CancelToken& cancel) override;
+  std::unique_ptr<SourceReader> Open(const RelationPtr& source, const Offsets& from,
+                                     const std::vector<uint32_t>& columns,
+                                     std::function<void()> ready) override;
+  void Forget(RelationId source) override;
+
+ private:
+  std::shared_ptr<TopicWatcher> WatcherOf(const Relation& source);
+
+  MemoryBudget& budget_;
+  Reaper reaper_;
+  std::mutex mutex_;  // Guards watchers_.
+  std::map<RelationId, std::shared_ptr<TopicWatcher>> watchers_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,260 @@
+#include "server/connectors/kafka_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <initializer_list>
+#include <numeric>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sql/types/sql_error.h"
+
+namespace freshet {
+namespace {
+
+using Options = std::map<std::string, std::string>;
+
+constexpr const char* kConnector = "connector";
+constexpr const char* kTopic = "topic";
+constexpr const char* kBrokers = "properties.bootstrap.server";
+constexpr const char* kStartupMode = "scan.startup.mode";
+constexpr const char* kStartupMillis = "scan.startup.timestamp.millis";
+constexpr const char* kTimestampUnit = "timestamp.unit";
+constexpr std::array<std::string_view, 6> kOwnOptions = {
+    kConnector, kTopic, kBrokers, kStartupMode, kStartupMillis, kTimestampUnit};
+
+constexpr std::array kBrokerSpellings = {kBrokers, "properties.bootstrap.servers",
+                                         "properties.metadata.broker.list"};
+constexpr std::string_view kPropertyPrefix = "properties.";
+constexpr size_t kMaxTopicLength = 249;  // Kafka's.
+
+// Properties that cannot be set, by how their names start, and why.
+struct Reserved {
+  std::string_view start;
+  std::string_view reason;
+};
+constexpr std::string_view kKeepsOffsets = "Freshet stores its offsets with its state.";
+constexpr std::string_view kRunsCode = "It would make the server load or run other code.";
+constexpr std::string_view kOwnLog = "Freshet decides what its Kafka clients report.";
+constexpr Reserved kReserved[] = {
+    {"allow.auto.create.topics", "A source never creates its topic."},
+    {"auto.commit.", kKeepsOffsets},
+    {"auto.offset.reset", "A source starts where scan.startup.mode says, and skips no record."},
+    {"consume.callback.", kOwnLog},
+    {"debug", kOwnLog},
+    {"enable.auto.", kKeepsOffsets},
+    {"enable.partition.eof", kKeepsOffsets},
+    {"enabled_events", kOwnLog},
+    {"internal.termination.signal", "It would send the server signals."},
+    {"isolation.level", "A source reads committed records only."},
+    {"log.", kOwnLog},
+    {"log_level", kOwnLog},
+    {"offset.store.", kKeepsOffsets},
+    {"plugin.library.paths", kRunsCode},
+    {"queued.", "The server's --memory sizes the queues."},
+    {"sasl.kerberos.kinit.cmd", kRunsCode},
+    {"sasl.kerberos.min.time.before.relogin", kRunsCode},
+    {"ssl.engine.", kRunsCode},
+    {"ssl.providers", kRunsCode},
+    {"statistics.interval.ms", kOwnLog},
+    {"topic.blacklist", "It could hide the source's topic."},
+};
+
+SqlError Invalid(std::string message) {
+  return {SqlState::kInvalidParameterValue, std::move(message)};
+}
+
+SqlError InvalidValue(std::string_view name, std::string_view value) {
+  return Invalid(fmt::format("invalid value for option \"{}\": \"{}\"", name, value));
+}
+
+size_t EditDistance(std::string_view left, std::string_view right) {
+  std::vector<size_t> row(right.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char character : left) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 1; i < row.size(); ++i) {
+      const size_t replaced = diagonal + (character == right[i - 1] ? 0 : 1);
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+bool IsProperty(std::string_view name) {
+  const std::vector<std::string>& names = kafka::PropertyNames();
+  return std::ranges::find(names, name) != names.end();
+}
+
+std::optional<std::string> NearestOption(const std::string& name) {
+  constexpr size_t kLongestCompared = 100;
+  if (name.size() > kLongestCompared) return std::nullopt;
+  std::vector<std::string> known(kOwnOptions.begin(), kOwnOptions.end());
+  for (const std::string& property : kafka::PropertyNames())
+    known.push_back(std::string(kPropertyPrefix) + property);
+
+  // Leaving out the prefix is a slip of its own, however many letters it has.
+  const std::string prefixed = std::string(kPropertyPrefix) + name;
+  const auto distance = [&](const std::string& option) {
+    return std::min(EditDistance(name, option), EditDistance(prefixed, option));
+  };
+  const std::string& nearest = *std::ranges::min_element(known, {}, distance);
+  if (distance(nearest) > std::max<size_t>(2, name.size() / 3)) return std::nullopt;
+  return nearest;
+}
+
+SqlError UnknownOption(const std::string& name) {
+  const std::optional<std::string> nearest = NearestOption(name);
+  return Invalid(fmt::format("unknown option \"{}\"", name))
+      .WithHint(nearest ? fmt::format("Did you mean \"{}\"?", *nearest)
+                        : "The options are connector, topic, scan.startup.mode, "
+                          "scan.startup.timestamp.millis, timestamp.unit, and \"properties.\" "
+                          "followed by a property of librdkafka's.");
+}
+
+void CheckProperty(const std::string& option, const std::string& name, const std::string& value) {
+  for (const Reserved& reserved : kReserved) {
+    if (!name.starts_with(reserved.start)) continue;
+    throw SqlError(SqlState::kFeatureNotSupported, fmt::format("cannot set option \"{}\"", option))
+        .WithDetail(std::string(reserved.reason));
+  }
+  if (const std::optional<std::string> problem = kafka::PropertyProblem(name, value)) {
+    const std::string message = fmt::format("invalid value for option \"{}\"", option);
+    throw Invalid(kafka::IsSecret(name) ? message : message + ": " + *problem);
+  }
+}
+
+// Also refuses whatever is neither a property nor an option of our own.
+kafka::Properties ReadProperties(const Options& options) {
+  kafka::Properties properties;
+  for (const auto& [option, value] : options) {
+    if (std::ranges::count(kOwnOptions, option) + std::ranges::count(kBrokerSpellings, option) > 0)
+      continue;
+    if (!option.starts_with(kPropertyPrefix)) throw UnknownOption(option);
+    const std::string name = option.substr(kPropertyPrefix.size());
+    if (!IsProperty(name)) throw UnknownOption(option);
+    CheckProperty(option, name, value);
+    properties[name] = value;
+  }
+  return properties;
+}
+
+const std::string& Required(const Options& options, const char* name) {
+  const auto found = options.find(name);
+  if (found == options.end()) throw Invalid(fmt::format("option \"{}\" is required", name));
+  return found->second;
+}
+
+std::string LowerCase(std::string text) {
+  for (char& character : text) {
+    if (character >= 'A' && character <= 'Z') character += 'a' - 'A';
+  }
+  return text;
+}
+
+template <typename T>
+std::optional<T> ReadChoice(const Options& options, const char* name,
+                            std::initializer_list<std::pair<std::string_view, T>> choices) {
+  const auto found = options.find(name);
+  if (found == options.end()) return std::nullopt;
+  std::string listed;
+  for (const auto& [spelling, choice] : choices) {
+    if (LowerCase(found->second) == spelling) return choice;
+    listed += fmt::format("{}'{}'", listed.empty() ? "" : ", ", spelling);
+  }
+  throw InvalidValue(name, found->second).WithHint(fmt::format("The choices are {}.", listed));
+}
+
+void CheckConnector(const Options& options) {
+  const auto found = options.find(kConnector);
+  if (found == options.end() || LowerCase(found->second) == "kafka") return;
+  throw SqlError(SqlState::kFeatureNotSupported,
+                 fmt::format("connector \"{}\" is not supported for sources", found->second))
+      .WithHint("Use connector = 'kafka'.");
+}
+
+std::string ReadTopic(const Options& options) {
+  constexpr std::string_view kLegal =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+  const std::string& topic = Required(options, kTopic);
+  if (topic.empty() || topic.size() > kMaxTopicLength ||
+      topic.find_first_not_of(kLegal) != std::string::npos) {
+    throw InvalidValue(kTopic, topic)
+        .WithDetail(fmt::format(
+            "A source reads one topic, named with 1 to {} letters, digits, \".\", \"_\" or \"-\".",
+            kMaxTopicLength));
+  }
+  return topic;
+}
+
+std::string ReadBrokers(const Options& options) {
+  const char* given = nullptr;
+  for (const char* spelling : kBrokerSpellings) {
+    if (!options.contains(spelling)) continue;
+    if (given != nullptr)
+      throw Invalid(fmt::format("cannot set both \"{}\" and \"{}\"", given, spelling));
+    given = spelling;
+  }
+  const std::string& brokers = Required(options, given != nullptr ? given : kBrokers);
+  // The value is not shown, since what comes before an @ may be a password.
+  if (brokers.find_first_not_of(" ,") == std::string::npos ||
+      brokers.find('@') != std::string::npos) {
+    throw Invalid(fmt::format("invalid value for option \"{}\"", given))
+        .WithHint("List one or more brokers as host:port, with commas between them.");
+  }
+  return brokers;
+}
+
+void ReadStartup(const Options& options, KafkaOptions& parsed) {
+  const auto mode = ReadChoice<StartupMode>(options, kStartupMode,
+                                            {{"earliest", StartupMode::kEarliest},
+                                             {"latest", StartupMode::kLatest},
+                                             {"timestamp", StartupMode::kTimestamp}});
+  const bool has_time = options.contains(kStartupMillis);
+  parsed.startup_mode = mode.value_or(has_time ? StartupMode::kTimestamp : StartupMode::kEarliest);
+  if (parsed.startup_mode != StartupMode::kTimestamp) {
+    if (!has_time) return;
+    throw Invalid(
+        fmt::format("option \"{}\" needs {} = 'timestamp'", kStartupMillis, kStartupMode));
+  }
+  const std::string& text = Required(options, kStartupMillis);
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, parsed.startup_millis);
+  if (error != std::errc() || stop != end || parsed.startup_millis < 0)
+    throw InvalidValue(kStartupMillis, text).WithHint("Give the milliseconds since 1970.");
+}
+
+}  // namespace
+
+KafkaOptions ParseKafkaOptions(const Relation& source) {
+  const Options& options = source.options;
+  // Another connector's options would all be unknown, and a misspelt option is also a missing one.
+  CheckConnector(options);
+  KafkaOptions parsed{.properties = ReadProperties(options)};
+  Required(options, kConnector);
+  parsed.topic = ReadTopic(options);
+  parsed.brokers = ReadBrokers(options);
+  ReadStartup(options, parsed);
+  parsed.timestamp_unit = ReadChoice<TimestampUnit>(options, kTimestampUnit,
+                                                    {{"seconds", TimestampUnit::kSeconds},
+                                                     {"millis", TimestampUnit::kMillis},
+                                                     {"micros", TimestampUnit::kMicros}});
+
+  kafka::Properties& properties = parsed.properties;
+  properties["bootstrap.servers"] = parsed.brokers;
+  properties.try_emplace("client.id", "freshet");
+  properties.try_emplace("group.id", "freshet-" + source.name);
+  properties.try_emplace("reconnect.backoff.max.ms", "1000");
+  properties.try_emplace("socket.keepalive.enable", "true");
+  properties.try_emplace("socket.nagle.disable", "true");
+  // Otherwise librdkafka passes the principal and the keytab's path to a shell, to run kinit.
+  properties["sasl.kerberos.min.time.before.relogin"] = "0";
+  return parsed;
+}
+
+}  // namespace freshet

@@ -1,0 +1,28 @@
+// The WITH clause of a Kafka source, checked and typed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "sql/catalog/relation.h"
+#include "wire/formats/timestamp_unit.h"
+#include "wire/kafka/properties.h"
+
+namespace freshet {
+
+enum class StartupMode : uint8_t { kEarliest, kLatest, kTimestamp };
+
+struct KafkaOptions {
+  std::string topic;
+  std::string brokers;
+  StartupMode startup_mode = StartupMode::kEarliest;
+  int64_t startup_millis = 0;  // With kTimestamp.
+  std::optional<TimestampUnit> timestamp_unit;
+  kafka::Properties properties;  // For librdkafka, the brokers and consumer group included.
+};
+
+// Throws SqlError, naming the option, for one that is unknown, missing, invalid or not allowed.
+KafkaOptions ParseKafkaOptions(const Relation& source);
+
+}  // namespace freshet

@@ -1,0 +1,248 @@
+#include "server/connectors/kafka_reader.h"
+
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <optional>
+#include <thread>
+#include <utility>
+
+#include "server/connectors/chunk_builder.h"
+#include "server/connectors/chunk_queue.h"
+#include "wire/kafka/consumer.h"
+
+namespace freshet {
+namespace {
+
+constexpr size_t kMegabyte = size_t{1} << 20;
+
+// Whatever the loop waits for interrupts it, so this only bounds a missed wake-up.
+constexpr std::chrono::seconds kPollTimeout{5};
+
+// Under backlog librdkafka holds two fetches that are being decoded and two that wait, and needs as
+// much again to describe their records.
+constexpr size_t kFetchesInMemory = 8;
+
+// A high watermark also counts markers and open transactions, so a small lag proves nothing.
+constexpr int64_t kBacklogRecords = 1000;
+
+size_t FetchBytes(const MemoryBudget& budget) {
+  return std::clamp(budget.Share(MemoryUse::kSources) / 64, kMegabyte / 4, kMegabyte);
+}
+
+size_t QueueBytes(const MemoryBudget& budget) {
+  return std::clamp(budget.Share(MemoryUse::kSources) / 8, kMegabyte, 16 * kMegabyte);
+}
+
+// Lives on the reader's thread. A chunk is handed over when it is full, when another partition's
+// records follow, or when librdkafka has nothing more: none ever waits to fill.
+class FetchLoop final : private kafka::FetchHandler {
+ public:
+  FetchLoop(const ReadRequest& request, TopicWatcher& watcher, MemoryBudget& budget,
+            ChunkQueue& queue, std::stop_token stop)
+      : request_(request),
+        watcher_(watcher),
+        queue_(queue),
+        stop_(std::move(stop)),
+        fetch_bytes_(FetchBytes(budget)),
+        fetched_(budget, MemoryUse::kSources),
+        builder_(*request.source, request.columns, watcher.options().timestamp_unit),
+        consumer_(watcher.options().topic, watcher.options().properties, fetch_bytes_) {}
+
+  // Until it is stopped, or throws because reading can never go on.
+  void Run() {
+    const auto interrupt = [this] { consumer_.Interrupt(); };
+    const std::stop_callback on_stop(stop_, interrupt);
+    const TopicWatcher::Subscription on_change(watcher_, interrupt);
+    while (!stop_.stop_requested()) {
+      Follow(watcher_.status());
+      consumer_.Poll(kPollTimeout, *this);
+      HandOver();
+    }
+  }
+
+ private:
+  struct Partition {
+    int64_t next_offset;
+    std::string trouble;  // Its last fetch error, until it moves again.
+  };
+
+  void Follow(const TopicStatus& status) {
+    const bool recovered = topic_was_out_ && status.outage.empty();
+    const bool grew = status.partitions > consumer_.partitions();
+    topic_was_out_ = !status.outage.empty();
+    if (recovered || grew) consumer_.RefreshLeaders();
+    if (status.partitions > 0) CheckNoPartitionIsGone(status.partitions);
+    while (consumer_.partitions() < status.partitions) StartNextPartition();
+
+    const auto troubled = std::ranges::find_if(
+        partitions_, [](const Partition& partition) { return !partition.trouble.empty(); });
+    const bool fetch_fails = status.outage.empty() && troubled != partitions_.end();
+    queue_.SetOutage(fetch_fails ? troubled->trouble : status.outage);
+  }
+
+  void CheckNoPartitionIsGone(int32_t count) const {
+    for (auto gone = request_.from.lower_bound(count); gone != request_.from.end(); ++gone) {
+      if (gone->second > 0) throw Replaced(fmt::format("it has no partition {}", gone->first));
+    }
+  }
+
+  // A partition that was added after the source starts at 0 rather than at its oldest record, so
+  // that a loss to retention shows.
+  void StartNextPartition() {
+    const int32_t number = consumer_.partitions();
+    int64_t offset = 0;
+    for (const Offsets* offsets : {&request_.source->start, &request_.from}) {
+      if (const auto found = offsets->find(number); found != offsets->end()) offset = found->second;
+    }
+    consumer_.StartNextPartition(offset);
+    partitions_.push_back({.next_offset = offset});
+
+    // Announce it, since an empty partition has nothing else to say.
+    Advance(number, offset);
+  }
+
+  void OnRecord(const kafka::Record& record) override {
+    if (stop_.stop_requested()) return;
+    Advance(record.partition, record.offset + 1);
+    if (record.tombstone) return;
+    builder_.Add(record.offset, record.value);
+    if (builder_.full()) HandOver();
+  }
+
+  void OnPosition(int32_t partition, int64_t next_offset) override {
+    if (next_offset > partitions_[partition].next_offset) Advance(partition, next_offset);
+    partitions_[partition].trouble.clear();
+  }
+
+  void OnError(const kafka::FetchError& error) override {
+    HandOver();
+    std::string problem = fmt::format("could not read partition {} of Kafka topic \"{}\": {}",
+                                      error.partition, watcher_.options().topic, error.cause);
+    const bool started = error.partition >= 0 && error.partition < consumer_.partitions();
+    if (started && error.kind == kafka::FetchError::Kind::kOutOfRange)
+      throw OutOfRange(error.partition);
+    if (error.kind != kafka::FetchError::Kind::kRetried)
+      throw SqlError(SqlState::kDataCorrupted, std::move(problem));
+    if (started) partitions_[error.partition].trouble = std::move(problem);
+  }
+
+  void Advance(int32_t partition, int64_t next_offset) {
+    if (open_partition_ != partition) [[unlikely]] {
+      HandOver();
+      open_partition_ = partition;
+    }
+    partitions_[partition].next_offset = next_offset;
+  }
+
+  void HandOver() {
+    if (!open_partition_) return;
+    const int32_t number = *open_partition_;
+    open_partition_.reset();
+    Partition& partition = partitions_[number];
+    partition.trouble.clear();
+
+    SourceChunk chunk = builder_.Finish();
+    chunk.partition = number;
+    chunk.next_offset = partition.next_offset;
+    chunk.backlog = consumer_.HighWatermark(number) - partition.next_offset >= kBacklogRecords;
+    fetched_.Resize(chunk.backlog ? kFetchesInMemory * fetch_bytes_ : 0);
+    queue_.Push(std::move(chunk));
+  }
+
+  SqlError Replaced(std::string_view sign) const {
+    return SqlError(SqlState::kObjectNotInPrerequisiteState,
+                    fmt::format("Kafka topic \"{}\" was replaced or truncated: {}",
+                                watcher_.options().topic, sign))
+        .WithHint("Drop the source and create it again.");
+  }
+
+  // The broker's refusal does not say on which side of its range the offset lies, so this asks.
+  SqlError OutOfRange(int32_t partition) const {
+    const int64_t offset = partitions_[partition].next_offset;
+    std::string lost = fmt::format("offset {}", offset);
+    try {
+      OffsetRange range = watcher_.Bounds(std::chrono::seconds(2), CancelToken());
+      if (offset >= range.first[partition])
+        return Replaced(fmt::format("partition {} ended before offset {}", partition, offset));
+      lost = fmt::format("offsets {} to {}", offset, range.first[partition] - 1);
+    } catch (const SqlError& error) {
+      lost += fmt::format(" ({})", error.message());
+    }
+    return SqlError(SqlState::kObjectNotInPrerequisiteState,
+                    fmt::format("records were lost before they were read: partition {} of Kafka "
+                                "topic \"{}\" no longer retains {}",
+                                partition, watcher_.options().topic, lost))
+        .WithHint("Create the source's views again to start from the oldest record retained.");
+  }
+
+  const ReadRequest& request_;
+  TopicWatcher& watcher_;
+  ChunkQueue& queue_;
+  std::stop_token stop_;
+  size_t fetch_bytes_;
+  Reservation fetched_;
+  ChunkBuilder builder_;
+  kafka::Consumer consumer_;
+  std::vector<Partition> partitions_;
+  std::optional<int32_t> open_partition_;  // Whose chunk is being built.
+  bool topic_was_out_ = false;
+};
+
+// A reader's thread with all that it uses, which outlasts the reader until the thread has ended.
+struct Fetcher {
+  Fetcher(ReadRequest read, std::shared_ptr<TopicWatcher> topic, MemoryBudget& budget,
+          std::function<void()> ready)
+      : request(std::move(read)),
+        watcher(std::move(topic)),
+        queue(budget, QueueBytes(budget), std::move(ready)),
+        thread([this, &budget](const std::stop_token& stop) { Run(budget, stop); }) {}
+
+  void Run(MemoryBudget& budget, const std::stop_token& stop) {
+    pthread_setname_np(pthread_self(), "kafka-reader");
+    try {
+      FetchLoop(request, *watcher, budget, queue, stop).Run();
+    } catch (...) {
+      queue.Fail(std::current_exception());
+    }
+  }
+
+  ReadRequest request;
+  std::shared_ptr<TopicWatcher> watcher;
+  ChunkQueue queue;
+  std::jthread thread;
+};
+
+class KafkaReader final : public SourceReader {
+ public:
+  KafkaReader(std::shared_ptr<Fetcher> fetcher, Reaper& reaper)
+      : fetcher_(std::move(fetcher)), reaper_(reaper) {}
+
+  ~KafkaReader() override {
+    fetcher_->queue.Close();
+    fetcher_->thread.request_stop();
+    reaper_.Release(std::move(fetcher_));
+  }
+
+  std::optional<SourceChunk> TryTake() override { return fetcher_->queue.TryTake(); }
+  std::string Outage() const override { return fetcher_->queue.Outage(); }
+  void ReportDurable(const Offsets& offsets) override { fetcher_->watcher->CommitSoon(offsets); }
+
+ private:
+  std::shared_ptr<Fetcher> fetcher_;
+  Reaper& reaper_;
+};
+
+}  // namespace
+
+std::unique_ptr<SourceReader> OpenKafkaReader(ReadRequest request,
+                                              std::shared_ptr<TopicWatcher> watcher,
+                                              MemoryBudget& budget, Reaper& reaper,
+                                              std::function<void()> ready) {
+  return std::make_unique<KafkaReader>(
+      std::make_shared<Fetcher>(std::move(request), std::move(watcher), budget, std::move(ready)),
+      reaper);
+}
+
+}  // namespace freshet

@@ -1,0 +1,96 @@
+#include "server/connectors/topic_probe.h"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+namespace freshet {
+namespace {
+
+using kafka::RequestError;
+using kafka::TopicClient;
+using std::chrono::milliseconds;
+using std::chrono::steady_clock;
+
+constexpr milliseconds kFirstTimeout{250};
+constexpr milliseconds kRetryPause{50};
+
+// A new topic takes a moment to reach every broker, so a refusal is believed only after this.
+constexpr milliseconds kRefusalPatience{2000};
+
+SqlError Explain(const RequestError& error, const KafkaOptions& options) {
+  switch (error.kind()) {
+    case RequestError::Kind::kNoSuchTopic:
+      return {SqlState::kUndefinedObject, fmt::format("Kafka topic \"{}\" does not exist at \"{}\"",
+                                                      options.topic, options.brokers)};
+    case RequestError::Kind::kDenied:
+      return {SqlState::kInsufficientPrivilege,
+              fmt::format("permission denied for Kafka topic \"{}\" at \"{}\"", options.topic,
+                          options.brokers)};
+    case RequestError::Kind::kUnavailable:
+      break;
+  }
+  return {SqlState::kConnectionFailure,
+          fmt::format("could not reach Kafka topic \"{}\" at \"{}\": {}", options.topic,
+                      options.brokers, error.what())};
+}
+
+// librdkafka's calls cannot be interrupted, so `ask` gets a short time-out, which grows in case the
+// broker is merely far away.
+template <typename Ask>
+auto Retry(const KafkaOptions& options, milliseconds patience, const CancelToken& cancel, Ask ask) {
+  const steady_clock::time_point started = steady_clock::now();
+  const auto elapsed = [&] { return duration_cast<milliseconds>(steady_clock::now() - started); };
+  while (true) {
+    cancel.ThrowIfCancelled();
+    try {
+      return ask(kFirstTimeout + elapsed() / 16);
+    } catch (const RequestError& error) {
+      const bool refused = error.kind() != RequestError::Kind::kUnavailable;
+      if (elapsed() >= (refused ? kRefusalPatience : patience)) throw Explain(error, options);
+    }
+    std::this_thread::sleep_for(kRetryPause);
+  }
+}
+
+}  // namespace
+
+const TopicClient& TopicProbe::Client() {
+  const std::lock_guard lock(mutex_);
+  if (!client_) client_ = std::make_unique<TopicClient>(options_.topic, options_.properties);
+  return *client_;
+}
+
+TopicClient::Partitions TopicProbe::Partitions(std::chrono::seconds patience,
+                                               const CancelToken& cancel) {
+  return Retry(options_, patience, cancel,
+               [&](milliseconds timeout) { return Client().Describe(timeout); });
+}
+
+OffsetRange TopicProbe::Bounds(std::chrono::seconds patience, const CancelToken& cancel) {
+  const TopicClient& client = Client();
+  return Retry(options_, patience, cancel, [&](milliseconds timeout) {
+    const int32_t partitions = client.Describe(timeout).count;
+    return OffsetRange{.first = client.OffsetsAt(TopicClient::kFirst, partitions, timeout),
+                       .end = client.OffsetsAt(TopicClient::kEnd, partitions, timeout)};
+  });
+}
+
+Offsets TopicProbe::Start(std::chrono::seconds patience, const CancelToken& cancel) {
+  const TopicClient& client = Client();
+  return Retry(options_, patience, cancel, [&](milliseconds timeout) {
+    const int32_t partitions = client.Describe(timeout).count;
+    if (options_.startup_mode == StartupMode::kEarliest)
+      return client.OffsetsAt(TopicClient::kFirst, partitions, timeout);
+    Offsets end = client.OffsetsAt(TopicClient::kEnd, partitions, timeout);
+    if (options_.startup_mode == StartupMode::kLatest) return end;
+
+    // A partition with nothing so late starts at its end. That was asked for first, so that a
+    // record which arrives between the two questions is not passed over.
+    Offsets start = client.OffsetsAt(options_.startup_millis, partitions, timeout);
+    start.merge(end);
+    return start;
+  });
+}
+
+}  // namespace freshet

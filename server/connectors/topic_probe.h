@@ -1,0 +1,38 @@
+// Asks about a source's topic until there is an answer, and words the error when there is none.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+
+#include "server/connectors/kafka_options.h"
+#include "server/connectors/source.h"
+#include "wire/kafka/topic_client.h"
+
+namespace freshet {
+
+// Thread-safe. It connects when first asked, and stays connected. Questions throw SqlError.
+class TopicProbe {
+ public:
+  explicit TopicProbe(KafkaOptions options) : options_(std::move(options)) {}
+
+  const KafkaOptions& options() const { return options_; }
+
+  kafka::TopicClient::Partitions Partitions(std::chrono::seconds patience,
+                                            const CancelToken& cancel);
+  OffsetRange Bounds(std::chrono::seconds patience, const CancelToken& cancel);
+
+  // Where the startup mode says to begin, in every partition.
+  Offsets Start(std::chrono::seconds patience, const CancelToken& cancel);
+
+  void Commit(const Offsets& offsets) { Client().Commit(offsets); }
+
+ private:
+  const kafka::TopicClient& Client();
+
+  KafkaOptions options_;
+  std::mutex mutex_;  // Guards the creation of the client.
+  std::unique_ptr<kafka::TopicClient> client_;
+};
+
+}  // namespace freshet

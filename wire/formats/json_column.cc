@@ -1,0 +1,129 @@
+#include "wire/formats/json_column.h"
+
+#include <utility>
+
+#include "sql/types/datetime_text.h"
+#include "sql/types/sql_error.h"
+#include "sql/types/text_format.h"
+#include "sql/types/utf8.h"
+
+namespace freshet {
+namespace {
+
+using Kind = JsonValue::Kind;
+
+[[noreturn]] void Refuse(std::string cause) {
+  throw SqlError(SqlState::kDataException, std::move(cause));
+}
+
+// The value as a number, if it is one, with or without quotes.
+std::optional<JsonValue> AsNumber(const JsonValue& value, std::string_view text) {
+  if (value.is_number()) return value;
+  if (text.empty()) return std::nullopt;
+  JsonValue number;
+  const char* end = text.data() + text.size();
+  if (ScanNumber(text.data(), end, number) != end) return std::nullopt;
+  return number;
+}
+
+// Takes any spelling of a whole number, such as 5.0, 1e3 or +07.
+std::optional<int64_t> ParseWholeNumber(std::string_view text) {
+  Arena arena;
+  Numeric number{};
+  try {
+    number = ParseNumeric(text, arena);
+  } catch (const SqlError& error) {
+    if (error.state() == SqlState::kNumericValueOutOfRange) return std::nullopt;
+    Refuse("it is not a number");
+  }
+  if (!number.is_finite() || Compare(Truncate(number, 0, arena), number) != 0)
+    Refuse("it is not a whole number");
+  return NumericToInt64(number);
+}
+
+Timestamp TimestampFromNumber(const JsonValue& number, TimestampUnit unit) {
+  const auto unit_micros = static_cast<int64_t>(unit);
+  int64_t product = 0;
+  if (number.kind == Kind::kInteger &&
+      !__builtin_mul_overflow(number.integer, unit_micros, &product))
+    return TimestampFromUnixMicros(product);
+
+  Arena arena;
+  const Numeric count = ParseNumeric(number.text, arena);
+  const auto micros = NumericToInt64(Multiply(count, Numeric::FromInt64(unit_micros), arena));
+  if (!micros) Refuse("timestamp out of range");
+  return TimestampFromUnixMicros(*micros);
+}
+
+}  // namespace
+
+void JsonColumn::Convert(const JsonValue& value) {
+  if (value.kind == Kind::kNull) return builder_.AppendNull();
+  const Type type = builder_.type();
+  if (type.id == TypeId::kText || type.id == TypeId::kVarchar)
+    return builder_.Append(builder_.arena().Copy(FitVarchar(TextOf(value), type.modifier)));
+  if (value.kind == Kind::kNested) Refuse("only a text column takes an object or an array");
+
+  switch (type.id) {
+    case TypeId::kInt16:
+      return AppendInteger<int16_t>(value);
+    case TypeId::kInt32:
+      return AppendInteger<int32_t>(value);
+    case TypeId::kInt64:
+      return AppendInteger<int64_t>(value);
+    case TypeId::kTimestamp:
+    case TypeId::kTimestampTz:
+      return AppendTimestamp(value);
+    case TypeId::kDate:
+      if (!value.is_string()) Refuse("a date is written as a string, such as \"2024-03-01\"");
+      return builder_.Append(ParseDate(TextOf(value), DateSyntax::kStrict));
+    case TypeId::kInterval:
+      if (AsNumber(value, TextOf(value))) Refuse("an interval needs a unit, as in \"5 seconds\"");
+      return ParseText(TextOf(value), builder_);
+    default:
+      return ParseText(TextOf(value), builder_);
+  }
+}
+
+template <typename Integer>
+void JsonColumn::AppendInteger(const JsonValue& value) {
+  const std::string_view text = TextOf(value);
+  const std::optional<JsonValue> number = AsNumber(value, text);
+  const std::optional<int64_t> whole =
+      number && number->kind == Kind::kInteger ? number->integer : ParseWholeNumber(text);
+  if (!whole || !std::in_range<Integer>(*whole)) Refuse("it is out of range");
+  builder_.Append(static_cast<Integer>(*whole));
+}
+
+Timestamp JsonColumn::ToTimestamp(const JsonValue& value) {
+  const std::string_view text = TextOf(value);
+  const std::optional<JsonValue> number = AsNumber(value, text);
+  // Parsing converts an offset to UTC, which is what both types hold.
+  if (!number) return ParseTimestamp(text, DateSyntax::kStrict);
+  if (!unit_) {
+    Refuse(
+        "a bare number needs a unit; set the source's timestamp.unit to 'seconds', 'millis' or "
+        "'micros'");
+  }
+  return TimestampFromNumber(*number, *unit_);
+}
+
+// The busier a topic, the more of its neighbouring records carry the same time.
+void JsonColumn::AppendTimestamp(const JsonValue& value) {
+  if (value.text != last_timestamp_text_) {
+    last_timestamp_ = FitToModifier(ToTimestamp(value), builder_.type().modifier);
+    last_timestamp_text_ = value.text;
+  }
+  builder_.Append(last_timestamp_);
+}
+
+std::string_view JsonColumn::TextOf(const JsonValue& value) {
+  if (value.kind == Kind::kString) return value.unquoted();
+  if (value.kind != Kind::kEscapedString) return value.text;
+  unescaped_.clear();
+  if (!AppendUnescaped(value.unquoted(), unescaped_)) Refuse("it holds half of a surrogate pair");
+  if (unescaped_.find('\0') != std::string::npos) Refuse("text cannot hold \\u0000");
+  return unescaped_;
+}
+
+}  // namespace freshet

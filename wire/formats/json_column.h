@@ -1,0 +1,50 @@
+// Converts JSON values to one column's type. Numbers go from their digits, never through a double.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sql/types/column.h"
+#include "wire/formats/json_token.h"
+#include "wire/formats/timestamp_unit.h"
+
+namespace freshet {
+
+class JsonColumn {
+ public:
+  JsonColumn(Type type, std::optional<TimestampUnit> unit) : builder_(type), unit_(unit) {}
+
+  ColumnBuilder& builder() { return builder_; }
+
+  // Throws SqlError if the value does not fit, and then has added nothing.
+  void Append(const JsonValue& value) {
+    const Type type = builder_.type();
+    if (value.kind == JsonValue::Kind::kInteger && type.id == TypeId::kInt64) {
+      builder_.Append(value.integer);
+    } else if (value.kind == JsonValue::Kind::kString && type.id == TypeId::kText) {
+      builder_.Append(builder_.arena().Copy(value.unquoted()));
+    } else {
+      Convert(value);
+    }
+  }
+
+ private:
+  void Convert(const JsonValue& value);
+  template <typename Integer>
+  void AppendInteger(const JsonValue& value);
+  void AppendTimestamp(const JsonValue& value);
+  Timestamp ToTimestamp(const JsonValue& value);
+
+  // A string's characters, or anything else as it was written. Lasts until the next call.
+  std::string_view TextOf(const JsonValue& value);
+
+  ColumnBuilder builder_;
+  std::optional<TimestampUnit> unit_;
+  std::string unescaped_;
+  std::string last_timestamp_text_;
+  Timestamp last_timestamp_{};
+};
+
+}  // namespace freshet

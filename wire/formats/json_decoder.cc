@@ -1,0 +1,172 @@
+#include "wire/formats/json_decoder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "sql/types/sql_error.h"
+#include "sql/types/utf8.h"
+#include "wire/formats/field_names.h"
+#include "wire/formats/json_column.h"
+#include "wire/formats/json_parser.h"
+#include "wire/formats/json_shape.h"
+
+namespace freshet {
+namespace {
+
+// How much of a fault is spelled out.
+constexpr size_t kShownValueBytes = 64;
+constexpr size_t kShownCauseBytes = 160;
+constexpr size_t kShownMisfits = 4;
+
+}  // namespace
+
+// A message's values are first put in slots, one for each wanted column and a last for all that
+// is not wanted. Only a message that proves valid is converted, so nothing is ever taken back.
+struct JsonDecoder::Impl {
+  Impl(std::span<const JsonField> all_fields, std::span<const uint32_t> wanted,
+       std::optional<TimestampUnit> unit)
+      : unwanted(static_cast<uint32_t>(wanted.size())),
+        slot_of_field(all_fields.size(), unwanted),
+        values(wanted.size() + 1) {
+    for (const JsonField& field : all_fields) names.AddColumn(field.name);
+    for (const uint32_t index : wanted) {
+      const JsonField& field = all_fields[index];
+      slot_of_field[index] = static_cast<uint32_t>(fields.size());
+      fields.push_back(field);
+      columns.emplace_back(field.type, unit);
+      row_bytes += ValueWidth(field.type.id);
+      checks_nulls = checks_nulls || field.not_null;
+    }
+  }
+
+  std::optional<FieldMatch> FindField(const JsonValue& name) {
+    if (name.kind == JsonValue::Kind::kString) return names.Find(name.unquoted());
+    unescaped_name.clear();
+    if (!AppendUnescaped(name.unquoted(), unescaped_name)) return std::nullopt;
+    return names.Find(unescaped_name);
+  }
+
+  // Of the members for one column, the last with its exact name wins, or else the last.
+  void AssignSlots(std::span<const JsonMember> members) {
+    member_slots.clear();
+    has_exact.assign(values.size(), false);
+    for (const JsonMember& member : members) {
+      const std::optional<FieldMatch> match = FindField(member.name);
+      const uint32_t slot = match ? slot_of_field[match->column] : unwanted;
+      const bool exact = match && match->exact;
+      member_slots.push_back(exact || !has_exact[slot] ? slot : unwanted);
+      if (exact) has_exact[slot] = true;
+    }
+  }
+
+  // For a message that does not have the shape of the last. False if it is broken.
+  bool ParseAndLearn(std::string_view message) {
+    if (std::optional<std::string> problem = parser.Parse(message)) {
+      fault = {.message = std::move(*problem)};
+      return false;
+    }
+    const std::span<const JsonMember> members = parser.members();
+    AssignSlots(members);
+    shape.Learn(message, members, member_slots);
+
+    // The slots that the new shape does not fill stay NULL for as long as it matches.
+    std::ranges::fill(values, JsonValue{});
+    for (size_t i = 0; i < members.size(); ++i) values[member_slots[i]] = members[i].value;
+    return true;
+  }
+
+  // False if a value does not fit.
+  bool AppendRow() {
+    fault.misfit_columns.clear();
+    for (uint32_t column = 0; column < unwanted; ++column) {
+      const JsonValue& value = values[column];
+      if (checks_nulls && fields[column].not_null && value.kind == JsonValue::Kind::kNull) {
+        AppendMisfit(column, "null", "the column is NOT NULL");
+        continue;
+      }
+      try {
+        columns[column].Append(value);
+      } catch (const SqlError& error) {
+        AppendMisfit(column, value.text, error.message());
+      }
+    }
+    ++rows;
+    return fault.misfit_columns.empty();
+  }
+
+  void AppendMisfit(uint32_t column, std::string_view value, std::string_view cause) {
+    columns[column].builder().AppendNull();
+    if (fault.misfit_columns.empty()) fault.message.clear();
+    fault.misfit_columns.push_back(column);
+    if (fault.misfit_columns.size() > kShownMisfits) return;
+    if (!fault.message.empty()) fault.message += "; ";
+    fault.message += fmt::format("value {} of field \"{}\" does not fit type {}: {}",
+                                 Excerpt(value, kShownValueBytes), fields[column].name,
+                                 TypeName(fields[column].type), Excerpt(cause, kShownCauseBytes));
+  }
+
+  FieldNames names;
+  uint32_t unwanted;  // The last slot.
+  std::vector<uint32_t> slot_of_field;
+  size_t row_bytes = sizeof(int64_t);  // With its weight, and without its strings.
+  bool checks_nulls = false;
+
+  // By slot.
+  std::vector<JsonField> fields;
+  std::vector<JsonColumn> columns;
+  std::vector<JsonValue> values;
+
+  JsonShape shape;
+  JsonParser parser;
+  size_t rows = 0;
+  DecodeFault fault;
+
+  // Kept only to reuse their memory.
+  std::vector<uint32_t> member_slots;
+  std::vector<bool> has_exact;
+  std::string unescaped_name;
+};
+
+JsonDecoder::JsonDecoder(std::span<const JsonField> fields, std::span<const uint32_t> wanted,
+                         std::optional<TimestampUnit> unit)
+    : impl_(std::make_unique<Impl>(fields, wanted, unit)) {}
+
+JsonDecoder::~JsonDecoder() = default;
+
+const DecodeFault* JsonDecoder::Add(std::string_view message) {
+  Impl& self = *impl_;
+  const bool known_shape =
+      message.size() <= kMaxJsonBytes && self.shape.Match(message, self.values);
+  if (!known_shape && !self.ParseAndLearn(message)) return &self.fault;
+  return self.AppendRow() ? nullptr : &self.fault;
+}
+
+size_t JsonDecoder::bytes() const {
+  size_t total = impl_->rows * impl_->row_bytes;
+  for (JsonColumn& column : impl_->columns) total += column.builder().arena().bytes();
+  return total;
+}
+
+Batch JsonDecoder::Finish() {
+  const size_t rows = std::exchange(impl_->rows, 0);
+  Batch batch;
+  batch.weights.assign(rows, 1);
+  batch.columns.reserve(impl_->columns.size());
+  for (JsonColumn& column : impl_->columns) {
+    ColumnBuilder& builder = column.builder();
+    batch.columns.push_back(builder.Finish());
+    builder = ColumnBuilder(builder.type(), rows);  // The next batch is likely to be as long.
+  }
+  return batch;
+}
+
+std::string Excerpt(std::string_view bytes, size_t limit_bytes) {
+  if (bytes.size() <= limit_bytes) return MakePrintable(bytes);
+  // Three more bytes complete any character that starts within the limit.
+  const std::string printable = MakePrintable(bytes.substr(0, limit_bytes + 3));
+  return std::string(TruncateToBytes(printable, limit_bytes)) + "...";
+}
+
+}  // namespace freshet

@@ -1,0 +1,99 @@
+#include "wire/kafka/client.h"
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+#include <syslog.h>
+
+#include <string_view>
+#include <tuple>
+
+#include "sql/types/sql_error.h"
+
+namespace freshet::kafka {
+namespace {
+
+// An outage makes every connection complain at every attempt.
+constexpr std::chrono::seconds kLogInterval{30};
+
+// Drops the thread's name, which the broker's address repeats.
+std::string_view WithoutThreadName(std::string_view text) {
+  const size_t end = text.find("]: ");
+  return text.starts_with("[thrd:") && end != std::string_view::npos ? text.substr(end + 3) : text;
+}
+
+}  // namespace
+
+PartitionList ListPartitions(const std::string& topic, int32_t count, int64_t offset) {
+  PartitionList list(rd_kafka_topic_partition_list_new(count));
+  for (int32_t partition = 0; partition < count; ++partition)
+    rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = offset;
+  return list;
+}
+
+Client::Client(rd_kafka_type_t type, const Properties& properties) {
+  for (const auto& [name, value] : properties) {
+    if (IsSecret(name) && !value.empty()) secrets_.push_back(value);
+  }
+  ErrorText cause{};
+  const auto refusal = [&] {
+    return SqlError(SqlState::kInvalidParameterValue,
+                    "could not create a Kafka client: " + WithoutSecrets(cause.data()));
+  };
+
+  Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> conf(rd_kafka_conf_new());
+  rd_kafka_conf_set_opaque(conf.get(), this);
+  rd_kafka_conf_set_log_cb(conf.get(), OnLog);
+  for (const auto& [name, value] : properties) {
+    const auto result =
+        rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), cause.data(), cause.size());
+    if (result != RD_KAFKA_CONF_OK) throw refusal();
+  }
+  handle_ = rd_kafka_new(type, conf.get(), cause.data(), cause.size());
+  if (handle_ == nullptr) throw refusal();
+  std::ignore = conf.release();  // The handle owns it now.
+}
+
+// No client joins a group, so there is none to leave, and trying would wait for the broker.
+Client::~Client() { rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
+
+TopicHandle Client::OpenTopic(const std::string& name) const {
+  TopicHandle topic(rd_kafka_topic_new(handle_, name.c_str(), nullptr));
+  if (!topic) {
+    throw SqlError(SqlState::kInvalidParameterValue,
+                   fmt::format("could not open Kafka topic \"{}\": {}", name,
+                               rd_kafka_err2str(rd_kafka_last_error())));
+  }
+  return topic;
+}
+
+std::string Client::LastConnectionFailure() const {
+  const std::lock_guard lock(mutex_);
+  return last_failure_;
+}
+
+void Client::OnLog(const rd_kafka_t* handle, int level, const char* facility,
+                   const char* text) noexcept {
+  // That a broker cannot be told not to create topics concerns only the mock cluster.
+  if (std::string_view(facility) == "AUTOCREATE") return;
+  Client& client = *static_cast<Client*>(rd_kafka_opaque(handle));
+  const std::string message = client.WithoutSecrets(std::string(WithoutThreadName(text)));
+  const auto now = std::chrono::steady_clock::now();
+
+  const std::lock_guard lock(client.mutex_);
+  if (std::string_view(facility) == "FAIL") client.last_failure_ = message;
+  if (level > LOG_WARNING || now < client.quiet_until_) return;
+  client.quiet_until_ = now + kLogInterval;
+  spdlog::warn("kafka: {}", message);
+}
+
+std::string Client::WithoutSecrets(std::string text) const {
+  constexpr std::string_view kMask = "[redacted]";
+  for (const std::string& secret : secrets_) {
+    for (size_t at = text.find(secret); at != std::string::npos;
+         at = text.find(secret, at + kMask.size()))
+      text.replace(at, secret.size(), kMask);
+  }
+  return text;
+}
+
+}  // namespace freshet::kafka

@@ -1,0 +1,194 @@
+#include "wire/kafka/consumer.h"
+
+#include <exception>
+#include <span>
+#include <utility>
+
+#include "storage/runtime/check.h"
+#include "wire/kafka/client.h"
+
+namespace freshet::kafka {
+namespace {
+
+// librdkafka's own memory for a queued record, beside its value.
+constexpr size_t kRecordOverheadBytes = 256;
+
+constexpr std::chrono::milliseconds kRefreshTimeout{500};
+
+// librdkafka stops fetching while its queue holds this much.
+struct QueueLimit {
+  size_t records;
+  size_t bytes;
+};
+
+Properties ConsumerProperties(Properties properties, QueueLimit limit) {
+  const std::string fetch_bytes = std::to_string(limit.bytes);
+  if (!properties.contains("max.partition.fetch.bytes"))
+    properties.try_emplace("fetch.message.max.bytes", fetch_bytes);
+  if (!properties.contains("fetch.max.bytes")) {
+    // This only has to be no more than a fetch. A larger record is delivered all the same.
+    properties.try_emplace("message.max.bytes", fetch_bytes);
+  }
+  // A record ends the wait at once. This bounds how long a partition that was just started, or
+  // has a new leader, is kept waiting by the others' idle fetch.
+  properties.try_emplace("fetch.wait.max.ms", "100");
+  properties.try_emplace("fetch.error.backoff.ms", "100");
+
+  properties["queued.min.messages"] = std::to_string(limit.records);
+  properties["queued.max.messages.kbytes"] = std::to_string(limit.bytes / 1024);
+  properties["isolation.level"] = "read_committed";
+  properties["auto.offset.reset"] = "error";
+  properties["allow.auto.create.topics"] = "false";
+  properties["enable.partition.eof"] = "true";
+  properties["enable.auto.commit"] = "false";
+  properties["enable.auto.offset.store"] = "false";
+  properties.erase("group.id");
+  return properties;
+}
+
+FetchError::Kind Classify(rd_kafka_resp_err_t error) {
+  switch (error) {
+    case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
+    case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
+      return FetchError::Kind::kOutOfRange;
+    case RD_KAFKA_RESP_ERR__BAD_MSG:
+    case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
+    case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
+      return FetchError::Kind::kUnreadable;
+    default:
+      return FetchError::Kind::kRetried;
+  }
+}
+
+}  // namespace
+
+// Records are taken through rd_kafka_consume_callback_queue, which empties the queue under one
+// lock. The batch calls lock it for every record, and wait until their array is full.
+struct Consumer::Impl {
+  // One call of Poll.
+  struct Drain {
+    Impl& consumer;
+    FetchHandler& handler;
+    size_t records = 0;
+    size_t bytes = 0;
+    bool resumed = false;
+    std::exception_ptr thrown;
+  };
+
+  Impl(std::string topic_name, Properties properties, size_t fetch_bytes)
+      : name(std::move(topic_name)),
+        limit{.records = 2 * fetch_bytes / kRecordOverheadBytes,
+              .bytes = fetch_bytes / 1024 * 1024},
+        client(RD_KAFKA_CONSUMER, ConsumerProperties(std::move(properties), limit)),
+        topic(client.OpenTopic(name)),
+        queue(rd_kafka_queue_new(client.get())) {}
+
+  ~Impl() {
+    for (int32_t partition = 0; partition < partitions; ++partition)
+      rd_kafka_consume_stop(topic.get(), partition);
+  }
+
+  static void OnMessage(rd_kafka_message_t* message, void* opaque) noexcept {
+    Drain& drain = *static_cast<Drain*>(opaque);
+    if (drain.thrown) return;
+    try {
+      if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) [[unlikely]] {
+        HandleEvent(*message, drain.handler);
+        return;
+      }
+      ++drain.records;
+      drain.bytes += message->len;
+      drain.consumer.ResumeIfQueueWasFull(drain);
+      drain.handler.OnRecord({.partition = message->partition,
+                              .offset = message->offset,
+                              .tombstone = message->payload == nullptr,
+                              .value = {static_cast<const char*>(message->payload), message->len}});
+    } catch (...) {
+      drain.thrown = std::current_exception();
+    }
+  }
+
+  static void HandleEvent(const rd_kafka_message_t& event, FetchHandler& handler) {
+    switch (event.err) {
+      case RD_KAFKA_RESP_ERR__PARTITION_EOF:
+        handler.OnPosition(event.partition, event.offset);
+        break;
+      case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
+      case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
+      case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+        break;  // Often just stale metadata, and nothing would say when it has passed.
+      default:
+        handler.OnError({Classify(event.err), event.partition, rd_kafka_message_errstr(&event)});
+    }
+  }
+
+  // A broker's thread that has found the queue full sleeps for up to a second, and emptying the
+  // queue does not wake it. A request does, so each leader gets one whose answer nobody awaits.
+  void ResumeIfQueueWasFull(Drain& drain) const {
+    if (drain.resumed || (drain.records < limit.records && drain.bytes < limit.bytes)) return;
+    drain.resumed = true;
+    const PartitionList list = ListPartitions(name, partitions, RD_KAFKA_OFFSET_END);
+    rd_kafka_offsets_for_times(client.get(), list.get(), /*timeout_ms=*/0);
+  }
+
+  void ReportPositions(FetchHandler& handler) const {
+    const PartitionList list = ListPartitions(name, partitions, RD_KAFKA_OFFSET_INVALID);
+    rd_kafka_position(client.get(), list.get());
+    for (const rd_kafka_topic_partition_t& position : std::span(list->elems, list->cnt)) {
+      if (position.offset >= 0) handler.OnPosition(position.partition, position.offset);
+    }
+  }
+
+  std::string name;
+  QueueLimit limit;
+  Client client;
+  TopicHandle topic;
+  Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> queue;
+  int32_t partitions = 0;
+};
+
+Consumer::Consumer(const std::string& topic, Properties properties, size_t fetch_bytes)
+    : impl_(std::make_unique<Impl>(topic, std::move(properties), fetch_bytes)) {}
+
+Consumer::~Consumer() = default;
+
+int32_t Consumer::partitions() const { return impl_->partitions; }
+
+void Consumer::StartNextPartition(int64_t offset) {
+  const int result = rd_kafka_consume_start_queue(impl_->topic.get(), impl_->partitions, offset,
+                                                  impl_->queue.get());
+  FRESHET_CHECK(result == 0, "cannot start partition {} at offset {}", impl_->partitions, offset);
+  ++impl_->partitions;
+}
+
+void Consumer::RefreshLeaders() {
+  const rd_kafka_metadata_t* answer = nullptr;
+  const auto error = rd_kafka_metadata(impl_->client.get(), /*all_topics=*/0, impl_->topic.get(),
+                                       &answer, Millis(kRefreshTimeout));
+  if (error == RD_KAFKA_RESP_ERR_NO_ERROR) rd_kafka_metadata_destroy(answer);
+}
+
+void Consumer::Poll(std::chrono::milliseconds timeout, FetchHandler& handler) {
+  Impl::Drain drain{.consumer = *impl_, .handler = handler};
+  const int served =
+      rd_kafka_consume_callback_queue(impl_->queue.get(), Millis(timeout), Impl::OnMessage, &drain);
+  if (drain.thrown) std::rethrow_exception(drain.thrown);
+
+  // Transaction markers take room in the queue and move the position, but reach no callback.
+  if (std::cmp_greater(served, drain.records)) {
+    drain.records = static_cast<size_t>(served);
+    impl_->ResumeIfQueueWasFull(drain);
+    impl_->ReportPositions(handler);
+  }
+}
+
+void Consumer::Interrupt() { rd_kafka_queue_yield(impl_->queue.get()); }
+
+int64_t Consumer::HighWatermark(int32_t partition) const {
+  int64_t low = -1;
+  int64_t high = -1;
+  rd_kafka_get_watermark_offsets(impl_->client.get(), impl_->name.c_str(), partition, &low, &high);
+  return high;
+}
+
+}  // namespace freshet::kafka

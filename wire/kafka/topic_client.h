@@ -1,0 +1,59 @@
+// Questions about one topic: its partitions and their offsets.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+#include "wire/kafka/properties.h"
+
+namespace freshet::kafka {
+
+using PartitionOffsets = std::map<int32_t, int64_t>;
+
+// A request failed, and may succeed later.
+class RequestError : public std::runtime_error {
+ public:
+  enum class Kind : uint8_t { kUnavailable, kNoSuchTopic, kDenied };
+  RequestError(Kind kind, const std::string& cause) : std::runtime_error(cause), kind_(kind) {}
+  Kind kind() const { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+// Thread-safe. It has connections of its own, because a broker answers a connection's requests in
+// order, and a consumer's are taken up by long polls. Questions throw RequestError.
+class TopicClient {
+ public:
+  // In place of a time: the oldest offset retained, and the last stable offset.
+  static constexpr int64_t kFirst = -2;
+  static constexpr int64_t kEnd = -1;
+
+  // Commit uses the group that `properties` name.
+  TopicClient(const std::string& topic, Properties properties);
+  ~TopicClient();
+
+  struct Partitions {
+    int32_t count = 0;
+    int32_t leaderless = 0;
+  };
+  Partitions Describe(std::chrono::milliseconds timeout) const;
+
+  // The first offset at or after `unix_millis` in each of the first `partitions`. A partition that
+  // has no such record is left out.
+  PartitionOffsets OffsetsAt(int64_t unix_millis, int32_t partitions,
+                             std::chrono::milliseconds timeout) const;
+
+  // Does not wait. A failure is only logged.
+  void Commit(const PartitionOffsets& offsets) const;
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace freshet::kafka

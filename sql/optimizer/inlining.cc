@@ -11,14 +11,8 @@ namespace freshet {
 namespace {
 
 // Some repetition is worth it: inlined under a CASE, an expression fails only where it is used.
-constexpr size_t kMaxRepeatedOperations = 16;
+constexpr size_t kMaxRepeatedNodes = 32;
 constexpr size_t kMaxInlinedDepth = 64;
-
-size_t CountOperations(const Expr& expr) {
-  size_t operations = expr.args.empty() ? 0 : 1;
-  for (const Expr& arg : expr.args) operations += CountOperations(arg);
-  return operations;
-}
 
 size_t Depth(const Expr& expr) {
   size_t deepest = 0;
@@ -41,6 +35,12 @@ void CountUses(const Expr& expr, size_t depth, std::vector<ColumnUse>& uses) {
 
 }  // namespace
 
+size_t CountNodes(const Expr& expr) {
+  size_t nodes = 1;
+  for (const Expr& arg : expr.args) nodes += CountNodes(arg);
+  return nodes;
+}
+
 bool CanInline(std::span<const Expr> readers, std::span<const Expr> definitions) {
   std::vector<ColumnUse> uses(definitions.size());
   for (const Expr& reader : readers) CountUses(reader, 0, uses);
@@ -53,9 +53,9 @@ bool CanInline(std::span<const Expr> readers, std::span<const Expr> definitions)
     if (IsVolatile(definition)) return false;
     const bool deepens = use.depth > 0 && !definition.args.empty();
     if (deepens && use.depth + Depth(definition) > kMaxInlinedDepth) return false;
-    repeated += (use.count - 1) * CountOperations(definition);
+    repeated += (use.count - 1) * (CountNodes(definition) - 1);
   }
-  return repeated <= kMaxRepeatedOperations;
+  return repeated <= kMaxRepeatedNodes;
 }
 
 Plan InlineInputProject(Plan plan) {

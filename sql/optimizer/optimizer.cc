@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "sql/expr/analyze.h"
 #include "sql/optimizer/passes.h"
 #include "sql/optimizer/unique_key.h"
-#include "sql/plan/expressions.h"
 #include "sql/types/sql_error.h"
 #include "storage/runtime/check.h"
 
@@ -25,31 +23,6 @@ Plan PlaceOperators(Plan plan) {
 }
 
 Plan Tighten(Plan plan) { return MergeProjections(PruneColumns(std::move(plan))); }
-
-// A view's rows have no order.
-Plan RemoveSorts(Plan plan) {
-  for (Plan& input : plan.inputs) input = RemoveSorts(std::move(input));
-  if (Is<Sort>(plan)) return std::move(plan.inputs[0]);
-  return plan;
-}
-
-// Any of these may have come in with a plain view, which allows them.
-void RequireMaintainable(Plan& plan, RelationKind kind) {
-  const auto refuse = [kind](std::string_view what) {
-    throw SqlError(SqlState::kFeatureNotSupported,
-                   fmt::format("a {} cannot use {}", KindName(kind), what));
-  };
-  if (Is<Limit>(plan)) refuse("LIMIT or OFFSET");
-  const auto* scan = std::get_if<Scan>(&plan.node);
-  if (scan != nullptr && scan->layout.arrangement == Arrangement::kSystem)
-    refuse(fmt::format("the system relation \"{}\"", scan->name));
-  for (const Expr* expr : ExpressionsOf(plan)) {
-    if (HasParameters(*expr)) refuse("parameters");
-    if (VolatilityOf(*expr) != Volatility::kImmutable)
-      refuse("a function whose result changes over time");
-  }
-  for (Plan& input : plan.inputs) RequireMaintainable(input, kind);
-}
 
 // Needs the inputs to be marked.
 bool IsAppendOnly(const Plan& plan) {
@@ -90,8 +63,7 @@ Plan OptimizeQuery(Plan plan) { return Tighten(UseKeyPrefixes(PlaceOperators(std
 
 void PlanView(Relation& relation) {
   if (!relation.plan) FRESHET_FAIL("{} has no query to plan", relation.name);
-  Plan plan = Tighten(PlaceOperators(RemoveSorts(std::move(*relation.plan))));
-  RequireMaintainable(plan, relation.kind);
+  Plan plan = Tighten(PlaceOperators(std::move(*relation.plan)));
   uint32_t operators = 0;
   NumberAndMark(plan, operators);
   relation.layout = ChooseLayout(plan);

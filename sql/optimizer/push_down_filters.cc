@@ -40,9 +40,12 @@ Plan PushThrough(Plan plan, Terms terms,
 Plan PushThroughProject(Plan plan, Terms terms) {
   const std::vector<Expr> definitions =
       terms.empty() ? std::vector<Expr>() : std::get<Project>(plan.node).exprs;
-  const auto lower = [&definitions](const Expr& term) -> std::optional<Expr> {
-    if (!CanInline({&term, 1}, definitions)) return std::nullopt;
-    return SubstituteColumns(term, definitions);
+  size_t copied_nodes = 0;
+  const auto lower = [&](const Expr& term) -> std::optional<Expr> {
+    if (copied_nodes > kMaxCopiedNodes || !CanInline({&term, 1}, definitions)) return std::nullopt;
+    Expr lowered = SubstituteColumns(term, definitions);
+    copied_nodes += CountNodes(lowered) - CountNodes(term);
+    return lowered;
   };
   return PushThrough(std::move(plan), std::move(terms), lower);
 }
@@ -71,6 +74,18 @@ Plan PushIntoEachInput(Plan plan, const Terms& terms) {
     input = PushDown(std::move(input), std::move(copies));
   }
   return plan;
+}
+
+size_t CountLeaves(const Plan& plan) {
+  size_t leaves = plan.inputs.empty() ? 1 : 0;
+  for (const Plan& input : plan.inputs) leaves += CountLeaves(input);
+  return leaves;
+}
+
+bool CanCopyIntoUnion(const Plan& plan, const Terms& terms) {
+  size_t nodes = 0;
+  for (const Expr& term : terms) nodes += CountNodes(term);
+  return nodes == 0 || nodes * (CountLeaves(plan) - 1) <= kMaxCopiedNodes;
 }
 
 // A tree of cross joins and filters, as its inputs and the terms over their columns side by side.
@@ -137,7 +152,8 @@ Plan PushDown(Plan plan, Terms terms) {
   }
   if (Is<Project>(plan)) return PushThroughProject(std::move(plan), std::move(terms));
   if (Is<Aggregate>(plan)) return PushThroughAggregate(std::move(plan), std::move(terms));
-  if (Is<UnionAll>(plan) || Is<Sort>(plan)) return PushIntoEachInput(std::move(plan), terms);
+  if (Is<Sort>(plan) || (Is<UnionAll>(plan) && CanCopyIntoUnion(plan, terms)))
+    return PushIntoEachInput(std::move(plan), terms);
   if (IsCrossJoin(plan)) return PushIntoJoins(std::move(plan), std::move(terms));
   return ApplyTerms(PushIntoEachInput(std::move(plan), {}), std::move(terms));
 }

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "sql/expr/analyze.h"
 #include "sql/expr/print.h"
 #include "storage/runtime/check.h"
 
@@ -13,7 +14,7 @@ namespace {
 using Names = std::vector<std::string>;
 
 // A computed column goes by its expression. A longer one goes by its place, or names made of names
-// could double at every level.
+// could double at every level. So does a volatile one, which would seem to be computed again.
 constexpr size_t kMaxDerivedNameBytes = 60;
 
 struct NodeText {
@@ -87,7 +88,9 @@ struct NodePrinter {
     for (const Expr& expr : project.exprs) columns.push_back(ToString(expr, inputs[0]));
     std::string line = "Project " + List(columns);
     for (size_t i = 0; i < columns.size(); ++i) {
-      if (!project.exprs[i].args.empty() && columns[i].size() > kMaxDerivedNameBytes)
+      const Expr& expr = project.exprs[i];
+      const bool is_long = !expr.args.empty() && columns[i].size() > kMaxDerivedNameBytes;
+      if (is_long || VolatilityOf(expr) == Volatility::kVolatile)
         columns[i] = fmt::format("#{}", i);
     }
     return {std::move(line), std::move(columns)};

@@ -1,1 +1,1 @@
-sql_test_sources += files()
+sql_test_sources += files('golden_plans_test.cc', 'random_queries_test.cc')

@@ -1,1 +1,1 @@
-sql_test_sources += files()
+sql_test_sources += files('execute_test.cc', 'test_database.cc')

@@ -1,0 +1,156 @@
+#include "sql/catalog/catalog.h"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "sql/expr/build.h"
+#include "sql/plan/build.h"
+#include "sql/plan/explain.h"
+#include "sql/types/text_format.h"
+
+namespace freshet {
+namespace {
+
+AddRelation Added(uint32_t id, RelationKind kind, std::string name,
+                  std::vector<RelationId> depends_on = {}) {
+  return {std::make_shared<const Relation>(Relation{.id = RelationId{id},
+                                                    .kind = kind,
+                                                    .name = std::move(name),
+                                                    .depends_on = std::move(depends_on)})};
+}
+
+template <typename Action>
+SqlError ErrorOf(const Action& action) {
+  try {
+    action();
+  } catch (const SqlError& error) {
+    return error;
+  }
+  return {SqlState::kSuccess, "no error"};
+}
+
+class CatalogTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    catalog_.Apply(Added(20000, RelationKind::kTable, "t"));
+    catalog_.Apply(Added(20001, RelationKind::kTable, "other"));
+    catalog_.Apply(
+        Added(20002, RelationKind::kMaterializedView, "m", {RelationId{20001}, RelationId{20000}}));
+    catalog_.Apply(Added(20003, RelationKind::kView, "Top", {RelationId{20002}}));
+  }
+
+  SqlError Refusal(const CatalogChange& change) {
+    return ErrorOf([&] { catalog_.Apply(change); });
+  }
+
+  Catalog catalog_;
+};
+
+TEST_F(CatalogTest, RefusesWhatWouldBreakIt) {
+  EXPECT_EQ(Refusal(Added(20004, RelationKind::kView, "t")).message(),
+            "relation \"t\" already exists");
+  EXPECT_EQ(Refusal(Added(20005, RelationKind::kView, "v", {RelationId{20004}})).state(),
+            SqlState::kUndefinedTable);
+  EXPECT_EQ(catalog_.Find("public", "v"), nullptr);
+  EXPECT_EQ(Refusal(RemoveRelation{RelationId{20004}}).state(), SqlState::kUndefinedTable);
+  EXPECT_EQ(Refusal(RemoveRelation{catalog_.Find("freshet", "errors")->id}).state(),
+            SqlState::kInsufficientPrivilege);
+}
+
+TEST_F(CatalogTest, NamesTheDependents) {
+  const SqlError error = Refusal(RemoveRelation{RelationId{20000}});
+  EXPECT_EQ(error.state(), SqlState::kDependentObjectsStillExist);
+  EXPECT_EQ(error.message(), "cannot drop table t because other objects depend on it");
+  EXPECT_EQ(error.detail(),
+            "materialized view m depends on table t\n"
+            "view \"Top\" depends on materialized view m");
+}
+
+TEST_F(CatalogTest, DependentsComeInDroppingOrder) {
+  const Catalog before = catalog_;
+  for (const RelationPtr& dependent : catalog_.Dependents(RelationId{20000}))
+    catalog_.Apply(RemoveRelation{dependent->id});
+  catalog_.Apply(RemoveRelation{RelationId{20000}});
+  EXPECT_EQ(catalog_.Find("public", "t"), nullptr);
+  EXPECT_NE(catalog_.Find("public", "other"), nullptr);
+  EXPECT_NE(before.Find("public", "Top"), nullptr);
+}
+
+// Has every field, and every kind of plan node and expression.
+Relation SampleRelation() {
+  const Expr one = MakeConstant(Value::Of<int32_t>(TypeId::kInt32, 1));
+  const Expr price = MakeConstant(ParseText("2.50", NumericType(6, 2)));
+  Relation relation{.id = RelationId{20001},
+                    .kind = RelationKind::kMaterializedView,
+                    .name = "v",
+                    .columns = {{"k", TypeId::kInt32, true, price, true}},
+                    .layout = {Arrangement::kKeyed, {TypeId::kInt32}, {0}, true},
+                    .sql = "q",
+                    .depends_on = {RelationId{20000}},
+                    .options = {{"a", "b"}},
+                    .start = {{2, 300}}};
+  Plan scan = MakeScan(relation);
+  std::get<Scan>(scan.node).key_prefix = {MakeParameter(0, TypeId::kInt32)};
+  Plan plan = MakeUnionAll(
+      {MakeValues({TypeId::kInt32}, {{MakeNull(TypeId::kInt32)}}), MakeSeries(one, one, one)});
+  plan = MakeJoin(std::move(scan), std::move(plan), {0}, {0});
+  const Expr column = ColumnOf(plan, 1);
+  plan = MakeFilter(std::move(plan), MakeIsNull(MakeCall("+", column, one)));
+  plan = MakeProject(std::move(plan), {MakeCast(column, TypeId::kText, true)});
+  plan = MakeAggregate(std::move(plan), {0}, {{AggregateKind::kMax, 0}});
+  plan = MakeSort(std::move(plan), {{1, {.descending = true}}});
+  plan = MakeLimit(std::move(plan), MakeNull(TypeId::kInt64), std::nullopt);
+  plan.id = OperatorId{9};
+  plan.append_only = true;
+  relation.plan = std::move(plan);
+  return relation;
+}
+
+std::string Hex(std::string_view bytes) {
+  std::string hex;
+  for (const char byte : bytes) hex += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  return hex;
+}
+
+// Data directories hold these bytes. If they must change, so must the format version.
+TEST(StoredFormTest, BytesDoNotChange) {
+  EXPECT_EQ(Hex(SerializeRelation(SampleRelation())),
+            "01a19c0103067075626c6963017601016b0301010101078c8030010c000200000000000200021388078c"
+            "803000010001030101000101710109010104010004010000010801010100010601000105000104010401"
+            "08010100010301000103050401010103012b020303030102000103010001030101040000000103010001"
+            "05010001000200a19c01017600010301010001010001020003010001016b000103010000070201010101"
+            "030100030100000103010000020103010104000000010301000103010104000000010301000103010104"
+            "000000010301000001030100000103010000020301030100000203010301000001080100000208010801"
+            "0000020801080100000208010801090101a09c0101016101620104d804b59f0248e4abbe8d");
+}
+
+TEST(StoredFormTest, ReadsWhatItWrote) {
+  const Relation written = SampleRelation();
+  const std::string bytes = SerializeRelation(written);
+  const Relation read = DeserializeRelation(bytes);
+  EXPECT_EQ(SerializeRelation(read), bytes);
+  EXPECT_EQ(read.columns[0].default_value, written.columns[0].default_value);
+  EXPECT_EQ(ExplainPlan(read.plan.value_or(Plan())), ExplainPlan(written.plan.value_or(Plan())));
+}
+
+TEST(StoredFormTest, RefusesDamage) {
+  const std::string bytes = SerializeRelation(SampleRelation());
+  for (size_t place = 0; place < bytes.size(); ++place) {
+    std::string flipped = bytes;
+    flipped[place] ^= 0x10;
+    for (const std::string& damaged : {flipped, bytes.substr(0, place)}) {
+      EXPECT_EQ(ErrorOf([&] { DeserializeRelation(damaged); }).state(), SqlState::kDataCorrupted)
+          << place;
+    }
+  }
+}
+
+TEST(StoredFormTest, NamesANewerFormat) {
+  std::string bytes = SerializeRelation(SampleRelation());
+  bytes[0] = 2;
+  EXPECT_EQ(ErrorOf([&] { DeserializeRelation(bytes); }).message(),
+            "could not read a stored relation: its format is version 2, and this server reads 1");
+}
+
+}  // namespace
+}  // namespace freshet

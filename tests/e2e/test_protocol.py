@@ -1,6 +1,7 @@
 """PostgreSQL's protocol, message by message and through a real driver."""
 
 import random
+import socket
 import struct
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
@@ -235,8 +236,8 @@ def test_damaged_messages_never_stop_the_server(freshet):
         with closing(wire.WireClient(freshet)) as client:
             client.start()
             client.send(bytes(damaged))
-            client.socket.shutdown(1)
-            assert "E:XX000" not in client.exchange()
+            client.socket.shutdown(socket.SHUT_WR)
+            assert "E:XX000" not in map(str, client.replies())
     assert freshet.value("SELECT 1") == 1
 
 

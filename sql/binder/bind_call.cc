@@ -27,6 +27,16 @@ constexpr std::string_view kUnsupportedAggregates[] = {
     "percentile_cont", "percentile_disc", "range_agg", "regr_avgx", "regr_avgy", "regr_count",
     "regr_intercept", "regr_r2", "regr_slope", "regr_sxx", "regr_sxy", "regr_syy", "stddev",
     "stddev_pop", "stddev_samp", "string_agg", "var_pop", "var_samp", "variance", "xmlagg"};
+constexpr std::string_view kUnsupportedFunctions[] = {
+    "acos", "age", "array_length", "asin", "atan", "atan2", "cbrt", "chr", "clock_timestamp",
+    "concat", "concat_ws", "cos", "current_setting", "date_bin", "decode", "degrees", "encode",
+    "exp", "format", "gcd", "gen_random_uuid", "initcap", "isfinite", "json_build_object",
+    "jsonb_build_object", "justify_days", "justify_hours", "justify_interval", "lcm", "ln", "log",
+    "log10", "make_date", "make_interval", "make_timestamp", "md5", "nextval", "overlay",
+    "pg_backend_pid", "pg_sleep", "pg_typeof", "pi", "radians", "regexp_match", "regexp_replace",
+    "reverse", "set_config", "sin", "statement_timestamp", "string_to_array", "tan", "timezone",
+    "to_char", "to_date", "to_hex", "to_json", "to_jsonb", "to_number", "to_timestamp",
+    "translate", "unnest", "width_bucket"};
 // clang-format on
 
 std::optional<AggregateKind> FindAggregate(std::string_view name) {
@@ -95,7 +105,8 @@ Expr BindAggregate(AggregateKind kind, const ast::FunctionCall& call, const ast:
     aggregate.kind = kind;
     aggregate.argument = CoerceAggregateArgument(
         kind, call, BindExprs(ArgumentsOf(call, expr), inside), site.context.parameters);
-    aggregate.distinct = call.distinct && kind != AggregateKind::kMin && kind != AggregateKind::kMax;
+    aggregate.distinct =
+        call.distinct && kind != AggregateKind::kMin && kind != AggregateKind::kMax;
   }
   if (call.has_filter) {
     ApplyFilter(aggregate,
@@ -115,9 +126,9 @@ void RefuseAggregateSyntax(const ast::FunctionCall& call) {
   if (!call.star && !call.distinct && !call.has_filter) return;
   std::string written = call.distinct ? "DISTINCT" : "FILTER";
   if (call.star) written = call.name.name + "(*)";
-  throw SqlError(SqlState::kWrongObjectType,
-                 fmt::format("{} specified, but {} is not an aggregate function", written,
-                             call.name.name))
+  throw SqlError(
+      SqlState::kWrongObjectType,
+      fmt::format("{} specified, but {} is not an aggregate function", written, call.name.name))
       .At(call.name.position);
 }
 
@@ -196,6 +207,10 @@ Expr BindCall(const ast::FunctionCall& call, const ast::Expr& expr, const ExprSi
   if (std::ranges::count(kUnsupportedAggregates, name) > 0) {
     throw NotSupported(fmt::format("aggregate function {}", name), expr.position);
   }
+  if (BuiltinFunctions().Overloads(name).empty() &&
+      std::ranges::count(kUnsupportedFunctions, name) > 0) {
+    throw NotSupported(fmt::format("function {}", name), expr.position);
+  }
   std::vector<Located> args = BindPlainArguments(call, expr, site);
   if (name == kSeriesFunction) return LiftSeries(std::move(args), expr.position, site);
   return BindScalarCall(call.name, std::move(args), site.context.parameters);
@@ -208,7 +223,6 @@ Plan BindTableFunction(const ast::Expr& expr, BindContext& context) {
   if (call.name.name == kSeriesFunction) {
     return BindSeries(BindPlainArguments(call, expr, site), expr.position, context.parameters);
   }
-  if (call.name.name == "unnest") throw NotSupported("unnest", expr.position);
   return MakeProject(MakeSingleRow(), {BindCall(call, expr, site)});
 }
 

@@ -1,1 +1,1 @@
-sql_test_sources += files()
+sql_test_sources += files('binder_test.cc')

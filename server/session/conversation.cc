@@ -66,7 +66,7 @@ Conversation::Conversation(const Services& services, ClientLink& link)
     : services_(services),
       input_memory_(services.budget, MemoryUse::kQueries),
       session_(services, link, interrupter_.token()),
-      protocol_(session_, interrupter_, services.clock) {}
+      protocol_(session_, interrupter_, services) {}
 
 Conversation::~Conversation() {
   if (key_) services_.sessions.Remove(*key_);

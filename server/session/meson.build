@@ -27,6 +27,7 @@ session_dep = declare_dependency(
       'session.cc',
       'session_directory.cc',
       'settings.cc',
+      'statement_memory.cc',
       'statement_result.cc',
       'table_writer.cc',
       'transaction.cc',

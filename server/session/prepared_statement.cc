@@ -45,11 +45,12 @@ Plan* ExecutedPlan(BoundStatement& bound) {
 
 PreparedStatement::PreparedStatement(std::optional<ast::Statement> syntax,
                                      std::optional<std::vector<Type>> parameter_types,
-                                     std::string sql)
+                                     std::string sql, Reservation memory)
     : syntax_(std::move(syntax)),
       takes_parameters_(parameter_types.has_value()),
       parameter_types_(std::move(parameter_types).value_or(std::vector<Type>())),
-      sql_(std::move(sql)) {
+      sql_(std::move(sql)),
+      memory_(std::move(memory)) {
   if (const auto* show = std::get_if<ast::Show>(command())) fields_ = FieldsOf(*show);
   if (empty() || command() != nullptr) {
     for (Type& type : parameter_types_) {

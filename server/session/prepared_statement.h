@@ -11,6 +11,7 @@
 #include "sql/ast/statement.h"
 #include "sql/binder/bound_statement.h"
 #include "sql/catalog/catalog.h"
+#include "storage/runtime/memory_budget.h"
 #include "wire/postgres/backend_writer.h"
 
 namespace freshet {
@@ -28,7 +29,8 @@ class PreparedStatement {
   // No `syntax` is the empty statement. No `parameter_types` forbids parameters; otherwise those
   // that are unknown or missing are inferred by the first Compile.
   PreparedStatement(std::optional<ast::Statement> syntax,
-                    std::optional<std::vector<Type>> parameter_types, std::string sql = {});
+                    std::optional<std::vector<Type>> parameter_types, std::string sql = {},
+                    Reservation memory = {});
 
   bool empty() const { return !syntax_; }
   const std::string& sql() const { return sql_; }
@@ -52,6 +54,7 @@ class PreparedStatement {
   bool takes_parameters_;
   std::vector<Type> parameter_types_;
   std::string sql_;
+  Reservation memory_;  // For the syntax and the plan.
   std::optional<std::vector<pg::Field>> fields_;
   CompiledPtr compiled_;
 };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "server/session/statement_memory.h"
 #include "sql/parser/parser.h"
 #include "sql/types/binary_format.h"
 #include "sql/types/text_format.h"
@@ -145,6 +146,7 @@ void QueryProtocol::Query(std::string_view body) {
   sql_ = pg::DecodeQuery(body);
   session_.statements().Remove("");
   portals_.Close("");
+  const Reservation memory = ReserveForSql(sql_, services_.budget);
   std::vector<ast::Statement> statements = freshet::Parse(sql_);
   if (statements.empty()) {
     session_.FinishImplicit();
@@ -175,6 +177,7 @@ void QueryProtocol::Parse(std::string_view body) {
   sql_ = message.sql;
   if (message.statement.empty()) session_.statements().Remove("");
 
+  Reservation memory = ReserveForSql(message.sql, services_.budget);
   std::vector<ast::Statement> statements = freshet::Parse(message.sql);
   if (statements.size() > 1) {
     throw SqlError(SqlState::kSyntaxError,
@@ -189,7 +192,7 @@ void QueryProtocol::Parse(std::string_view body) {
   }
 
   auto statement = std::make_shared<PreparedStatement>(std::move(syntax), std::move(types),
-                                                       std::string(message.sql));
+                                                       std::string(message.sql), std::move(memory));
   session_.Prepare(*statement);
   session_.statements().Add(message.statement, std::move(statement));
   writer().ParseComplete();
@@ -285,7 +288,7 @@ void QueryProtocol::Close(std::string_view body) {
 void QueryProtocol::StartTimeout() {
   const std::chrono::milliseconds timeout = session_.settings().statement_timeout();
   std::optional<Interrupter::TimePoint> deadline;
-  if (timeout.count() > 0) deadline = clock_.Steady() + timeout;
+  if (timeout.count() > 0) deadline = services_.clock.Steady() + timeout;
   interrupter_.SetDeadline(deadline);
 }
 

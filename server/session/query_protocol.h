@@ -21,8 +21,8 @@ enum class Patience : uint8_t {
 class QueryProtocol {
  public:
   // The arguments outlive it.
-  QueryProtocol(Session& session, Interrupter& interrupter, const Clock& clock)
-      : session_(session), interrupter_(interrupter), clock_(clock) {}
+  QueryProtocol(Session& session, Interrupter& interrupter, const Services& services)
+      : session_(session), interrupter_(interrupter), services_(services) {}
 
   // False, with nothing done, if the message needs more patience. An error goes to the client and
   // fails the transaction; only the termination of the session is thrown.
@@ -54,7 +54,7 @@ class QueryProtocol {
 
   Session& session_;
   Interrupter& interrupter_;
-  const Clock& clock_;
+  const Services& services_;
   PortalTable portals_;
   pg::Bind bind_;         // Kept for the memory of its vectors.
   std::string_view sql_;  // What the position of an error in this message refers to.

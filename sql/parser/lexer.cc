@@ -241,4 +241,13 @@ std::vector<Token> Tokenize(std::string_view sql) {
   return tokens;
 }
 
+size_t CountTokens(std::string_view sql) {
+  Lexer lexer(sql);
+  size_t count = 1;
+  while (lexer.Next().kind != TokenKind::kEnd) {
+    if (count++ == kMaxTokens) throw TooComplex(kMaxTokens, "tokens");
+  }
+  return count;
+}
+
 }  // namespace freshet

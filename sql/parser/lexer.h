@@ -32,4 +32,7 @@ struct Token {
 // The last token is a kEnd.
 std::vector<Token> Tokenize(std::string_view sql);
 
+// How many Tokenize would give, found without keeping them.
+size_t CountTokens(std::string_view sql);
+
 }  // namespace freshet

@@ -139,7 +139,9 @@ def test_a_portal_is_read_in_parts_without_sync(either, dial):
 def test_parameters_take_their_types_from_their_places(either, dial):
     either.run("CREATE TABLE t (id int, at date, price numeric)")
     client = dial(either)
-    client.send(parse("SELECT $1 FROM t WHERE at = $2 AND price > $3 LIMIT $4"), describe("S"), SYNC)
+    client.send(
+        parse("SELECT $1 FROM t WHERE at = $2 AND price > $3 LIMIT $4"), describe("S"), SYNC
+    )
     assert struct.unpack("!h4i", client.replies()[1].body) == (4, 25, 1082, 1700, 20)
 
 
@@ -298,3 +300,12 @@ def test_shutdown_tells_idle_and_busy_clients(freshet, dial):
     busy.send(execute(), SYNC)
     freshet.restart()
     assert [idle.exchange(), busy.exchange()] == ["E:57P01", "E:57P01"]
+
+
+def test_sql_too_long_for_the_memory_budget_is_refused(start_freshet):
+    freshet = start_freshet("--memory", "256M")
+    freshet.run("CREATE TABLE t (a int, b text)")
+    insert = "INSERT INTO t VALUES (0, 'first')"
+    assert freshet.outcome(insert + ", (1, 'x')" * 400_000) == "53200"
+    assert freshet.outcome(insert + ", (1, 'x')" * 50_000) == "INSERT 0 50001"
+    assert freshet.outcome(f"INSERT INTO t VALUES (2, '{'a, ' * 2_000_000}')") == "INSERT 0 1"

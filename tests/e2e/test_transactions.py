@@ -50,7 +50,9 @@ def clients():
 
 def test_writes_are_private_until_commit(either, clients):
     ann, bob = clients(either)
-    ann.run("BEGIN; INSERT INTO t VALUES (3, 3); DELETE FROM t WHERE id = 1; UPDATE t SET n = n + 1")
+    ann.run(
+        "BEGIN; INSERT INTO t VALUES (3, 3); DELETE FROM t WHERE id = 1; UPDATE t SET n = n + 1"
+    )
     bob.run("BEGIN")
     assert ann.rows("SELECT * FROM t ORDER BY id") == [(2, 1), (3, 4)]
     assert bob.rows("SELECT * FROM t ORDER BY id") == [(1, 0), (2, 0)]
@@ -216,7 +218,9 @@ def test_drop_names_what_depends_on_it(either, clients):
     ann.run("CREATE VIEW v AS SELECT * FROM t; CREATE MATERIALIZED VIEW w AS SELECT * FROM v")
     error = either.error("DROP TABLE t")
     assert error.message_primary == "cannot drop table t because other objects depend on it"
-    assert error.message_detail == "view v depends on table t\nmaterialized view w depends on view v"
+    assert (
+        error.message_detail == "view v depends on table t\nmaterialized view w depends on view v"
+    )
     ann.run("CREATE TABLE IF NOT EXISTS t (n int); DROP TABLE IF EXISTS nothing, t CASCADE")
     assert ann.notices == [
         'relation "t" already exists, skipping',

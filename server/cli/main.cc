@@ -1,6 +1,7 @@
 // The program's entry: sets up the process, and runs one subcommand.
 
 #include <fmt/core.h>
+#include <mimalloc.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
@@ -17,17 +18,31 @@
 namespace freshet {
 namespace {
 
+constexpr size_t kTightMemoryBytes = size_t{1} << 30;
+
+// mimalloc keeps some tens of megabytes of freed pages for reuse, which saves page faults. A tight
+// budget has no room for them.
+void FitAllocatorTo(size_t memory_bytes) {
+  if (memory_bytes >= kTightMemoryBytes) return;
+  mi_option_set(mi_option_decommit_delay, 0);
+  mi_option_set(mi_option_segment_decommit_delay, 0);
+}
+
 void Run(const PrintCommand& command, const StopSignals& /*signals*/) {
   fmt::print("{}", command.text);
 }
 
 void Run(const ServeCommand& command, const StopSignals& signals) {
+  FitAllocatorTo(command.server.memory_bytes);
   const Server server(command.server);
   signals.Wait();
   spdlog::info("stopping");
 }
 
-void Run(const DemoCommand& command, const StopSignals& signals) { RunDemo(command, signals); }
+void Run(const DemoCommand& command, const StopSignals& signals) {
+  FitAllocatorTo(command.server.memory_bytes);
+  RunDemo(command, signals);
+}
 
 void SetUpLog() {
   spdlog::set_default_logger(spdlog::stderr_logger_mt("freshet"));

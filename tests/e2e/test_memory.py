@@ -53,7 +53,8 @@ def archive(freshet, kafka):
 
 def assert_within_budget(freshet):
     peak_bytes = freshet.process.peak_memory_bytes()
-    assert peak_bytes <= BUDGET_BYTES, f"the peak was {peak_bytes // MEGABYTE} MB"
+    print(f"peak so far: {peak_bytes // MEGABYTE} MB")
+    assert peak_bytes <= BUDGET_BYTES
 
 
 def request(freshet, documents):

@@ -91,13 +91,15 @@ Command ParseCommandLine(int argc, const char* const* argv) {
   app.set_version_flag("--version", "freshet " FRESHET_VERSION);
   app.require_subcommand(0, 1);
 
-  ServerFlags flags;
+  // Each has its own, since CLI11 also reads the environment for a subcommand that is not run.
+  ServerFlags serve_flags;
+  ServerFlags demo_flags;
   CLI::App& serve = *app.add_subcommand("serve", "Run the server");
-  AddServerFlags(serve, flags, "The data directory, which is created if need be (required)");
+  AddServerFlags(serve, serve_flags, "The data directory, which is created if need be (required)");
 
   int seconds = 0;
   CLI::App& demo = *app.add_subcommand("demo", "Run the server with a Kafka and a shop of its own");
-  AddServerFlags(demo, flags, "The data directory; a temporary one by default");
+  AddServerFlags(demo, demo_flags, "The data directory; a temporary one by default");
   demo.add_option("--seconds", seconds, "End after this long")
       ->envname("FRESHET_SECONDS")
       ->check(CLI::Range(1, std::numeric_limits<int>::max()));
@@ -111,13 +113,13 @@ Command ParseCommandLine(int argc, const char* const* argv) {
   }
 
   if (demo.parsed()) {
-    DemoCommand command{.server = ReadServerFlags(flags)};
+    DemoCommand command{.server = ReadServerFlags(demo_flags)};
     if (seconds > 0) command.duration = std::chrono::seconds(seconds);
     return command;
   }
   if (!serve.parsed()) throw CLI::RequiredError("A subcommand, serve or demo,");
-  if (flags.data.empty()) throw CLI::RequiredError("--data");
-  return ServeCommand{ReadServerFlags(flags)};
+  if (serve_flags.data.empty()) throw CLI::RequiredError("--data");
+  return ServeCommand{ReadServerFlags(serve_flags)};
 }
 
 }  // namespace freshet

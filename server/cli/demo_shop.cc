@@ -68,7 +68,7 @@ void DemoShop::PlaceOrders(int count) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   const int64_t millis = duration_cast<std::chrono::milliseconds>(now).count();
   for (int i = 0; i < count; ++i) {
-    const Product& product = kProducts[Between(0, kProducts.size() - 1)];
+    const Product& product = kProducts[Between(0, static_cast<int>(kProducts.size()) - 1)];
     const int store = Between(1, kStores);
     const int64_t id = next_order_++;
     producer_.Send(

@@ -1,5 +1,6 @@
 #include "server/connectors/kafka_options.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -150,13 +151,6 @@ const std::string& Required(const Options& options, const char* name) {
   return found->second;
 }
 
-std::string LowerCase(std::string text) {
-  for (char& character : text) {
-    if (character >= 'A' && character <= 'Z') character += 'a' - 'A';
-  }
-  return text;
-}
-
 template <typename T>
 std::optional<T> ReadChoice(const Options& options, const char* name,
                             std::initializer_list<std::pair<std::string_view, T>> choices) {
@@ -164,7 +158,7 @@ std::optional<T> ReadChoice(const Options& options, const char* name,
   if (found == options.end()) return std::nullopt;
   std::string listed;
   for (const auto& [spelling, choice] : choices) {
-    if (LowerCase(found->second) == spelling) return choice;
+    if (absl::AsciiStrToLower(found->second) == spelling) return choice;
     listed += fmt::format("{}'{}'", listed.empty() ? "" : ", ", spelling);
   }
   throw InvalidValue(name, found->second).WithHint(fmt::format("The choices are {}.", listed));
@@ -172,7 +166,7 @@ std::optional<T> ReadChoice(const Options& options, const char* name,
 
 void CheckConnector(const Options& options) {
   const auto found = options.find(kConnector);
-  if (found == options.end() || LowerCase(found->second) == "kafka") return;
+  if (found == options.end() || absl::AsciiStrToLower(found->second) == "kafka") return;
   throw SqlError(SqlState::kFeatureNotSupported,
                  fmt::format("connector \"{}\" is not supported for sources", found->second))
       .WithHint("Use connector = 'kafka'.");

@@ -10,6 +10,7 @@
 
 #include "server/connectors/chunk_builder.h"
 #include "server/connectors/chunk_queue.h"
+#include "server/connectors/fetch_sizer.h"
 #include "wire/kafka/consumer.h"
 
 namespace freshet {
@@ -20,17 +21,10 @@ constexpr size_t kMegabyte = size_t{1} << 20;
 // Whatever the loop waits for interrupts it, so this only bounds a missed wake-up.
 constexpr std::chrono::seconds kPollTimeout{5};
 
-// Under backlog librdkafka holds two fetches that are being decoded and two that wait, and needs as
-// much again to describe their records.
-constexpr size_t kFetchesInMemory = 8;
-
 // A high watermark also counts markers and open transactions, so a small lag proves nothing.
 constexpr int64_t kBacklogRecords = 1000;
 
-size_t FetchBytes(const MemoryBudget& budget) {
-  return std::clamp(budget.Share(MemoryUse::kSources) / 64, kMegabyte / 4, kMegabyte);
-}
-
+// For a reader's decoded chunks, and again for its fetched records.
 size_t QueueBytes(const MemoryBudget& budget) {
   return std::clamp(budget.Share(MemoryUse::kSources) / 8, kMegabyte, 16 * kMegabyte);
 }
@@ -40,26 +34,35 @@ size_t QueueBytes(const MemoryBudget& budget) {
 class FetchLoop final : private kafka::FetchHandler {
  public:
   FetchLoop(const ReadRequest& request, TopicWatcher& watcher, MemoryBudget& budget,
-            ChunkQueue& queue, std::stop_token stop)
+            ChunkQueue& queue, FetchSizer& sizer, std::stop_token stop)
       : request_(request),
         watcher_(watcher),
         queue_(queue),
+        sizer_(sizer),
         stop_(std::move(stop)),
-        fetch_bytes_(FetchBytes(budget)),
         fetched_(budget, MemoryUse::kSources),
         builder_(*request.source, request.columns, watcher.options().timestamp_unit),
-        consumer_(watcher.options().topic, watcher.options().properties, fetch_bytes_) {}
+        consumer_(watcher.options().topic, watcher.options().properties, sizer.fetch_bytes()) {}
 
-  // Until it is stopped, or throws because reading can never go on.
-  void Run() {
+  // Until it is stopped or the fetch size changes, and then says where to go on from. Throws if
+  // reading can never go on.
+  Offsets Run() {
     const auto interrupt = [this] { consumer_.Interrupt(); };
     const std::stop_callback on_stop(stop_, interrupt);
     const TopicWatcher::Subscription on_change(watcher_, interrupt);
     while (!stop_.stop_requested()) {
       Follow(watcher_.status());
-      consumer_.Poll(kPollTimeout, *this);
+      const kafka::Polled polled = consumer_.Poll(kPollTimeout, *this);
       HandOver();
+      // As much again is fetched while those records are decoded.
+      fetched_.Resize(polled.queue_was_full ? 2 * polled.memory_bytes : 0);
+      const auto now = std::chrono::steady_clock::now();
+      if (polled.queue_was_full && sizer_.Adjust(polled.memory_bytes, now)) break;
     }
+    Offsets positions = request_.from;
+    for (int32_t number = 0; number < consumer_.partitions(); ++number)
+      positions[number] = partitions_[number].next_offset;
+    return positions;
   }
 
  private:
@@ -147,7 +150,6 @@ class FetchLoop final : private kafka::FetchHandler {
     chunk.partition = number;
     chunk.next_offset = partition.next_offset;
     chunk.backlog = consumer_.HighWatermark(number) - partition.next_offset >= kBacklogRecords;
-    fetched_.Resize(chunk.backlog ? kFetchesInMemory * fetch_bytes_ : 0);
     queue_.Push(std::move(chunk));
   }
 
@@ -180,8 +182,8 @@ class FetchLoop final : private kafka::FetchHandler {
   const ReadRequest& request_;
   TopicWatcher& watcher_;
   ChunkQueue& queue_;
+  FetchSizer& sizer_;
   std::stop_token stop_;
-  size_t fetch_bytes_;
   Reservation fetched_;
   ChunkBuilder builder_;
   kafka::Consumer consumer_;
@@ -202,7 +204,9 @@ struct Fetcher {
   void Run(MemoryBudget& budget, const std::stop_token& stop) {
     pthread_setname_np(pthread_self(), "kafka-reader");
     try {
-      FetchLoop(request, *watcher, budget, queue, stop).Run();
+      FetchSizer sizer(QueueBytes(budget));
+      while (!stop.stop_requested())
+        request.from = FetchLoop(request, *watcher, budget, queue, sizer, stop).Run();
     } catch (...) {
       queue.Fail(std::current_exception());
     }

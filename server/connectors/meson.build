@@ -1,10 +1,13 @@
-connectors_uses = [query_dep, kafka_dep, formats_dep, spdlog_dep, threads_dep]
+connectors_uses = [
+  query_dep, kafka_dep, formats_dep, spdlog_dep, threads_dep, dependency('absl_strings'),
+]
 connectors_dep = declare_dependency(
   link_with: static_library(
     'connectors',
     files(
       'chunk_builder.cc',
       'chunk_queue.cc',
+      'fetch_sizer.cc',
       'kafka_connector.cc',
       'kafka_options.cc',
       'kafka_reader.cc',

@@ -97,7 +97,7 @@ struct Consumer::Impl {
         return;
       }
       ++drain.records;
-      drain.bytes += message->len;
+      drain.bytes += message->len + message->key_len;
       drain.consumer.ResumeIfQueueWasFull(drain);
       drain.handler.OnRecord({.partition = message->partition,
                               .offset = message->offset,
@@ -168,7 +168,7 @@ void Consumer::RefreshLeaders() {
   if (error == RD_KAFKA_RESP_ERR_NO_ERROR) rd_kafka_metadata_destroy(answer);
 }
 
-void Consumer::Poll(std::chrono::milliseconds timeout, FetchHandler& handler) {
+Polled Consumer::Poll(std::chrono::milliseconds timeout, FetchHandler& handler) {
   Impl::Drain drain{.consumer = *impl_, .handler = handler};
   const int served =
       rd_kafka_consume_callback_queue(impl_->queue.get(), Millis(timeout), Impl::OnMessage, &drain);
@@ -180,6 +180,8 @@ void Consumer::Poll(std::chrono::milliseconds timeout, FetchHandler& handler) {
     impl_->ResumeIfQueueWasFull(drain);
     impl_->ReportPositions(handler);
   }
+  return {.memory_bytes = drain.bytes + drain.records * kRecordOverheadBytes,
+          .queue_was_full = drain.resumed};
 }
 
 void Consumer::Interrupt() { rd_kafka_queue_yield(impl_->queue.get()); }

@@ -43,6 +43,11 @@ class FetchHandler {
   virtual void OnError(const FetchError& error) = 0;
 };
 
+struct Polled {
+  size_t memory_bytes;  // About what librdkafka needed to hold the records.
+  bool queue_was_full;
+};
+
 // Used by one thread, apart from Interrupt. Destruction can wait for the network.
 class Consumer {
  public:
@@ -60,7 +65,7 @@ class Consumer {
 
   // Hands over all that has been fetched, waiting up to `timeout` if there is nothing. After an
   // exception from the handler, records have been dropped and the consumer is of no more use.
-  void Poll(std::chrono::milliseconds timeout, FetchHandler& handler);
+  Polled Poll(std::chrono::milliseconds timeout, FetchHandler& handler);
 
   // Ends the wait of the current or next Poll. Thread-safe.
   void Interrupt();

@@ -7,6 +7,7 @@
 #include "server/coordinator/offsets.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/error_list.h"
+#include "sql/types/wall_time.h"
 #include "storage/runtime/varint.h"
 
 namespace freshet {

@@ -15,10 +15,6 @@ namespace {
 
 constexpr RelationId kServer{0};
 
-bool HasJob(const Relation& relation) {
-  return relation.kind == RelationKind::kMaterializedView || relation.kind == RelationKind::kSink;
-}
-
 bool HasStoredRows(const Relation& relation) {
   return relation.kind == RelationKind::kTable || relation.kind == RelationKind::kMaterializedView;
 }
@@ -87,14 +83,14 @@ void Engine::Begin(Requests requests) {
       RemoveJob(id, SqlError(SqlState::kQueryCanceled, "the transaction was rolled back"));
   }
   for (size_t i = 0; i < requests.commits.size(); ++i) {
-    CatalogPtr catalog;
+    Validated validated;
     try {
-      catalog = Validate(requests.commits[i].request);
+      validated = Validate(requests.commits[i].request);
     } catch (const SqlError&) {
       answers_[first_commit + i].failure = std::current_exception();
       continue;
     }
-    Apply(requests.commits[i].request, std::move(catalog));
+    Apply(requests.commits[i].request, std::move(validated));
   }
   upstreams_.BeginEpoch();
 }
@@ -133,7 +129,7 @@ void Engine::RemoveReadersOf(RelationId id, std::string_view name) {
                                fmt::format("relation \"{}\" was dropped meanwhile", name)));
 }
 
-CatalogPtr Engine::Validate(const CommitRequest& request) const {
+Engine::Validated Engine::Validate(const CommitRequest& request) const {
   std::shared_ptr<Catalog> changed;
   std::set<RelationId> dropped;
   if (!request.catalog_changes.empty()) changed = std::make_shared<Catalog>(*catalog_);
@@ -141,40 +137,40 @@ CatalogPtr Engine::Validate(const CommitRequest& request) const {
     changed->Apply(change);
     if (const auto* removal = std::get_if<RemoveRelation>(&change)) dropped.insert(removal->id);
   }
-  CatalogPtr catalog = changed ? changed : catalog_;
+  Validated validated{.catalog = changed ? changed : catalog_};
 
   for (const CatalogChange& change : request.catalog_changes) {
     const auto* added = std::get_if<AddRelation>(&change);
-    if (added == nullptr || !HasJob(*added->relation) || dropped.contains(added->relation->id))
-      continue;
-    if (!jobs_.contains(added->relation->id)) {
-      throw SqlError(
-          SqlState::kUndefinedTable,
-          fmt::format("an input of \"{}\" was dropped meanwhile", added->relation->name));
+    if (added == nullptr) continue;
+    const Relation& relation = *added->relation;
+    if (RunsAsJob(relation) && !dropped.contains(relation.id) && !jobs_.contains(relation.id)) {
+      throw SqlError(SqlState::kUndefinedTable,
+                     fmt::format("an input of \"{}\" was dropped meanwhile", relation.name));
     }
+    validated.definitions[relation.id] = SerializeRelation(relation);
   }
   for (const auto& [table, writes] : request.writes) {
-    if (!catalog->Find(table) && !dropped.contains(table)) {
+    if (!validated.catalog->Find(table) && !dropped.contains(table)) {
       throw SqlError(SqlState::kUndefinedTable,
                      "a table that this transaction changed was dropped meanwhile");
     }
   }
-  return catalog;
+  return validated;
 }
 
-void Engine::Apply(const CommitRequest& request, CatalogPtr catalog) {
+void Engine::Apply(const CommitRequest& request, Validated validated) {
   std::map<RelationId, RelationPtr> added;
   for (const CatalogChange& change : request.catalog_changes) {
     if (const auto* addition = std::get_if<AddRelation>(&change)) {
       added[addition->relation->id] = addition->relation;
       StageRecord(machinery_.store, kCatalogKeyspace, addition->relation->id,
-                  SerializeRelation(*addition->relation));
+                  validated.definitions.at(addition->relation->id));
     } else {
       const RelationId id = std::get<RemoveRelation>(change).id;
       Drop(added.contains(id) ? *added[id] : *catalog_->Find(id));
     }
   }
-  catalog_ = std::move(catalog);
+  catalog_ = std::move(validated.catalog);
 
   for (const auto& [table, writes] : request.writes) {
     if (!catalog_->Find(table)) continue;
@@ -189,7 +185,7 @@ void Engine::Apply(const CommitRequest& request, CatalogPtr catalog) {
 void Engine::Drop(const Relation& relation) {
   StageRecordRemoval(machinery_.store, kCatalogKeyspace, relation.id);
   RemoveReadersOf(relation.id, relation.name);
-  if (HasJob(relation))
+  if (RunsAsJob(relation))
     RemoveJob(relation.id, SqlError(SqlState::kQueryCanceled, "the relation was dropped"));
   if (relation.kind == RelationKind::kTable) machinery_.store.StageDrop(RowsKeyspace(relation.id));
   if (relation.kind == RelationKind::kSource) upstreams_.DropSourceState(relation.id);
@@ -209,6 +205,16 @@ void Engine::StepJobs() {
       must_commit_ = true;
     }
   }
+}
+
+// Before jobs end their epoch, or these would have their inputs keep changes for nobody.
+void Engine::RemoveFailedStarts() {
+  std::vector<std::pair<RelationId, SqlError>> failed;
+  for (const auto& [id, done] : starting_) {
+    if (const std::optional<SqlError>& failure = jobs_.at(id)->failure())
+      failed.emplace_back(id, *failure);
+  }
+  for (const auto& [id, cause] : failed) RemoveJob(id, cause);
 }
 
 // An operator that runs out of room in mid-step can only evict its own state. Taking from the
@@ -231,18 +237,14 @@ void Engine::TrimCaches() {
 }
 
 void Engine::AnswerStarts() {
-  std::vector<std::pair<RelationId, SqlError>> failed;
   for (auto waiting = starting_.begin(); waiting != starting_.end();) {
-    const Job& job = *jobs_.at(waiting->first);
-    if (job.failure()) failed.emplace_back(waiting->first, *job.failure());
-    if (job.state() == JobState::kLive) {
+    if (jobs_.at(waiting->first)->state() == JobState::kLive) {
       answers_.push_back({std::move(waiting->second), nullptr});
       waiting = starting_.erase(waiting);
     } else {
       ++waiting;
     }
   }
-  for (const auto& [id, cause] : failed) RemoveJob(id, cause);
 }
 
 void Engine::AnswerFlushes() {
@@ -271,6 +273,7 @@ void Engine::AnswerFlushes() {
 
 EpochOutcome Engine::Run() {
   StepJobs();
+  RemoveFailedStarts();
   upstreams_.AdvanceSources();
   for (const auto& [id, job] : jobs_) {
     if (job->EndEpoch()) must_commit_ = true;

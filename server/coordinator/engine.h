@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "server/coordinator/inbox.h"
@@ -38,14 +39,21 @@ class Engine {
   std::vector<Answer> TakeUnanswered();
 
  private:
+  // All of a transaction that can fail for a cause of its own, done before any of it is staged.
+  struct Validated {
+    CatalogPtr catalog;
+    std::map<RelationId, std::string> definitions;  // The stored forms of what it adds.
+  };
+
   void Recover();
   void StartJob(PendingStart& start);
   void RemoveJob(RelationId id, const SqlError& cause);
   void RemoveReadersOf(RelationId id, std::string_view name);
-  CatalogPtr Validate(const CommitRequest& request) const;
-  void Apply(const CommitRequest& request, CatalogPtr catalog);
+  Validated Validate(const CommitRequest& request) const;
+  void Apply(const CommitRequest& request, Validated validated);
   void Drop(const Relation& relation);
   void StepJobs();
+  void RemoveFailedStarts();
   void TrimCaches();
   void AnswerStarts();
   void AnswerFlushes();

@@ -27,9 +27,13 @@ struct TableWrites {
 // that it changes until the completion. A materialized view or sink that it adds has been started.
 struct CommitRequest {
   std::vector<CatalogChange> catalog_changes;
-  std::map<RelationId, TableWrites>
-      writes;  // Fails if a table is gone, unless it drops that itself.
+  // Fails if a table is gone, unless it drops that itself.
+  std::map<RelationId, TableWrites> writes;
 };
+
+inline bool RunsAsJob(const Relation& relation) {
+  return relation.kind == RelationKind::kMaterializedView || relation.kind == RelationKind::kSink;
+}
 
 // Starts the job of a materialized view or sink that is not in the catalog yet, and completes when
 // it is live. Until a commit adds the relation, the job lasts no longer than the process. It may

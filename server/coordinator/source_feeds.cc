@@ -182,11 +182,10 @@ void SourceFeeds::Gather(size_t limit_bytes, Intake& intake) {
   for (Feed& feed : feeds_) {
     try {
       if (!feed.failure) Fill(feed, limit_bytes);
-    } catch (const SqlError& error) {
-      feed.failure = error;
+    } catch (const std::exception&) {
+      feed.failure = ToSqlError(std::current_exception());
     }
     if (feed.taken.empty() && !feed.failure) continue;
-    intake.any = true;
     intake.backlog = intake.backlog || (feed.backlog && !feed.failure);
     intake.full = intake.full || feed.memory.bytes() >= limit_bytes;
   }

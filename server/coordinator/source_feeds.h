@@ -18,7 +18,6 @@ namespace freshet {
 
 // What an epoch has taken from readers so far.
 struct Intake {
-  bool any = false;      // There is something for jobs to do.
   bool backlog = false;  // More is on its way.
   bool full = false;     // Some reader has given all that one epoch takes.
 };

@@ -24,7 +24,6 @@ class Upstreams {
   // Null when no job reads the relation. Workers may call this during a step.
   ChangeLog* FindLog(RelationId relation) const;
 
-  bool has_sources() const { return !sources_.empty(); }
   bool HasReached(const std::map<RelationId, Offsets>& targets) const;
 
   // An epoch calls these in turn, with its jobs' steps after Gather and their ends after

@@ -7,10 +7,6 @@
 
 namespace freshet {
 
-inline bool RunsAsJob(const Relation& relation) {
-  return relation.kind == RelationKind::kMaterializedView || relation.kind == RelationKind::kSink;
-}
-
 // Finds the range of each source that the planned `relation` must read to be up to date.
 StartRequest PrepareStart(const RelationPtr& relation, const StatementContext& context);
 

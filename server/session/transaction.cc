@@ -3,28 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/job_control.h"
 #include "server/session/pending_request.h"
 #include "sql/catalog/keyspaces.h"
+#include "sql/types/wall_time.h"
 
 namespace freshet {
-namespace {
-
-TimestampTz Now(const Clock& clock) {
-  const auto since_unix_epoch =
-      std::chrono::duration_cast<std::chrono::microseconds>(clock.Wall().time_since_epoch());
-  return {since_unix_epoch.count() + kUnixEpochMicros};
-}
-
-}  // namespace
 
 Transaction::Transaction(const Services& services)
     : services_(services),
-      start_time_(Now(services.clock)),
+      start_time_(WallTime(services.clock)),
       locks_(services.locks),
       memory_(services.budget, MemoryUse::kQueries) {}
 

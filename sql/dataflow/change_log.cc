@@ -8,6 +8,12 @@
 #include "storage/runtime/varint.h"
 
 namespace freshet {
+namespace {
+
+// The log grows by one epoch between reads, so a reader that takes two always gains on it.
+constexpr int kLeastEpochsRead = 2;
+
+}  // namespace
 
 std::string LogPosition::Key() const {
   std::string key;
@@ -55,12 +61,18 @@ void ChangeLog::WriteHeld() {
 std::optional<LogPosition> ChangeLog::Read(LogPosition from, std::span<const uint32_t> columns,
                                            const Consume& consume) {
   if (from < EpochStart() || next_sequence_ > 0) {
+    bool wants_more = true;
+    uint64_t last_epoch = 0;
+    int epochs_read = 0;
     for (storage::Cursor cursor = store_.Head(keyspace_).ScanFrom(from.Key()); cursor.Next();) {
-      LogPosition next = LogPosition::FromKey(cursor.key());
-      ++next.sequence;
-      // A reader that has reached this epoch takes all of it, and so attaches.
-      if (!consume(DecodeChunk(cursor.value(), types_, columns)) && next.epoch < epoch_)
-        return next;
+      const LogPosition position = LogPosition::FromKey(cursor.key());
+      if (position.epoch != std::exchange(last_epoch, position.epoch)) {
+        // A reader that has reached this epoch takes all of it, and so attaches.
+        if (!wants_more && epochs_read >= kLeastEpochsRead && position.epoch < epoch_)
+          return position;
+        ++epochs_read;
+      }
+      wants_more = consume(DecodeChunk(cursor.value(), types_, columns));
     }
   }
   for (const Batch& changes : held_) consume(changes.Select(columns));

@@ -41,8 +41,9 @@ class ChangeLog {
   LogPosition EpochStart() const { return {epoch_, 0}; }
   bool ChangedThisEpoch() const { return !held_.empty() || next_sequence_ > 0; }
 
-  // Gives `columns` of the changes from `from` on to `consume`, until that returns false. Returns
-  // where to go on, or nothing once all that was added has been given.
+  // Gives `columns` of the changes from `from` on to `consume`, and stops some time after that
+  // returns false: only between epochs, since part of one can take back rows that never were.
+  // Returns where to go on, or nothing once all that was added has been given.
   using Consume = std::function<bool(Batch)>;
   std::optional<LogPosition> Read(LogPosition from, std::span<const uint32_t> columns,
                                   const Consume& consume);
@@ -68,8 +69,8 @@ class ChangeLog {
   Reservation memory_;
   uint64_t next_sequence_ = 0;
   std::optional<LogPosition> needed_;
-  std::optional<LogPosition>
-      stored_from_;  // The store holds nothing before this, or nothing at all.
+  // The store holds nothing before this, or nothing at all.
+  std::optional<LogPosition> stored_from_;
 };
 
 }  // namespace freshet

@@ -32,10 +32,4 @@ int64_t ReadErrorCount(const storage::KeyspaceView& errors) {
   return UnZigZag(ReadVarint(in));
 }
 
-TimestampTz WallTime(const Clock& clock) {
-  const auto since_1970 =
-      std::chrono::floor<std::chrono::microseconds>(clock.Wall().time_since_epoch());
-  return {since_1970.count() + kUnixEpochMicros};
-}
-
 }  // namespace freshet

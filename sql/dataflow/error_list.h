@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "sql/types/datetime.h"
-#include "storage/runtime/clock.h"
 #include "storage/store/version.h"
 
 namespace freshet {
@@ -27,7 +26,5 @@ std::string EncodeErrorEntry(const ErrorEntry& entry);
 ErrorEntry DecodeErrorEntry(std::string_view bytes);  // Points into `bytes`.
 
 int64_t ReadErrorCount(const storage::KeyspaceView& errors);
-
-TimestampTz WallTime(const Clock& clock);
 
 }  // namespace freshet

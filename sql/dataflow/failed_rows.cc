@@ -4,6 +4,7 @@
 #include "sql/dataflow/error_list.h"
 #include "sql/types/text_format.h"
 #include "sql/types/utf8.h"
+#include "sql/types/wall_time.h"
 #include "storage/runtime/varint.h"
 
 namespace freshet {

@@ -3,10 +3,12 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <new>
 #include <random>
 
 #include "server/coordinator/bad_record_list.h"
 #include "sql/catalog/keyspaces.h"
+#include "sql/dataflow/change_log.h"
 #include "sql/dataflow/circuit.h"
 #include "sql/dataflow/state_writer.h"
 #include "tests/server/coordinator/test_database.h"
@@ -17,6 +19,7 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::StartsWith;
 
 constexpr size_t kAmple = size_t{256} << 20;
 constexpr size_t kScarce = size_t{64} << 10;
@@ -154,7 +157,8 @@ TEST_F(Jobs, HaltedViewAndItsReaderCatchUpAfterRestart) {
   Insert(1, 7);
   ASSERT_EQ(db_.Flush(), "");
 
-  db_.topic().SetBroken(true);
+  db_.topic().SetFailure(
+      std::make_exception_ptr(SqlError(SqlState::kDataException, "records were lost")));
   Insert(2, 7);
   Insert(3, 8);
   db_.topic().Send(1, 8, 80);
@@ -167,13 +171,115 @@ TEST_F(Jobs, HaltedViewAndItsReaderCatchUpAfterRestart) {
       db_.Await(db_.Start(db_.Define("CREATE MATERIALIZED VIEW late AS SELECT * FROM joined"))),
       HasSubstr("\"joined\" is not live"));
 
-  db_.topic().SetBroken(false);
+  db_.topic().SetFailure(nullptr);
   db_.Crash(1);
   ASSERT_EQ(db_.Flush(), "");
   EXPECT_THAT(db_.Rows("SELECT * FROM above"),
               ElementsAre("(1, -1)", "(1, 70)", "(2, -1)", "(2, 70)", "(3, -1)", "(3, 80)"));
   const RelationId table = db_.coordinator().Current()->catalog->Find("public", "t")->id;
   EXPECT_TRUE(freshet::IsEmpty(db_.store().Head(ChangeLogKeyspace(table))));
+}
+
+TEST_F(Jobs, ReaderThatRunsOutOfMemoryHaltsOnlyItsViews) {
+  db_.Create("CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s");
+  db_.topic().SetFailure(std::make_exception_ptr(std::bad_alloc()));
+  Insert(1, 7);
+  EXPECT_THAT(db_.Flush(), HasSubstr("\"v\" is halted: out of memory"));
+}
+
+TEST_F(Jobs, DefinitionThatCannotBeStoredFailsOnlyItsTransaction) {
+  Relation view = *db_.Define("CREATE MATERIALIZED VIEW v AS SELECT id FROM t");
+  Plan& plan = *view.plan;
+  for (size_t depth = 0; depth < 5001; ++depth) {
+    Plan above{.node = UnionAll{}, .types = plan.types};
+    above.inputs.push_back(std::move(plan));
+    plan = std::move(above);
+  }
+  view.kind = RelationKind::kView;
+  EXPECT_THAT(db_.Await(db_.Commit(AddRelation{std::make_shared<const Relation>(std::move(view))})),
+              StartsWith("definition is nested"));
+  Insert(1, 7);
+}
+
+TEST_F(Jobs, FailedBackfillLeavesNoChangeLog) {
+  db_.topic().SetFailure(std::make_exception_ptr(SqlError(SqlState::kDataException, "lost")));
+  const Ticket started =
+      db_.Start(db_.Define("CREATE MATERIALIZED VIEW v AS SELECT id FROM t JOIN s ON s.k = t.k"));
+  Insert(1, 7);
+  EXPECT_EQ(db_.Await(started), "lost");
+  Insert(2, 7);
+  const RelationId table = db_.coordinator().Current()->catalog->Find("public", "t")->id;
+  EXPECT_TRUE(freshet::IsEmpty(db_.store().Head(ChangeLogKeyspace(table))));
+}
+
+TEST_F(Jobs, ReaderWithNoTimeToSpareTakesWholeEpochsAndCatchesUp) {
+  MemoryBudget budget(kAmple);
+  uint64_t epoch = 1;
+  ChangeLog log(db_.coordinator().NewRelationId(), {}, db_.store(), budget, epoch);
+  std::optional<LogPosition> position = log.EpochStart();
+  int64_t balance = 0;
+  for (; position && epoch < 100; ++epoch) {
+    for (const int64_t weight : {-1, -1, 2}) log.Add({.weights = {weight}});
+    if (epoch > 10) {
+      position = log.Read(*position, {}, [&](const Batch& changes) {
+        balance += changes.weights[0];
+        return false;
+      });
+    }
+    ASSERT_EQ(balance, 0);
+    if (position) log.Retain(*position);
+    log.EndEpoch();
+  }
+  EXPECT_FALSE(position);
+}
+
+TEST_F(Jobs, RowsWithoutColumnsAreKept) {
+  const std::array queries = {
+      "SELECT count(*) FROM (SELECT count(*) FROM t) one",
+      "SELECT 1 FROM t HAVING true",
+      "SELECT count(*) FROM t a, t b",
+      "SELECT a.id FROM t a, (SELECT max(k) FROM t) b",
+  };
+  for (size_t i = 0; i < queries.size(); ++i)
+    db_.Create(fmt::format("CREATE MATERIALIZED VIEW v{} AS {}", i, queries[i]));
+  for (int id = 1; id <= 3; ++id) {
+    Insert(id, id);
+    for (size_t i = 0; i < queries.size(); ++i)
+      EXPECT_EQ(db_.Rows(fmt::format("SELECT * FROM v{}", i)), db_.Rows(queries[i])) << queries[i];
+  }
+}
+
+TEST_F(Jobs, RowsAreSetAsideUntilTheyAreTakenBack) {
+  db_.Create(
+      "CREATE MATERIALIZED VIEW v AS SELECT sum(6 / (a.k - b.k + 1)) FROM t a JOIN t b ON a.v = "
+      "b.v");
+  Insert(1, 1);
+  Insert(2, 2);
+  db_.Crash(2);
+  EXPECT_THAT(db_.Rows("SELECT * FROM v"), ElementsAre("(15)"));
+  EXPECT_THAT(db_.Rows("SELECT message, count FROM freshet.errors"),
+              ElementsAre("(division by zero, 1)"));
+  ASSERT_EQ(db_.Await(db_.Write("t", "SELECT * FROM t WHERE id = 2", "SELECT 2, 3, 0, ''")), "");
+  EXPECT_THAT(db_.Rows("SELECT * FROM v"), ElementsAre("(8)"));
+  EXPECT_THAT(db_.Rows("SELECT * FROM freshet.error_counts"), IsEmpty());
+}
+
+TEST_F(Jobs, StepThatFailsAfterWritingCountsOnceAfterRestart) {
+  db_.Create(
+      "CREATE MATERIALIZED VIEW v AS SELECT min(x), count(*) FROM (SELECT id::bigint AS x "
+      "FROM t UNION ALL SELECT k FROM s) inputs");
+  db_.Create(
+      "CREATE MATERIALIZED VIEW w AS SELECT id::bigint, pad FROM t UNION ALL SELECT k, '' FROM s");
+  db_.topic().SetFailure(std::make_exception_ptr(SqlError(SqlState::kDataException, "lost")));
+  ASSERT_EQ(db_.Await(db_.Write(
+                "t", "", "SELECT i, 0, 0, repeat('x', 400) FROM generate_series(1, 40000) i")),
+            "");
+  EXPECT_THAT(db_.Rows("SELECT count(*) FROM w"), ElementsAre("(0)"));
+  db_.topic().SetFailure(nullptr);
+  db_.Crash(1);
+  ASSERT_EQ(db_.Flush(), "");
+  EXPECT_THAT(db_.Rows("SELECT * FROM v"), ElementsAre("(1, 40000)"));
+  EXPECT_THAT(db_.Rows("SELECT count(*) FROM w"), ElementsAre("(40000)"));
 }
 
 TEST_F(Jobs, UncommittedJobLeavesNothing) {

@@ -15,7 +15,7 @@ class FakeTopic::Reader final : public SourceReader {
   ~Reader() override { --topic_.open_readers_; }
 
   std::optional<SourceChunk> TryTake() override {
-    if (topic_.broken_) throw SqlError(SqlState::kDataException, "records were lost");
+    if (topic_.failure_) std::rethrow_exception(topic_.failure_);
     if (++calls_ % 4 == 0) return std::nullopt;
     for (int32_t i = 0; i < kPartitions; ++i) {
       const int32_t partition = (calls_ + i) % kPartitions;

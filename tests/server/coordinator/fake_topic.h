@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "server/connectors/source.h"
@@ -16,8 +18,8 @@ class FakeTopic final : public SourceConnector {
   // A record without `v` has a misfit there.
   void Send(int32_t partition, int64_t k, std::optional<int64_t> v);
 
-  // Readers fail from now on, or work again.
-  void SetBroken(bool broken) { broken_ = broken; }
+  // Readers throw this from now on; with null they work again.
+  void SetFailure(std::exception_ptr failure) { failure_ = std::move(failure); }
 
   int open_readers() const { return open_readers_; }
 
@@ -40,7 +42,7 @@ class FakeTopic final : public SourceConnector {
   };
 
   std::vector<std::vector<Record>> partitions_{kPartitions};
-  bool broken_ = false;
+  std::exception_ptr failure_;
   int open_readers_ = 0;
 };
 

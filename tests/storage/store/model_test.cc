@@ -64,7 +64,8 @@ class ModelTest : public StoreFixture, public testing::WithParamInterface<unsign
       const std::string row(row_number * row_number * 2, 'r');
       const int64_t weight = Pick(2) == 0 ? 1 : -1;
       AppendToBag(row, weight, bag);
-      if ((weights[row] += weight) == 0) weights.erase(row);
+      weights[row] += weight;
+      if (weights[row] == 0) weights.erase(row);
     }
     return bag;
   }

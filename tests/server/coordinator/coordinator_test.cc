@@ -282,6 +282,30 @@ TEST_F(Jobs, StepThatFailsAfterWritingCountsOnceAfterRestart) {
   EXPECT_THAT(db_.Rows("SELECT count(*) FROM w"), ElementsAre("(40000)"));
 }
 
+TEST_F(Jobs, BackfillsGoOnWhenTheSharedReadersViewIsDropped) {
+  const RelationPtr live = db_.Create("CREATE MATERIALIZED VIEW live AS SELECT count(*) FROM s");
+  for (int i = 1; i <= 2000; ++i) db_.topic().Send(i % FakeTopic::kPartitions, i, 2 * i);
+  ASSERT_EQ(db_.Flush(), "");
+
+  const RelationPtr keys = db_.Define("CREATE MATERIALIZED VIEW keys AS SELECT sum(k) FROM s");
+  const RelationPtr doubles =
+      db_.Define("CREATE MATERIALIZED VIEW doubles AS SELECT sum(v) FROM s");
+  const Ticket first = db_.Start(keys);
+  for (int epoch = 0; epoch < 5; ++epoch) db_.coordinator().RunEpoch();
+  const Ticket second = db_.Start(doubles);
+  ASSERT_EQ(db_.Await(db_.Commit(RemoveRelation{live->id})), "");
+  ASSERT_EQ(db_.topic().open_readers(), 2);
+
+  ASSERT_EQ(db_.Await(first), "");
+  ASSERT_EQ(db_.Await(second), "");
+  ASSERT_EQ(db_.Await(db_.Commit(AddRelation{keys})), "");
+  ASSERT_EQ(db_.Await(db_.Commit(AddRelation{doubles})), "");
+  db_.Crash(1);
+  db_.topic().Send(0, 1, 2);
+  ASSERT_EQ(db_.Flush(), "");
+  EXPECT_THAT(db_.Rows("SELECT * FROM keys, doubles"), ElementsAre("(2001001, 4002002)"));
+}
+
 TEST_F(Jobs, UncommittedJobLeavesNothing) {
   Insert(1, 7);
   const std::string create =

@@ -13,6 +13,10 @@ namespace {
 // librdkafka's own memory for a queued record, beside its value.
 constexpr size_t kRecordOverheadBytes = 256;
 
+// The "kbytes" of queued.max.messages.kbytes. Were our limit above librdkafka's, a queue that it
+// found full could go unnoticed, and fetching would rest for a second.
+constexpr size_t kQueueLimitUnit = 1000;
+
 constexpr std::chrono::milliseconds kRefreshTimeout{500};
 
 // librdkafka stops fetching while its queue holds this much.
@@ -35,7 +39,7 @@ Properties ConsumerProperties(Properties properties, QueueLimit limit) {
   properties.try_emplace("fetch.error.backoff.ms", "100");
 
   properties["queued.min.messages"] = std::to_string(limit.records);
-  properties["queued.max.messages.kbytes"] = std::to_string(limit.bytes / 1024);
+  properties["queued.max.messages.kbytes"] = std::to_string(limit.bytes / kQueueLimitUnit);
   properties["isolation.level"] = "read_committed";
   properties["auto.offset.reset"] = "error";
   properties["allow.auto.create.topics"] = "false";
@@ -78,7 +82,7 @@ struct Consumer::Impl {
   Impl(std::string topic_name, Properties properties, size_t fetch_bytes)
       : name(std::move(topic_name)),
         limit{.records = 2 * fetch_bytes / kRecordOverheadBytes,
-              .bytes = fetch_bytes / 1024 * 1024},
+              .bytes = fetch_bytes / kQueueLimitUnit * kQueueLimitUnit},
         client(RD_KAFKA_CONSUMER, ConsumerProperties(std::move(properties), limit)),
         topic(client.OpenTopic(name)),
         queue(rd_kafka_queue_new(client.get())) {}

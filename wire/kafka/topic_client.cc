@@ -43,6 +43,11 @@ TopicClient::TopicClient(const std::string& topic, Properties properties) {
   properties["isolation.level"] = "read_committed";  // Makes kEnd the last stable offset.
   properties["allow.auto.create.topics"] = "false";
   properties["enable.auto.commit"] = "false";
+
+  // Destruction waits for a commit: for one time-out if the group's coordinator is unknown, and for
+  // the other if it does not answer. A client that joins no group has no other use for the first.
+  properties["session.timeout.ms"] = "1000";
+  properties.try_emplace("socket.timeout.ms", "5000");
   impl_ = std::make_unique<Impl>(topic, properties);
 }
 

@@ -158,14 +158,6 @@ ast::Expr ParseMembership(TokenStream& in, ast::Expr value) {
   return ParseLike(in, std::move(value), negated, position);
 }
 
-ast::Expr ParseTimeZone(TokenStream& in, ast::Expr value) {
-  const size_t position = in.position();
-  in.RefuseAny({"collate"});
-  in.Expect("at time zone");
-  ast::Expr zone = ParseExprAbove(in, Precedence::kTimeZone);
-  return MakeCallNode("timezone", position, Arguments(std::move(zone), std::move(value)));
-}
-
 ast::Expr ParsePostfixCast(TokenStream& in, ast::Expr value) {
   in.Refuse("[", "a subscript");
   const size_t position = in.Take().position;
@@ -174,6 +166,7 @@ ast::Expr ParsePostfixCast(TokenStream& in, ast::Expr value) {
 
 ast::Expr ParseBinary(TokenStream& in, ast::Expr left, Precedence precedence) {
   in.Refuse("operator", "OPERATOR()");
+  in.RefuseAny({"at time zone", "collate"});
   const Token& symbol = in.Take();
   RefuseQuantifier(in);
   ast::Expr right = precedence == Precedence::kComparison ? ParseLoneOperand(in, precedence)
@@ -191,8 +184,6 @@ ast::Expr ParseOperator(TokenStream& in, ast::Expr left, Precedence precedence) 
       return ParseIsTest(in, std::move(left));
     case Precedence::kMembership:
       return ParseMembership(in, std::move(left));
-    case Precedence::kTimeZone:
-      return ParseTimeZone(in, std::move(left));
     case Precedence::kCast:
       return ParsePostfixCast(in, std::move(left));
     default:

@@ -59,7 +59,8 @@ def test_every_spelling_gives_the_same_row(freshet, kafka):
     topic = kafka.create_topic()
     spellings = [
         '{"id":9007199254740993,"name":"Zoë","price":5.50,"at":"2024-03-01T10:00:00.25Z"}',
-        '{"AT":"2024-03-01 11:00:00.25+01","Price":"5.50","NAME":"Zo\\u00eb","Id":9007199254740993}',
+        '{"AT":"2024-03-01 11:00:00.25+01","Price":"5.50","NAME":"Zo\\u00eb",'
+        '"Id":9007199254740993}',
         '\ufeff {"id":"9007199254740993", "name":"Zoë", "price":550e-2, "at":1709287200.25}\n',
         '{"x":[{"id":1}],"id":9007199254740993.0,"name":"Zoë","price":5.50,"at":"1709287200.25"}',
     ]

@@ -3,17 +3,6 @@
 #include <utility>
 
 namespace freshet {
-namespace {
-
-size_t BytesOf(const SourceChunk& chunk) {
-  size_t bytes = sizeof(chunk) + chunk.rows.bytes() + chunk.offsets.capacity() * sizeof(int64_t) +
-                 chunk.misfits.capacity() * sizeof(Misfit);
-  for (const BadRecord& bad : chunk.bad_records)
-    bytes += sizeof(bad) + bad.message.size() + bad.record.size();
-  return bytes;
-}
-
-}  // namespace
 
 ChunkQueue::ChunkQueue(MemoryBudget& budget, size_t limit_bytes, std::function<void()> ready)
     : budget_(budget),
@@ -27,7 +16,7 @@ bool ChunkQueue::HasRoom(size_t limit_bytes) const {
 }
 
 void ChunkQueue::Push(SourceChunk chunk) {
-  const size_t bytes = BytesOf(chunk);
+  const size_t bytes = chunk.bytes();
   std::unique_lock lock(mutex_);
   drained_.wait(lock, [&] { return HasRoom(limit_bytes_); });
   if (closed_) return;

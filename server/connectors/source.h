@@ -29,6 +29,14 @@ struct Misfit {
 
 // Consecutive records of one partition, decoded. It may hold none, and only move the position.
 struct SourceChunk {
+  size_t bytes() const {
+    size_t total = sizeof(SourceChunk) + rows.bytes() + offsets.capacity() * sizeof(int64_t) +
+                   misfits.capacity() * sizeof(Misfit);
+    for (const BadRecord& bad : bad_records)
+      total += sizeof bad + bad.message.size() + bad.record.size();
+    return total;
+  }
+
   int32_t partition = 0;
   int64_t next_offset = 0;       // Everything before this has now been handed over.
   Batch rows;                    // The columns that the reader was opened with, in that order.

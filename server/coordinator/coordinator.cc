@@ -42,6 +42,8 @@ struct Coordinator::Impl {
       return false;
     }
     try {
+      // Writes that come during a sync then share the next one, and not the one after it.
+      if (inbox.HasRequests()) publisher.WaitUntilIdle();
       Requests requests = inbox.Take();
       const bool was_asked = !requests.empty();
       engine.Begin(std::move(requests));

@@ -30,9 +30,10 @@ void Publisher::Serve(const std::stop_token& stop) {
   pthread_setname_np(pthread_self(), "publisher");
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [&] { return handed_.has_value(); })) {
-    EpochOutcome outcome = *std::exchange(handed_, std::nullopt);
+    std::optional<EpochOutcome> outcome = std::exchange(handed_, std::nullopt);
     lock.unlock();
-    Publish(std::move(outcome));
+    Publish(*outcome);
+    outcome.reset();
     lock.lock();
     busy_ = false;
     changed_.notify_all();
@@ -41,7 +42,7 @@ void Publisher::Serve(const std::stop_token& stop) {
 
 void Publisher::Hand(EpochOutcome outcome) {
   if (!thread_.joinable()) {
-    Publish(std::move(outcome));
+    Publish(outcome);
     return;
   }
   std::unique_lock lock(mutex_);
@@ -56,7 +57,7 @@ void Publisher::WaitUntilIdle() {
   changed_.wait(lock, [&] { return !busy_; });
 }
 
-void Publisher::Publish(EpochOutcome outcome) {
+void Publisher::Publish(const EpochOutcome& outcome) {
   try {
     if (outcome.commit && !failure()) store_.Commit(outcome.commit);
   } catch (const std::exception&) {

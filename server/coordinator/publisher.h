@@ -50,7 +50,7 @@ class Publisher {
 
  private:
   void Serve(const std::stop_token& stop);
-  void Publish(EpochOutcome outcome);
+  void Publish(const EpochOutcome& outcome);
   void FollowFold();
 
   storage::Store& store_;

@@ -13,13 +13,6 @@
 namespace freshet {
 namespace {
 
-size_t ChunkBytes(const SourceChunk& chunk) {
-  size_t bytes = sizeof chunk + chunk.rows.bytes() + chunk.offsets.capacity() * sizeof(int64_t);
-  for (const BadRecord& bad : chunk.bad_records)
-    bytes += sizeof bad + bad.message.size() + bad.record.size();
-  return bytes;
-}
-
 // Takes the records before `offset` out of `chunk`.
 SourceChunk SplitOff(SourceChunk& chunk, int64_t offset) {
   SourceChunk front{.partition = chunk.partition, .next_offset = offset};
@@ -151,6 +144,7 @@ void SourceFeeds::BeginEpoch() {
 void SourceFeeds::Offer(Feed& feed, SourceChunk chunk) {
   const auto take = [&](SourceChunk taken) {
     feed.next_offsets[taken.partition] = taken.next_offset;
+    feed.taken_rows += taken.rows.size();
     feed.taken.push_back(std::move(taken));
   };
   const Feed& shared = feeds_.front();
@@ -165,15 +159,21 @@ void SourceFeeds::Offer(Feed& feed, SourceChunk chunk) {
   feed.held.push_back(std::move(chunk));
 }
 
+// Under a lasting backlog, no reader would ever gain on a shared one that ran at full speed.
+bool SourceFeeds::MustYield(const Feed& feed) const {
+  return &feed == &feeds_.front() && feed.backlog && catch_up_rows_ > 0 &&
+         2 * feed.taken_rows >= catch_up_rows_;
+}
+
 void SourceFeeds::Fill(Feed& feed, size_t limit_bytes) {
   if (!feed.reader)
     feed.reader = machinery_.connector.Open(source_, feed.offsets, feed.columns, wake_);
   feed.outage = feed.reader->Outage();
   for (SourceChunk& chunk : std::exchange(feed.held, {})) Offer(feed, std::move(chunk));
-  while (feed.memory.bytes() < limit_bytes) {
+  while (feed.memory.bytes() < limit_bytes && !MustYield(feed)) {
     std::optional<SourceChunk> chunk = feed.reader->TryTake();
     if (!chunk) break;
-    feed.memory.Resize(feed.memory.bytes() + ChunkBytes(*chunk));
+    feed.memory.Resize(feed.memory.bytes() + chunk->bytes());
     Offer(feed, std::move(*chunk));
   }
 }
@@ -192,14 +192,17 @@ void SourceFeeds::Gather(size_t limit_bytes, Intake& intake) {
 }
 
 void SourceFeeds::EndEpoch() {
+  catch_up_rows_ = 0;
   for (Feed& feed : feeds_) {
+    const size_t rows = std::exchange(feed.taken_rows, 0);
+    if (&feed != &feeds_.front()) catch_up_rows_ = std::max(catch_up_rows_, rows);
     if (feed.subscriptions.empty()) continue;
     for (const SourceChunk& chunk : feed.taken)
       bad_records_.Add(chunk.partition, chunk.bad_records);
     if (!feed.taken.empty()) feed.offsets = feed.next_offsets;
     feed.taken.clear();
     const auto add_bytes = [](size_t bytes, const SourceChunk& chunk) {
-      return bytes + ChunkBytes(chunk);
+      return bytes + chunk.bytes();
     };
     feed.memory.Resize(std::accumulate(feed.held.begin(), feed.held.end(), size_t{0}, add_bytes));
   }

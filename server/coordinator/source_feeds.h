@@ -76,12 +76,14 @@ class SourceFeeds {
     std::vector<SourceChunk> taken;  // For this epoch.
     std::vector<SourceChunk> held;   // Ahead of the shared reader.
     Reservation memory;              // Of those two.
+    size_t taken_rows = 0;
     bool backlog = false;
     std::string outage;
     std::optional<SqlError> failure;
   };
 
   Feed& AddFeed(Offsets from);
+  bool MustYield(const Feed& feed) const;
   void Fill(Feed& feed, size_t limit_bytes);
   void Offer(Feed& feed, SourceChunk chunk);
   void Regroup();
@@ -89,7 +91,8 @@ class SourceFeeds {
   RelationPtr source_;
   const Machinery& machinery_;
   std::function<void()> wake_;
-  std::list<Feed> feeds_;  // The first is the shared one.
+  std::list<Feed> feeds_;     // The first is the shared one.
+  size_t catch_up_rows_ = 0;  // The most that another took in the last epoch.
   BadRecordList bad_records_;
   std::optional<Offsets> stored_offsets_;
 };

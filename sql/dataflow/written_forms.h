@@ -22,7 +22,9 @@ class WrittenForms final : public Accumulator {
 
   void Save(std::span<const uint32_t> groups, std::span<std::string> outs) const override;
   void Load(std::span<const uint32_t> groups, std::span<const char*> ins) override;
-  size_t bytes() const override { return forms_.capacity() * sizeof(forms_[0]) + form_bytes_; }
+  size_t bytes() const override {
+    return forms_.capacity() * sizeof(std::vector<Form>) + form_bytes_;
+  }
 
  private:
   struct Form {

@@ -306,6 +306,20 @@ TEST_F(Jobs, BackfillsGoOnWhenTheSharedReadersViewIsDropped) {
   EXPECT_THAT(db_.Rows("SELECT * FROM keys, doubles"), ElementsAre("(2001001, 4002002)"));
 }
 
+TEST_F(Jobs, BackfillGainsOnASharedReaderThatNeverCatchesUp) {
+  const auto overload = [&] {
+    for (int i = 0; i < 200; ++i) db_.topic().Send(i % FakeTopic::kPartitions, i, i);
+    db_.coordinator().RunEpoch();
+  };
+  db_.Create("CREATE MATERIALIZED VIEW first AS SELECT count(*) FROM s");
+  for (int epoch = 0; epoch < 20; ++epoch) overload();
+  const Ticket started =
+      db_.Start(db_.Define("CREATE MATERIALIZED VIEW second AS SELECT count(*) FROM s"));
+  for (int epoch = 0; epoch < 300 && !started.done(); ++epoch) overload();
+  ASSERT_TRUE(started.done());
+  EXPECT_EQ(started.error(), "");
+}
+
 TEST_F(Jobs, UncommittedJobLeavesNothing) {
   Insert(1, 7);
   const std::string create =

@@ -45,7 +45,9 @@ void FakeTopic::Send(int32_t partition, int64_t k, std::optional<int64_t> v) {
 
 SourceChunk FakeTopic::Read(int32_t partition, int64_t first, int64_t end,
                             const std::vector<uint32_t>& columns) const {
-  SourceChunk chunk{.partition = partition, .next_offset = end};
+  SourceChunk chunk{.partition = partition,
+                    .next_offset = end,
+                    .backlog = end < std::ssize(partitions_[partition])};
   for (int64_t offset = first; offset < end; ++offset) chunk.offsets.push_back(offset);
   chunk.rows.weights.assign(chunk.offsets.size(), 1);
   for (uint32_t place = 0; place < columns.size(); ++place) {

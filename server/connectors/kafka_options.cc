@@ -7,11 +7,11 @@
 #include <array>
 #include <charconv>
 #include <initializer_list>
-#include <numeric>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "sql/types/edit_distance.h"
 #include "sql/types/sql_error.h"
 
 namespace freshet {
@@ -71,20 +71,6 @@ SqlError Invalid(std::string message) {
 
 SqlError InvalidValue(std::string_view name, std::string_view value) {
   return Invalid(fmt::format("invalid value for option \"{}\": \"{}\"", name, value));
-}
-
-size_t EditDistance(std::string_view left, std::string_view right) {
-  std::vector<size_t> row(right.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char character : left) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + (character == right[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
-    }
-  }
-  return row.back();
 }
 
 bool IsProperty(std::string_view name) {

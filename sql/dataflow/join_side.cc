@@ -22,6 +22,7 @@ JoinSide::JoinSide(const JobContext& context, storage::KeyspaceId bags, storage:
 void JoinSide::Grow(bool known_absent) { bags_.resize(index_.size(), Bag{.loaded = known_absent}); }
 
 void JoinSide::Add(uint32_t entry, std::string_view row, int64_t weight) {
+  if (!net_copies_.empty()) net_copies_.erase(entry);
   Bag& bag = bags_[entry];
   if (bag.stored_bytes == bag.rows.size()) changed_.push_back(entry);
   if (weight < 0) bag.retracted_bytes += static_cast<uint32_t>(row.size());
@@ -53,6 +54,7 @@ void JoinSide::Load(std::span<const uint32_t> entries) {
 }
 
 void JoinSide::Unload(uint32_t entry) {
+  net_copies_.erase(entry);
   Bag& bag = bags_[entry];
   Replace(bag, bag.rows.substr(bag.stored_bytes), 0);
   bag.loaded = false;
@@ -68,8 +70,14 @@ void JoinSide::Consolidate(Bag& bag) {
 
 std::string_view JoinSide::Read(uint32_t entry) {
   Bag& bag = bags_[entry];
-  if (bag.retracted_bytes > 0 && bag.stored_bytes == bag.rows.size()) Consolidate(bag);
-  return bag.rows;
+  if (bag.retracted_bytes == 0) return bag.rows;
+  if (bag.stored_bytes == bag.rows.size()) {
+    Consolidate(bag);
+    return bag.rows;
+  }
+  const auto [copy, is_new] = net_copies_.try_emplace(entry);
+  if (is_new) storage::AppendConsolidated(bag.rows, copy->second);
+  return copy->second;
 }
 
 storage::Cursor JoinSide::ScanPages(uint32_t entry) const {
@@ -137,6 +145,7 @@ void JoinSide::FlushEntry(uint32_t entry) {
 }
 
 size_t JoinSide::Flush() {
+  net_copies_ = {};
   size_t emptied = 0;
   for (const uint32_t entry : changed_) {
     FlushEntry(entry);

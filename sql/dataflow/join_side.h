@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "sql/dataflow/key_index.h"
@@ -38,7 +39,8 @@ class JoinSide {
   void Load(std::span<const uint32_t> entries);
   void Unload(uint32_t entry);
 
-  // The bag of a loaded entry. It stays in place until the entry is changed or unloaded.
+  // The bag of a loaded entry, less the rows that were taken back: each such pair would double the
+  // work of the next join. It stays in place until the entry is changed, flushed or unloaded.
   std::string_view Read(uint32_t entry);
 
   // The pages of an entry whose bag has the mark; each value is a bag.
@@ -72,6 +74,8 @@ class JoinSide {
   StateWriter page_writer_;
   std::vector<Bag> bags_;
   std::vector<uint32_t> changed_;
+  // Consolidated copies of bags that must keep their own bytes until those are stored.
+  std::unordered_map<uint32_t, std::string> net_copies_;
   size_t row_bytes_ = 0;
   uint64_t chance_ = 1;
 };

@@ -9,6 +9,7 @@ types_dep = declare_dependency(
       'binary_format.cc',
       'chunk_encoding.cc',
       'column.cc',
+      'edit_distance.cc',
       'datetime.cc',
       'datetime_printing.cc',
       'interval_parsing.cc',

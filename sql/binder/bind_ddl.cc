@@ -90,8 +90,9 @@ void AddPrimaryKey(Relation& table, const ast::PrimaryKey& key) {
     }
     const auto index = static_cast<uint32_t>(column - table.columns.begin());
     if (std::ranges::count(table.layout.key, index) > 0) {
-      throw SqlError(SqlState::kDuplicateColumn,
-                     fmt::format("column \"{}\" appears twice in primary key constraint", name.text))
+      throw SqlError(
+          SqlState::kDuplicateColumn,
+          fmt::format("column \"{}\" appears twice in primary key constraint", name.text))
           .At(key.position);
     }
     column->not_null = true;
@@ -102,8 +103,10 @@ void AddPrimaryKey(Relation& table, const ast::PrimaryKey& key) {
 void AddRowId(Relation& table) {
   table.layout.key = {static_cast<uint32_t>(table.columns.size())};
   table.layout.types.emplace_back(TypeId::kInt64);
-  table.columns.push_back(
-      {.name = std::string(kRowIdColumn), .type = TypeId::kInt64, .not_null = true, .hidden = true});
+  table.columns.push_back({.name = std::string(kRowIdColumn),
+                           .type = TypeId::kInt64,
+                           .not_null = true,
+                           .hidden = true});
 }
 
 std::map<std::string, std::string> CollectOptions(std::span<const ast::Option> options) {
@@ -188,8 +191,9 @@ BoundCreate BindCreate(const ast::CreateTable& create, BindContext& context) {
   table.layout.arrangement = Arrangement::kKeyed;
   AddColumns(table, create.columns, context);
   if (create.primary_keys.size() > 1) {
-    throw SqlError(SqlState::kInvalidTableDefinition,
-                   fmt::format("multiple primary keys for table \"{}\" are not allowed", table.name))
+    throw SqlError(
+        SqlState::kInvalidTableDefinition,
+        fmt::format("multiple primary keys for table \"{}\" are not allowed", table.name))
         .At(create.primary_keys[1].position);
   }
   if (create.primary_keys.empty()) {

@@ -37,8 +37,9 @@ uint32_t ResolveColumn(const ast::Name& name, const Relation& table) {
   for (const ColumnDefinition& column : table.columns) {
     if (!column.hidden) nearest.Consider(column.name, column.name);
   }
-  throw SqlError(SqlState::kUndefinedColumn,
-                 fmt::format(R"(column "{}" of relation "{}" does not exist)", name.text, table.name))
+  throw SqlError(
+      SqlState::kUndefinedColumn,
+      fmt::format(R"(column "{}" of relation "{}" does not exist)", name.text, table.name))
       .WithHint(nearest.Hint("column"))
       .At(name.position);
 }
@@ -80,7 +81,8 @@ SqlError TooManyValues(size_t position) {
 
 // A bare VALUES list is not typed as a whole: each value is cast straight to its column.
 const ast::Values* AsBareValues(const ast::Query& query) {
-  const bool is_bare = query.with.empty() && query.order_by.empty() && !query.limit && !query.offset;
+  const bool is_bare =
+      query.with.empty() && query.order_by.empty() && !query.limit && !query.offset;
   return is_bare ? std::get_if<ast::Values>(&query.body) : nullptr;
 }
 
@@ -172,8 +174,9 @@ BoundUpdate BindUpdate(const ast::Update& update, BindContext& context) {
   for (const ast::Assignment& assignment : update.assignments) {
     const uint32_t column = ResolveColumn(assignment.column, *table);
     if (assigned[column]) {
-      throw SqlError(SqlState::kSyntaxError, fmt::format("multiple assignments to same column \"{}\"",
-                                                         assignment.column.text));
+      throw SqlError(
+          SqlState::kSyntaxError,
+          fmt::format("multiple assignments to same column \"{}\"", assignment.column.text));
     }
     assigned[column] = true;
     old_and_new[width + column] =

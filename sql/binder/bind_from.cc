@@ -35,7 +35,8 @@ BoundFrom InlineCommonTable(CommonTable& table, size_t position, BindContext& co
   if (++table.uses > 1 && IsVolatile(table.query.plan)) {
     throw NotSupported("a second use of a WITH query that calls a volatile function", position);
   }
-  return FromQuery(table.name, {context.expansion.Copy(table.query.plan), table.query.column_names});
+  return FromQuery(table.name,
+                   {context.expansion.Copy(table.query.plan), table.query.column_names});
 }
 
 BoundFrom ReadRelation(const ast::QualifiedName& name, BindContext& context) {
@@ -128,8 +129,9 @@ struct ItemBinder {
     if (column != nullptr && follows_another) {
       throw NotSupported("a lateral reference in a function's argument", column->position);
     }
-    const std::string& name =
-        item.alias ? item.alias->name.text : std::get<ast::FunctionCall>(function.call.node).name.name;
+    const std::string& name = item.alias
+                                  ? item.alias->name.text
+                                  : std::get<ast::FunctionCall>(function.call.node).name.name;
     return FromQuery(name, {BindTableFunction(function.call, context), {name}});
   }
 

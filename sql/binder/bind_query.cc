@@ -51,7 +51,8 @@ class UnionBuilder {
 
   void Add(Projection right, size_t position) {
     if (right.outputs.size() != left_.outputs.size()) {
-      throw SqlError(SqlState::kSyntaxError, "each UNION query must have the same number of columns")
+      throw SqlError(SqlState::kSyntaxError,
+                     "each UNION query must have the same number of columns")
           .At(right.outputs.empty() ? position : right.outputs.front().position);
     }
     std::vector<TypeId> types;
@@ -94,7 +95,8 @@ class UnionBuilder {
 
   void Combine() {
     if (branches_.empty()) return;
-    left_ = ProjectAll(MakeUnionAll(std::exchange(branches_, {})), std::move(left_.names), position_);
+    left_ =
+        ProjectAll(MakeUnionAll(std::exchange(branches_, {})), std::move(left_.names), position_);
     CheckPlanLimits(left_.input);
   }
 
@@ -110,7 +112,8 @@ Projection BindUnion(const ast::Union& chain, size_t position, BindContext& cont
   if (chain.operands.size() > kMaxPlanNodes) {
     throw TooComplex(kMaxPlanNodes, "operators in its plan");
   }
-  UnionBuilder builder(BindOpenQuery(chain.operands.front(), context), position, context.parameters);
+  UnionBuilder builder(BindOpenQuery(chain.operands.front(), context), position,
+                       context.parameters);
   for (size_t i = 1; i < chain.operands.size(); ++i) {
     builder.Add(BindOpenQuery(chain.operands[i], context), chain.operands[i].position);
     if (i + 1 == chain.distinct_operands) builder.RemoveDuplicates();
@@ -123,7 +126,8 @@ Projection OrderOutputs(Projection projection, const ast::Query& query, BindCont
   const bool is_union = std::holds_alternative<ast::Union>(query.body);
   const Scope scope =
       Scope::OfColumns(is_union ? "" : "*VALUES*", projection.names, projection.input.types);
-  std::vector<SortKey> keys = BindSortKeys(query.order_by, projection, {context, scope, "ORDER BY"});
+  std::vector<SortKey> keys =
+      BindSortKeys(query.order_by, projection, {context, scope, "ORDER BY"});
   if (is_union && projection.outputs.size() > projection.names.size()) {
     throw SqlError(SqlState::kFeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause")
         .WithDetail("Only result column names can be used, not expressions or functions.")
@@ -154,9 +158,10 @@ CommonTable BindCommonTable(const ast::CommonTable& table, BindContext& context)
   const ast::Alias& alias = table.alias;
   BoundQuery query = BindQuery(*table.query, context);
   if (alias.columns.size() > query.column_names.size()) {
-    throw SqlError(SqlState::kInvalidColumnReference,
-                   fmt::format("WITH query \"{}\" has {} columns available but {} columns specified",
-                               alias.name.text, query.column_names.size(), alias.columns.size()))
+    throw SqlError(
+        SqlState::kInvalidColumnReference,
+        fmt::format("WITH query \"{}\" has {} columns available but {} columns specified",
+                    alias.name.text, query.column_names.size(), alias.columns.size()))
         .At(alias.name.position);
   }
   for (size_t i = 0; i < alias.columns.size(); ++i) query.column_names[i] = alias.columns[i].text;

@@ -21,7 +21,8 @@ void BindSelectList(std::span<const ast::SelectItem> items, Projection& projecti
   for (const ast::SelectItem& item : items) {
     if (const auto* star = std::get_if<ast::Star>(&item.expr.node)) {
       for (const ScopeColumn& column : site.scope.Expand(*star, item.expr.position)) {
-        projection.outputs.push_back({site.context.expansion.Copy(column.value), item.expr.position});
+        projection.outputs.push_back(
+            {site.context.expansion.Copy(column.value), item.expr.position});
         projection.names.push_back(column.name);
       }
     } else {

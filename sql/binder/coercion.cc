@@ -83,8 +83,9 @@ std::optional<TypeId> CommonType(TypeId first, TypeId second) {
 
 TypeId RequireCommonType(TypeId first, TypeId second, std::string_view construct, size_t position) {
   if (const std::optional<TypeId> common = CommonType(first, second)) return *common;
-  throw SqlError(SqlState::kDatatypeMismatch, fmt::format("{} types {} and {} cannot be matched",
-                                                          construct, TypeName(first), TypeName(second)))
+  throw SqlError(SqlState::kDatatypeMismatch,
+                 fmt::format("{} types {} and {} cannot be matched", construct, TypeName(first),
+                             TypeName(second)))
       .At(position);
 }
 

@@ -88,7 +88,8 @@ Plan PlanDistinctAggregates(const Plan& input, std::vector<Expr> keys,
   if (plain_end > key_count) add_branch(key_count, plain_end, /*distinct=*/false);
   for (size_t i = plain_end; i < columns.size(); ++i) add_branch(i, i + 1, /*distinct=*/true);
 
-  Plan rows = branches.size() == 1 ? std::move(branches.front()) : MakeUnionAll(std::move(branches));
+  Plan rows =
+      branches.size() == 1 ? std::move(branches.front()) : MakeUnionAll(std::move(branches));
   if (std::holds_alternative<UnionAll>(rows.node) && IsVolatile(rows)) {
     throw SqlError(SqlState::kFeatureNotSupported,
                    "a DISTINCT aggregate beside other aggregates is not supported in a query "

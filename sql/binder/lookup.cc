@@ -11,8 +11,8 @@ namespace freshet {
 namespace {
 
 constexpr TypeId kNamedTypes[] = {
-    TypeId::kBool,    TypeId::kInt16,     TypeId::kInt32,       TypeId::kInt64,   TypeId::kFloat32,
-    TypeId::kFloat64, TypeId::kNumeric,   TypeId::kText,        TypeId::kVarchar, TypeId::kDate,
+    TypeId::kBool,      TypeId::kInt16,       TypeId::kInt32,   TypeId::kInt64,   TypeId::kFloat32,
+    TypeId::kFloat64,   TypeId::kNumeric,     TypeId::kText,    TypeId::kVarchar, TypeId::kDate,
     TypeId::kTimestamp, TypeId::kTimestampTz, TypeId::kInterval};
 
 // PostgreSQL has these, so they are not misspellings.

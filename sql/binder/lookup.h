@@ -24,7 +24,7 @@ bool MayBeBuiltIn(const ast::QualifiedName& name);
 RelationPtr FindRelation(const ast::QualifiedName& name, const Catalog& catalog);  // Or null.
 RelationPtr ResolveRelation(const ast::QualifiedName& name, const Catalog& catalog);
 
-std::span<const TypeId> NamedTypes();  // All but unknown.
+std::span<const TypeId> NamedTypes();                   // All but unknown.
 std::optional<TypeId> FindType(std::string_view name);  // By its name in pg_type.
 Type ResolveType(const ast::TypeName& name);
 

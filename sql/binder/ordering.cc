@@ -25,8 +25,8 @@ size_t FindOrAddOutput(const ast::Expr& item, Projection& projection, const Expr
 
 std::optional<Expr> BindRowCount(const std::optional<ast::Expr>& written, const ExprSite& site) {
   if (!written) return std::nullopt;
-  Expr count =
-      CoerceArgument(BindExpr(*written, site), TypeId::kInt64, site.clause, site.context.parameters);
+  Expr count = CoerceArgument(BindExpr(*written, site), TypeId::kInt64, site.clause,
+                              site.context.parameters);
   if (const ast::Expr* column = FindColumnName(*written)) {
     throw SqlError(SqlState::kInvalidColumnReference,
                    fmt::format("argument of {} must not contain variables", site.clause))

@@ -13,7 +13,8 @@ namespace freshet {
 class Parameters {
  public:
   Parameters() = default;  // As in a simple query, where there are none.
-  explicit Parameters(std::vector<Type> declared) : usage_(Usage::kAllowed), types_(std::move(declared)) {}
+  explicit Parameters(std::vector<Type> declared)
+      : usage_(Usage::kAllowed), types_(std::move(declared)) {}
 
   // For a definition, which outlives the values.
   void Forbid() { usage_ = Usage::kForbidden; }

@@ -18,7 +18,8 @@ std::optional<size_t> FindByName(const std::string& name, size_t position,
   for (size_t i = 0; i < projection.names.size(); ++i) {
     if (projection.names[i] != name) continue;
     if (found && projection.outputs[*found].expr != projection.outputs[i].expr) {
-      throw SqlError(SqlState::kAmbiguousColumn, fmt::format("{} \"{}\" is ambiguous", clause, name))
+      throw SqlError(SqlState::kAmbiguousColumn,
+                     fmt::format("{} \"{}\" is ambiguous", clause, name))
           .At(position);
     }
     found = found.value_or(i);

@@ -16,7 +16,7 @@ namespace freshet {
 
 struct Projection {
   Plan input;
-  std::vector<Located> outputs;    // Over `input`. Those past the last name only serve ORDER BY.
+  std::vector<Located> outputs;  // Over `input`. Those past the last name only serve ORDER BY.
   std::vector<std::string> names;
 };
 

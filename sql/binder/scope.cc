@@ -31,7 +31,8 @@ bool Has(const std::vector<ScopeColumn>& columns, std::string_view name) {
 Scope Scope::OfRelation(const Relation& relation) {
   Scope scope;
   for (const ColumnDefinition& column : relation.columns) {
-    if (!column.hidden) scope.columns_.push_back({column.name, MakeColumn(scope.width_, column.type)});
+    if (!column.hidden)
+      scope.columns_.push_back({column.name, MakeColumn(scope.width_, column.type)});
     ++scope.width_;
   }
   scope.ranges_.push_back(

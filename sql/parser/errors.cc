@@ -17,9 +17,9 @@ SqlError NotSupported(std::string_view feature, size_t position) {
 }
 
 SqlError SyntaxErrorNear(std::string_view problem, std::string_view text, size_t position) {
-  const std::string message =
-      text.empty() ? fmt::format("{} at end of input", problem)
-                   : fmt::format("{} at or near \"{}\"", problem, TruncateToBytes(text, kMaxQuotedBytes));
+  const std::string message = text.empty() ? fmt::format("{} at end of input", problem)
+                                           : fmt::format("{} at or near \"{}\"", problem,
+                                                         TruncateToBytes(text, kMaxQuotedBytes));
   return SqlError(SqlState::kSyntaxError, message).At(position);
 }
 

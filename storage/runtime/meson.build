@@ -5,6 +5,7 @@ runtime_dep = declare_dependency(
     files(
       'check.cc',
       'memory_budget.cc',
+      'thread_group.cc',
       'worker_pool.cc',
     ),
     dependencies: runtime_uses,

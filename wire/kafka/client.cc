@@ -21,6 +21,21 @@ std::string_view WithoutThreadName(std::string_view text) {
   return text.starts_with("[thrd:") && end != std::string_view::npos ? text.substr(end + 3) : text;
 }
 
+template <void (ThreadGroup::*kChange)()>
+rd_kafka_resp_err_t OnThread(rd_kafka_t* /*handle*/, rd_kafka_thread_type_t type,
+                             const char* /*name*/, void* group) noexcept {
+  if (type == RD_KAFKA_THREAD_BROKER) (static_cast<ThreadGroup*>(group)->*kChange)();
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+// librdkafka calls this before it starts any thread.
+rd_kafka_resp_err_t TrackThreads(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* group,
+                                 char* /*cause*/, size_t /*cause_size*/) noexcept {
+  rd_kafka_interceptor_add_on_thread_start(handle, "freshet", OnThread<&ThreadGroup::Join>, group);
+  return rd_kafka_interceptor_add_on_thread_exit(handle, "freshet", OnThread<&ThreadGroup::Leave>,
+                                                 group);
+}
+
 }  // namespace
 
 PartitionList ListPartitions(const std::string& topic, int32_t count, int64_t offset) {
@@ -43,6 +58,7 @@ Client::Client(rd_kafka_type_t type, const Properties& properties) {
   Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> conf(rd_kafka_conf_new());
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_log_cb(conf.get(), OnLog);
+  rd_kafka_conf_interceptor_add_on_new(conf.get(), "freshet", TrackThreads, &broker_threads_);
   for (const auto& [name, value] : properties) {
     const auto result =
         rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), cause.data(), cause.size());

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "storage/runtime/thread_group.h"
 #include "wire/kafka/properties.h"
 
 namespace freshet::kafka {
@@ -45,6 +46,9 @@ class Client {
 
   rd_kafka_t* get() const { return handle_; }
 
+  // The threads that talk to brokers.
+  ThreadGroup& broker_threads() { return broker_threads_; }
+
   // It must be gone before the client is.
   TopicHandle OpenTopic(const std::string& name) const;
 
@@ -60,6 +64,7 @@ class Client {
   mutable std::mutex mutex_;  // Guards the next two.
   std::string last_failure_;
   std::chrono::steady_clock::time_point quiet_until_;
+  ThreadGroup broker_threads_;
   rd_kafka_t* handle_ = nullptr;
 };
 

@@ -19,6 +19,10 @@ constexpr size_t kQueueLimitUnit = 1000;
 
 constexpr std::chrono::milliseconds kRefreshTimeout{500};
 
+// A consumer counts as busy for this long after a poll that found so many records.
+constexpr size_t kBusyRecords = 256;
+constexpr std::chrono::milliseconds kBusyTime{200};
+
 // librdkafka stops fetching while its queue holds this much.
 struct QueueLimit {
   size_t records;
@@ -85,7 +89,9 @@ struct Consumer::Impl {
               .bytes = fetch_bytes / kQueueLimitUnit * kQueueLimitUnit},
         client(RD_KAFKA_CONSUMER, ConsumerProperties(std::move(properties), limit)),
         topic(client.OpenTopic(name)),
-        queue(rd_kafka_queue_new(client.get())) {}
+        queue(rd_kafka_queue_new(client.get())) {
+    client.broker_threads().Join();
+  }
 
   ~Impl() {
     for (int32_t partition = 0; partition < partitions; ++partition)
@@ -135,6 +141,18 @@ struct Consumer::Impl {
     rd_kafka_offsets_for_times(client.get(), list.get(), /*timeout_ms=*/0);
   }
 
+  // A broker's thread allocates each record and this one frees it, and both count references to its
+  // partition. Taking turns on one core, they need a sixth to a half less CPU time than on two.
+  void PlaceThreads(size_t polled_records) {
+    const auto now = std::chrono::steady_clock::now();
+    if (polled_records >= kBusyRecords) busy_until = now + kBusyTime;
+    if (now < busy_until) {
+      client.broker_threads().Gather();
+    } else {
+      client.broker_threads().Spread();
+    }
+  }
+
   void ReportPositions(FetchHandler& handler) const {
     const PartitionList list = ListPartitions(name, partitions, RD_KAFKA_OFFSET_INVALID);
     rd_kafka_position(client.get(), list.get());
@@ -149,6 +167,7 @@ struct Consumer::Impl {
   TopicHandle topic;
   Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> queue;
   int32_t partitions = 0;
+  std::chrono::steady_clock::time_point busy_until;
 };
 
 Consumer::Consumer(const std::string& topic, Properties properties, size_t fetch_bytes)
@@ -177,6 +196,7 @@ Polled Consumer::Poll(std::chrono::milliseconds timeout, FetchHandler& handler) 
   const int served =
       rd_kafka_consume_callback_queue(impl_->queue.get(), Millis(timeout), Impl::OnMessage, &drain);
   if (drain.thrown) std::rethrow_exception(drain.thrown);
+  impl_->PlaceThreads(drain.records);
 
   // Transaction markers take room in the queue and move the position, but reach no callback.
   if (std::cmp_greater(served, drain.records)) {

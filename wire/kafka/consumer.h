@@ -48,7 +48,8 @@ struct Polled {
   bool queue_was_full;
 };
 
-// Used by one thread, apart from Interrupt. Destruction can wait for the network.
+// Made, used and destroyed by one thread, apart from Interrupt. Destruction can wait for the
+// network.
 class Consumer {
  public:
   // Asks for `fetch_bytes` at a time, unless `properties` say otherwise, and stops fetching while

@@ -8,10 +8,10 @@
 #include "sql/binder/bind_call.h"
 #include "sql/binder/bind_query.h"
 #include "sql/binder/lookup.h"
-#include "sql/binder/plan_exprs.h"
 #include "sql/expr/build.h"
 #include "sql/parser/errors.h"
 #include "sql/plan/build.h"
+#include "sql/plan/expressions.h"
 
 namespace freshet {
 namespace {

@@ -8,9 +8,9 @@
 #include <span>
 #include <utility>
 
-#include "sql/binder/plan_exprs.h"
 #include "sql/expr/build.h"
 #include "sql/plan/build.h"
+#include "sql/plan/expressions.h"
 
 namespace freshet {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "sql/binder/plan_exprs.h"
 #include "sql/functions/function.h"
+#include "sql/plan/expressions.h"
 #include "sql/types/sql_error.h"
 
 namespace freshet {
@@ -38,7 +38,7 @@ void CheckMaintainable(const Plan& plan, RelationKind kind) {
     throw Refusal(fmt::format("system relation \"{}\"", scan->name), kind)
         .WithHint("Read it directly, or through a plain view.");
   }
-  for (const Expr* expr : OwnExprs(plan)) CheckImmutable(*expr, kind);
+  for (const Expr* expr : ExpressionsOf(plan)) CheckImmutable(*expr, kind);
   for (const Plan& input : plan.inputs) CheckMaintainable(input, kind);
 }
 

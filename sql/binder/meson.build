@@ -21,7 +21,6 @@ binder_dep = declare_dependency(
       'ordering.cc',
       'overloads.cc',
       'parameters.cc',
-      'plan_exprs.cc',
       'projection.cc',
       'scope.cc',
       'tree_limits.cc',

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sql/binder/plan_exprs.h"
 #include "sql/parser/errors.h"
+#include "sql/plan/expressions.h"
 
 namespace freshet {
 namespace {
@@ -40,7 +40,7 @@ PlanSize Measure(const Plan& plan) {
     size.expansion += below.expansion;
   }
   size_t deepest = 0;
-  for (const Expr* expr : OwnExprs(plan)) {
+  for (const Expr* expr : ExpressionsOf(plan)) {
     const ExprSize own = Measure(*expr);
     deepest = std::max(deepest, own.depth);
     size.expansion += own.nodes;

@@ -31,9 +31,9 @@ constexpr size_t kMaxStoredDepth = 5000;
 // The tags of a variant's alternatives are their places in these lists: add, never reorder.
 template <typename... Alternatives>
 struct Tags {};
-using ExprTags = Tags<ColumnRef, Constant, Parameter, Call, Cast, Form>;
-using PlanTags =
-    Tags<Scan, Values, Series, Filter, Project, Join, Aggregate, UnionAll, Sort, Limit>;
+using ExprTags = Tags<ColumnRef, Constant, Parameter, Call, Cast, Form, OuterColumn>;
+using PlanTags = Tags<Scan, Values, Series, Filter, Project, Join, Aggregate, UnionAll, Sort, Limit,
+                      Window, TopN, Unnest, Let, Get, Fixpoint>;
 
 [[noreturn]] void ThrowDamaged(std::string_view cause) {
   throw SqlError(SqlState::kDataCorrupted,
@@ -47,6 +47,7 @@ concept Of = std::same_as<std::remove_const_t<Self>, Struct>;
 void Transfer(auto& io, Of<Type> auto& type) { io(type.id, type.modifier); }
 void Transfer(auto& io, Of<ColumnRef> auto& column) { io(column.index); }
 void Transfer(auto& io, Of<Parameter> auto& parameter) { io(parameter.index); }
+void Transfer(auto& io, Of<OuterColumn> auto& column) { io(column.level, column.index); }
 void Transfer(auto& io, Of<Cast> auto& cast) { io(cast.is_explicit); }
 void Transfer(auto& io, Of<Expr> auto& expr) {
   io.Enter();
@@ -65,8 +66,12 @@ void Transfer(auto& io, Of<Values> auto& values) { io(values.rows); }
 void Transfer(auto& io, Of<Series> auto& series) { io(series.start, series.stop, series.step); }
 void Transfer(auto& io, Of<Filter> auto& filter) { io(filter.predicate); }
 void Transfer(auto& io, Of<Project> auto& project) { io(project.exprs); }
-void Transfer(auto& io, Of<Join> auto& join) { io(join.left_keys, join.right_keys); }
-void Transfer(auto& io, Of<AggregateCall> auto& call) { io(call.kind, call.argument); }
+void Transfer(auto& io, Of<Join> auto& join) {
+  io(join.left_keys, join.right_keys, join.kind, join.null_safe_keys, join.condition);
+}
+void Transfer(auto& io, Of<AggregateCall> auto& call) {
+  io(call.kind, call.argument, call.order, call.filter);
+}
 void Transfer(auto& io, Of<Aggregate> auto& aggregate) { io(aggregate.keys, aggregate.calls); }
 void Transfer(auto&, Of<UnionAll> auto&) {}
 void Transfer(auto& io, Of<SortKey> auto& key) {
@@ -74,6 +79,23 @@ void Transfer(auto& io, Of<SortKey> auto& key) {
 }
 void Transfer(auto& io, Of<Sort> auto& sort) { io(sort.keys); }
 void Transfer(auto& io, Of<Limit> auto& limit) { io(limit.count, limit.offset); }
+void Transfer(auto& io, Of<FrameBound> auto& bound) { io(bound.edge, bound.offset); }
+void Transfer(auto& io, Of<Frame> auto& frame) {
+  io(frame.unit, frame.start, frame.end, frame.exclusion);
+}
+void Transfer(auto& io, Of<WindowCall> auto& call) {
+  io(call.function, call.arguments, call.aggregate, call.frame);
+}
+void Transfer(auto& io, Of<Window> auto& window) {
+  io(window.partition, window.order, window.calls);
+}
+void Transfer(auto& io, Of<TopN> auto& top) {
+  io(top.partition, top.order, top.count, top.offset, top.ranking);
+}
+void Transfer(auto& io, Of<Unnest> auto& unnest) { io(unnest.arrays, unnest.ordinality); }
+void Transfer(auto& io, Of<Let> auto& let) { io(let.ids); }
+void Transfer(auto& io, Of<Get> auto& get) { io(get.id, get.columns); }
+void Transfer(auto& io, Of<Fixpoint> auto& fixpoint) { io(fixpoint.id, fixpoint.distinct); }
 void Transfer(auto& io, Of<Plan> auto& plan) {
   io.Enter();
   io.Variant(plan.node, PlanTags());
@@ -161,6 +183,12 @@ class Writer {
 constexpr TypeId Greatest(TypeId) { return TypeId::kInterval; }
 constexpr Form Greatest(Form) { return Form::kNotDistinct; }
 constexpr AggregateKind Greatest(AggregateKind) { return AggregateKind::kMax; }
+constexpr JoinKind Greatest(JoinKind) { return JoinKind::kMark; }
+constexpr WindowFunction Greatest(WindowFunction) { return WindowFunction::kAggregate; }
+constexpr FrameUnit Greatest(FrameUnit) { return FrameUnit::kGroups; }
+constexpr FrameEdge Greatest(FrameEdge) { return FrameEdge::kUnboundedFollowing; }
+constexpr FrameExclusion Greatest(FrameExclusion) { return FrameExclusion::kTies; }
+constexpr SharedId Greatest(SharedId) { return SharedId{UINT32_MAX}; }
 constexpr Arrangement Greatest(Arrangement) { return Arrangement::kSystem; }
 constexpr RelationKind Greatest(RelationKind) { return RelationKind::kSystem; }
 constexpr RelationId Greatest(RelationId) { return RelationId{UINT32_MAX}; }

@@ -1,13 +1,18 @@
 #include "sql/dataflow/circuit.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/aggregate.h"
+#include "sql/dataflow/fixpoint.h"
 #include "sql/dataflow/group_table.h"
 #include "sql/dataflow/join.h"
 #include "sql/dataflow/stateless.h"
+#include "sql/dataflow/top_n.h"
+#include "sql/dataflow/window.h"
+#include "sql/plan/expressions.h"
 #include "storage/runtime/check.h"
 #include "storage/runtime/overloaded.h"
 
@@ -16,12 +21,6 @@ namespace {
 
 // Enough that workers seldom wait for each other, and little enough to stay in their caches.
 constexpr size_t kQueuedBatchesPerWorker = 4;
-
-template <typename Visit>
-void ForEachNode(const Plan& plan, const Visit& visit) {
-  visit(plan);
-  for (const Plan& input : plan.inputs) ForEachNode(input, visit);
-}
 
 size_t IndexOfScan(const std::vector<Plan>& inputs, RelationId relation) {
   const auto found = std::find_if(inputs.begin(), inputs.end(), [&](const Plan& input) {
@@ -66,53 +65,113 @@ std::vector<storage::KeyspaceId> JobKeyspaces(const Plan& plan, RelationId job) 
                                           ErrorsKeyspace(job)};
   ForEachNode(plan, [&](const Plan& node) {
     std::vector<storage::KeyspaceId> own;
-    if (std::holds_alternative<Join>(node.node)) own = JoinKeyspaces(node, job);
-    if (std::holds_alternative<Aggregate>(node.node)) own = AggregateKeyspaces(node, job);
+    if (Is<Join>(node)) own = JoinKeyspaces(node, job);
+    if (Is<Aggregate>(node)) own = AggregateKeyspaces(node, job);
+    if (Is<Window>(node)) own = WindowKeyspaces(node, job);
+    if (Is<TopN>(node)) own = TopNKeyspaces(node, job);
+    if (Is<Fixpoint>(node)) own = {StateKeyspace(job, node.id, 0)};
     all.insert(all.end(), own.begin(), own.end());
   });
   return all;
 }
 
+// Makes the operators from the root to the leaves, so that each one's outlet exists before it.
+class Circuit::Builder {
+ public:
+  Builder(Circuit& circuit, const Plan& root) : circuit_(circuit), inputs_(CircuitInputs(root)) {
+    circuit.inputs_.resize(inputs_.size());
+    ForEachNode(root, [&](const Plan& node) {
+      if (IsConstant(node)) constants_.emplace(&node, constants_.size());
+    });
+  }
+
+  Operator* Add(std::unique_ptr<Operator> made) {
+    return circuit_.operators_.emplace_back(std::move(made)).get();
+  }
+
+  void Build(const Plan& plan, Outlet outlet) {
+    const JobContext& context = circuit_.context_;
+    FailedRows& failed = circuit_.failed_;
+    const auto add = [&](std::unique_ptr<Operator> made) {
+      Operator* target = Add(std::move(made));
+      for (size_t port = 0; port < plan.inputs.size(); ++port)
+        Build(plan.inputs[port], {target, port});
+    };
+    const auto tap_constant = [&] {
+      circuit_.inputs_[constants_.at(&plan)].AddTap({AllRows(plan.types.size()), outlet});
+    };
+    std::visit(
+        Overloaded{
+            [&](const Scan& scan) { TapScan(scan, outlet); },
+            [&](const Values&) { tap_constant(); },
+            [&](const Series&) { tap_constant(); },
+            [&](const Filter& filter) { add(MakeFilterOperator(filter, failed, outlet)); },
+            [&](const Project& project) { add(MakeProjectOperator(project, failed, outlet)); },
+            [&](const Unnest&) { add(MakeUnnestOperator(plan, outlet)); },
+            [&](const Join&) { add(MakeJoinOperator(plan, context, outlet)); },
+            [&](const Aggregate&) { add(MakeAggregateOperator(plan, context, failed, outlet)); },
+            [&](const Window&) { add(MakeWindowOperator(plan, context, failed, outlet)); },
+            [&](const TopN&) { add(MakeTopNOperator(plan, context, failed, outlet)); },
+            [&](const UnionAll&) {
+              for (const Plan& input : plan.inputs) Build(input, outlet);
+            },
+            [&](const Let& let) { BuildLet(let, plan, outlet); },
+            [&](const Get& get) {
+              shared_.at(get.id)->AddTap({get.columns, outlet});
+            },
+            [&](const Fixpoint& fixpoint) { BuildFixpoint(fixpoint, plan, outlet); },
+            [](const Sort&) { FRESHET_FAIL("a view's plan has a sort"); },
+            [](const Limit&) { FRESHET_FAIL("a view's plan has a limit"); },
+        },
+        plan.node);
+  }
+
+ private:
+  void TapScan(const Scan& scan, Outlet outlet) {
+    const size_t input = IndexOfScan(inputs_, scan.relation);
+    Tap tap{.outlet = outlet};
+    for (const uint32_t column : scan.columns)
+      tap.columns.push_back(IndexOf(std::get<Scan>(inputs_[input].node).columns, column));
+    circuit_.inputs_[input].AddTap(std::move(tap));
+  }
+
+  // In a stored plan no two ids are the same.
+  Outlet Share(SharedId id) {
+    auto fan_out = std::make_unique<FanOut>();
+    shared_[id] = fan_out.get();
+    return {Add(std::move(fan_out))};
+  }
+
+  void BuildLet(const Let& let, const Plan& plan, Outlet outlet) {
+    for (const SharedId id : let.ids) Share(id);
+    Build(plan.inputs.back(), outlet);
+    for (size_t i = let.ids.size(); i-- > 0;) Build(plan.inputs[i], {shared_.at(let.ids[i])});
+  }
+
+  void BuildFixpoint(const Fixpoint& fixpoint, const Plan& plan, Outlet outlet) {
+    const Outlet step_input = Share(fixpoint.id);
+    const size_t first = circuit_.operators_.size() + 1;
+    const auto end = std::make_shared<size_t>();
+    const auto finish_step = [&circuit = circuit_, first, end] {
+      circuit.FinishOperators(first, *end);
+    };
+    Operator* target =
+        Add(MakeFixpointOperator(plan, circuit_.context_, {step_input, finish_step}, outlet));
+    Build(plan.inputs[1], {target, 1});
+    *end = circuit_.operators_.size();
+    Build(plan.inputs[0], {target, 0});
+  }
+
+  Circuit& circuit_;
+  std::vector<Plan> inputs_;
+  std::map<const Plan*, size_t> constants_;  // Their places among the inputs.
+  std::map<SharedId, FanOut*> shared_;
+};
+
 Circuit::Circuit(const Plan& plan, const JobContext& context, std::unique_ptr<Operator> output)
     : context_(context), failed_(context) {
-  const std::vector<Plan> inputs = CircuitInputs(plan);
-  taps_.resize(inputs.size());
-  size_t constants_seen = 0;
-  Build(plan, {operators_.emplace_back(std::move(output)).get()}, inputs, constants_seen);
-}
-
-void Circuit::Build(const Plan& plan, Outlet outlet, const std::vector<Plan>& inputs,
-                    size_t& constants_seen) {
-  const auto add = [&](std::unique_ptr<Operator> made) {
-    Operator* target = operators_.emplace_back(std::move(made)).get();
-    for (size_t port = 0; port < plan.inputs.size(); ++port)
-      Build(plan.inputs[port], {target, port}, inputs, constants_seen);
-  };
-  const auto tap_constant = [&] {
-    taps_[constants_seen++].push_back({AllRows(plan.types.size()), outlet});
-  };
-  const auto tap_scan = [&](const Scan& scan) {
-    const size_t input = IndexOfScan(inputs, scan.relation);
-    Tap& tap = taps_[input].emplace_back(Tap{.outlet = outlet});
-    for (const uint32_t column : scan.columns)
-      tap.columns.push_back(IndexOf(std::get<Scan>(inputs[input].node).columns, column));
-  };
-  std::visit(
-      Overloaded{
-          tap_scan,
-          [&](const Values&) { tap_constant(); },
-          [&](const Series&) { tap_constant(); },
-          [&](const Filter& filter) { add(MakeFilterOperator(filter, failed_, outlet)); },
-          [&](const Project& project) { add(MakeProjectOperator(project, failed_, outlet)); },
-          [&](const Join&) { add(MakeJoinOperator(plan, context_, outlet)); },
-          [&](const Aggregate&) { add(MakeAggregateOperator(plan, context_, failed_, outlet)); },
-          [&](const UnionAll&) {
-            for (const Plan& input : plan.inputs) Build(input, outlet, inputs, constants_seen);
-          },
-          [](const Sort&) { FRESHET_FAIL("a view's plan has a sort"); },
-          [](const Limit&) { FRESHET_FAIL("a view's plan has a limit"); },
-      },
-      plan.node);
+  Builder builder(*this, plan);
+  builder.Build(plan, {builder.Add(std::move(output))});
 }
 
 void Circuit::Push(size_t input, Batch changes) {
@@ -123,10 +182,7 @@ void Circuit::Push(size_t input, Batch changes) {
 }
 
 void Circuit::RunQueued() {
-  const auto run = [&](size_t i) {
-    const auto& [input, changes] = queued_[i];
-    for (const Tap& tap : taps_[input]) tap.outlet.Emit(changes.Select(tap.columns));
-  };
+  const auto run = [&](size_t i) { inputs_[queued_[i].first].Push(0, queued_[i].second); };
   if (queued_rows_ >= kBatchRows) {
     context_.workers.ForEach(queued_.size(), run);
   } else {
@@ -136,9 +192,13 @@ void Circuit::RunQueued() {
   queued_rows_ = 0;
 }
 
+void Circuit::FinishOperators(size_t first, size_t end) {
+  while (end > first) operators_[--end]->Finish();
+}
+
 void Circuit::Finish() {
   RunQueued();
-  for (auto next = operators_.rbegin(); next != operators_.rend(); ++next) (*next)->Finish();
+  FinishOperators(0, operators_.size());
   failed_.Flush();
 }
 

@@ -8,6 +8,7 @@
 
 #include "sql/dataflow/failed_rows.h"
 #include "sql/dataflow/operator.h"
+#include "sql/dataflow/stateless.h"
 #include "sql/plan/plan.h"
 
 namespace freshet {
@@ -36,20 +37,15 @@ class Circuit {
   Operator& LargestCache() const;
 
  private:
-  // Where one leaf of the plan is fed.
-  struct Tap {
-    std::vector<uint32_t> columns;  // Of the input's.
-    Outlet outlet;
-  };
+  class Builder;
 
-  void Build(const Plan& plan, Outlet outlet, const std::vector<Plan>& inputs,
-             size_t& constants_seen);
+  void FinishOperators(size_t first, size_t end);
   void RunQueued();
 
   const JobContext& context_;
   FailedRows failed_;
   std::vector<std::unique_ptr<Operator>> operators_;  // Each before those that feed it.
-  std::vector<std::vector<Tap>> taps_;                // By input.
+  std::vector<FanOut> inputs_;
   std::vector<std::pair<size_t, Batch>> queued_;
   size_t queued_rows_ = 0;
 };

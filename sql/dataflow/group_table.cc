@@ -9,11 +9,6 @@
 namespace freshet {
 namespace {
 
-bool KeepsValues(const Plan& plan, const AggregateCall& call) {
-  return (call.kind == AggregateKind::kMin || call.kind == AggregateKind::kMax) &&
-         !plan.inputs[0].append_only;
-}
-
 storage::KeyspaceId ValuesKeyspace(const Plan& plan, RelationId job, size_t call) {
   return StateKeyspace(job, plan.id, static_cast<uint16_t>(call + 1));
 }
@@ -24,7 +19,8 @@ std::vector<storage::KeyspaceId> AggregateKeyspaces(const Plan& plan, RelationId
   std::vector<storage::KeyspaceId> keyspaces = {StateKeyspace(job, plan.id, 0)};
   const auto& calls = std::get<Aggregate>(plan.node).calls;
   for (size_t i = 0; i < calls.size(); ++i) {
-    if (KeepsValues(plan, calls[i])) keyspaces.push_back(ValuesKeyspace(plan, job, i));
+    if (KeepsValues(calls[i], plan.inputs[0].append_only))
+      keyspaces.push_back(ValuesKeyspace(plan, job, i));
   }
   return keyspaces;
 }
@@ -42,7 +38,7 @@ GroupTable::GroupTable(const Plan& plan, const JobContext& context) : plan_(plan
     Slot slot{.output = keys.size() + i};
     if (calls[i].kind != AggregateKind::kCountRows) slot.input = calls[i].argument;
     const Type argument = slot.input ? plan.inputs[0].types[*slot.input] : Type();
-    if (KeepsValues(plan, calls[i])) {
+    if (KeepsValues(calls[i], plan.inputs[0].append_only)) {
       auto extreme = std::make_unique<RetractableExtreme>(
           calls[i].kind, argument, context, ValuesKeyspace(plan, context.job, i), index_);
       extremes_.push_back(extreme.get());

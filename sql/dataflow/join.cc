@@ -7,6 +7,9 @@
 
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/join_side.h"
+#include "sql/dataflow/match_counts.h"
+#include "sql/dataflow/matchable_rows.h"
+#include "sql/dataflow/row_emitter.h"
 #include "sql/dataflow/sharded_operator.h"
 #include "storage/store/bag.h"
 
@@ -22,6 +25,15 @@ storage::KeyspaceId BagsKeyspace(const Plan& plan, RelationId job, size_t port) 
 
 storage::KeyspaceId PagesKeyspace(const Plan& plan, RelationId job, size_t port) {
   return StateKeyspace(job, plan.id, static_cast<uint16_t>(2 * port + 1));
+}
+
+storage::KeyspaceId CountsKeyspace(const Plan& plan, RelationId job) {
+  return StateKeyspace(job, plan.id, 4);
+}
+
+// Whether the output depends on which of this input's rows have a match.
+bool GivesLoneRows(JoinKind kind, size_t port) {
+  return port == 0 ? kind != JoinKind::kInner : kind == JoinKind::kFull;
 }
 
 // A batch that came in by one port.
@@ -97,22 +109,34 @@ class JoinShard final : public Shard {
         context_(context),
         outlet_(outlet),
         complete_(complete),
-        sides_{MakeSide(0), MakeSide(1)} {}
+        kind_(std::get<Join>(plan.node).kind),
+        sides_{MakeSide(0), MakeSide(1)},
+        counts_(context, CountsKeyspace(plan, context.job), index_) {}
 
   void Process(const Arrival& arrival, std::span<const uint32_t> rows) {
     const std::vector<uint32_t> entries = index_.Insert(arrival.keys, rows);
     for (JoinSide& side : sides_) side.Grow(complete_);
     last_used_.resize(index_.size());
     ++stamp_;
+    const bool keeps_rows = arrival.port == 0 || GivesPairs(kind_);
     for (size_t i = 0; i < rows.size(); ++i) {
       last_used_[entries[i]] = stamp_;
-      sides_[arrival.port].Add(entries[i], arrival.rows[rows[i]], arrival.changes.weights[rows[i]]);
+      if (keeps_rows)
+        sides_[arrival.port].Add(entries[i], arrival.rows[rows[i]],
+                                 arrival.changes.weights[rows[i]]);
     }
-    Probe(arrival, rows, entries);
+    if (GivesPairs(kind_)) Probe(arrival, rows, entries);
+    if (kind_ != JoinKind::kInner) CountAndEmitLoneRows(arrival, rows, entries);
   }
 
   void Flush() override {
     for (JoinSide& side : sides_) emptied_ += side.Flush();
+    const std::array<std::vector<uint32_t>, 2> flipped = counts_.Flush();
+    for (const size_t port : {0U, 1U}) {
+      for (const bool matched : {false, true}) RestateLoneRows(1 - port, flipped[port], matched);
+      emptied_ += static_cast<size_t>(
+          std::ranges::count_if(flipped[port], [&](uint32_t entry) { return IsEmpty(entry); }));
+    }
     if (IsMostlyEmptied(emptied_, index_.size())) KeepUsedAfter(0);
   }
 
@@ -123,7 +147,7 @@ class JoinShard final : public Shard {
 
   size_t bytes() const override {
     return index_.bytes() + last_used_.capacity() * sizeof(UseStamp) + sides_[0].bytes() +
-           sides_[1].bytes();
+           sides_[1].bytes() + counts_.bytes();
   }
 
  private:
@@ -133,6 +157,70 @@ class JoinShard final : public Shard {
   JoinSide MakeSide(size_t port) const {
     return {context_, BagsKeyspace(plan_, context_.job, port),
             PagesKeyspace(plan_, context_.job, port), plan_.inputs[port].append_only, index_};
+  }
+
+  bool IsEmpty(uint32_t entry) const {
+    return sides_[0].IsEmpty(entry) && sides_[1].IsEmpty(entry) &&
+           (kind_ == JoinKind::kInner || counts_.IsEmpty(entry));
+  }
+
+  void CountAndEmitLoneRows(const Arrival& arrival, std::span<const uint32_t> rows,
+                            std::span<const uint32_t> entries) {
+    const size_t port = arrival.port;
+    counts_.Grow(complete_);
+    if (GivesLoneRows(kind_, 1 - port)) {
+      for (size_t i = 0; i < rows.size(); ++i)
+        counts_.Add(entries[i], port, arrival.changes.weights[rows[i]]);
+    }
+    if (!GivesLoneRows(kind_, port)) return;
+    std::array<std::vector<uint32_t>, 2> by_match;
+    for (size_t i = 0; i < rows.size(); ++i)
+      by_match[counts_.HasRows(entries[i], 1 - port) ? 1 : 0].push_back(rows[i]);
+    for (const bool matched : {false, true}) {
+      const std::vector<uint32_t>& chosen = by_match[matched ? 1 : 0];
+      if (!chosen.empty() && HasLoneRows(kind_, matched))
+        outlet_.Emit(LoneRows(plan_, port, arrival.changes.Take(chosen), matched));
+    }
+  }
+
+  // For those of `flipped` whose rows in `port` now have a match, or now have none.
+  void RestateLoneRows(size_t port, std::vector<uint32_t> flipped, bool matched) {
+    std::erase_if(flipped,
+                  [&](uint32_t entry) { return counts_.HasRows(entry, 1 - port) != matched; });
+    RowEmitter rows(plan_.inputs[port].types, [&](const Batch& batch) {
+      context_.cancel.ThrowIfCancelled();
+      Batch retracted = batch;
+      for (int64_t& weight : retracted.weights) weight = -weight;
+      outlet_.Emit(LoneRows(plan_, port, std::move(retracted), !matched));
+      outlet_.Emit(LoneRows(plan_, port, batch, matched));
+    });
+    JoinSide& side = sides_[port];
+    for (size_t first = 0; first < flipped.size();) {
+      std::vector<uint32_t> missing;
+      size_t end = first;
+      for (; end < flipped.size() && missing.size() < kKeysPerLoad; ++end) {
+        if (!side.IsLoaded(flipped[end])) missing.push_back(flipped[end]);
+      }
+      if (!missing.empty()) side.Load(missing);
+      for (; first < end; ++first) AddAllRows(side, flipped[first], rows);
+      rows.Emit();
+      for (const uint32_t entry : missing) side.Unload(entry);
+    }
+  }
+
+  static void AddAllRows(JoinSide& side, uint32_t entry, RowEmitter& rows) {
+    bool has_pages = false;
+    const auto add = [&](std::string_view row, int64_t weight) {
+      if (row.empty()) {
+        has_pages = true;
+      } else {
+        rows.Add(row, weight);
+      }
+    };
+    storage::ForEachInBag(side.Read(entry), add);
+    if (!has_pages) return;
+    for (storage::Cursor pages = side.ScanPages(entry); pages.Next(); rows.Emit())
+      storage::ForEachInBag(pages.value(), add);
   }
 
   void Probe(const Arrival& arrival, std::span<const uint32_t> rows,
@@ -193,8 +281,7 @@ class JoinShard final : public Shard {
     std::vector<uint32_t> kept;
     std::vector<UseStamp> last_used;
     for (uint32_t entry = 0; entry < index_.size(); ++entry) {
-      if (last_used_[entry] <= stamp || (sides_[0].IsEmpty(entry) && sides_[1].IsEmpty(entry)))
-        continue;
+      if (last_used_[entry] <= stamp || IsEmpty(entry)) continue;
       index.Insert(index_.key(entry), HashBytes(index_.key(entry)));
       kept.push_back(entry);
       last_used.push_back(last_used_[entry]);
@@ -202,6 +289,7 @@ class JoinShard final : public Shard {
     index_ = std::move(index);
     last_used_ = std::move(last_used);
     for (JoinSide& side : sides_) side.Keep(kept);
+    if (kind_ != JoinKind::kInner) counts_.Keep(kept);
     emptied_ = 0;
   }
 
@@ -209,8 +297,10 @@ class JoinShard final : public Shard {
   const JobContext& context_;
   Outlet outlet_;
   bool complete_;  // Every stored key is in the index, so a new one needs no look-up.
+  JoinKind kind_;
   KeyIndex index_;
   std::array<JoinSide, 2> sides_;
+  MatchCounts counts_;  // Unused by an inner join.
   std::vector<UseStamp> last_used_;
   UseStamp stamp_ = 0;
   size_t emptied_ = 0;
@@ -219,23 +309,26 @@ class JoinShard final : public Shard {
 class JoinOperator final : public ShardedOperator {
  public:
   JoinOperator(const Plan& plan, const JobContext& context, Outlet outlet)
-      : ShardedOperator(context), join_(std::get<Join>(plan.node)) {
-    const bool complete = IsEmpty(context.store.Head(BagsKeyspace(plan, context.job, 0))) &&
-                          IsEmpty(context.store.Head(BagsKeyspace(plan, context.job, 1)));
+      : ShardedOperator(context), plan_(plan), join_(std::get<Join>(plan.node)), outlet_(outlet) {
+    const bool complete = std::ranges::all_of(
+        JoinKeyspaces(plan, context.job),
+        [&](storage::KeyspaceId keyspace) { return IsEmpty(context.store.Head(keyspace)); });
     for (size_t i = 0; i < UsualShardCount(); ++i)
       AddShard(std::make_unique<JoinShard>(plan, context, outlet, complete));
   }
 
   void Push(size_t port, const Batch& changes) override {
-    std::vector<Column> key_columns;
-    std::vector<uint32_t> matchable = AllRows(changes.size());
-    for (const uint32_t index : port == 0 ? join_.left_keys : join_.right_keys) {
-      const Column& column = key_columns.emplace_back(changes.columns[index]);
-      if (column.null_bits() != nullptr)
-        std::erase_if(matchable, [&](uint32_t row) { return column.IsNull(row); });
+    const std::vector<uint32_t>& key_columns = port == 0 ? join_.left_keys : join_.right_keys;
+    const std::vector<uint32_t> matchable = MatchableRows(changes, join_, key_columns);
+    if (matchable.size() < changes.size() && GivesLoneRows(join_.kind, port)) {
+      std::vector<uint32_t> others;
+      std::ranges::set_difference(AllRows(changes.size()), matchable, std::back_inserter(others));
+      outlet_.Emit(LoneRows(plan_, port, changes.Take(others), /*matched=*/false));
     }
-    const HashedKeys keys(EncodeKeys(key_columns, changes.size()));
-    const ByteRows rows = EncodeRows(changes.columns, changes.size());
+    const HashedKeys keys(EncodeKeys(changes.Select(key_columns).columns, changes.size()));
+    const ByteRows rows = port == 0 || GivesPairs(join_.kind)
+                              ? EncodeRows(changes.columns, changes.size())
+                              : ByteRows();
     const Arrival arrival{port, changes, keys, rows};
     Route(keys, matchable, [&](Shard& shard, std::span<const uint32_t> part) {
       static_cast<JoinShard&>(shard).Process(arrival, part);
@@ -243,7 +336,9 @@ class JoinOperator final : public ShardedOperator {
   }
 
  private:
+  const Plan& plan_;
   const Join& join_;
+  Outlet outlet_;
 };
 
 }  // namespace
@@ -255,7 +350,7 @@ std::unique_ptr<Operator> MakeJoinOperator(const Plan& plan, const JobContext& c
 
 std::vector<storage::KeyspaceId> JoinKeyspaces(const Plan& plan, RelationId job) {
   return {BagsKeyspace(plan, job, 0), PagesKeyspace(plan, job, 0), BagsKeyspace(plan, job, 1),
-          PagesKeyspace(plan, job, 1)};
+          PagesKeyspace(plan, job, 1), CountsKeyspace(plan, job)};
 }
 
 }  // namespace freshet

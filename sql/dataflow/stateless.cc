@@ -1,5 +1,6 @@
 #include "sql/dataflow/stateless.h"
 
+#include "sql/dataflow/unnest.h"
 #include "sql/expr/evaluate.h"
 
 namespace freshet {
@@ -48,7 +49,29 @@ class ProjectOperator final : public Operator {
   Outlet outlet_;
 };
 
+class UnnestOperator final : public Operator {
+ public:
+  UnnestOperator(const Plan& plan, Outlet outlet) : plan_(plan), outlet_(outlet) {}
+
+  void Push(size_t /*port*/, const Batch& changes) override {
+    const std::unique_ptr<BatchStream> rows = UnnestBatch(plan_, changes);
+    while (const std::optional<Batch> batch = rows->Next()) outlet_.Emit(*batch);
+  }
+
+ private:
+  const Plan& plan_;
+  Outlet outlet_;
+};
+
 }  // namespace
+
+void FanOut::Push(size_t /*port*/, const Batch& changes) {
+  for (const Tap& tap : taps_) tap.outlet.Emit(changes.Select(tap.columns));
+}
+
+std::unique_ptr<Operator> MakeUnnestOperator(const Plan& plan, Outlet outlet) {
+  return std::make_unique<UnnestOperator>(plan, outlet);
+}
 
 std::unique_ptr<Operator> MakeFilterOperator(const Filter& filter, FailedRows& failed,
                                              Outlet outlet) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <utility>
+#include <vector>
 
 #include "sql/dataflow/failed_rows.h"
 #include "sql/dataflow/operator.h"
@@ -14,5 +16,22 @@ std::unique_ptr<Operator> MakeFilterOperator(const Filter& filter, FailedRows& f
                                              Outlet outlet);
 std::unique_ptr<Operator> MakeProjectOperator(const Project& project, FailedRows& failed,
                                               Outlet outlet);
+std::unique_ptr<Operator> MakeUnnestOperator(const Plan& plan, Outlet outlet);
+
+// Where some columns of a batch go.
+struct Tap {
+  std::vector<uint32_t> columns;
+  Outlet outlet;
+};
+
+// Hands shared rows to each of their readers.
+class FanOut final : public Operator {
+ public:
+  void AddTap(Tap tap) { taps_.push_back(std::move(tap)); }
+  void Push(size_t port, const Batch& changes) override;
+
+ private:
+  std::vector<Tap> taps_;
+};
 
 }  // namespace freshet

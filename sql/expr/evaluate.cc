@@ -9,6 +9,7 @@
 #include "sql/expr/operands.h"
 #include "sql/functions/casts.h"
 #include "sql/functions/function.h"
+#include "storage/runtime/check.h"
 
 namespace freshet {
 namespace {
@@ -96,6 +97,10 @@ class Evaluator {
   Operand RunNode(const ColumnRef& column, const Expr& expr, const Selection& rows) const;
   Operand RunNode(const Constant& constant, const Expr& expr, const Selection& rows) const;
   Operand RunNode(const Parameter& parameter, const Expr& expr, const Selection& rows) const;
+  static Operand RunNode(const OuterColumn& /*column*/, const Expr& /*expr*/,
+                         const Selection& /*rows*/) {
+    FRESHET_FAIL("a subquery was not decorrelated");
+  }
   Operand RunNode(const Call& call, const Expr& expr, const Selection& rows);
   Operand RunNode(const Cast& cast, const Expr& expr, const Selection& rows);
   Operand RunNode(Form form, const Expr& expr, const Selection& rows);

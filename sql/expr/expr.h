@@ -16,6 +16,13 @@ struct ColumnRef {
   bool operator==(const ColumnRef&) const = default;
 };
 
+// A column of an enclosing query. It exists only in the binder, until a subquery is decorrelated.
+struct OuterColumn {
+  uint32_t level;  // Of that query; the outermost is 0.
+  uint32_t index;
+  bool operator==(const OuterColumn&) const = default;
+};
+
 struct Constant {
   Value value;
   bool operator==(const Constant&) const = default;
@@ -52,7 +59,7 @@ enum class Form : uint8_t {
 };
 
 struct Expr {
-  std::variant<ColumnRef, Constant, Parameter, Call, Cast, Form> node;
+  std::variant<ColumnRef, Constant, Parameter, Call, Cast, Form, OuterColumn> node;
   Type type;
   std::vector<Expr> args;
 

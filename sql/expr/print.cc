@@ -55,6 +55,10 @@ class Printer {
     return Literal(constant.value);
   }
 
+  static std::string PrintNode(const OuterColumn& column, const Expr& /*expr*/) {
+    return fmt::format("#{}@{}", column.index, column.level);
+  }
+
   static std::string PrintNode(const Parameter& parameter, const Expr& /*expr*/) {
     return fmt::format("${}", parameter.index + 1);
   }

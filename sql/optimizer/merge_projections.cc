@@ -24,7 +24,7 @@ void AbsorbSelection(Aggregate& aggregate, Plan& input) {
   };
   for (uint32_t& key : aggregate.keys) key = origin(key);
   for (AggregateCall& call : aggregate.calls) {
-    if (HasArgument(call)) call.argument = origin(call.argument);
+    for (uint32_t* column : ColumnsNamed(call)) *column = origin(*column);
   }
   Plan below = std::move(input.inputs[0]);
   input = std::move(below);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "sql/optimizer/passes.h"
@@ -17,15 +18,22 @@ constexpr uint32_t kMaxOperators = UINT16_MAX;
 
 // Pruning comes first too, so that expressions which nothing reads do not hold back a rewrite.
 Plan PlaceOperators(Plan plan) {
-  plan = FoldPlanConstants(PruneColumns(std::move(plan)));
+  plan = FoldPlanConstants(PruneColumns(HoistLets(std::move(plan))));
   plan = FoldPlanConstants(LiftProjections(std::move(plan)));
-  return FoldPlanConstants(PushDownFilters(std::move(plan)));
+  return FindTopN(FoldPlanConstants(PushDownFilters(std::move(plan))));
 }
 
 Plan Tighten(Plan plan) { return MergeProjections(PruneColumns(std::move(plan))); }
 
 // Needs the inputs to be marked.
-bool IsAppendOnly(const Plan& plan) {
+bool IsAppendOnly(const Plan& plan, const std::set<SharedId>& append_only) {
+  if (const auto* get = std::get_if<Get>(&plan.node)) return append_only.contains(get->id);
+  if (Is<Let>(plan)) return plan.inputs.back().append_only;
+  if (Is<Window>(plan) || Is<TopN>(plan) || Is<Fixpoint>(plan)) return false;
+  if (const auto* join = std::get_if<Join>(&plan.node)) {
+    // The others take back what they said of a row when its first match comes.
+    if (join->kind != JoinKind::kInner && join->kind != JoinKind::kSemi) return false;
+  }
   if (const auto* scan = std::get_if<Scan>(&plan.node))
     return scan->layout.append_only || scan->layout.arrangement == Arrangement::kSource;
   if (const auto* aggregate = std::get_if<Aggregate>(&plan.node)) {
@@ -36,19 +44,24 @@ bool IsAppendOnly(const Plan& plan) {
 }
 
 // Inputs get lower numbers than the node that reads them.
-void NumberAndMark(Plan& plan, uint32_t& operators) {
-  for (Plan& input : plan.inputs) NumberAndMark(input, operators);
+void NumberAndMark(Plan& plan, uint32_t& operators, std::set<SharedId>& append_only) {
+  const auto* let = std::get_if<Let>(&plan.node);
+  for (size_t i = 0; i < plan.inputs.size(); ++i) {
+    NumberAndMark(plan.inputs[i], operators, append_only);
+    if (let != nullptr && i < let->ids.size() && plan.inputs[i].append_only)
+      append_only.insert(let->ids[i]);
+  }
   if (++operators > kMaxOperators) {
     throw SqlError(SqlState::kStatementTooComplex,
                    fmt::format("query needs more than {} operators", kMaxOperators));
   }
   plan.id = static_cast<OperatorId>(operators);
-  plan.append_only = IsAppendOnly(plan);
+  plan.append_only = IsAppendOnly(plan, append_only);
 }
 
-Layout ChooseLayout(const Plan& plan) {
+Layout ChooseLayout(const Plan& plan, std::optional<std::vector<uint32_t>> key) {
   Layout layout{.types = plan.types, .append_only = plan.append_only};
-  if (std::optional<std::vector<uint32_t>> key = FindUniqueKey(plan)) {
+  if (key) {
     layout.arrangement = Arrangement::kKeyed;
     layout.key = std::move(*key);
   } else {
@@ -63,10 +76,15 @@ Plan OptimizeQuery(Plan plan) { return Tighten(UseKeyPrefixes(PlaceOperators(std
 
 void PlanView(Relation& relation) {
   if (!relation.plan) FRESHET_FAIL("{} has no query to plan", relation.name);
-  Plan plan = Tighten(PlaceOperators(std::move(*relation.plan)));
+  Plan plan = Tighten(LowerOrdering(PlaceOperators(std::move(*relation.plan))));
+  // The key is plain to see only before an outer join has become a union.
+  std::optional<std::vector<uint32_t>> key = FindUniqueKey(plan);
+  plan = Tighten(HoistLets(LowerJoinConditions(std::move(plan))));
+  CheckRecursion(plan);
   uint32_t operators = 0;
-  NumberAndMark(plan, operators);
-  relation.layout = ChooseLayout(plan);
+  std::set<SharedId> append_only;
+  NumberAndMark(plan, operators, append_only);
+  relation.layout = ChooseLayout(plan, std::move(key));
   relation.plan = std::move(plan);
 }
 

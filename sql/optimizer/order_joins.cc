@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "sql/expr/analyze.h"
+#include "sql/optimizer/join_keys.h"
+#include "sql/optimizer/unique_key.h"
 #include "sql/plan/build.h"
 
 namespace freshet {
@@ -15,30 +17,13 @@ namespace {
 // Two trees, the earlier first.
 using TreePair = std::pair<size_t, size_t>;
 
-bool IsString(Type type) { return type.id == TypeId::kText || type.id == TypeId::kVarchar; }
-
-// The columns of `plan` that hold `keys`. Those that must be computed are added at its end.
-std::vector<uint32_t> ProvideKeys(Plan& plan, std::vector<Expr> keys) {
-  std::vector<Expr> exprs = ColumnsOf(plan);
-  std::vector<uint32_t> columns;
-  for (Expr& key : keys) {
-    const Expr& bare = IsString(key.type) ? WithoutLosslessCasts(key) : key;
-    if (const auto* column = std::get_if<ColumnRef>(&bare.node)) {
-      columns.push_back(column->index);
-    } else {
-      columns.push_back(static_cast<uint32_t>(exprs.size()));
-      exprs.push_back(std::move(key));
-    }
-  }
-  if (exprs.size() > Width(plan)) plan = MakeProject(std::move(plan), std::move(exprs));
-  return columns;
-}
+constexpr size_t kMaxInputsToWeigh = 32;
 
 // Starts with a tree for each input, and joins two at a time into the earlier one.
 class JoinForest {
  public:
   JoinForest(std::vector<Plan> inputs, Terms terms)
-      : trees_(std::move(inputs)), pending_(std::move(terms)) {
+      : trees_(std::move(inputs)), unique_keys_(trees_.size()), pending_(std::move(terms)) {
     for (size_t tree = 0; tree < trees_.size(); ++tree) {
       unjoined_.insert(tree);
       for (uint32_t column = 0; column < Width(trees_[tree]); ++column) {
@@ -46,6 +31,7 @@ class JoinForest {
         place_of_.push_back(column);
       }
     }
+    for (const size_t tree : unjoined_) NoteUniqueKey(tree);
   }
 
   Plan JoinAll() && {
@@ -63,14 +49,30 @@ class JoinForest {
 
   // The trees of the two sides, in that order, if `term` can be a key between them.
   std::optional<std::pair<size_t, size_t>> KeySides(const Expr& term) const {
-    if (!IsEquality(term)) return std::nullopt;
+    if (!IsKeyTerm(term)) return std::nullopt;
     const std::set<size_t> first = TreesRead(term.args[0]);
     const std::set<size_t> second = TreesRead(term.args[1]);
     if (first.size() != 1 || second.size() != 1 || first == second) return std::nullopt;
     return std::pair(*first.begin(), *second.begin());
   }
 
-  // The earliest pair with a key; failing that, with any term; failing that, of all.
+  // Whether each row of the other tree has at most one match in `tree`.
+  bool IsLookedUp(size_t tree, size_t other) const {
+    if (!unique_keys_[tree]) return false;
+    std::set<uint32_t> matched;
+    for (const Expr& term : pending_) {
+      const auto sides = KeySides(term);
+      if (sides != TreePair(tree, other) && sides != TreePair(other, tree)) continue;
+      const Expr& key = WithoutLosslessCasts(term.args[sides->first == tree ? 0 : 1]);
+      if (const auto* column = std::get_if<ColumnRef>(&key.node))
+        matched.insert(place_of_[column->index]);
+    }
+    return std::ranges::all_of(*unique_keys_[tree],
+                               [&](uint32_t column) { return matched.contains(column); });
+  }
+
+  // The earliest pair whose join cannot outgrow its inputs; failing that, with a key; failing that,
+  // with any term; failing that, of all.
   TreePair ChoosePair() const {
     std::set<TreePair> keyed;
     std::set<TreePair> related;
@@ -80,8 +82,17 @@ class JoinForest {
       std::set<TreePair>& pairs = KeySides(term) ? keyed : related;
       pairs.insert(FirstTwo(trees));
     }
+    for (const auto& [first, second] : keyed) {
+      if (IsLookedUp(first, second) || IsLookedUp(second, first)) return {first, second};
+    }
     if (!keyed.empty()) return *keyed.begin();
     return related.empty() ? FirstTwo(unjoined_) : *related.begin();
+  }
+
+  // Only the next choice needs it, and its cost grows with the square of the columns.
+  void NoteUniqueKey(size_t tree) {
+    if (unjoined_.size() > 2 && trees_.size() <= kMaxInputsToWeigh)
+      unique_keys_[tree] = FindUniqueKey(trees_[tree]);
   }
 
   static TreePair FirstTwo(const std::set<size_t>& trees) {
@@ -90,40 +101,37 @@ class JoinForest {
 
   void JoinTrees(TreePair pair) {
     const auto [left, right] = pair;
-    std::vector<Expr> left_keys;
-    std::vector<Expr> right_keys;
+    std::vector<KeyPair> keys;
     for (Expr& term : std::exchange(pending_, {})) {
       const auto sides = KeySides(term);
       if (sides != TreePair(left, right) && sides != TreePair(right, left)) {
         pending_.push_back(std::move(term));
         continue;
       }
-      const size_t left_side = sides == pair ? 0 : 1;
-      left_keys.push_back(RemapColumns(std::move(term.args[left_side]), place_of_));
-      right_keys.push_back(RemapColumns(std::move(term.args[1 - left_side]), place_of_));
+      keys.push_back(MakeKeyPair(RemapColumns(std::move(term), place_of_), sides != pair));
     }
-    std::vector<uint32_t> left_columns = KeyColumns(left, std::move(left_keys));
-    std::vector<uint32_t> right_columns = KeyColumns(right, std::move(right_keys));
+    if (std::ranges::any_of(keys, CanFail, &KeyPair::left)) ApplyGuards(left);
+    if (std::ranges::any_of(keys, CanFail, &KeyPair::right)) ApplyGuards(right);
+    Join join;
+    ProvideKeys(std::move(keys), trees_[left], trees_[right], join);
 
     for (size_t column = 0; column < tree_of_.size(); ++column) {
       if (tree_of_[column] != right) continue;
       tree_of_[column] = left;
       place_of_[column] += Width(trees_[left]);
     }
-    trees_[left] = MakeJoin(std::move(trees_[left]), std::move(trees_[right]),
-                            std::move(left_columns), std::move(right_columns));
+    trees_[left] = MakeJoin(std::move(trees_[left]), std::move(trees_[right]), std::move(join));
     unjoined_.erase(right);
 
     // A term that can fail waits for the later joins, which may guard it.
     if (unjoined_.size() > 1)
       ApplyPending(left, [](const Expr& term) { return !CanFail(term) && !IsVolatile(term); });
+    NoteUniqueKey(left);
   }
 
-  std::vector<uint32_t> KeyColumns(size_t tree, std::vector<Expr> keys) {
-    // The terms that have waited may be what guards a key.
-    if (std::ranges::any_of(keys, CanFail))
-      ApplyPending(tree, [](const Expr& term) { return ReadsColumns(term) && !IsVolatile(term); });
-    return ProvideKeys(trees_[tree], std::move(keys));
+  // The terms that have waited may be what guards a key.
+  void ApplyGuards(size_t tree) {
+    ApplyPending(tree, [](const Expr& term) { return ReadsColumns(term) && !IsVolatile(term); });
   }
 
   // Filters `tree` by the pending terms that read no other and are `ready`.
@@ -141,6 +149,7 @@ class JoinForest {
   }
 
   std::vector<Plan> trees_;
+  std::vector<std::optional<std::vector<uint32_t>>> unique_keys_;  // By tree.
   std::set<size_t> unjoined_;  // The trees that are not part of an earlier one.
   Terms pending_;
   std::vector<size_t> tree_of_;     // By column of the inputs side by side.

@@ -10,7 +10,8 @@ namespace freshet {
 
 // The rows of the inputs' product that pass `terms`. Those read, and the result gives, the inputs'
 // columns side by side. Inputs are joined in the order given, except that one waits while no
-// equality ties it to the others, so a cross join is left only where nothing else will do.
+// equality ties it to the others, and joins on a unique key come first. So a cross join is left
+// only where nothing else will do.
 Plan OrderJoins(std::vector<Plan> inputs, Terms terms);
 
 }  // namespace freshet

@@ -5,6 +5,9 @@
 
 namespace freshet {
 
+// Leaves at most one Let, at the root, and one at the top of each recursive step.
+Plan HoistLets(Plan plan);
+
 // Also removes a Filter that keeps every row, and the input of one that keeps none.
 Plan FoldPlanConstants(Plan plan);
 
@@ -15,6 +18,18 @@ Plan LiftProjections(Plan plan);
 // Moves each condition as near to its scan as it may go. Where it meets cross joins it orders them,
 // and turns equalities into their keys.
 Plan PushDownFilters(Plan plan);
+
+// Puts a TopN beneath a Window whose ranks are filtered, as in row_number() <= 3.
+Plan FindTopN(Plan plan);
+
+// For a view, whose rows have no order: turns each Limit into a TopN, and removes each Sort.
+Plan LowerOrdering(Plan plan);
+
+// For a view: rewrites each join that has a condition into joins that have none.
+Plan LowerJoinConditions(Plan plan);
+
+// For a view: throws 0A000 for a recursion that it cannot keep.
+void CheckRecursion(Plan& plan);
 
 // Turns equalities on the first columns of a stored key into Scan::key_prefix. One-shot only.
 Plan UseKeyPrefixes(Plan plan);

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
 #include "sql/expr/analyze.h"
 #include "sql/optimizer/passes.h"
+#include "sql/optimizer/unique_key.h"
 #include "sql/plan/build.h"
+#include "sql/plan/expressions.h"
 
 namespace freshet {
 namespace {
@@ -78,9 +81,14 @@ struct NodePruner {
   Plan operator()(Join& join) const {
     Plan& left = plan.inputs[0];
     Plan& right = plan.inputs[1];
+    if (IsNeedless(join)) return Keep(std::move(left), wanted);
     Columns left_read = join.left_keys;
     Columns right_read = join.right_keys;
-    for (const uint32_t column : wanted) {
+    Columns read = join.condition ? ColumnsRead(*join.condition) : Columns();
+    Append(wanted, read);
+    if (join.kind == JoinKind::kMark && !wanted.empty() && wanted.back() == Width(left))
+      read.pop_back();
+    for (const uint32_t column : read) {
       if (column < Width(left)) {
         left_read.push_back(column);
       } else {
@@ -91,9 +99,22 @@ struct NodePruner {
     const Columns right_places = Narrow(right, std::move(right_read));
     Columns places = left_places;
     for (const uint32_t place : right_places) places.push_back(Width(left) + place);
-    Plan joined = MakeJoin(std::move(left), std::move(right), Pick(left_places, join.left_keys),
-                           Pick(right_places, join.right_keys));
-    return Trim(std::move(joined), Pick(std::move(places), wanted));
+    if (join.condition) join.condition = RemapColumns(std::move(*join.condition), places);
+    join.left_keys = Pick(left_places, join.left_keys);
+    join.right_keys = Pick(right_places, join.right_keys);
+    if (join.kind == JoinKind::kMark) {
+      places = left_places;
+      places.push_back(Width(left));
+    }
+    return Trim(MakeJoin(std::move(left), std::move(right), std::move(join)),
+                Pick(std::move(places), wanted));
+  }
+
+  // Whether the join gives each left row once, and nothing else of it is read.
+  bool IsNeedless(const Join& join) const {
+    if (!wanted.empty() && wanted.back() >= Width(plan.inputs[0])) return false;
+    return join.kind == JoinKind::kMark ||
+           (join.kind == JoinKind::kLeft && MatchesAtMostOnce(plan));
   }
 
   Plan operator()(Aggregate& aggregate) const {
@@ -108,11 +129,13 @@ struct NodePruner {
         continue;
       }
       kept.push_back(key_count + static_cast<uint32_t>(calls.size()));
-      const AggregateCall& call = calls.emplace_back(aggregate.calls[column - key_count]);
-      if (HasArgument(call)) read.push_back(call.argument);
+      calls.push_back(aggregate.calls[column - key_count]);
+      for (const uint32_t* named : ColumnsNamed(calls.back())) read.push_back(*named);
     }
     const Columns places = Narrow(plan.inputs[0], std::move(read));
-    for (AggregateCall& call : calls) call.argument = HasArgument(call) ? places[call.argument] : 0;
+    for (AggregateCall& call : calls) {
+      for (uint32_t* named : ColumnsNamed(call)) *named = places[*named];
+    }
     return Trim(
         MakeAggregate(std::move(plan.inputs[0]), Pick(places, aggregate.keys), std::move(calls)),
         kept);
@@ -121,12 +144,77 @@ struct NodePruner {
   Plan operator()(UnionAll&) const { return PassThrough(); }
 
   Plan operator()(Sort& sort) const {
-    Columns read = wanted;
-    for (const SortKey& key : sort.keys) read.push_back(key.column);
-    const Columns places = Narrow(plan.inputs[0], std::move(read));
-    for (SortKey& key : sort.keys) key.column = places[key.column];
-    plan.types = plan.inputs[0].types;
-    return Trim(std::move(plan), Pick(places, wanted));
+    std::vector<uint32_t*> named;
+    for (SortKey& key : sort.keys) named.push_back(&key.column);
+    return KeepInputColumns(named, {});
+  }
+
+  Plan operator()(TopN& top) const { return KeepInputColumns(ColumnsNamed(top), {}); }
+
+  Plan operator()(Window& window) const {
+    const uint32_t width = Width(plan.inputs[0]);
+    const Columns added(std::ranges::lower_bound(wanted, width), wanted.end());
+    if (added.empty()) return Keep(std::move(plan.inputs[0]), wanted);
+    Columns calls = added;
+    for (uint32_t& call : calls) call -= width;
+    window.calls = Pick(std::move(window.calls), calls);
+    return KeepInputColumns(ColumnsNamed(window), added);
+  }
+
+  Plan operator()(Unnest& unnest) const {
+    Columns added(Width(plan) - Width(plan.inputs[0]));
+    std::iota(added.begin(), added.end(), Width(plan.inputs[0]));
+    std::vector<uint32_t*> named;
+    for (uint32_t& array : unnest.arrays) named.push_back(&array);
+    return KeepInputColumns(named, added);
+  }
+
+  Plan operator()(Get& get) const {
+    get.columns = Pick(std::move(get.columns), wanted);
+    return WithWantedTypes();
+  }
+
+  // From the last to the first, so that each one's readers are pruned before it is.
+  Plan operator()(Let& let) const {
+    std::map<SharedId, std::vector<Get*>> readers;
+    const auto find_readers = [&](Plan& pruned) {
+      ForEachNode(pruned, [&](Plan& node) {
+        if (auto* get = std::get_if<Get>(&node.node)) readers[get->id].push_back(get);
+      });
+    };
+    plan.inputs.back() = Keep(std::move(plan.inputs.back()), wanted);
+    find_readers(plan.inputs.back());
+    for (size_t i = let.ids.size(); i-- > 0;) {
+      Columns read;
+      for (const Get* get : readers[let.ids[i]]) Append(get->columns, read);
+      const Columns places = Narrow(plan.inputs[i], std::move(read));
+      for (Get* get : readers[let.ids[i]]) get->columns = Pick(places, get->columns);
+      find_readers(plan.inputs[i]);
+    }
+    return WithWantedTypes();
+  }
+
+  Plan operator()(Fixpoint&) const {
+    for (Plan& input : plan.inputs) input = PruneColumns(std::move(input));
+    return Trim(std::move(plan), wanted);
+  }
+
+  // For a node that gives its input's columns and then `added`, which are its own that stay.
+  Plan KeepInputColumns(const std::vector<uint32_t*>& named, const Columns& added) const {
+    Plan& input = plan.inputs[0];
+    Columns read(wanted.begin(), std::ranges::lower_bound(wanted, Width(input)));
+    for (const uint32_t* column : named) read.push_back(*column);
+    Columns places = Narrow(input, std::move(read));
+    for (uint32_t* column : named) *column = places[*column];
+
+    std::vector<Type> types = input.types;
+    places.resize(Width(plan));
+    for (const uint32_t column : added) {
+      places[column] = static_cast<uint32_t>(types.size());
+      types.push_back(plan.types[column]);
+    }
+    plan.types = std::move(types);
+    return Trim(std::move(plan), Pick(std::move(places), wanted));
   }
 
   Plan operator()(Limit&) const { return PassThrough(); }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <functional>
 #include <iterator>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -8,6 +9,7 @@
 #include "sql/expr/analyze.h"
 #include "sql/optimizer/inlining.h"
 #include "sql/optimizer/order_joins.h"
+#include "sql/optimizer/outer_joins.h"
 #include "sql/optimizer/passes.h"
 #include "sql/optimizer/terms.h"
 #include "sql/plan/build.h"
@@ -50,20 +52,59 @@ Plan PushThroughProject(Plan plan, Terms terms) {
   return PushThrough(std::move(plan), std::move(terms), lower);
 }
 
-Plan PushThroughAggregate(Plan plan, Terms terms) {
-  const std::vector<uint32_t> keys = std::get<Aggregate>(plan.node).keys;
-  const std::vector<Type> types = plan.types;
-  // A term that can tell 2.5 from 2.50 would split their group.
-  const auto is_plain_key = [&](uint32_t column) {
-    return column < keys.size() && !HasSeveralForms(types[column]);
-  };
+// For a node that treats the rows of each value of its `keys` apart from the others. `origins`
+// gives the input column of each of those among its own columns.
+Plan PushThroughKeys(Plan plan, Terms terms, const std::map<uint32_t, uint32_t>& origins) {
+  std::vector<uint32_t> places(Width(plan));
+  std::vector<bool> is_plain_key(Width(plan));
+  for (const auto& [column, origin] : origins) {
+    places[column] = origin;
+    // A term that can tell 2.5 from 2.50 would split their group.
+    is_plain_key[column] = !HasSeveralForms(plan.types[column]);
+  }
   const auto lower = [&](const Expr& term) -> std::optional<Expr> {
-    // Without keys there is a row even when the input has none.
-    if (keys.empty() || IsVolatile(term)) return std::nullopt;
-    if (!std::ranges::all_of(ColumnsRead(term), is_plain_key)) return std::nullopt;
-    return RemapColumns(term, keys);
+    // Without keys, an aggregate has a row even when its input has none.
+    if (origins.empty() || IsVolatile(term)) return std::nullopt;
+    if (!std::ranges::all_of(ColumnsRead(term),
+                             [&](uint32_t column) -> bool { return is_plain_key[column]; }))
+      return std::nullopt;
+    return RemapColumns(term, places);
   };
   return PushThrough(std::move(plan), std::move(terms), lower);
+}
+
+Plan PushThroughAggregate(Plan plan, Terms terms) {
+  std::map<uint32_t, uint32_t> origins;
+  for (const uint32_t key : std::get<Aggregate>(plan.node).keys)
+    origins.emplace(origins.size(), key);
+  return PushThroughKeys(std::move(plan), std::move(terms), origins);
+}
+
+Plan PushThroughPartitions(Plan plan, Terms terms) {
+  std::map<uint32_t, uint32_t> origins;
+  for (const uint32_t key : Is<Window>(plan) ? std::get<Window>(plan.node).partition
+                                             : std::get<TopN>(plan.node).partition)
+    origins.emplace(key, key);
+  return PushThroughKeys(std::move(plan), std::move(terms), origins);
+}
+
+// An empty array guards a term that can fail.
+Plan PushThroughUnnest(Plan plan, Terms terms) {
+  const uint32_t width = Width(plan.inputs[0]);
+  const auto lower = [width](const Expr& term) -> std::optional<Expr> {
+    const std::vector<uint32_t> columns = ColumnsRead(term);
+    if (IsVolatile(term) || CanFail(term) || (!columns.empty() && columns.back() >= width))
+      return std::nullopt;
+    return term;
+  };
+  return PushThrough(std::move(plan), std::move(terms), lower);
+}
+
+Plan PushIntoLet(Plan plan, Terms terms) {
+  for (Plan& shared : std::span(plan.inputs).first(plan.inputs.size() - 1))
+    shared = PushDown(std::move(shared), {});
+  plan.inputs.back() = PushDown(std::move(plan.inputs.back()), std::move(terms));
+  return plan;
 }
 
 Plan PushIntoEachInput(Plan plan, const Terms& terms) {
@@ -152,9 +193,17 @@ Plan PushDown(Plan plan, Terms terms) {
   }
   if (Is<Project>(plan)) return PushThroughProject(std::move(plan), std::move(terms));
   if (Is<Aggregate>(plan)) return PushThroughAggregate(std::move(plan), std::move(terms));
+  if (Is<Window>(plan) || Is<TopN>(plan))
+    return PushThroughPartitions(std::move(plan), std::move(terms));
+  if (Is<Unnest>(plan)) return PushThroughUnnest(std::move(plan), std::move(terms));
+  if (Is<Let>(plan)) return PushIntoLet(std::move(plan), std::move(terms));
   if (Is<Sort>(plan) || (Is<UnionAll>(plan) && CanCopyIntoUnion(plan, terms)))
     return PushIntoEachInput(std::move(plan), terms);
   if (IsCrossJoin(plan)) return PushIntoJoins(std::move(plan), std::move(terms));
+  if (const auto* join = std::get_if<Join>(&plan.node);
+      join != nullptr && join->left_keys.empty()) {
+    return PushIntoOuterJoin(std::move(plan), std::move(terms), PushDown);
+  }
   return ApplyTerms(PushIntoEachInput(std::move(plan), {}), std::move(terms));
 }
 

@@ -1,10 +1,11 @@
 // Every value that the plan reads or computes is an attribute, whether or not it comes out. Keys,
 // equalities and expressions give functional dependencies between attributes, and these hold
-// further up as well, since no operator pads rows with NULLs. Columns are unique if they determine
-// the attributes that identify a row.
+// further up as well, because rows that may be padded with NULLs get new attributes. Columns are
+// unique if they determine the attributes that identify a row.
 #include "sql/optimizer/unique_key.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -34,8 +35,27 @@ Attributes Concatenate(Attributes first, const Attributes& second) {
   return first;
 }
 
+using Key = std::vector<uint32_t>;
+
+struct SharedKey {
+  size_t width;
+  std::optional<Key> key;
+};
+using SharedKeys = std::map<SharedId, SharedKey>;
+
+bool IsAmong(const Key& key, const std::vector<uint32_t>& columns) {
+  return std::ranges::all_of(
+      key, [&](uint32_t column) { return std::ranges::find(columns, column) != columns.end(); });
+}
+
+std::optional<Key> FindKey(const Plan& plan, SharedKeys& shared);
+
 class Dependencies {
  public:
+  explicit Dependencies(SharedKeys& known) : shared(known) {}
+
+  SharedKeys& shared;  // Of the Lets that were met. Other shared rows count as having no key.
+
   Attributes NewAttributes(size_t count) {
     Attributes attributes(count);
     std::iota(attributes.begin(), attributes.end(), attribute_count_);
@@ -81,13 +101,10 @@ Rows Analyze(const Plan& plan, Dependencies& dependencies);
 
 struct NodeAnalyzer {
   Rows operator()(const Scan& scan) const {
-    const Attributes stored = dependencies.NewAttributes(scan.layout.types.size());
-    Rows rows{.columns = Pick(stored, scan.columns)};
-    if (scan.layout.arrangement == Arrangement::kKeyed) {
-      const Attributes key = Pick(stored, scan.layout.key);
-      dependencies.Add(key, stored);
-      rows.identity = key;
-    }
+    const bool is_keyed = scan.layout.arrangement == Arrangement::kKeyed;
+    Rows rows =
+        Keyed(scan.layout.types.size(), is_keyed ? std::optional(scan.layout.key) : std::nullopt);
+    rows.columns = Pick(rows.columns, scan.columns);
     return rows;
   }
 
@@ -123,6 +140,9 @@ struct NodeAnalyzer {
   }
 
   Rows operator()(const Join& join) const {
+    if (join.kind == JoinKind::kFull) return Unrelated();
+    if (join.kind == JoinKind::kLeft) return LeftJoin();
+    if (join.kind != JoinKind::kInner) return WithComputedColumns(Input(0));
     const Rows left = Input(0);
     const Rows right = Input(1);
     for (size_t i = 0; i < join.left_keys.size(); ++i)
@@ -143,6 +163,81 @@ struct NodeAnalyzer {
   Rows operator()(const UnionAll&) const { return Unrelated(); }
   Rows operator()(const Sort&) const { return Input(0); }
   Rows operator()(const Limit&) const { return Input(0); }
+
+  Rows operator()(const Window&) const { return WithComputedColumns(Input(0)); }
+
+  Rows operator()(const TopN& top) const {
+    Rows rows = Input(0);
+    const auto* count = top.count ? std::get_if<Constant>(&top.count->node) : nullptr;
+    if (count != nullptr && count->value == Value::Of<int64_t>(TypeId::kInt64, 1) &&
+        top.ranking == WindowFunction::kRowNumber) {
+      // The rule holds for the rows that are kept, and so for all that come of them.
+      rows.identity = Pick(rows.columns, top.partition);
+      dependencies.Add(*rows.identity, rows.columns);
+    }
+    return rows;
+  }
+
+  Rows operator()(const Unnest& unnest) const {
+    const Rows input = Input(0);
+    Rows rows{.columns = Concatenate(
+                  input.columns, dependencies.NewAttributes(Width(plan) - input.columns.size()))};
+    if (input.identity && unnest.ordinality)
+      rows.identity = Concatenate(*input.identity, {rows.columns.back()});
+    return rows;
+  }
+
+  Rows operator()(const Let& let) const {
+    for (size_t i = 0; i < let.ids.size(); ++i) {
+      dependencies.shared[let.ids[i]] = {Width(plan.inputs[i]),
+                                         FindKey(plan.inputs[i], dependencies.shared)};
+    }
+    return Input(let.ids.size());
+  }
+
+  Rows operator()(const Get& get) const {
+    const auto shared = dependencies.shared.find(get.id);
+    if (shared == dependencies.shared.end()) return Unrelated();
+    Rows rows = Keyed(shared->second.width, shared->second.key);
+    rows.columns = Pick(rows.columns, get.columns);
+    return rows;
+  }
+
+  Rows operator()(const Fixpoint& fixpoint) const {
+    Rows rows = Unrelated();
+    if (fixpoint.distinct) rows.identity = rows.columns;
+    return rows;
+  }
+
+  Rows LeftJoin() const {
+    const Rows left = Input(0);
+    const std::optional<Key> right_key = FindKey(plan.inputs[1], dependencies.shared);
+    const Attributes right = dependencies.NewAttributes(Width(plan.inputs[1]));
+    Rows rows{.columns = Concatenate(left.columns, right)};
+    if (!left.identity || !right_key) return rows;
+    const bool matches_once = IsAmong(*right_key, std::get<Join>(plan.node).right_keys);
+    rows.identity =
+        matches_once ? *left.identity : Concatenate(*left.identity, Pick(right, *right_key));
+    dependencies.Add(*rows.identity, right);
+    return rows;
+  }
+
+  // For a node that gives each of `rows` at most once, perhaps with more columns.
+  Rows WithComputedColumns(Rows rows) const {
+    const Attributes added = dependencies.NewAttributes(Width(plan) - rows.columns.size());
+    if (rows.identity) dependencies.Add(*rows.identity, added);
+    rows.columns = Concatenate(std::move(rows.columns), added);
+    return rows;
+  }
+
+  Rows Keyed(size_t width, const std::optional<Key>& key) const {
+    Rows rows{.columns = dependencies.NewAttributes(width)};
+    if (key) {
+      rows.identity = Pick(rows.columns, *key);
+      dependencies.Add(*rows.identity, rows.columns);
+    }
+    return rows;
+  }
 
   Rows Input(size_t index) const { return Analyze(plan.inputs[index], dependencies); }
   Rows Unrelated() const { return {.columns = dependencies.NewAttributes(plan.types.size())}; }
@@ -167,10 +262,8 @@ Rows Analyze(const Plan& plan, Dependencies& dependencies) {
   return std::visit(NodeAnalyzer{plan, dependencies}, plan.node);
 }
 
-}  // namespace
-
-std::optional<std::vector<uint32_t>> FindUniqueKey(const Plan& plan) {
-  Dependencies dependencies;
+std::optional<Key> FindKey(const Plan& plan, SharedKeys& shared) {
+  Dependencies dependencies(shared);
   const Rows rows = Analyze(plan, dependencies);
   if (!rows.identity || !dependencies.Determines(rows.columns, *rows.identity)) return std::nullopt;
   const Attributes& identity = *rows.identity;
@@ -187,6 +280,18 @@ std::optional<std::vector<uint32_t>> FindUniqueKey(const Plan& plan) {
     if (dependencies.Determines(Pick(rows.columns, shorter), identity)) key = std::move(shorter);
   }
   return key;
+}
+
+}  // namespace
+
+std::optional<std::vector<uint32_t>> FindUniqueKey(const Plan& plan) {
+  SharedKeys shared;
+  return FindKey(plan, shared);
+}
+
+bool MatchesAtMostOnce(const Plan& join) {
+  const std::optional<Key> key = FindUniqueKey(join.inputs[1]);
+  return key && IsAmong(*key, std::get<Join>(join.node).right_keys);
 }
 
 }  // namespace freshet

@@ -14,4 +14,7 @@ namespace freshet {
 // group keys keep their order.
 std::optional<std::vector<uint32_t>> FindUniqueKey(const Plan& plan);
 
+// Whether the right keys of a join are known to be unique.
+bool MatchesAtMostOnce(const Plan& join);
+
 }  // namespace freshet

@@ -1,5 +1,6 @@
 #include "sql/plan/build.h"
 
+#include <atomic>
 #include <numeric>
 #include <utility>
 
@@ -17,14 +18,6 @@ Plan Above(Plan input, decltype(Plan::node) node, std::vector<Type> types) {
 Plan AboveWithSameColumns(Plan input, decltype(Plan::node) node) {
   std::vector<Type> types = input.types;
   return Above(std::move(input), std::move(node), std::move(types));
-}
-
-Type ResultType(const AggregateCall& call, const Plan& input) {
-  if (!HasArgument(call)) return TypeId::kInt64;
-  const Type argument = input.types[call.argument];
-  const std::optional<Type> result = AggregateResultType(call.kind, argument);
-  if (!result) FRESHET_FAIL("an aggregate does not take {}", TypeName(argument));
-  return *result;
 }
 
 }  // namespace
@@ -60,18 +53,32 @@ Plan MakeSelection(Plan input, std::span<const uint32_t> columns) {
 
 Plan MakeJoin(Plan left, Plan right, std::vector<uint32_t> left_keys,
               std::vector<uint32_t> right_keys) {
-  Plan plan =
-      AboveWithSameColumns(std::move(left), Join{std::move(left_keys), std::move(right_keys)});
-  plan.types.insert(plan.types.end(), right.types.begin(), right.types.end());
+  return MakeJoin(std::move(left), std::move(right),
+                  Join{std::move(left_keys), std::move(right_keys)});
+}
+
+Plan MakeJoin(Plan left, Plan right, Join join) {
+  const JoinKind kind = join.kind;
+  std::optional<Expr> filter;
+  if (kind == JoinKind::kInner) filter.swap(join.condition);
+  Plan plan = AboveWithSameColumns(std::move(left), std::move(join));
+  if (GivesPairs(kind)) plan.types.insert(plan.types.end(), right.types.begin(), right.types.end());
+  if (kind == JoinKind::kMark) plan.types.emplace_back(TypeId::kBool);
   plan.inputs.push_back(std::move(right));
+  if (filter) return MakeFilter(std::move(plan), std::move(*filter));
   return plan;
+}
+
+Plan MakeJoin(JoinKind kind, Plan left, Plan right, Expr condition) {
+  return MakeJoin(std::move(left), std::move(right),
+                  Join{.kind = kind, .condition = std::move(condition)});
 }
 
 Plan MakeAggregate(Plan input, std::vector<uint32_t> keys, std::vector<AggregateCall> calls) {
   std::vector<Type> types;
   types.reserve(keys.size() + calls.size());
   for (const uint32_t key : keys) types.push_back(input.types[key]);
-  for (const AggregateCall& call : calls) types.push_back(ResultType(call, input));
+  for (const AggregateCall& call : calls) types.push_back(ResultType(call, input.types));
   return Above(std::move(input), Aggregate{std::move(keys), std::move(calls)}, std::move(types));
 }
 
@@ -97,6 +104,46 @@ Plan MakeSort(Plan input, std::vector<SortKey> keys) {
 
 Plan MakeLimit(Plan input, std::optional<Expr> count, std::optional<Expr> offset) {
   return AboveWithSameColumns(std::move(input), Limit{std::move(count), std::move(offset)});
+}
+
+Plan MakeWindow(Plan input, Window window) {
+  std::vector<Type> types = input.types;
+  for (const WindowCall& call : window.calls) types.push_back(ResultType(call, input.types));
+  return Above(std::move(input), std::move(window), std::move(types));
+}
+
+Plan MakeTopN(Plan input, TopN top) {
+  return AboveWithSameColumns(std::move(input), std::move(top));
+}
+
+Plan MakeUnnest(Plan input, Unnest unnest, std::span<const Type> element_types) {
+  std::vector<Type> types = input.types;
+  types.insert(types.end(), element_types.begin(), element_types.end());
+  if (unnest.ordinality) types.emplace_back(TypeId::kInt64);
+  return Above(std::move(input), std::move(unnest), std::move(types));
+}
+
+SharedId NewSharedId() {
+  static std::atomic<uint32_t> next = 0;
+  return SharedId{next++};
+}
+
+Plan MakeLet(SharedId id, Plan shared, Plan result) {
+  Plan plan = Above(std::move(shared), Let{{id}}, result.types);
+  plan.inputs.push_back(std::move(result));
+  return plan;
+}
+
+Plan MakeGet(SharedId id, std::vector<Type> types) {
+  Get get{.id = id, .columns = std::vector<uint32_t>(types.size())};
+  std::iota(get.columns.begin(), get.columns.end(), 0);
+  return {.node = std::move(get), .types = std::move(types)};
+}
+
+Plan MakeFixpoint(Fixpoint fixpoint, Plan start, Plan step) {
+  Plan plan = AboveWithSameColumns(std::move(start), fixpoint);
+  plan.inputs.push_back(std::move(step));
+  return plan;
 }
 
 Expr ColumnOf(const Plan& plan, uint32_t index) {

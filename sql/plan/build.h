@@ -26,6 +26,10 @@ Plan MakeSelection(Plan input, std::span<const uint32_t> columns);
 Plan MakeJoin(Plan left, Plan right, std::vector<uint32_t> left_keys = {},
               std::vector<uint32_t> right_keys = {});
 
+// Of any kind; the condition of an inner one becomes a Filter.
+Plan MakeJoin(Plan left, Plan right, Join join);
+Plan MakeJoin(JoinKind kind, Plan left, Plan right, Expr condition);
+
 // Each call's argument has a type that its aggregate takes.
 Plan MakeAggregate(Plan input, std::vector<uint32_t> keys, std::vector<AggregateCall> calls);
 Plan MakeDistinct(Plan input);
@@ -35,6 +39,19 @@ Plan MakeUnionAll(std::vector<Plan> inputs);
 
 Plan MakeSort(Plan input, std::vector<SortKey> keys);
 Plan MakeLimit(Plan input, std::optional<Expr> count, std::optional<Expr> offset);
+
+Plan MakeWindow(Plan input, Window window);
+Plan MakeTopN(Plan input, TopN top);
+
+// `element_types` are those of the arrays' elements.
+Plan MakeUnnest(Plan input, Unnest unnest, std::span<const Type> element_types);
+
+SharedId NewSharedId();  // Unlike any other that this process has made.
+Plan MakeLet(SharedId id, Plan shared, Plan result);
+Plan MakeGet(SharedId id, std::vector<Type> types);  // Of all the shared columns.
+
+// `step` has the types of `start`.
+Plan MakeFixpoint(Fixpoint fixpoint, Plan start, Plan step);
 
 // References to the columns of `plan`, for the expressions of a node above it.
 Expr ColumnOf(const Plan& plan, uint32_t index);

@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <map>
 #include <utility>
 
 #include "sql/expr/analyze.h"
 #include "sql/expr/print.h"
+#include "sql/plan/state.h"
 #include "storage/runtime/check.h"
 
 namespace freshet {
@@ -35,22 +38,24 @@ Names Pick(const Names& names, const std::vector<uint32_t>& indexes) {
   return picked;
 }
 
-std::string_view AggregateName(AggregateKind kind) {
-  switch (kind) {
-    case AggregateKind::kCountRows:
-    case AggregateKind::kCount:
-      return "count";
-    case AggregateKind::kSum:
-      return "sum";
-    case AggregateKind::kAvg:
-      return "avg";
-    case AggregateKind::kMin:
-      return "min";
-    case AggregateKind::kMax:
-      return "max";
-  }
-  FRESHET_FAIL("unknown aggregate {}", static_cast<int>(kind));
+Names DescribeKeys(const std::vector<SortKey>& keys, const Names& names) {
+  Names described;
+  for (const SortKey& key : keys) described.push_back(Describe(key, names));
+  return described;
 }
+
+std::string DescribeRange(const std::optional<Expr>& count, const std::optional<Expr>& offset) {
+  return (count ? " count=" + ToString(*count) : "") +
+         (offset ? " offset=" + ToString(*offset) : "");
+}
+
+std::string SharedName(SharedId id) { return fmt::format("@{}", static_cast<uint32_t>(id)); }
+
+struct Described {
+  Names columns;
+  Growth growth = Growth::kBounded;
+};
+using SharedRows = std::map<SharedId, Described>;
 
 struct NodePrinter {
   NodeText operator()(const Scan& scan) const {
@@ -97,20 +102,28 @@ struct NodePrinter {
   }
 
   NodeText operator()(const Join& join) const {
+    constexpr std::array<std::string_view, 6> kNames = {"Join",     "LeftJoin", "FullJoin",
+                                                        "SemiJoin", "AntiJoin", "MarkJoin"};
     Names keys;
-    for (size_t i = 0; i < join.left_keys.size(); ++i)
-      keys.push_back(inputs[0][join.left_keys[i]] + " = " + inputs[1][join.right_keys[i]]);
-    NodeText text{keys.empty() ? "CrossJoin" : "Join keys=" + List(keys), inputs[0]};
+    for (size_t i = 0; i < join.left_keys.size(); ++i) {
+      keys.push_back(inputs[0][join.left_keys[i]] +
+                     (join.NullsMatch(i) ? " IS NOT DISTINCT FROM " : " = ") +
+                     inputs[1][join.right_keys[i]]);
+    }
+    NodeText text{
+        std::string(IsCrossJoin(plan) ? "CrossJoin" : kNames[static_cast<size_t>(join.kind)]),
+        inputs[0]};
     text.columns.insert(text.columns.end(), inputs[1].begin(), inputs[1].end());
+    if (!keys.empty()) text.line += " keys=" + List(keys);
+    if (join.condition) text.line += " condition=" + ToString(*join.condition, text.columns);
+    text.columns.resize(plan.types.size());
+    if (join.kind == JoinKind::kMark) text.columns.back() = "matched";
     return text;
   }
 
   NodeText operator()(const Aggregate& aggregate) const {
     Names calls;
-    for (const AggregateCall& call : aggregate.calls) {
-      const std::string argument = HasArgument(call) ? inputs[0][call.argument] : "*";
-      calls.push_back(fmt::format("{}({})", AggregateName(call.kind), argument));
-    }
+    for (const AggregateCall& call : aggregate.calls) calls.push_back(Describe(call, inputs[0]));
     NodeText text{.columns = Pick(inputs[0], aggregate.keys)};
     text.line = fmt::format("Aggregate keys={} calls={}", List(text.columns), List(calls));
     text.columns.insert(text.columns.end(), calls.begin(), calls.end());
@@ -120,55 +133,121 @@ struct NodePrinter {
   NodeText operator()(const UnionAll&) const { return {"UnionAll", inputs[0]}; }
 
   NodeText operator()(const Sort& sort) const {
-    Names keys;
-    for (const SortKey& key : sort.keys) {
-      std::string& text = keys.emplace_back(inputs[0][key.column]);
-      if (key.order.descending) text += " DESC";
-      if (key.order.nulls_first != key.order.descending)
-        text += key.order.nulls_first ? " NULLS FIRST" : " NULLS LAST";
-    }
-    return {"Sort keys=" + List(keys), inputs[0]};
+    return {"Sort keys=" + List(DescribeKeys(sort.keys, inputs[0])), inputs[0]};
   }
 
   NodeText operator()(const Limit& limit) const {
-    NodeText text{"Limit", inputs[0]};
-    if (limit.count) text.line += " count=" + ToString(*limit.count);
-    if (limit.offset) text.line += " offset=" + ToString(*limit.offset);
+    return {"Limit" + DescribeRange(limit.count, limit.offset), inputs[0]};
+  }
+
+  NodeText operator()(const Window& window) const {
+    Names calls;
+    for (const WindowCall& call : window.calls) calls.push_back(Describe(call, inputs[0]));
+    NodeText text{"Window" + Ordering(window.partition, window.order) + " calls=" + List(calls),
+                  inputs[0]};
+    for (const std::string& call : calls)
+      text.columns.push_back(call.substr(0, call.rfind(')') + 1));
     return text;
+  }
+
+  NodeText operator()(const TopN& top) const {
+    NodeText text{
+        "TopN" + Ordering(top.partition, top.order) + DescribeRange(top.count, top.offset),
+        inputs[0]};
+    if (top.ranking != WindowFunction::kRowNumber)
+      text.line += fmt::format(" by={}", FunctionName(top.ranking));
+    return text;
+  }
+
+  NodeText operator()(const Unnest& unnest) const {
+    NodeText text{"Unnest " + List(Pick(inputs[0], unnest.arrays)), inputs[0]};
+    for (const uint32_t array : unnest.arrays)
+      text.columns.push_back(fmt::format("unnest({})", inputs[0][array]));
+    if (unnest.ordinality) text.columns.emplace_back("ordinality");
+    return text;
+  }
+
+  NodeText operator()(const Let& let) const {
+    Names ids;
+    for (const SharedId id : let.ids) ids.push_back(SharedName(id));
+    return {"Let " + List(ids), inputs.back()};
+  }
+
+  NodeText operator()(const Get& get) const {
+    Names columns = Pick(shared.at(get.id).columns, get.columns);
+    return {fmt::format("Get {} columns={}", SharedName(get.id), List(columns)), columns};
+  }
+
+  NodeText operator()(const Fixpoint& fixpoint) const {
+    return {"Fixpoint " + SharedName(fixpoint.id) + (fixpoint.distinct ? " distinct" : ""),
+            inputs[0]};
+  }
+
+  std::string Ordering(const std::vector<uint32_t>& partition,
+                       const std::vector<SortKey>& order) const {
+    const std::string text =
+        partition.empty() ? "" : " partition=" + List(Pick(inputs[0], partition));
+    return order.empty() ? text : text + " order=" + List(DescribeKeys(order, inputs[0]));
   }
 
   const Plan& plan;
   const std::vector<Names>& inputs;  // The names of each input's columns.
-  bool qualify;                      // Whether a column's name needs its relation's before it.
+  const SharedRows& shared;
+  bool qualify;  // Whether a column's name needs its relation's before it.
 };
 
-// Adds the lines of `plan`, and returns the names of its columns.
-Names Describe(const Plan& plan, size_t depth, bool under_join, std::vector<std::string>& lines) {
-  if (Is<Filter>(plan) && Is<Scan>(plan.inputs[0])) {
-    const Scan& scan = std::get<Scan>(plan.inputs[0].node);
-    const Expr& predicate = std::get<Filter>(plan.node).predicate;
-    Names columns = Describe(plan.inputs[0], depth, under_join, lines);
-    lines.back() += " filter=" + ToString(predicate, Pick(scan.column_names, scan.columns));
-    return columns;
+class Explainer {
+ public:
+  std::vector<std::string> TakeLines() { return std::move(lines_); }
+
+  Described Add(const Plan& plan, size_t depth, bool under_join) {
+    if (Is<Filter>(plan) && Is<Scan>(plan.inputs[0])) {
+      const Scan& scan = std::get<Scan>(plan.inputs[0].node);
+      const Expr& predicate = std::get<Filter>(plan.node).predicate;
+      Described scanned = Add(plan.inputs[0], depth, under_join);
+      lines_.back() += " filter=" + ToString(predicate, Pick(scan.column_names, scan.columns));
+      return scanned;
+    }
+
+    const size_t line = lines_.size();
+    lines_.emplace_back(2 * depth, ' ');
+    std::vector<Names> inputs;
+    Growth growth =
+        Is<Get>(plan) ? shared_.at(std::get<Get>(plan.node).id).growth : Growth::kBounded;
+    for (const Plan& input : plan.inputs) {
+      Described described = Add(input, depth + 1, under_join || Is<Join>(plan));
+      if (const std::optional<SharedId> id = IdOfInput(plan, inputs.size()))
+        shared_[*id] = described;
+      growth = Is<Let>(plan) ? described.growth : std::max(growth, described.growth);
+      inputs.push_back(std::move(described.columns));
+    }
+    NodeText text = std::visit(NodePrinter{plan, inputs, shared_, under_join}, plan.node);
+    lines_[line] += text.line;
+    const bool is_view = plan.id != OperatorId{};
+    if (const std::string state = is_view ? DescribeState(plan, growth) : ""; !state.empty())
+      lines_[line] += fmt::format(" state=({})", state);
+    return {std::move(text.columns), OutputGrowth(plan, growth)};
   }
 
-  const size_t line = lines.size();
-  lines.emplace_back(2 * depth, ' ');
-  std::vector<Names> inputs;
-  inputs.reserve(plan.inputs.size());
-  for (const Plan& input : plan.inputs)
-    inputs.push_back(Describe(input, depth + 1, under_join || Is<Join>(plan), lines));
-  NodeText text = std::visit(NodePrinter{plan, inputs, under_join}, plan.node);
-  lines[line] += text.line;
-  return std::move(text.columns);
-}
+ private:
+  // Of the shared rows that have the columns of this input.
+  static std::optional<SharedId> IdOfInput(const Plan& plan, size_t input) {
+    if (const auto* let = std::get_if<Let>(&plan.node); let != nullptr && input < let->ids.size())
+      return let->ids[input];
+    if (Is<Fixpoint>(plan) && input == 0) return std::get<Fixpoint>(plan.node).id;
+    return std::nullopt;
+  }
+
+  std::vector<std::string> lines_;
+  SharedRows shared_;
+};
 
 }  // namespace
 
 std::vector<std::string> ExplainPlan(const Plan& plan) {
-  std::vector<std::string> lines;
-  Describe(plan, 0, /*under_join=*/false, lines);
-  return lines;
+  Explainer explainer;
+  explainer.Add(plan, 0, /*under_join=*/false);
+  return explainer.TakeLines();
 }
 
 }  // namespace freshet

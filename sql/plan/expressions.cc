@@ -1,5 +1,7 @@
 #include "sql/plan/expressions.h"
 
+#include "sql/expr/analyze.h"
+
 namespace freshet {
 namespace {
 
@@ -11,13 +13,31 @@ struct ExpressionCollector {
   void operator()(Series& series) { found = {&series.start, &series.stop, &series.step}; }
   void operator()(Filter& filter) { found.push_back(&filter.predicate); }
   void operator()(Project& project) { AddAll(project.exprs); }
-  void operator()(Join&) {}
+  void operator()(Join& join) { Add(join.condition); }
   void operator()(Aggregate&) {}
   void operator()(UnionAll&) {}
   void operator()(Sort&) {}
   void operator()(Limit& limit) {
-    if (limit.count) found.push_back(&*limit.count);
-    if (limit.offset) found.push_back(&*limit.offset);
+    Add(limit.count);
+    Add(limit.offset);
+  }
+  void operator()(Window& window) {
+    for (WindowCall& call : window.calls) {
+      Add(call.frame.start.offset);
+      Add(call.frame.end.offset);
+    }
+  }
+  void operator()(TopN& top) {
+    Add(top.count);
+    Add(top.offset);
+  }
+  void operator()(Unnest&) {}
+  void operator()(Let&) {}
+  void operator()(Get&) {}
+  void operator()(Fixpoint&) {}
+
+  void Add(std::optional<Expr>& expr) {
+    if (expr) found.push_back(&*expr);
   }
 
   void AddAll(std::vector<Expr>& exprs) {
@@ -33,6 +53,19 @@ std::vector<Expr*> ExpressionsOf(Plan& plan) {
   std::vector<Expr*> found;
   std::visit(ExpressionCollector{found}, plan.node);
   return found;
+}
+
+std::vector<const Expr*> ExpressionsOf(const Plan& plan) {
+  const std::vector<Expr*> found = ExpressionsOf(const_cast<Plan&>(plan));
+  return {found.begin(), found.end()};
+}
+
+bool IsVolatile(const Plan& plan) {
+  const auto is_volatile = [](const Expr* expr) {
+    return VolatilityOf(*expr) == Volatility::kVolatile;
+  };
+  return std::ranges::any_of(ExpressionsOf(plan), is_volatile) ||
+         std::ranges::any_of(plan.inputs, [](const Plan& input) { return IsVolatile(input); });
 }
 
 }  // namespace freshet

@@ -3,9 +3,12 @@ plan_dep = declare_dependency(
   link_with: static_library(
     'plan',
     files(
+      'aggregate_call.cc',
       'build.cc',
       'explain.cc',
       'expressions.cc',
+      'state.cc',
+      'window.cc',
     ),
     dependencies: plan_uses,
   ),

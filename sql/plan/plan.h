@@ -2,6 +2,7 @@
 // one-shot executor runs it. A plan needs no catalog to run: a stored one is never planned again.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,8 +10,9 @@
 #include <vector>
 
 #include "sql/expr/expr.h"
-#include "sql/functions/aggregate.h"
+#include "sql/plan/aggregate_call.h"
 #include "sql/plan/relation_id.h"
+#include "sql/plan/window.h"
 #include "sql/types/encoding.h"
 
 namespace freshet {
@@ -62,22 +64,34 @@ struct Project {
   std::vector<Expr> exprs;
 };
 
-// An inner join, which gives the left input's columns and then the right's. The key columns are
-// pairwise of one layout and equality, and NULL matches nothing. No keys make a cross join.
-// Other conditions are a Filter above it.
+// The numbers are stored: add, never renumber.
+enum class JoinKind : uint8_t {
+  kInner = 0,  // Each pair that matches: the left input's columns and then the right's.
+  kLeft = 1,   // Those, and each left row without a match, padded with NULLs.
+  kFull = 2,   // Those, and each right row without a match.
+  kSemi = 3,   // Each left row that has a match.
+  kAnti = 4,   // Each left row that has none.
+  kMark = 5,   // Each left row, and then a boolean that says whether it has one.
+};
+
+inline bool GivesPairs(JoinKind kind) { return kind <= JoinKind::kFull; }
+
+// Rows match if their keys are equal and the condition is true. The key columns are pairwise of
+// one layout and equality. The binder gives only conditions, and the optimizer finds the keys.
 struct Join {
+  bool NullsMatch(size_t key) const {
+    return std::ranges::find(null_safe_keys, key) != null_safe_keys.end();
+  }
+
   std::vector<uint32_t> left_keys;
   std::vector<uint32_t> right_keys;
-};
+  JoinKind kind = JoinKind::kInner;
+  std::vector<uint32_t> null_safe_keys;  // The places among the keys where NULL matches NULL.
 
-struct AggregateCall {
-  AggregateKind kind;
-  uint32_t argument = 0;  // An input column; count(*) has none.
+  // Over both inputs' columns. An inner join has a Filter above it instead, and in a view's plan
+  // no join has one.
+  std::optional<Expr> condition;
 };
-
-inline bool HasArgument(const AggregateCall& call) {
-  return call.kind != AggregateKind::kCountRows;
-}
 
 // Gives the key columns and then the calls. Without keys it gives exactly one row, and without
 // calls it is DISTINCT.
@@ -88,24 +102,50 @@ struct Aggregate {
 
 struct UnionAll {};
 
-struct SortKey {
-  uint32_t column;
-  SortOrder order;
+// Gives each input row once for each element of its longest array: the input's columns, then an
+// element of each array, or NULL past its end, and then the element's number from 1 if asked for.
+struct Unnest {
+  std::vector<uint32_t> arrays;
+  bool ordinality = false;
 };
 
-// One-shot only.
+// Names rows that several Gets read. A Get means the innermost Let or Fixpoint around it that has
+// its id.
+enum class SharedId : uint32_t {};
+
+// The inputs are one plan for each id, which may read the earlier ones, and last the result.
+struct Let {
+  std::vector<SharedId> ids;
+};
+
+struct Get {
+  SharedId id;
+  std::vector<uint32_t> columns;  // Those of the shared rows that come out, without repeats.
+};
+
+// WITH RECURSIVE. It gives the first input's rows, and then the second's, again and again, whose
+// Get reads what the last round gave. With `distinct`, no round gives a row that came before.
+// In a view, the second input must give for a sum of rows the sum of what it gives for each.
+struct Fixpoint {
+  SharedId id;
+  bool distinct = false;
+};
+
+// In a view's plan, the optimizer turns these two into TopN.
 struct Sort {
   std::vector<SortKey> keys;
 };
 
-// One-shot only. The expressions are bigint and read no column.
+// The expressions are bigint and read no column.
 struct Limit {
   std::optional<Expr> count;
   std::optional<Expr> offset;
 };
 
 struct Plan {
-  std::variant<Scan, Values, Series, Filter, Project, Join, Aggregate, UnionAll, Sort, Limit> node;
+  std::variant<Scan, Values, Series, Filter, Project, Join, Aggregate, UnionAll, Sort, Limit,
+               Window, TopN, Unnest, Let, Get, Fixpoint>
+      node;
   std::vector<Plan> inputs;
   std::vector<Type> types;  // Of the columns that come out.
 
@@ -120,7 +160,8 @@ bool Is(const Plan& plan) {
 }
 
 inline bool IsCrossJoin(const Plan& plan) {
-  return Is<Join>(plan) && std::get<Join>(plan.node).left_keys.empty();
+  const auto* join = std::get_if<Join>(&plan.node);
+  return join != nullptr && join->kind == JoinKind::kInner && join->left_keys.empty();
 }
 
 }  // namespace freshet

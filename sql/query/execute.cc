@@ -1,29 +1,38 @@
 #include "sql/query/execute.h"
 
+#include <map>
 #include <utility>
 
+#include "sql/query/shared_rows.h"
 #include "sql/query/streams.h"
 
 namespace freshet {
 namespace {
 
-// Stands above every node, so that a cancellation is seen however few rows reach the top.
-class CancellableStream final : public BatchStream {
+// Stands above every node, so that a cancellation is seen however few rows reach the top. It drops
+// empty batches, which need not even have columns.
+class CheckedStream final : public BatchStream {
  public:
-  CancellableStream(StreamPtr input, const CancelToken& cancel)
+  CheckedStream(StreamPtr input, const CancelToken* cancel)
       : input_(std::move(input)), cancel_(cancel) {}
 
   std::optional<Batch> Next() override {
-    cancel_.ThrowIfCancelled();
-    return input_->Next();
+    while (true) {
+      if (cancel_ != nullptr) cancel_->ThrowIfCancelled();
+      std::optional<Batch> batch = input_->Next();
+      if (!batch || !batch->empty()) return batch;
+    }
   }
 
  private:
   StreamPtr input_;
-  const CancelToken& cancel_;
+  const CancelToken* cancel_;
 };
 
-StreamPtr Open(const Plan& plan, const QueryContext& context, uint64_t wanted_rows);
+using Bindings = std::map<SharedId, std::shared_ptr<SharedRows>>;
+
+StreamPtr Open(const Plan& plan, const QueryContext& context, const Bindings& shared,
+               uint64_t wanted_rows = RowRange::kNoEnd);
 
 struct NodeOpener {
   StreamPtr operator()(const Scan& scan) const { return OpenScan(scan, context); }
@@ -35,10 +44,12 @@ struct NodeOpener {
   }
   StreamPtr operator()(const Filter& filter) const { return OpenFilter(filter, Input(0), context); }
   StreamPtr operator()(const Project& project) const {
-    return OpenProject(project, Open(plan.inputs[0], context, wanted_rows), context);
+    return OpenProject(project, Open(plan.inputs[0], context, shared, wanted_rows), context);
   }
-  StreamPtr operator()(const Join&) const {
+  StreamPtr operator()(const Join& join) const {
     StreamPtr left = Input(0);
+    if (join.kind != JoinKind::kInner)
+      return OpenOuterJoin(plan, std::move(left), Input(1), context);
     return OpenHashJoin(plan, std::move(left), Input(1), context);
   }
   StreamPtr operator()(const Aggregate&) const {
@@ -53,26 +64,46 @@ struct NodeOpener {
   StreamPtr operator()(const Sort&) const { return OpenSort(plan, wanted_rows, Input(0), context); }
   StreamPtr operator()(const Limit& limit) const {
     const RowRange range = EvaluateLimit(limit, context.eval);
-    return OpenLimit(range, Open(plan.inputs[0], context, range.end));
+    return OpenLimit(range, Open(plan.inputs[0], context, shared, range.end));
+  }
+  StreamPtr operator()(const Window&) const { return OpenWindow(plan, Input(0), context); }
+  StreamPtr operator()(const TopN&) const { return OpenTopN(plan, Input(0), context); }
+  StreamPtr operator()(const Unnest&) const { return OpenUnnest(plan, Input(0)); }
+  StreamPtr operator()(const Let& let) const {
+    Bindings inner = shared;
+    for (size_t i = 0; i < let.ids.size(); ++i)
+      inner[let.ids[i]] =
+          std::make_shared<SharedRows>(Open(plan.inputs[i], context, inner), context);
+    return Open(plan.inputs.back(), context, inner, wanted_rows);
+  }
+  StreamPtr operator()(const Get& get) const { return OpenGet(get, shared.at(get.id)); }
+  StreamPtr operator()(const Fixpoint& fixpoint) const {
+    const auto open_step = [&step = plan.inputs[1], &context = context, inner = shared,
+                            id = fixpoint.id](std::shared_ptr<SharedRows> last_round) mutable {
+      inner[id] = std::move(last_round);
+      return Open(step, context, inner);
+    };
+    return OpenRecursion(fixpoint, Input(0), open_step, context);
   }
 
-  StreamPtr Input(size_t index) const { return OpenQuery(plan.inputs[index], context); }
+  StreamPtr Input(size_t index) const { return Open(plan.inputs[index], context, shared); }
 
   const Plan& plan;
   const QueryContext& context;
+  const Bindings& shared;
   uint64_t wanted_rows;  // No more than these will be read.
 };
 
-StreamPtr Open(const Plan& plan, const QueryContext& context, uint64_t wanted_rows) {
-  StreamPtr stream = std::visit(NodeOpener{plan, context, wanted_rows}, plan.node);
-  if (context.cancel == nullptr) return stream;
-  return std::make_unique<CancellableStream>(std::move(stream), *context.cancel);
+StreamPtr Open(const Plan& plan, const QueryContext& context, const Bindings& shared,
+               uint64_t wanted_rows) {
+  StreamPtr stream = std::visit(NodeOpener{plan, context, shared, wanted_rows}, plan.node);
+  return std::make_unique<CheckedStream>(std::move(stream), context.cancel);
 }
 
 }  // namespace
 
 std::unique_ptr<BatchStream> OpenQuery(const Plan& plan, const QueryContext& context) {
-  return Open(plan, context, RowRange::kNoEnd);
+  return Open(plan, context, {});
 }
 
 }  // namespace freshet

@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "sql/dataflow/key_index.h"
+#include "sql/dataflow/matchable_rows.h"
+#include "sql/query/join_table.h"
 #include "sql/query/query_memory.h"
 #include "sql/query/row_buffer.h"
 #include "sql/query/streams.h"
@@ -16,79 +18,11 @@
 namespace freshet {
 namespace {
 
-constexpr uint32_t kNoRow = UINT32_MAX;
-
-HashedKeys KeysOf(const Batch& batch, std::span<const uint32_t> key_columns) {
-  return HashedKeys(EncodeKeys(batch.Select(key_columns).columns, batch.size()));
-}
-
-// The rows that can match: those without a NULL in their key.
-std::vector<uint32_t> MatchableRows(const Batch& batch, std::span<const uint32_t> key_columns) {
-  std::vector<uint32_t> rows = AllRows(batch.size());
-  for (const uint32_t key : key_columns) {
-    const Column& column = batch.columns[key];
-    if (column.null_bits() != nullptr)
-      std::erase_if(rows, [&column](uint32_t row) { return column.IsNull(row); });
-  }
-  return rows;
-}
-
-// The rows of one input, chained by key in the order in which they came.
-class JoinTable {
- public:
-  explicit JoinTable(std::span<const Type> types) : buffer_(types) {}
-
-  void Add(const Batch& batch, std::span<const uint32_t> key_columns) {
-    const std::vector<uint32_t> keys =
-        index_.Insert(KeysOf(batch, key_columns), AllRows(batch.size()));
-    chains_.resize(index_.size());
-    buffer_.Append(batch);
-    for (const uint32_t key : keys) {
-      const auto row = static_cast<uint32_t>(next_.size());
-      next_.push_back(kNoRow);
-      Chain& chain = chains_[key];
-      uint32_t& link = chain.first == kNoRow ? chain.first : next_[chain.last];
-      link = row;
-      chain.last = row;
-    }
-  }
-
-  void Finish() { rows_ = buffer_.Finish(); }
-  const Batch& rows() const { return rows_; }
-
-  // For each row of `probe`, its first match or kNoRow.
-  std::vector<uint32_t> FirstMatches(const Batch& probe,
-                                     std::span<const uint32_t> key_columns) const {
-    std::vector<uint32_t> matches = index_.Find(KeysOf(probe, key_columns), AllRows(probe.size()));
-    for (uint32_t& match : matches)
-      match = match == KeyIndex::kAbsent ? kNoRow : chains_[match].first;
-    return matches;
-  }
-  uint32_t NextMatch(uint32_t row) const { return next_[row]; }
-
-  size_t bytes() {
-    return buffer_.bytes() + rows_.bytes() + index_.bytes() + chains_.capacity() * sizeof(Chain) +
-           next_.capacity() * sizeof(uint32_t);
-  }
-
- private:
-  struct Chain {
-    uint32_t first = kNoRow;
-    uint32_t last = kNoRow;
-  };
-
-  RowBuffer buffer_;
-  Batch rows_;
-  KeyIndex index_;
-  std::vector<Chain> chains_;   // By key.
-  std::vector<uint32_t> next_;  // By row.
-};
-
 // One input, and what has been read of it but not yet used.
 class JoinInput {
  public:
-  JoinInput(StreamPtr stream, const Plan& plan, const std::vector<uint32_t>& keys)
-      : stream_(std::move(stream)), types_(plan.types), keys_(keys) {}
+  JoinInput(StreamPtr stream, const Plan& plan, const Join& join, const std::vector<uint32_t>& keys)
+      : stream_(std::move(stream)), types_(plan.types), join_(join), keys_(keys) {}
 
   const std::vector<Type>& types() const { return types_; }
   const std::vector<uint32_t>& keys() const { return keys_; }
@@ -98,7 +32,7 @@ class JoinInput {
   void ReadAhead() {
     const std::optional<Batch> batch = Pull();
     if (!batch) return;
-    const std::vector<uint32_t> rows = MatchableRows(*batch, keys_);
+    const std::vector<uint32_t> rows = MatchableRows(*batch, join_, keys_);
     if (rows.empty()) return;
     bytes_ahead_ += ahead_.emplace_back(CopyRows(*batch, rows)).bytes();
   }
@@ -121,6 +55,7 @@ class JoinInput {
 
   StreamPtr stream_;
   const std::vector<Type>& types_;
+  const Join& join_;
   const std::vector<uint32_t>& keys_;
   std::deque<Batch> ahead_;
   size_t bytes_ahead_ = 0;
@@ -160,7 +95,7 @@ class HashJoin final : public BatchStream {
     table_ = std::make_unique<JoinTable>(build_input().types());
     while (const std::optional<Batch> batch = build_input().Next()) {
       if (cancel_ != nullptr) cancel_->ThrowIfCancelled();
-      table_->Add(*batch, build_input().keys());
+      table_->Add(*batch, build_input().keys(), AllRows(batch->size()));
       Reserve();
     }
     table_->Finish();
@@ -218,9 +153,9 @@ class HashJoin final : public BatchStream {
 StreamPtr OpenHashJoin(const Plan& join, StreamPtr left, StreamPtr right,
                        const QueryContext& context) {
   const Join& keys = std::get<Join>(join.node);
-  return std::make_unique<HashJoin>(JoinInput(std::move(left), join.inputs[0], keys.left_keys),
-                                    JoinInput(std::move(right), join.inputs[1], keys.right_keys),
-                                    context);
+  return std::make_unique<HashJoin>(
+      JoinInput(std::move(left), join.inputs[0], keys, keys.left_keys),
+      JoinInput(std::move(right), join.inputs[1], keys, keys.right_keys), context);
 }
 
 }  // namespace freshet

@@ -1,9 +1,10 @@
-// The streams that hold no rows: Filter, Project, UnionAll and Limit.
+// The streams that hold no rows: Filter, Project, Unnest, UnionAll and Limit.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "sql/dataflow/unnest.h"
 #include "sql/query/row_buffer.h"
 #include "sql/query/streams.h"
 
@@ -49,6 +50,25 @@ class ProjectStream final : public BatchStream {
   const Project& project_;
   StreamPtr input_;
   const EvalContext& context_;
+};
+
+class UnnestStream final : public BatchStream {
+ public:
+  UnnestStream(const Plan& plan, StreamPtr input) : plan_(plan), input_(std::move(input)) {}
+
+  std::optional<Batch> Next() override {
+    while (true) {
+      if (std::optional<Batch> rows = expanding_ ? expanding_->Next() : std::nullopt) return rows;
+      std::optional<Batch> batch = input_->Next();
+      if (!batch) return std::nullopt;
+      expanding_ = UnnestBatch(plan_, std::move(*batch));
+    }
+  }
+
+ private:
+  const Plan& plan_;
+  StreamPtr input_;
+  StreamPtr expanding_;
 };
 
 class UnionStream final : public BatchStream {
@@ -117,6 +137,10 @@ StreamPtr OpenFilter(const Filter& filter, StreamPtr input, const QueryContext& 
 
 StreamPtr OpenProject(const Project& project, StreamPtr input, const QueryContext& context) {
   return std::make_unique<ProjectStream>(project, std::move(input), context.eval);
+}
+
+StreamPtr OpenUnnest(const Plan& unnest, StreamPtr input) {
+  return std::make_unique<UnnestStream>(unnest, std::move(input));
 }
 
 StreamPtr OpenUnionAll(const std::vector<Type>& types, std::vector<StreamPtr> inputs) {

@@ -19,11 +19,17 @@ StreamPtr OpenSeries(const Series& series, Type type, const QueryContext& contex
 
 StreamPtr OpenFilter(const Filter& filter, StreamPtr input, const QueryContext& context);
 StreamPtr OpenProject(const Project& project, StreamPtr input, const QueryContext& context);
+StreamPtr OpenUnnest(const Plan& unnest, StreamPtr input);
 StreamPtr OpenUnionAll(const std::vector<Type>& types, std::vector<StreamPtr> inputs);
 
 StreamPtr OpenHashJoin(const Plan& join, StreamPtr left, StreamPtr right,
                        const QueryContext& context);
+StreamPtr OpenOuterJoin(const Plan& join, StreamPtr left, StreamPtr right,
+                        const QueryContext& context);
 StreamPtr OpenHashAggregate(const Plan& aggregate, StreamPtr input, const QueryContext& context);
+
+StreamPtr OpenWindow(const Plan& window, StreamPtr input, const QueryContext& context);
+StreamPtr OpenTopN(const Plan& top, StreamPtr input, const QueryContext& context);
 
 // The rows that a Limit lets through, counted from 0.
 struct RowRange {

@@ -1,0 +1,51 @@
+#include "sql/plan/state.h"
+
+#include <algorithm>
+
+namespace freshet {
+namespace {
+
+bool KeepsAnyValues(const Plan& aggregate) {
+  return std::ranges::any_of(std::get<Aggregate>(aggregate.node).calls,
+                             [&](const AggregateCall& call) {
+                               return KeepsValues(call, aggregate.inputs[0].append_only);
+                             });
+}
+
+std::string_view WhatIsKept(const Plan& plan) {
+  if (const auto* join = std::get_if<Join>(&plan.node))
+    return GivesPairs(join->kind) ? "both inputs' rows" : "left rows, right keys";
+  if (Is<Aggregate>(plan)) return KeepsAnyValues(plan) ? "groups and their values" : "groups";
+  if (Is<TopN>(plan))
+    return plan.inputs[0].append_only && std::get<TopN>(plan.node).count ? "leading rows"
+                                                                         : "input rows";
+  if (Is<Window>(plan)) return "input rows and results";
+  return Is<Fixpoint>(plan) ? "result rows" : "";
+}
+
+}  // namespace
+
+Growth OutputGrowth(const Plan& plan, Growth input) {
+  if (const auto* scan = std::get_if<Scan>(&plan.node)) {
+    const bool is_stream =
+        scan->layout.append_only || scan->layout.arrangement == Arrangement::kSource;
+    return is_stream ? Growth::kUnbounded : Growth::kWithTables;
+  }
+  if (const auto* aggregate = std::get_if<Aggregate>(&plan.node);
+      aggregate != nullptr && aggregate->keys.empty())
+    return Growth::kBounded;
+  const auto* top = std::get_if<TopN>(&plan.node);
+  const bool is_limited = top != nullptr && top->partition.empty() && top->count &&
+                          top->ranking == WindowFunction::kRowNumber;
+  return is_limited ? Growth::kBounded : input;
+}
+
+std::string DescribeState(const Plan& plan, Growth input) {
+  const std::string_view kept = WhatIsKept(plan);
+  if (kept.empty()) return "";
+  const bool follows_output = kept == "groups" || kept == "leading rows";
+  const Growth growth = follows_output ? OutputGrowth(plan, input) : input;
+  return std::string(kept) + (growth == Growth::kUnbounded ? "; grows without bound" : "");
+}
+
+}  // namespace freshet

@@ -31,9 +31,15 @@ struct IntervalRange {
 
 // The standard's spellings arrive under their names in pg_type: DOUBLE PRECISION is "float8".
 struct TypeName {
-  QualifiedName name;
+  enum class Kind : uint8_t { kNamed, kStruct, kMap };
+
+  QualifiedName name;  // "struct" and "map" for those kinds.
   std::vector<int32_t> modifiers;
   std::optional<IntervalRange> interval_range;
+  bool is_array = false;  // Of what the rest describes. Bounds mean nothing, as in PostgreSQL.
+  Kind kind = Kind::kNamed;
+  std::vector<TypeName> members;  // STRUCT<a int, b text>: the fields'. MAP(text, int): those two.
+  std::vector<Name> field_names;
 };
 
 }  // namespace freshet::ast

@@ -1,4 +1,4 @@
-// Types a call of a scalar function, an aggregate or generate_series.
+// Types a call of a function in the registry, and hands over those of other kinds.
 #pragma once
 
 #include "sql/binder/bind_expr.h"
@@ -8,7 +8,8 @@ namespace freshet {
 // `expr` holds `call` and its arguments.
 Expr BindCall(const ast::FunctionCall& call, const ast::Expr& expr, const ExprSite& site);
 
-// The rows of a call in FROM, which has one column.
-Plan BindTableFunction(const ast::Expr& expr, BindContext& context);
+// Of an ast::TableCall. It is BindExpr, but that the outermost call may return a set, and then
+// comes back as the Call that it is.
+Expr BindCallInFrom(const ast::Expr& expr, const ExprSite& site);
 
 }  // namespace freshet

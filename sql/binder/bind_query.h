@@ -15,9 +15,6 @@ BoundQuery BindQuery(const ast::Query& query, BindContext& context);
 // For a caller that has types for the outputs that are unknown.
 Projection BindOpenQuery(const ast::Query& query, BindContext& context);
 
-// Adds the queries of a WITH clause to those in reach.
-void BindWith(std::span<const ast::CommonTable> with, BindContext& context);
-
 // Throws unless all rows are as long as the first.
 void CheckRowLengths(const ast::Values& values);
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -13,11 +15,34 @@
 
 namespace freshet {
 
-// A query of a WITH clause. Each use gets a copy of its plan.
+struct ExprSite;
+
+// A query of a WITH clause. Each use is a Get.
 struct CommonTable {
   std::string name;
-  BoundQuery query;
-  size_t uses = 0;
+  SharedId id{};
+  std::vector<std::string> column_names;
+  std::vector<Type> types;
+  bool can_fail = false;
+};
+
+// Where a subquery or a LATERAL item stands, while it is being bound. It is a function of
+// `captured`, which are over the rows of that place: its OuterColumn i is captured[i].
+struct OuterQuery {
+  const ExprSite* site;
+  std::vector<Expr> captured;
+};
+
+// A subquery in an expression. The arguments of its lifted call are what it has captured, and then,
+// for kAny, the values that it is compared with.
+struct LiftedSubquery {
+  enum class Kind : uint8_t { kScalar, kExists, kAny };
+
+  Kind kind;
+  Plan plan;
+  uint32_t captured = 0;
+  std::optional<Expr> test;  // For kAny: over the compared values and then the plan's columns.
+  size_t position = 0;
 };
 
 struct BindContext {
@@ -26,6 +51,8 @@ struct BindContext {
   ExpansionBudget expansion;
   std::vector<CommonTable> common_tables;  // Those in reach, the innermost last.
   std::set<RelationId> relations_read;
+  std::vector<OuterQuery> outer_queries;  // The innermost is last.
+  std::vector<LiftedSubquery> subqueries;
 };
 
 }  // namespace freshet

@@ -15,6 +15,7 @@ binder_dep = declare_dependency(
       'coercion.cc',
       'column_name.cc',
       'grouping.cc',
+      'lifted.cc',
       'lookup.cc',
       'maintainable.cc',
       'nearest_name.cc',

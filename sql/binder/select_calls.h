@@ -1,5 +1,5 @@
-// The calls in a SELECT that are not scalar: aggregates, and generate_series in the select list.
-// Each is lifted out of its expression, and leaves a reference to a column past the input's last.
+// The calls in a SELECT that are not scalar: aggregates, window functions and set-returning
+// functions. lifted.h says how each stands in its expression until its column exists.
 #pragma once
 
 #include <cstddef>
@@ -26,9 +26,8 @@ struct ColumnUse {
 };
 
 struct SelectCalls {
-  std::vector<LiftedAggregate> aggregates;  // Number i stands as column (input width + i).
-  std::optional<Plan> series;               // Stands as column (input width).
-  size_t series_position = 0;
+  std::vector<LiftedAggregate> aggregates;
+  std::vector<size_t> set_positions;  // Where each set-returning call is written.
   std::vector<ColumnUse> column_uses;
 };
 

@@ -1,0 +1,29 @@
+// Finds the column that a name means, in its own query or in one around it.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sql/binder/bind_expr.h"
+
+namespace freshet {
+
+// A column of an enclosing query comes back as an OuterColumn. Notes the use in `site.calls`.
+Expr BindColumnName(const ast::ColumnName& name, size_t position, const ExprSite& site);
+
+// The columns of `*` or `relation.*`.
+std::vector<ScopeColumn> ExpandStar(const ast::Star& star, size_t position, const ExprSite& site);
+
+// The columns of the relation that `name` means, if it means no column, as in row_to_json(o).
+std::optional<std::vector<ScopeColumn>> FindWholeRow(const ast::ColumnName& name, size_t position,
+                                                     const ExprSite& site);
+
+// An aggregate whose arguments read only columns of enclosing queries belongs to one of those.
+bool ReadsOnlyOuterColumns(std::span<const Expr> exprs);
+
+// Binds `expr` as if it stood in place of the innermost subquery, and gives it as an OuterColumn.
+Expr BindInOuterQuery(const ast::Expr& expr, BindContext& context);
+
+}  // namespace freshet

@@ -7,17 +7,10 @@
 #include <optional>
 #include <vector>
 
+#include "sql/binder/lifted_aggregate.h"
 #include "sql/plan/plan.h"
 
 namespace freshet {
-
-struct LiftedAggregate {
-  bool operator==(const LiftedAggregate&) const = default;
-
-  AggregateKind kind;
-  std::optional<Expr> argument;  // Over the input; count(*) has none.
-  bool distinct = false;
-};
 
 // Where a column is named outside any aggregate, for the error if it turns out not to be grouped.
 struct ColumnUse {

@@ -182,7 +182,7 @@ class Writer {
 // The greatest value of each stored enum that this build knows.
 constexpr TypeId Greatest(TypeId) { return TypeId::kInterval; }
 constexpr Form Greatest(Form) { return Form::kNotDistinct; }
-constexpr AggregateKind Greatest(AggregateKind) { return AggregateKind::kMax; }
+constexpr AggregateKind Greatest(AggregateKind) { return AggregateKind::kCollect; }
 constexpr JoinKind Greatest(JoinKind) { return JoinKind::kMark; }
 constexpr WindowFunction Greatest(WindowFunction) { return WindowFunction::kAggregate; }
 constexpr FrameUnit Greatest(FrameUnit) { return FrameUnit::kGroups; }

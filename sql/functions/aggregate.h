@@ -14,6 +14,7 @@
 
 namespace freshet {
 
+// The primitives. Every aggregate of SQL is a scalar expression over some of these.
 // The numbers are stored: add, never renumber.
 enum class AggregateKind : uint8_t {
   kCountRows = 0,
@@ -21,17 +22,29 @@ enum class AggregateKind : uint8_t {
   kSum = 2,
   kAvg = 3,
   kMin = 4,
-  kMax = 5
+  kMax = 5,
+  kBitAnd = 6,
+  kBitOr = 7,
+  kBitXor = 8,
+  kExists = 9,     // Whether any value is not NULL. Unlike a count, it seldom changes.
+  kComoment = 10,  // Of float_pair(x, y): the sum of (x - mean of x) * (y - mean of y).
+  kCollect = 11,   // An array of the values, NULLs too. They must not be arrays themselves.
 };
 
-// PostgreSQL's result type, or nothing if the aggregate does not take that argument.
+// All kinds but min, max and collect.
+inline bool IsLinear(AggregateKind kind) {
+  return kind != AggregateKind::kMin && kind != AggregateKind::kMax &&
+         kind != AggregateKind::kCollect;
+}
+
+// Nothing if the primitive does not take that argument. Min and max take every type.
 std::optional<Type> AggregateResultType(AggregateKind kind, Type argument);
 
 // The states of one aggregate call, for groups that are numbered from 0.
 //
-// Count, sum and avg are linear: weights may be negative and come in any order, and a group whose
-// rows have all been taken back saves the same bytes as a new one. Min and max keep one value and
-// ignore weights, so they suit only input that retracts nothing.
+// With a linear kind, weights may be negative and come in any order, and a group whose rows have
+// all been taken back saves the same bytes as a new one. The others suit only input that retracts
+// nothing: min and max keep one value, and collect keeps all in the order of their arrival.
 class Accumulator {
  public:
   virtual ~Accumulator() = default;

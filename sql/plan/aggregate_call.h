@@ -19,11 +19,13 @@ struct SortKey {
   SortOrder order;
 };
 
+// Only kCollect has an order or a filter. Rows that tie are in the order of their values in a view,
+// and of their arrival in a one-shot query.
 struct AggregateCall {
   AggregateKind kind;
-  uint32_t argument = 0;           // An input column; count(*) has none.
-  std::vector<SortKey> order;      // For an aggregate that collects its values.
-  std::optional<uint32_t> filter;  // For one that takes NULLs too: only rows where this is true.
+  uint32_t argument = 0;  // An input column; count(*) has none.
+  std::vector<SortKey> order;
+  std::optional<uint32_t> filter;  // Only rows where this is true. Other kinds skip NULL instead.
 };
 
 inline bool HasArgument(const AggregateCall& call) {

@@ -27,7 +27,7 @@ constexpr size_t kMaxQuickBindBytes = 4096;
 Type DeclaredType(uint32_t oid, size_t index) {
   constexpr uint32_t kUnknownOid = 705;
   if (oid == 0 || oid == kUnknownOid) return TypeId::kUnknown;
-  if (const std::optional<TypeId> id = TypeFromOid(oid)) return *id;
+  if (const std::optional<Type> type = TypeFromOid(oid)) return *type;
   throw SqlError(
       SqlState::kFeatureNotSupported,
       fmt::format("the type of parameter ${} (OID {}) is not supported", index + 1, oid));

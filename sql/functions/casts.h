@@ -13,8 +13,9 @@ namespace freshet {
 enum class CastContext : uint8_t { kImplicit, kAssignment, kExplicit };
 
 // As in pg_cast, together with the conversions through text: to a string in an assignment, and from
-// one explicitly. A type casts implicitly to itself, and `unknown` to every type.
-std::optional<CastContext> FindCast(TypeId from, TypeId to);
+// one explicitly. A type casts implicitly to itself, and `unknown` to every type. Arrays, maps and
+// records cast as their parts do; the fields of records go by place. Modifiers play no part.
+std::optional<CastContext> FindCast(Type from, Type to);
 
 // Whether some value raises an error. The cast must exist.
 bool CastCanFail(Type from, Type to, bool is_explicit);

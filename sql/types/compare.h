@@ -15,8 +15,9 @@ namespace freshet {
 
 // Types whose own operators already order them as SQL does.
 template <typename T>
-concept PlainlyOrdered = std::integral<T> || std::same_as<T, Int128> || std::same_as<T, Date> ||
-                         std::same_as<T, Timestamp> || std::same_as<T, TimestampTz>;
+concept PlainlyOrdered =
+    std::integral<T> || std::same_as<T, Int128> || std::same_as<T, Date> ||
+    std::same_as<T, Timestamp> || std::same_as<T, TimestampTz> || std::same_as<T, Time>;
 
 template <PlainlyOrdered T>
 int Compare(T left, T right) {

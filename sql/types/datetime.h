@@ -33,6 +33,12 @@ struct TimestampTz {
   auto operator<=>(const TimestampTz&) const = default;
 };
 
+// Since midnight, up to and including 24:00:00.
+struct Time {
+  int64_t micros;
+  auto operator<=>(const Time&) const = default;
+};
+
 struct Interval {
   int64_t micros;
   int32_t days;

@@ -1,9 +1,9 @@
 // The stored form of one value that is not NULL, in rows and in chunks.
 //
-// integer, date      A zigzag varint.
+// integer, date      A zigzag varint. So is a time, and the place of an enum's label.
 // boolean            One byte.
 // float, timestamp   Its little-endian bytes. One NaN is used.
-// text               Its length as a varint, and its bytes.
+// text               Its length as a varint, and its bytes. So is all that is held as bytes.
 // interval           Months, days and microseconds, as integers.
 // numeric            A varint of 8 * scale + NumericForm, and then what the form says.
 //
@@ -154,8 +154,10 @@ decltype(auto) VisitCodec(TypeId id, Visit&& visit) {
       return visit(VarintCodec<int16_t>());
     case TypeId::kInt32:
     case TypeId::kDate:
+    case TypeId::kEnum:
       return visit(VarintCodec<int32_t>());
     case TypeId::kInt64:
+    case TypeId::kTime:
       return visit(VarintCodec<int64_t>());
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz:
@@ -168,12 +170,9 @@ decltype(auto) VisitCodec(TypeId id, Visit&& visit) {
       return visit(NumericCodec());
     case TypeId::kInterval:
       return visit(IntervalCodec());
-    case TypeId::kUnknown:
-    case TypeId::kText:
-    case TypeId::kVarchar:
-      break;
+    default:
+      return visit(TextCodec());
   }
-  return visit(TextCodec());
 }
 
 // The value, made independent of the bytes that it was read from.

@@ -21,27 +21,57 @@ struct Target {
   std::optional<Name> alias;
 };
 
-struct Insert {
-  std::vector<CommonTable> with;
-  Target target;
-  std::vector<Name> columns;
-  std::optional<Query> source;  // None for DEFAULT VALUES.
-};
-
 struct Assignment {
   Name column;
   Expr value;
 };
 
+// The key of an index: a column's name or any expression, with its order.
+using IndexKey = OrderItem;
+
+struct OnConflict {
+  // The unique key that is meant: by its parts, by its name, or with neither, any.
+  std::vector<IndexKey> keys;
+  std::optional<Expr> key_predicate;
+  std::optional<Name> constraint;
+
+  std::vector<Assignment> assignments;  // None for DO NOTHING.
+  std::optional<Expr> where;
+  size_t position = 0;
+};
+
+enum class Overriding : uint8_t { kNothing, kSystemValue, kUserValue };
+
+struct Insert {
+  std::vector<CommonTable> with;
+  Target target;
+  std::vector<Name> columns;
+  Overriding overriding = Overriding::kNothing;
+  std::optional<Query> source;  // None for DEFAULT VALUES.
+  std::optional<OnConflict> on_conflict;
+  std::vector<SelectItem> returning;
+};
+
 struct Update {
+  std::vector<CommonTable> with;
   Target target;
   std::vector<Assignment> assignments;
+  std::vector<FromItem> from;
   std::optional<Expr> where;
+  std::vector<SelectItem> returning;
 };
 
 struct Delete {
+  std::vector<CommonTable> with;
   Target target;
+  std::vector<FromItem> from;  // USING
   std::optional<Expr> where;
+  std::vector<SelectItem> returning;
+};
+
+struct Truncate {
+  std::vector<QualifiedName> tables;
+  bool restart_identity = false;
 };
 
 // One entry of WITH (name = value, ...). The name is in lower case, with its dots.
@@ -50,25 +80,78 @@ struct Option {
   std::string value;
 };
 
+// GENERATED ... AS IDENTITY
+struct Identity {
+  bool always = false;
+  std::optional<int64_t> start;
+  std::optional<int64_t> increment;
+};
+
 struct ColumnDefinition {
   Name name;
   TypeName type;
   bool not_null = false;
   std::optional<Expr> default_value;
+  std::optional<Identity> identity;
+  std::optional<Expr> generated;
 };
 
-// Written on a column or on the table.
-struct PrimaryKey {
+// This and a Check are written on a column or on the table.
+struct Key {
   std::optional<std::string> constraint_name;
   std::vector<Name> columns;
   size_t position = 0;
+  bool nulls_distinct = true;
+};
+
+struct Check {
+  std::optional<std::string> constraint_name;
+  Expr condition;
+};
+
+// What stands between the parentheses of CREATE TABLE, or after the ADD of ALTER TABLE.
+struct TableElements {
+  std::vector<ColumnDefinition> columns;
+  std::vector<Key> primary_keys;
+  std::vector<Key> unique_keys;
+  std::vector<Check> checks;
 };
 
 struct CreateTable {
   QualifiedName name;
   bool if_not_exists = false;
-  std::vector<ColumnDefinition> columns;
-  std::vector<PrimaryKey> primary_keys;
+  TableElements elements;
+};
+
+struct CreateTableAs {
+  QualifiedName name;
+  bool if_not_exists = false;
+  std::vector<Name> columns;
+  Query query;
+  bool with_data = true;
+};
+
+struct CreateIndex {
+  std::optional<Name> name;
+  bool if_not_exists = false;
+  bool unique = false;
+  bool nulls_distinct = true;
+  QualifiedName parent;
+  std::vector<IndexKey> keys;
+  std::vector<Name> included;
+  std::optional<Expr> where;
+};
+
+struct CreateType {
+  QualifiedName name;
+  bool is_enum = false;
+  std::vector<Name> labels;              // Of an enum.
+  std::vector<ColumnDefinition> fields;  // Of a composite type.
+};
+
+struct CreateSchema {
+  Name name;
+  bool if_not_exists = false;
 };
 
 struct CreateSource {
@@ -98,13 +181,59 @@ struct CreateSink {
   std::vector<Option> options;
 };
 
-enum class ObjectKind : uint8_t { kTable, kSource, kView, kMaterializedView, kSink };
+enum class ObjectKind : uint8_t {
+  kTable,
+  kSource,
+  kView,
+  kMaterializedView,
+  kSink,
+  kIndex,
+  kType,
+  kSchema
+};
 
 struct Drop {
   ObjectKind kind;
   std::vector<QualifiedName> names;
   bool if_exists = false;
   bool cascade = false;
+};
+
+struct Rename {
+  enum class Part : uint8_t { kRelation, kColumn, kConstraint };
+  Part part;
+  Name from;  // Unused for the relation itself.
+  Name to;
+};
+
+struct AddElements {
+  TableElements elements;
+  bool if_not_exists = false;  // Of its one column.
+};
+
+struct DropElement {
+  bool is_constraint = false;  // Or else a column.
+  Name name;
+  bool if_exists = false;
+  bool cascade = false;
+};
+
+struct AlterDefault {
+  Name column;
+  std::optional<Expr> value;  // None for DROP DEFAULT.
+};
+
+struct AlterNotNull {
+  Name column;
+  bool not_null = false;
+};
+
+struct Alter {
+  using Action = std::variant<Rename, AddElements, DropElement, AlterDefault, AlterNotNull>;
+  ObjectKind kind;
+  QualifiedName name;
+  bool if_exists = false;
+  std::vector<Action> actions;  // A Rename stands alone.
 };
 
 struct Statement;
@@ -120,8 +249,9 @@ struct ExplainRelation {
 };
 
 struct Statement {
-  using Node = std::variant<Query, Insert, Update, Delete, CreateTable, CreateSource, CreateView,
-                            CreateSink, Drop, Explain, ExplainRelation, Command>;
+  using Node = std::variant<Query, Insert, Update, Delete, Truncate, CreateTable, CreateTableAs,
+                            CreateIndex, CreateType, CreateSchema, CreateSource, CreateView,
+                            CreateSink, Alter, Drop, Explain, ExplainRelation, Command>;
   Node node;
   size_t position = 0;
 };

@@ -28,6 +28,12 @@ RelationKind KindOf(ast::ObjectKind kind) {
       return RelationKind::kMaterializedView;
     case ast::ObjectKind::kSink:
       return RelationKind::kSink;
+    case ast::ObjectKind::kIndex:
+      return RelationKind::kIndex;
+    case ast::ObjectKind::kType:
+      return RelationKind::kType;
+    case ast::ObjectKind::kSchema:
+      return RelationKind::kSchema;
     case ast::ObjectKind::kTable:
       break;
   }
@@ -80,7 +86,7 @@ void AddColumns(Relation& relation, std::span<const ast::ColumnDefinition> colum
   }
 }
 
-void AddPrimaryKey(Relation& table, const ast::PrimaryKey& key) {
+void AddPrimaryKey(Relation& table, const ast::Key& key) {
   for (const ast::Name& name : key.columns) {
     const auto column = std::ranges::find(table.columns, name.text, &ColumnDefinition::name);
     if (column == table.columns.end()) {
@@ -189,17 +195,17 @@ void CheckDroppable(const Relation& relation, RelationKind kind) {
 BoundCreate BindCreate(const ast::CreateTable& create, BindContext& context) {
   Relation table = BeginDefinition(create.name, RelationKind::kTable, context);
   table.layout.arrangement = Arrangement::kKeyed;
-  AddColumns(table, create.columns, context);
-  if (create.primary_keys.size() > 1) {
+  AddColumns(table, create.elements.columns, context);
+  if (create.elements.primary_keys.size() > 1) {
     throw SqlError(
         SqlState::kInvalidTableDefinition,
         fmt::format("multiple primary keys for table \"{}\" are not allowed", table.name))
-        .At(create.primary_keys[1].position);
+        .At(create.elements.primary_keys[1].position);
   }
-  if (create.primary_keys.empty()) {
+  if (create.elements.primary_keys.empty()) {
     AddRowId(table);
   } else {
-    AddPrimaryKey(table, create.primary_keys.front());
+    AddPrimaryKey(table, create.elements.primary_keys.front());
   }
   return {std::move(table), create.if_not_exists};
 }

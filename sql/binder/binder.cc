@@ -46,6 +46,9 @@ struct StatementBinder {
     return BoundExplain{ResolveRelationOfKind(explain.name, explain.kind, context.catalog)};
   }
   BoundStatement operator()(const ast::Command& command) const { return command; }
+  BoundStatement operator()(const auto& /*other*/) const {
+    throw NotSupported("this statement", 0);
+  }
 
   BindContext& context;
 };

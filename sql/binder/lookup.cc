@@ -88,12 +88,40 @@ void CheckSchemaExists(const ast::QualifiedName& name) {
       .At(name.position);
 }
 
+bool SchemaExists(const ast::QualifiedName& name, const Catalog& catalog) {
+  return name.schema.empty() || catalog.HasSchema(name.schema);
+}
+
+void CheckSchemaExists(const ast::QualifiedName& name, const Catalog& catalog) {
+  if (SchemaExists(name, catalog)) return;
+  throw SqlError(SqlState::kInvalidSchemaName,
+                 fmt::format("schema \"{}\" does not exist", name.schema))
+      .At(name.position);
+}
+
 bool MayBeBuiltIn(const ast::QualifiedName& name) {
   return name.schema.empty() || name.schema == "pg_catalog";
 }
 
 RelationPtr FindRelation(const ast::QualifiedName& name, const Catalog& catalog) {
-  return catalog.Find(name.schema.empty() ? kPublicSchema : name.schema, name.name);
+  if (!name.schema.empty()) return catalog.Find(name.schema, name.name);
+  for (const std::string& schema : catalog.search_path()) {
+    if (RelationPtr relation = catalog.Find(schema, name.name)) return relation;
+  }
+  return nullptr;
+}
+
+std::optional<Type> FindDeclaredType(const ast::QualifiedName& name, const Catalog& catalog) {
+  const RelationPtr found = FindRelation(name, catalog);
+  if (found == nullptr || found->kind != RelationKind::kType) return std::nullopt;
+  return found->type;
+}
+
+std::optional<std::string> CurrentSchema(const Catalog& catalog) {
+  for (const std::string& schema : catalog.search_path()) {
+    if (catalog.HasSchema(schema)) return schema;
+  }
+  return std::nullopt;
 }
 
 RelationPtr ResolveRelation(const ast::QualifiedName& name, const Catalog& catalog) {

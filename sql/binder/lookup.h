@@ -17,12 +17,20 @@ std::string Spelling(const ast::QualifiedName& name);  // As written: "freshet.e
 
 bool SchemaExists(const ast::QualifiedName& name);  // True if it names none.
 void CheckSchemaExists(const ast::QualifiedName& name);
+bool SchemaExists(const ast::QualifiedName& name, const Catalog& catalog);
+void CheckSchemaExists(const ast::QualifiedName& name, const Catalog& catalog);
 
 // Whether a built-in function or type may go by this name's schema.
 bool MayBeBuiltIn(const ast::QualifiedName& name);
 
 RelationPtr FindRelation(const ast::QualifiedName& name, const Catalog& catalog);  // Or null.
 RelationPtr ResolveRelation(const ast::QualifiedName& name, const Catalog& catalog);
+
+// What CREATE TYPE declared under this name, in its schema or along the search path.
+std::optional<Type> FindDeclaredType(const ast::QualifiedName& name, const Catalog& catalog);
+
+// The first schema of the search path that exists, which is where a new relation goes.
+std::optional<std::string> CurrentSchema(const Catalog& catalog);
 
 std::span<const TypeId> NamedTypes();                   // All but unknown.
 std::optional<TypeId> FindType(std::string_view name);  // By its name in pg_type.

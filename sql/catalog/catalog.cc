@@ -81,6 +81,10 @@ RelationPtr Catalog::Find(std::string_view schema, std::string_view name) const 
   return found == by_name_.end() ? nullptr : Find(found->second);
 }
 
+bool Catalog::HasSchema(std::string_view name) const {
+  return name == "public" || name == "freshet" || name == "pg_catalog" || Find("", name) != nullptr;
+}
+
 std::vector<RelationPtr> Catalog::Dependents(RelationId id) const {
   std::set<RelationId> reached = {id};
   const auto is_reached = [&reached](RelationId input) { return reached.contains(input); };

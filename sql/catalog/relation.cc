@@ -17,6 +17,11 @@ Plan MakeScan(const Relation& relation) {
   return {.node = std::move(scan), .types = relation.layout.types};
 }
 
+bool HasPrimaryKey(const Relation& relation) {
+  return relation.kind == RelationKind::kTable && !relation.layout.key.empty() &&
+         !relation.columns[relation.layout.key.front()].hidden;
+}
+
 std::string_view KindName(RelationKind kind) {
   switch (kind) {
     case RelationKind::kTable:
@@ -31,6 +36,12 @@ std::string_view KindName(RelationKind kind) {
       return "sink";
     case RelationKind::kSystem:
       return "system relation";
+    case RelationKind::kIndex:
+      return "index";
+    case RelationKind::kType:
+      return "type";
+    case RelationKind::kSchema:
+      return "schema";
   }
   FRESHET_FAIL("unknown kind of relation {}", static_cast<int>(kind));
 }

@@ -1,4 +1,5 @@
-// The definition of a table, source, view or sink.
+// The definition of a table, source, view, sink or index. A declared type and a schema have one
+// too, so that all of them are named, stored, depended on and dropped in one way.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +21,22 @@ enum class RelationKind : uint8_t {
   kView = 2,
   kMaterializedView = 3,
   kSink = 4,
-  kSystem = 5
+  kSystem = 5,
+  kIndex = 6,
+  kType = 7,
+  kSchema = 8
+};
+
+// The numbers are stored: add, never renumber.
+enum class SequenceKind : uint8_t { kSerial = 0, kIdentityByDefault = 1, kIdentityAlways = 2 };
+
+// Numbers the rows of a serial or identity column. The coordinator counts the values it has given.
+struct Sequence {
+  RelationId id{};  // Names that count, so a new id starts the sequence again.
+  SequenceKind kind = SequenceKind::kSerial;
+  std::string name;  // For messages.
+  int64_t start = 1;
+  int64_t increment = 1;
 };
 
 struct ColumnDefinition {
@@ -28,7 +44,33 @@ struct ColumnDefinition {
   Type type;
   bool not_null = false;
   std::optional<Expr> default_value;
-  bool hidden = false;  // The last column of a table without a primary key: a bigint row id.
+
+  // The bigint row id that is the key of a table without a primary key, or a column that was
+  // dropped, which keeps its place in the stored rows.
+  bool hidden = false;
+
+  std::optional<Sequence> sequence;
+  std::optional<Expr> generated;  // Over the table's columns.
+};
+
+struct CheckConstraint {
+  std::string name;
+  Expr condition;  // Over the table's columns. Only false breaks it.
+};
+
+// An index is kept by a job, as a projection of its parent that is stored by other keys.
+struct IndexDefinition {
+  RelationId parent{};
+
+  // Over the parent's columns, one for each of the index's: first those that were declared, then
+  // the parent's key, or all of its columns if it has none, then any that only tell keys apart.
+  std::vector<Expr> columns;
+  uint32_t declared = 0;
+  std::optional<Expr> predicate;  // Of a partial index.
+
+  bool unique = false;
+  bool nulls_distinct = true;
+  bool is_constraint = false;  // Made by UNIQUE, so DROP INDEX cannot remove it.
 };
 
 // The next offset to read, by partition. A partition that is not listed is read from its start.
@@ -37,7 +79,7 @@ using Offsets = std::map<int32_t, int64_t>;
 struct Relation {
   RelationId id{};
   RelationKind kind = RelationKind::kTable;
-  std::string schema = "public";
+  std::string schema = "public";  // Empty for a schema.
   std::string name;
   std::vector<ColumnDefinition> columns;
   Layout layout;  // Unused by views and sinks. A table is kKeyed, by its primary key or row id.
@@ -48,11 +90,18 @@ struct Relation {
 
   std::map<std::string, std::string> options;  // The WITH clause of a source or sink.
   Offsets start;  // Where a source begins, resolved when it was created.
+
+  std::string key_name;                 // Of a table's primary key.
+  std::vector<CheckConstraint> checks;  // In order of name, which is the order of checking.
+  IndexDefinition index;                // Of an index.
+  Type type;                            // What CREATE TYPE declared.
 };
 using RelationPtr = std::shared_ptr<const Relation>;
 
 // Reads every column, hidden ones too, of a relation that has a layout: not a view or a sink.
 Plan MakeScan(const Relation& relation);
+
+bool HasPrimaryKey(const Relation& relation);  // False for all but tables.
 
 // The stored form. Reading throws XX001 if the bytes are damaged or of an unknown format.
 std::string SerializeRelation(const Relation& relation);

@@ -91,13 +91,13 @@ bool AtTableConstraint(const TokenStream& in) {
 SqlError ColumnConflict(std::string_view problem, const ast::CreateTable& table, size_t position) {
   return SqlError(SqlState::kSyntaxError,
                   fmt::format(R"({} for column "{}" of table "{}")", problem,
-                              table.columns.back().name.text, table.name.name))
+                              table.elements.columns.back().name.text, table.name.name))
       .At(position);
 }
 
 // Of the table's last column.
 void ParseColumnConstraints(TokenStream& in, ast::CreateTable& table) {
-  ast::ColumnDefinition& column = table.columns.back();
+  ast::ColumnDefinition& column = table.elements.columns.back();
   bool nullable = false;
   while (AtColumnConstraint(in)) {
     const size_t position = in.position();
@@ -106,7 +106,7 @@ void ParseColumnConstraints(TokenStream& in, ast::CreateTable& table) {
     in.RefuseAny({"collate", "compression"});
     if (in.AtAny({"generated", "as"})) throw NotSupported("a generated column", position);
     if (in.Accept("primary key")) {
-      table.primary_keys.push_back({std::move(name), {column.name}, position});
+      table.elements.primary_keys.push_back({std::move(name), {column.name}, position});
       RefuseKeyOptions(in);
     } else if (in.Accept("default")) {
       if (column.default_value) {
@@ -125,8 +125,8 @@ void ParseColumnConstraints(TokenStream& in, ast::CreateTable& table) {
   }
 }
 
-ast::PrimaryKey ParseTableConstraint(TokenStream& in) {
-  ast::PrimaryKey key{.position = in.position()};
+ast::Key ParseTableConstraint(TokenStream& in) {
+  ast::Key key{.position = in.position()};
   key.constraint_name = ParseConstraintName(in);
   RefuseOtherConstraints(in);
   in.Expect("primary key");
@@ -145,10 +145,10 @@ ast::ColumnDefinition ParseColumn(TokenStream& in) {
 void ParseTableElement(TokenStream& in, ast::CreateTable& table) {
   in.Refuse("like", "CREATE TABLE ... LIKE");
   if (AtTableConstraint(in)) {
-    table.primary_keys.push_back(ParseTableConstraint(in));
+    table.elements.primary_keys.push_back(ParseTableConstraint(in));
     return;
   }
-  table.columns.push_back(ParseColumn(in));
+  table.elements.columns.push_back(ParseColumn(in));
   ParseColumnConstraints(in, table);
 }
 

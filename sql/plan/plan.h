@@ -31,6 +31,31 @@ struct Layout {
   std::vector<Type> types;    // Of every column, hidden ones too.
   std::vector<uint32_t> key;  // With kKeyed. No columns means at most one row.
   bool append_only = false;
+  std::vector<SortOrder> key_orders;  // Of an index, one for each key column. None is ascending.
+
+  // ALTER TABLE added the last so many columns. These constants are what the older rows hold there.
+  std::vector<Expr> added;
+};
+
+// An index through which a Scan finds the keys of its rows.
+struct IndexPath {
+  RelationId relation;
+  std::string name;
+  Layout layout;
+  std::vector<uint32_t> parent_key;  // Its columns that hold the scanned relation's key.
+};
+
+enum class SharedId : uint32_t;
+
+// Narrows a Scan by the key column that follows its prefix. Other rows may come out too, so the
+// conditions that this was drawn from stay in the plan. No expression here reads a column.
+struct KeySearch {
+  std::vector<Expr> choices;             // If there are any, the column equals one of them.
+  std::optional<SharedId> choices_from;  // Or it equals a value of these shared rows,
+  uint32_t choices_column = 0;           // in this column.
+  std::optional<Expr> least;
+  std::optional<Expr> greatest;
+  bool ordered = false;  // The plan counts on the order of the keys, and may want only the first.
 };
 
 struct Scan {
@@ -42,6 +67,10 @@ struct Scan {
   // its column's type, or one to which that casts without making two values equal.
   std::vector<Expr> key_prefix;
   std::vector<std::string> column_names;  // Of every column of the relation, for EXPLAIN.
+
+  // One-shot only. With an index, `key_prefix` and `search` are about the index's key.
+  KeySearch search;
+  std::optional<IndexPath> index;
 };
 
 // Rows of expressions that read no column. A SELECT without FROM reads one row of no columns.

@@ -4,13 +4,14 @@
 #include <memory>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/query_height.h"
 #include "sql/parser/text_limits.h"
 
 namespace freshet {
 namespace {
 
-void RaiseAbove(ast::Expr& parent, const ast::Expr& arg) {
-  parent.height = std::max(parent.height, arg.height + 1);
+void RaiseAbove(ast::Expr& parent, uint32_t height) {
+  parent.height = std::max(parent.height, height + 1);
   if (parent.height > kMaxExpressionDepth) {
     throw TooComplex(kMaxExpressionDepth, "levels in an expression").At(parent.position);
   }
@@ -20,7 +21,7 @@ void RaiseAbove(ast::Expr& parent, const ast::Expr& arg) {
 
 ast::Expr MakeNode(ast::Expr::Node node, size_t position, std::vector<ast::Expr> args) {
   ast::Expr expr{std::move(node), std::move(args), position};
-  for (const ast::Expr& arg : expr.args) RaiseAbove(expr, arg);
+  for (const ast::Expr* child : ast::ChildrenOf(expr)) RaiseAbove(expr, child->height);
   return expr;
 }
 
@@ -38,8 +39,17 @@ ast::Expr MakeCallNode(std::string name, size_t position, std::vector<ast::Expr>
   return MakeNode(std::move(call), position, std::move(args));
 }
 
+ast::Expr MakeSubqueryNode(ast::Subquery::Kind kind, ast::Query query, size_t position,
+                           std::string symbol) {
+  const uint32_t height = HeightOf(query);
+  auto shared = std::make_shared<const ast::Query>(std::move(query));
+  ast::Expr expr = MakeNode(ast::Subquery{kind, std::move(symbol), std::move(shared)}, position);
+  RaiseAbove(expr, height);
+  return expr;
+}
+
 void AddArgument(ast::Expr& parent, ast::Expr arg) {
-  RaiseAbove(parent, arg);
+  RaiseAbove(parent, arg.height);
   parent.args.push_back(std::move(arg));
 }
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "sql/ast/expr.h"
+#include "sql/ast/query.h"
 
 namespace freshet {
 
@@ -17,6 +17,9 @@ ast::Expr MakeCastNode(ast::Expr arg, ast::TypeName type, size_t position);
 
 // A call of the built-in function that some special syntax stands for.
 ast::Expr MakeCallNode(std::string name, size_t position, std::vector<ast::Expr> args);
+
+ast::Expr MakeSubqueryNode(ast::Subquery::Kind kind, ast::Query query, size_t position,
+                           std::string symbol = "");
 
 void AddArgument(ast::Expr& parent, ast::Expr arg);
 

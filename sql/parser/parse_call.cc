@@ -1,5 +1,8 @@
 #include "sql/parser/parse_call.h"
 
+#include <fmt/core.h>
+
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -7,7 +10,9 @@
 #include "sql/parser/nodes.h"
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_name.h"
+#include "sql/parser/parse_query.h"
 #include "sql/parser/parse_type.h"
+#include "sql/parser/parse_window.h"
 #include "sql/parser/spelling.h"
 
 namespace freshet {
@@ -24,6 +29,10 @@ ast::Expr ParseCast(TokenStream& in, size_t position) {
 template <ast::Conditional kKind>
 ast::Expr ParseConditional(TokenStream& in, size_t position) {
   return MakeNode(kKind, position, ParseList(in, ParseExpr));
+}
+
+ast::Expr ParseGrouping(TokenStream& in, size_t position) {
+  return MakeNode(ast::Grouping{}, position, ParseList(in, ParseExpr));
 }
 
 ast::Expr ParseNullIf(TokenStream& in, size_t position) {
@@ -52,8 +61,11 @@ ast::Expr ParsePosition(TokenStream& in, size_t position) {
 
 ast::Expr ParseSubstring(TokenStream& in, size_t position) {
   std::vector<ast::Expr> args = ParseList(in, ParseExpr);
-  in.Refuse("similar", "SUBSTRING ... SIMILAR");
-  if (args.size() == 1 && in.Accept("from")) {
+  if (args.size() == 1 && in.Accept("similar")) {
+    args.push_back(ParseExpr(in));
+    in.Expect("escape");
+    args.push_back(ParseExpr(in));
+  } else if (args.size() == 1 && in.Accept("from")) {
     args.push_back(ParseExpr(in));
     if (in.Accept("for")) args.push_back(ParseExpr(in));
   } else if (args.size() == 1 && in.Accept("for")) {
@@ -103,15 +115,11 @@ struct SpecialForm {
 };
 
 constexpr SpecialForm kSpecialForms[] = {
-    {"cast (", ParseCast},
-    {"coalesce (", ParseConditional<ast::Conditional::kCoalesce>},
-    {"extract (", ParseExtract},
-    {"greatest (", ParseConditional<ast::Conditional::kGreatest>},
-    {"least (", ParseConditional<ast::Conditional::kLeast>},
-    {"nullif (", ParseNullIf},
-    {"overlay (", ParseOverlay},
-    {"position (", ParsePosition},
-    {"substring (", ParseSubstring},
+    {"cast (", ParseCast},         {"coalesce (", ParseConditional<ast::Conditional::kCoalesce>},
+    {"extract (", ParseExtract},   {"greatest (", ParseConditional<ast::Conditional::kGreatest>},
+    {"grouping (", ParseGrouping}, {"least (", ParseConditional<ast::Conditional::kLeast>},
+    {"nullif (", ParseNullIf},     {"overlay (", ParseOverlay},
+    {"position (", ParsePosition}, {"substring (", ParseSubstring},
     {"trim (", ParseTrim},
 };
 
@@ -123,9 +131,9 @@ const SpecialForm* FindSpecialForm(const TokenStream& in) {
 }
 
 bool AtUnsupportedForm(const TokenStream& in) {
-  return in.AtAny({"collation for (", "grouping (", "normalize (", "treat (", "xmlconcat (",
-                   "xmlelement (", "xmlexists (", "xmlforest (", "xmlparse (", "xmlpi (",
-                   "xmlroot (", "xmlserialize (", "xmltable ("});
+  return in.AtAny({"collation for (", "normalize (", "treat (", "xmlconcat (", "xmlelement (",
+                   "xmlexists (", "xmlforest (", "xmlparse (", "xmlpi (", "xmlroot (",
+                   "xmlserialize (", "xmltable ("});
 }
 
 bool AtValueKeyword(const TokenStream& in) {
@@ -136,24 +144,70 @@ bool AtValueKeyword(const TokenStream& in) {
 
 // CURRENT_TIMESTAMP(3) is the keyword's value, cast to that precision.
 ast::Expr ParseValueKeyword(TokenStream& in) {
-  in.RefuseAny({"current_time", "localtime"});
-  const bool has_precision = in.AtAny({"current_timestamp (", "localtimestamp ("});
+  in.RefuseAny({"current_time"});
+  const bool has_precision = in.AtAny({"current_timestamp (", "localtime (", "localtimestamp ("});
   if (!has_precision) {
     const Token& keyword = in.Take();
     if (keyword.text == "current_schema") in.Accept("( )");
     return MakeCallNode(keyword.text, keyword.position, {});
   }
   const Token& keyword = in.Take();
-  const char* type_name = keyword.text == "localtimestamp" ? "timestamp" : "timestamptz";
+  const char* type_name = "timestamptz";
+  if (keyword.text == "localtimestamp") type_name = "timestamp";
+  if (keyword.text == "localtime") type_name = "time";
   ast::TypeName type{{"pg_catalog", type_name, keyword.position}, ParseTypeModifiers(in)};
   return MakeCastNode(MakeCallNode(keyword.text, keyword.position, {}), std::move(type),
                       keyword.position);
 }
 
 ast::Expr ParseArgument(TokenStream& in) {
-  in.RefuseAny({"variadic"});
-  if (in.AtAny({"=>", ": ="}, 1)) throw NotSupported("a named argument", in.position());
-  return ParseExpr(in);
+  if (!in.AtAny({"=>", ": ="}, 1) || !AtFunctionName(in)) return ParseExpr(in);
+  const Token& name = in.Take();
+  in.AcceptAny({"=>", ": ="});
+  return MakeNode(ast::NamedArgument{name.text}, name.position, Arguments(ParseExpr(in)));
+}
+
+std::vector<ast::Expr> ParseArguments(TokenStream& in, ast::FunctionCall& call) {
+  call.distinct = !in.Accept("all") && in.Accept("distinct");
+  std::vector<ast::Expr> args;
+  do {
+    call.variadic = !call.distinct && in.Accept("variadic");
+    args.push_back(ParseArgument(in));
+  } while (!call.variadic && in.Accept(","));
+  return args;
+}
+
+void ParseWithinGroup(TokenStream& in, const ast::FunctionCall& call, ast::CallClauses& clauses) {
+  const size_t position = in.position();
+  if (!in.Accept("within")) return;
+  if (!clauses.order_by.empty() || call.distinct || call.variadic) {
+    const char* written = call.distinct ? "DISTINCT" : "VARIADIC";
+    if (!clauses.order_by.empty()) written = "multiple ORDER BY clauses";
+    throw SqlError(SqlState::kSyntaxError, fmt::format("cannot use {} with WITHIN GROUP", written))
+        .At(position);
+  }
+  in.Expect("group (");
+  if (!in.At("order")) throw in.SyntaxError();
+  clauses.order_by = ParseOrderBy(in);
+  clauses.within_group = true;
+  in.Expect(")");
+}
+
+// From the end of the arguments on.
+std::shared_ptr<const ast::CallClauses> ParseClauses(TokenStream& in,
+                                                     const ast::FunctionCall& call) {
+  auto clauses = std::make_shared<ast::CallClauses>();
+  if (!call.star) clauses->order_by = ParseOrderBy(in);
+  in.Expect(")");
+  ParseWithinGroup(in, call, *clauses);
+  if (in.Accept("filter (")) {
+    in.Expect("where");
+    clauses->filter = ParseExpr(in);
+    in.Expect(")");
+  }
+  if (in.Accept("over")) clauses->over = ParseOver(in);
+  if (clauses->order_by.empty() && !clauses->filter && !clauses->over) return nullptr;
+  return clauses;
 }
 
 ast::QualifiedName ParseFunctionName(TokenStream& in) {
@@ -168,20 +222,8 @@ ast::Expr ParsePlainCall(TokenStream& in) {
   std::vector<ast::Expr> args;
   in.Expect("(");
   call.star = in.Accept("*");
-  if (!call.star && !in.At(")")) {
-    call.distinct = !in.Accept("all") && in.Accept("distinct");
-    args = ParseList(in, ParseArgument);
-    in.Refuse("order by", "ORDER BY in an aggregate");
-  }
-  in.Expect(")");
-  in.RefuseAny({"within group"});
-  call.has_filter = in.Accept("filter (");
-  if (call.has_filter) {
-    in.Expect("where");
-    args.push_back(ParseExpr(in));
-    in.Expect(")");
-  }
-  in.Refuse("over", "a window function");
+  if (!call.star && !in.At(")")) args = ParseArguments(in, call);
+  call.clauses = ParseClauses(in, call);
   return MakeNode(std::move(call), position, std::move(args));
 }
 

@@ -1,9 +1,11 @@
 #include "sql/parser/parse_expr.h"
 
+#include <string>
 #include <utility>
 
 #include "sql/parser/errors.h"
 #include "sql/parser/nodes.h"
+#include "sql/parser/parse_name.h"
 #include "sql/parser/parse_primary.h"
 #include "sql/parser/parse_query.h"
 #include "sql/parser/parse_type.h"
@@ -23,7 +25,7 @@ Precedence PrecedenceOfSymbol(std::string_view symbol) {
 // Of the infix or postfix operator that comes next; kNone if the expression ends here.
 Precedence NextPrecedence(const TokenStream& in) {
   if (in.At(TokenKind::kOperator)) return PrecedenceOfSymbol(in.Peek().text);
-  if (in.AtAny({"::", "["})) return Precedence::kCast;
+  if (in.At("::")) return Precedence::kCast;
   if (!in.At(TokenKind::kWord)) return Precedence::kNone;
   if (in.At("or")) return Precedence::kOr;
   if (in.At("and")) return Precedence::kAnd;
@@ -32,7 +34,8 @@ Precedence NextPrecedence(const TokenStream& in) {
     return Precedence::kMembership;
   }
   if (in.At("operator (")) return Precedence::kOtherOperator;
-  if (in.AtAny({"at time zone", "collate"})) return Precedence::kTimeZone;
+  if (in.At("at time zone")) return Precedence::kTimeZone;
+  if (in.At("collate")) return Precedence::kCollate;
   return Precedence::kNone;
 }
 
@@ -43,10 +46,37 @@ ast::Expr ParseLoneOperand(TokenStream& in, Precedence precedence) {
   return operand;
 }
 
-void RefuseQuantifier(const TokenStream& in) {
-  if (in.AtAny({"any (", "some (", "all ("})) {
-    throw NotSupported("a comparison with ANY, SOME or ALL", in.position());
+// A symbol, or OPERATOR(pg_catalog.symbol).
+std::string ParseSymbol(TokenStream& in) {
+  if (!in.Accept("operator (")) return in.Take().text;
+  if (in.At(".", 1) && !in.Accept("pg_catalog .")) {
+    throw NotSupported("an operator outside pg_catalog", in.position());
   }
+  std::string symbol = in.Expect(TokenKind::kOperator).text;
+  in.Expect(")");
+  return symbol;
+}
+
+bool AtQuantifier(const TokenStream& in) { return in.AtAny({"any (", "some (", "all ("}); }
+
+ast::Expr ParseComparedQuery(TokenStream& in, ast::Expr value, std::string symbol, bool all,
+                             size_t position) {
+  const auto kind = all ? ast::Subquery::Kind::kAll : ast::Subquery::Kind::kAny;
+  ast::Expr expr = MakeSubqueryNode(kind, ParseParenthesizedQuery(in), position, std::move(symbol));
+  AddArgument(expr, std::move(value));
+  return expr;
+}
+
+ast::Expr ParseQuantified(TokenStream& in, ast::Expr value, std::string symbol, size_t position) {
+  const bool all = in.Take().text == "all";
+  if (AtParenthesizedQuery(in)) {
+    return ParseComparedQuery(in, std::move(value), std::move(symbol), all, position);
+  }
+  in.Expect("(");
+  ast::Expr array = ParseExpr(in);
+  in.Expect(")");
+  return MakeNode(ast::Quantified{std::move(symbol), all}, position,
+                  Arguments(std::move(value), std::move(array)));
 }
 
 // The sign joins a number, so that -2147483648 is an integer.
@@ -65,15 +95,15 @@ ast::Expr ParsePrefixed(TokenStream& in) {
   if (in.Accept("not")) {
     return MakeNode(ast::Logical::kNot, position, Arguments(ParseExprAbove(in, Precedence::kNot)));
   }
-  if (!in.At(TokenKind::kOperator)) return ParsePrimary(in);
+  if (!in.At(TokenKind::kOperator) && !in.At("operator (")) return ParsePrimary(in);
   if (in.Accept("-")) return Negate(ParseExprAbove(in, Precedence::kSign), position);
 
   const Precedence precedence = in.At("+") ? Precedence::kSign : NextPrecedence(in);
   if (precedence != Precedence::kSign && precedence != Precedence::kOtherOperator) {
     throw in.SyntaxError();
   }
-  const std::string& symbol = in.Take().text;
-  return MakeNode(ast::Operator{symbol}, position, Arguments(ParseExprAbove(in, precedence)));
+  ast::Operator op{ParseSymbol(in)};
+  return MakeNode(std::move(op), position, Arguments(ParseExprAbove(in, precedence)));
 }
 
 ast::Expr ParseLogical(TokenStream& in, ast::Expr left, Precedence precedence) {
@@ -127,7 +157,11 @@ ast::Expr ParseBetween(TokenStream& in, ast::Expr value, bool negated, size_t po
 }
 
 ast::Expr ParseInList(TokenStream& in, ast::Expr value, bool negated, size_t position) {
-  if (AtParenthesizedQuery(in)) throw NotSupported("IN with a subquery", in.position());
+  if (AtParenthesizedQuery(in)) {
+    ast::Expr any = ParseComparedQuery(in, std::move(value), "=", /*all=*/false, position);
+    if (!negated) return any;
+    return MakeNode(ast::Logical::kNot, position, Arguments(std::move(any)));
+  }
   ast::Expr expr = MakeNode(ast::InList{negated}, position, Arguments(std::move(value)));
   for (ast::Expr& candidate : ParseParenthesizedList(in, ParseExpr)) {
     AddArgument(expr, std::move(candidate));
@@ -138,7 +172,7 @@ ast::Expr ParseInList(TokenStream& in, ast::Expr value, bool negated, size_t pos
 ast::Expr ParseLike(TokenStream& in, ast::Expr value, bool negated, size_t position) {
   std::string symbol = negated ? "!~~" : "~~";
   if (in.Take().text == "ilike") symbol += '*';
-  RefuseQuantifier(in);
+  if (AtQuantifier(in)) return ParseQuantified(in, std::move(value), std::move(symbol), position);
   ast::Expr pattern = ParseLoneOperand(in, Precedence::kMembership);
   if (in.Accept("escape")) {
     ast::Expr escape = ParseLoneOperand(in, Precedence::kMembership);
@@ -149,29 +183,48 @@ ast::Expr ParseLike(TokenStream& in, ast::Expr value, bool negated, size_t posit
                   Arguments(std::move(value), std::move(pattern)));
 }
 
+ast::Expr ParseSimilarTo(TokenStream& in, ast::Expr value, bool negated, size_t position) {
+  std::vector<ast::Expr> pattern = Arguments(ParseLoneOperand(in, Precedence::kMembership));
+  if (in.Accept("escape")) pattern.push_back(ParseLoneOperand(in, Precedence::kMembership));
+  ast::Expr regex = MakeCallNode("similar_to_escape", position, std::move(pattern));
+  return MakeNode(ast::Operator{negated ? "!~" : "~"}, position,
+                  Arguments(std::move(value), std::move(regex)));
+}
+
 ast::Expr ParseMembership(TokenStream& in, ast::Expr value) {
   const size_t position = in.position();
   const bool negated = in.Accept("not");
-  in.RefuseAny({"similar to"});
+  if (in.Accept("similar to")) return ParseSimilarTo(in, std::move(value), negated, position);
   if (in.Accept("between")) return ParseBetween(in, std::move(value), negated, position);
   if (in.Accept("in")) return ParseInList(in, std::move(value), negated, position);
   return ParseLike(in, std::move(value), negated, position);
 }
 
 ast::Expr ParsePostfixCast(TokenStream& in, ast::Expr value) {
-  in.Refuse("[", "a subscript");
   const size_t position = in.Take().position;
   return MakeCastNode(std::move(value), ParseTypeName(in), position);
 }
 
+ast::Expr ParseTimeZone(TokenStream& in, ast::Expr value) {
+  const size_t position = in.position();
+  in.Expect("at time zone");
+  ast::Expr zone = ParseExprAbove(in, Precedence::kTimeZone);
+  return MakeCallNode("timezone", position, Arguments(std::move(zone), std::move(value)));
+}
+
+ast::Expr ParseCollate(TokenStream& in, ast::Expr value) {
+  const size_t position = in.Take().position;
+  in.Accept("pg_catalog .");
+  return MakeNode(ast::Collate{ParseName(in).text}, position, Arguments(std::move(value)));
+}
+
 ast::Expr ParseBinary(TokenStream& in, ast::Expr left, Precedence precedence) {
-  in.Refuse("operator", "OPERATOR()");
-  in.RefuseAny({"at time zone", "collate"});
-  const Token& symbol = in.Take();
-  RefuseQuantifier(in);
+  const size_t position = in.position();
+  std::string symbol = ParseSymbol(in);
+  if (AtQuantifier(in)) return ParseQuantified(in, std::move(left), std::move(symbol), position);
   ast::Expr right = precedence == Precedence::kComparison ? ParseLoneOperand(in, precedence)
                                                           : ParseExprAbove(in, precedence);
-  return MakeNode(ast::Operator{symbol.text}, symbol.position,
+  return MakeNode(ast::Operator{std::move(symbol)}, position,
                   Arguments(std::move(left), std::move(right)));
 }
 
@@ -184,6 +237,10 @@ ast::Expr ParseOperator(TokenStream& in, ast::Expr left, Precedence precedence) 
       return ParseIsTest(in, std::move(left));
     case Precedence::kMembership:
       return ParseMembership(in, std::move(left));
+    case Precedence::kTimeZone:
+      return ParseTimeZone(in, std::move(left));
+    case Precedence::kCollate:
+      return ParseCollate(in, std::move(left));
     case Precedence::kCast:
       return ParsePostfixCast(in, std::move(left));
     default:

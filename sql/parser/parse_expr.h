@@ -22,6 +22,7 @@ enum class Precedence : uint8_t {
   kMultiplication,
   kExponent,
   kTimeZone,
+  kCollate,
   kSign,
   kCast,
 };

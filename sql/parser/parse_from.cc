@@ -5,10 +5,12 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/nodes.h"
 #include "sql/parser/parse_call.h"
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
+#include "sql/parser/parse_type.h"
 #include "sql/parser/text_limits.h"
 
 namespace freshet {
@@ -21,11 +23,9 @@ std::optional<ast::Alias> ParseAlias(TokenStream& in) {
   return alias;
 }
 
-ast::FromItem ParseDerivedTable(TokenStream& in) {
+ast::FromItem ParseDerivedTable(TokenStream& in, bool lateral) {
   const size_t position = in.position();
-  in.Expect("(");
-  auto query = std::make_unique<ast::Query>(ParseQuery(in));
-  in.Expect(")");
+  auto query = std::make_unique<ast::Query>(ParseParenthesizedQuery(in));
   std::optional<ast::Alias> alias = ParseAlias(in);
   if (!alias) {
     const bool is_values = std::holds_alternative<ast::Values>(query->body);
@@ -35,17 +35,79 @@ ast::FromItem ParseDerivedTable(TokenStream& in) {
                             : "For example, FROM (SELECT ...) [AS] foo.")
         .At(position);
   }
-  return {ast::DerivedTable{std::move(query)}, std::move(alias), position};
+  return {ast::DerivedTable{std::move(query), lateral}, std::move(alias), position};
+}
+
+// unnest(a, b) stands for ROWS FROM (unnest(a), unnest(b)).
+void AddCall(ast::TableCall written, std::vector<ast::TableCall>& calls) {
+  const auto* call = std::get_if<ast::FunctionCall>(&written.call.node);
+  const bool is_plain_unnest = call != nullptr && call->name.name == "unnest" &&
+                               call->name.schema.empty() && call->clauses == nullptr &&
+                               !call->distinct && !call->variadic && written.columns.empty();
+  if (!is_plain_unnest || written.call.args.size() < 2) {
+    calls.push_back(std::move(written));
+    return;
+  }
+  for (ast::Expr& array : written.call.args) {
+    calls.push_back({MakeCallNode("unnest", written.call.position, Arguments(std::move(array)))});
+  }
+}
+
+ast::TableCall ParseRowsFromItem(TokenStream& in) {
+  if (!AtCall(in)) throw in.SyntaxError();
+  ast::TableCall item{ParseCall(in)};
+  if (in.Accept("as")) item.columns = ParseParenthesizedList(in, ParseTypedName);
+  return item;
+}
+
+void ParseColumnDefinitions(TokenStream& in, ast::TableFunction& function) {
+  const char* problem = nullptr;
+  if (function.with_ordinality) {
+    problem = "WITH ORDINALITY cannot be used with a column definition list";
+  } else if (function.calls.size() > 1) {
+    problem = "ROWS FROM() with multiple functions cannot have a column definition list";
+  } else if (!function.calls.front().columns.empty()) {
+    problem = "multiple column definition lists are not allowed for the same function";
+  }
+  if (problem != nullptr) throw SqlError(SqlState::kSyntaxError, problem).At(in.Peek(1).position);
+  function.calls.front().columns = ParseParenthesizedList(in, ParseTypedName);
+}
+
+// A function's alias may give its columns types as well as names, and then needs no name itself.
+std::optional<ast::Alias> ParseFunctionAlias(TokenStream& in, ast::TableFunction& function) {
+  const size_t name = in.At("as") ? 1 : 0;
+  const bool has_name = !in.At("as (");
+  const bool has_types = !has_name || (in.At("(", name + 1) && !in.AtAny({",", ")"}, name + 3));
+  if (!has_types) return ParseAlias(in);
+  if (!in.Accept("as") && !AtName(in)) return std::nullopt;
+  std::optional<ast::Alias> alias;
+  if (has_name) alias = ast::Alias{ParseName(in)};
+  ParseColumnDefinitions(in, function);
+  return alias;
 }
 
 ast::FromItem ParseTableFunction(TokenStream& in) {
   const size_t position = in.position();
-  ast::Expr call = ParseCall(in);
-  if (!std::holds_alternative<ast::FunctionCall>(call.node)) {
-    throw NotSupported("a scalar expression in FROM", position);
+  ast::TableFunction function;
+  if (in.Accept("rows from")) {
+    for (ast::TableCall& call : ParseParenthesizedList(in, ParseRowsFromItem)) {
+      AddCall(std::move(call), function.calls);
+    }
+  } else {
+    AddCall({ParseCall(in)}, function.calls);
   }
-  in.RefuseAny({"with ordinality"});
-  return {ast::TableFunction{std::move(call)}, ParseAlias(in), position};
+  function.with_ordinality = in.Accept("with ordinality");
+  std::optional<ast::Alias> alias = ParseFunctionAlias(in, function);
+  return {std::move(function), std::move(alias), position};
+}
+
+ast::Join::Kind ParseJoinKind(TokenStream& in) {
+  using enum ast::Join::Kind;
+  if (in.AcceptAny({"left outer", "left"})) return kLeft;
+  if (in.AcceptAny({"right outer", "right"})) return kRight;
+  if (in.AcceptAny({"full outer", "full"})) return kFull;
+  in.Accept("inner");
+  return kInner;
 }
 
 // Reads one FROM clause, and counts its relations, since each join deepens the tree.
@@ -66,13 +128,14 @@ class FromParser {
 
   ast::FromItem ParseOperand() {
     const size_t position = in_.position();
-    in_.RefuseAny({"lateral", "rows from"});
-    if (in_.At("(") && !AtParenthesizedQuery(in_)) return ParseParenthesizedJoin();
+    const bool lateral = in_.Accept("lateral");
+    if (!lateral && in_.At("(") && !AtParenthesizedQuery(in_)) return ParseParenthesizedJoin();
     if (++relations_ > kMaxJoinedRelations) {
       throw TooComplex(kMaxJoinedRelations, "relations in a FROM clause").At(position);
     }
-    if (in_.At("(")) return ParseDerivedTable(in_);
-    if (AtCall(in_)) return ParseTableFunction(in_);
+    if (in_.At("(")) return ParseDerivedTable(in_, lateral);
+    if (in_.At("rows from") || AtCall(in_)) return ParseTableFunction(in_);
+    if (lateral) throw in_.SyntaxError();
     ast::FromItem item{ast::NamedTable{ParseTableName(in_)}, ParseAlias(in_), position};
     in_.RefuseAny({"tablesample"});
     return item;
@@ -94,10 +157,7 @@ class FromParser {
     const bool cross = in_.Accept("cross");
     if (!cross) {
       join.natural = in_.Accept("natural");
-      in_.Refuse("left", "LEFT JOIN");
-      in_.Refuse("right", "RIGHT JOIN");
-      in_.Refuse("full", "FULL JOIN");
-      in_.Accept("inner");
+      join.kind = ParseJoinKind(in_);
     }
     in_.Expect("join");
     if (cross || join.natural) {
@@ -114,7 +174,7 @@ class FromParser {
   void ParseCondition(ast::Join& join) {
     if (in_.Accept("using")) {
       join.using_columns = ParseParenthesizedList(in_, ParseName);
-      in_.Refuse("as", "an alias for USING");
+      if (in_.Accept("as")) join.using_alias = ParseName(in_);
       return;
     }
     in_.Expect("on");

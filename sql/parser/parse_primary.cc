@@ -37,15 +37,98 @@ ast::Expr ParseParameter(TokenStream& in) {
   return MakeNode(ast::Parameter{number}, token.position);
 }
 
+ast::Expr ParseSubscript(TokenStream& in, ast::Expr container, bool chained) {
+  const size_t position = in.Take().position;
+  std::vector<ast::Expr> args = Arguments(std::move(container));
+  ast::Subscript subscript{.chained = chained};
+  const bool has_first = !in.At(":");
+  if (has_first) args.push_back(ParseExpr(in));
+  if (in.Accept(":")) {
+    subscript.is_slice = true;
+    subscript.has_lower = has_first;
+    subscript.has_upper = !in.At("]");
+    if (subscript.has_upper) args.push_back(ParseExpr(in));
+  }
+  in.Expect("]");
+  return MakeNode(subscript, position, std::move(args));
+}
+
+// Subscripts and fields, which may follow a name, a parameter or a closing parenthesis.
+ast::Expr ParseIndirection(TokenStream& in, ast::Expr expr) {
+  bool after_subscript = false;
+  while (in.AtAny({"[", "."})) {
+    const bool chained = std::exchange(after_subscript, in.At("["));
+    if (after_subscript) {
+      expr = ParseSubscript(in, std::move(expr), chained);
+      continue;
+    }
+    const size_t position = in.Take().position;
+    if (in.Accept("*")) return MakeNode(ast::AllFields{}, position, Arguments(std::move(expr)));
+    expr = MakeNode(ast::Field{ParseLabel(in).text}, position, Arguments(std::move(expr)));
+  }
+  return expr;
+}
+
+ast::Expr ParseRow(TokenStream& in) {
+  const size_t position = in.position();
+  const bool has_keyword = in.Accept("row");
+  std::vector<ast::Expr> fields;
+  if (!has_keyword || !in.Accept("( )")) fields = ParseParenthesizedList(in, ParseExpr);
+  return MakeNode(ast::Row{has_keyword}, position, std::move(fields));
+}
+
+void RequirePeriod(const ast::Expr& row, std::string_view side) {
+  if (row.args.size() == 2) return;
+  throw SqlError(SqlState::kSyntaxError,
+                 fmt::format("wrong number of parameters on {} side of OVERLAPS expression", side))
+      .At(row.position);
+}
+
+// The row itself, unless OVERLAPS follows it.
+ast::Expr ParseOverlaps(TokenStream& in, ast::Expr row) {
+  const size_t position = in.position();
+  if (!in.Accept("overlaps")) return row;
+  ast::Expr other = ParseRow(in);
+  RequirePeriod(row, "left");
+  RequirePeriod(other, "right");
+  for (ast::Expr& bound : other.args) row.args.push_back(std::move(bound));
+  return MakeCallNode("overlaps", position, std::move(row.args));
+}
+
 ast::Expr ParseParenthesized(TokenStream& in) {
   const size_t position = in.position();
-  if (AtParenthesizedQuery(in)) throw NotSupported("a subquery in an expression", position);
-  in.Expect("(");
-  ast::Expr expr = ParseExpr(in);
-  if (in.At(",")) throw NotSupported("a row constructor", position);
-  in.Expect(")");
-  in.Refuse(".", "field selection");
-  return expr;
+  if (AtParenthesizedQuery(in)) {
+    return ParseIndirection(
+        in, MakeSubqueryNode(ast::Subquery::Kind::kScalar, ParseParenthesizedQuery(in), position));
+  }
+  std::vector<ast::Expr> items = ParseParenthesizedList(in, ParseExpr);
+  if (items.size() == 1) return ParseIndirection(in, std::move(items.front()));
+  return ParseOverlaps(in, MakeNode(ast::Row{}, position, std::move(items)));
+}
+
+// [element, ...], where either each element or none is itself in brackets.
+ast::Expr ParseArrayElements(TokenStream& in, size_t position) {
+  const TokenStream::Nesting nesting = in.NestExpression();
+  ast::Expr array = MakeNode(ast::Array{}, position);
+  in.Expect("[");
+  if (in.Accept("]")) return array;
+  const bool is_nested = in.At("[");
+  do {
+    AddArgument(array, is_nested ? ParseArrayElements(in, in.position()) : ParseExpr(in));
+  } while (in.Accept(","));
+  in.Expect("]");
+  return array;
+}
+
+ast::Expr ParseArray(TokenStream& in) {
+  const size_t position = in.Take().position;
+  if (!in.At("(")) return ParseArrayElements(in, position);
+  return MakeSubqueryNode(ast::Subquery::Kind::kArray, ParseParenthesizedQuery(in), position);
+}
+
+ast::Expr ParseExists(TokenStream& in) {
+  const size_t position = in.Take().position;
+  return MakeSubqueryNode(ast::Subquery::Kind::kExists, ParseParenthesizedQuery(in), position);
 }
 
 ast::Expr ParseCase(TokenStream& in) {
@@ -68,7 +151,7 @@ ast::Expr ParseCase(TokenStream& in) {
 ast::Expr ParseTypedLiteral(TokenStream& in) {
   const size_t position = in.position();
   const bool is_interval = in.At("interval");
-  ast::TypeName type = ParseTypeName(in);
+  ast::TypeName type = ParseLiteralTypeName(in);
   if (!in.At(TokenKind::kString)) throw in.SyntaxError();
   ast::Expr text = TakeLiteral(in, LiteralKind::kString);
   if (is_interval && type.modifiers.empty()) ParseIntervalRange(in, type);
@@ -92,7 +175,8 @@ ast::Expr ParseColumnOrStar(TokenStream& in) {
     if (in.Accept("*")) return MakeNode(ast::Star{std::move(qualifier)}, position);
     name = ParseLabel(in).text;
   }
-  return MakeNode(ast::ColumnName{std::move(qualifier), std::move(name)}, position);
+  return ParseIndirection(
+      in, MakeNode(ast::ColumnName{std::move(qualifier), std::move(name)}, position));
 }
 
 ast::Expr ParseStartingWithName(TokenStream& in) {
@@ -100,9 +184,9 @@ ast::Expr ParseStartingWithName(TokenStream& in) {
   if (in.AtAny({"true", "false"})) return TakeLiteral(in, LiteralKind::kBoolean);
   if (in.At("default")) return MakeNode(ast::Default{}, in.Take().position);
   if (in.At("case")) return ParseCase(in);
-  in.Refuse("exists (", "EXISTS");
-  in.Refuse("array", "ARRAY");
-  in.Refuse("row (", "a row constructor");
+  if (in.At("exists (")) return ParseExists(in);
+  if (in.At("array")) return ParseArray(in);
+  if (in.At("row (")) return ParseOverlaps(in, ParseRow(in));
   if (AtKeywordTypedLiteral(in) || AtNamedTypedLiteral(in)) return ParseTypedLiteral(in);
   if (AtCall(in)) return ParseCall(in);
   return ParseColumnOrStar(in);
@@ -119,7 +203,7 @@ ast::Expr ParsePrimary(TokenStream& in) {
     case TokenKind::kString:
       return TakeLiteral(in, LiteralKind::kString);
     case TokenKind::kParameter:
-      return ParseParameter(in);
+      return ParseIndirection(in, ParseParameter(in));
     case TokenKind::kWord:
     case TokenKind::kQuotedName:
       return ParseStartingWithName(in);

@@ -11,6 +11,7 @@
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
+#include "sql/parser/parse_window.h"
 
 namespace freshet {
 namespace {
@@ -37,49 +38,62 @@ ast::SelectItem ParseSelectItem(TokenStream& in) {
 
 bool AtEmptySelectList(const TokenStream& in) {
   return in.At(TokenKind::kEnd) || AtQueryTail(in, 0) ||
-         in.AtAny({";", "from", "into", "where", "group", "having"});
+         in.AtAny({";", "from", "into", "where", "group", "having", "window"});
 }
 
-// Whether the parenthesis that comes next holds a list, as in GROUP BY (a, b).
-bool AtParenthesizedList(const TokenStream& in) {
-  if (!in.At("(") || AtParenthesizedQuery(in)) return false;
-  for (size_t ahead = 1; ahead < in.Peek().closer; ahead += in.Peek(ahead).closer + 1) {
-    if (in.At(",", ahead)) return true;
+// In GROUP BY, (a, b) is two keys, where ROW(a, b) is one.
+void AddKeys(ast::Expr expr, std::vector<ast::Expr>& keys) {
+  const auto* row = std::get_if<ast::Row>(&expr.node);
+  if (row == nullptr || row->has_keyword) {
+    keys.push_back(std::move(expr));
+    return;
   }
-  return false;
+  for (ast::Expr& field : expr.args) AddKeys(std::move(field), keys);
 }
 
-std::vector<ast::Expr> ParseGroupBy(TokenStream& in) {
-  in.AcceptAny({"all", "distinct"});  // They differ only with grouping sets.
-  std::vector<ast::Expr> keys;
-  do {
-    in.Refuse("rollup (", "ROLLUP");
-    in.Refuse("cube (", "CUBE");
-    in.RefuseAny({"grouping sets"});
-    if (AtParenthesizedList(in)) {
-      for (ast::Expr& key : ParseParenthesizedList(in, ParseExpr)) keys.push_back(std::move(key));
-    } else if (!in.Accept("( )")) {
-      keys.push_back(ParseExpr(in));
-    }
-  } while (in.Accept(","));
-  return keys;
+ast::GroupItem ParseGroupKeys(TokenStream& in) {
+  ast::GroupItem item{.position = in.position()};
+  AddKeys(ParseExpr(in), item.keys);
+  return item;
+}
+
+ast::GroupItem ParseGroupItem(TokenStream& in) {
+  using enum ast::GroupItem::Kind;
+  const size_t position = in.position();
+  if (in.Accept("( )")) return {.position = position};
+  if (in.AtAny({"rollup (", "cube ("})) {
+    const auto kind = in.Take().text == "rollup" ? kRollup : kCube;
+    return {kind, {}, ParseParenthesizedList(in, ParseGroupKeys), position};
+  }
+  if (!in.Accept("grouping sets")) return ParseGroupKeys(in);
+  const TokenStream::Nesting nesting = in.NestQuery();
+  return {kSets, {}, ParseParenthesizedList(in, ParseGroupItem), position};
+}
+
+void ParseSelectList(TokenStream& in, ast::Select& select) {
+  if (in.Accept("distinct on")) {
+    select.distinct_on = ParseParenthesizedList(in, ParseExpr);
+  } else {
+    select.distinct = !in.Accept("all") && in.Accept("distinct");
+    if (!select.distinct && AtEmptySelectList(in)) return;
+  }
+  select.items = ParseList(in, ParseSelectItem);
 }
 
 ast::Select ParseSelect(TokenStream& in) {
   ast::Select select;
   in.Expect("select");
-  in.RefuseAny({"distinct on"});
-  select.distinct = !in.Accept("all") && in.Accept("distinct");
-  if (select.distinct || !AtEmptySelectList(in)) select.items = ParseList(in, ParseSelectItem);
+  ParseSelectList(in, select);
   in.Refuse("into", "SELECT INTO");
   if (in.Accept("from")) select.from = ParseFromList(in);
   select.where = ParseWhere(in);
   if (in.Accept("group")) {
     in.Expect("by");
-    select.group_by = ParseGroupBy(in);
+    select.group_by_distinct = !in.Accept("all") && in.Accept("distinct");
+    select.group_by = ParseList(in, ParseGroupItem);
   }
   if (in.Accept("having")) select.having = ParseExpr(in);
-  in.RefuseAny({"window"});
+  if (in.Accept("window")) select.windows = ParseList(in, ParseNamedWindow);
   return select;
 }
 
@@ -87,11 +101,7 @@ std::vector<ast::Expr> ParseRow(TokenStream& in) { return ParseParenthesizedList
 
 ast::Query ParseOperand(TokenStream& in) {
   const size_t position = in.position();
-  if (in.Accept("(")) {
-    ast::Query query = ParseQuery(in);
-    in.Expect(")");
-    return query;
-  }
+  if (in.At("(")) return ParseParenthesizedQuery(in);
   if (in.Accept("table")) return ParseWholeTable(in);
   if (in.Accept("values")) {
     return {.body = ast::Values{ParseList(in, ParseRow)}, .position = position};
@@ -99,25 +109,43 @@ ast::Query ParseOperand(TokenStream& in) {
   return {.body = ParseSelect(in), .position = position};
 }
 
-ast::Query ParseSetOperations(TokenStream& in) {
+ast::SetOperator ParseSetOperator(TokenStream& in) {
+  ast::SetOperator op;
+  if (in.At("intersect")) op.kind = ast::SetOperator::Kind::kIntersect;
+  if (in.At("except")) op.kind = ast::SetOperator::Kind::kExcept;
+  in.Take();
+  op.all = !in.Accept("distinct") && in.Accept("all");
+  return op;
+}
+
+ast::Query ParseChain(TokenStream& in, std::initializer_list<std::string_view> operators,
+                      ast::Query (*parse_operand)(TokenStream&)) {
   const size_t position = in.position();
-  ast::Union chain;
-  chain.operands.push_back(ParseOperand(in));
-  while (in.Accept("union")) {
-    const bool all = in.Accept("all");
-    if (!all) in.Accept("distinct");
-    chain.operands.push_back(ParseOperand(in));
-    if (!all) chain.distinct_operands = chain.operands.size();
+  ast::SetOperation chain;
+  chain.operands.push_back(parse_operand(in));
+  while (in.AtAny(operators)) {
+    chain.operators.push_back(ParseSetOperator(in));
+    chain.operands.push_back(parse_operand(in));
   }
-  in.RefuseAny({"intersect", "except"});
   if (chain.operands.size() == 1) return std::move(chain.operands.front());
   return {.body = std::move(chain), .position = position};
 }
 
+ast::Query ParseIntersections(TokenStream& in) {
+  return ParseChain(in, {"intersect"}, ParseOperand);
+}
+
+// Whether it is descending.
+bool ParseDirection(TokenStream& in) {
+  if (in.AcceptAny({"asc", "using <"})) return false;
+  if (in.AcceptAny({"desc", "using >"})) return true;
+  in.Refuse("using", "ORDER BY ... USING with an operator other than < or >");
+  return false;
+}
+
 ast::OrderItem ParseOrderItem(TokenStream& in) {
   ast::OrderItem item{ParseExpr(in)};
-  in.Refuse("using", "ORDER BY ... USING");
-  item.descending = !in.Accept("asc") && in.Accept("desc");
+  item.descending = ParseDirection(in);
   if (in.Accept("nulls first")) {
     item.nulls_first = true;
   } else if (in.Accept("nulls last")) {
@@ -133,13 +161,21 @@ ast::Expr ParseFetchCount(TokenStream& in) {
                         ? MakeLiteralNode(ast::Literal::Kind::kInteger, "1", position)
                         : ParseExprAbove(in, Precedence::kSign);
   if (!in.AcceptAny({"row", "rows"})) throw in.SyntaxError();
-  in.RefuseAny({"with ties"});
-  in.Expect("only");
   return count;
 }
 
+void ParseFetch(TokenStream& in, ast::Query& query) {
+  const size_t position = in.Take().position;
+  query.limit = ParseFetchCount(in);
+  query.with_ties = in.Accept("with ties");
+  if (!query.with_ties) in.Expect("only");
+  if (query.with_ties && query.order_by.empty()) {
+    throw SqlError(SqlState::kSyntaxError, "WITH TIES cannot be specified without ORDER BY clause")
+        .At(position);
+  }
+}
+
 ast::Expr ParseLimit(TokenStream& in) {
-  if (in.Accept("fetch")) return ParseFetchCount(in);
   const size_t position = in.Take().position;
   if (in.Accept("all")) return MakeLiteralNode(ast::Literal::Kind::kNull, "null", position);
   ast::Expr count = ParseExpr(in);
@@ -153,18 +189,20 @@ ast::Expr ParseLimit(TokenStream& in) {
 
 // The query may have some of these clauses already, from inside its parentheses.
 void ParseOrderAndLimits(TokenStream& in, ast::Query& query) {
-  if (in.Accept("order")) {
-    in.Expect("by");
-    if (!query.order_by.empty()) throw RepeatedClause("ORDER BY", in.position());
-    query.order_by = ParseList(in, ParseOrderItem);
+  if (in.At("order")) {
+    if (!query.order_by.empty()) throw RepeatedClause("ORDER BY", in.Peek(2).position);
+    query.order_by = ParseOrderBy(in);
   }
   while (in.AtAny({"limit", "fetch", "offset"})) {
     if (in.Accept("offset")) {
       if (query.offset) throw RepeatedClause("OFFSET", in.position());
       query.offset = ParseExpr(in);
       in.AcceptAny({"row", "rows"});
+    } else if (query.limit) {
+      throw RepeatedClause("LIMIT", in.position());
+    } else if (in.At("fetch")) {
+      ParseFetch(in, query);
     } else {
-      if (query.limit) throw RepeatedClause("LIMIT", in.position());
       query.limit = ParseLimit(in);
     }
   }
@@ -176,14 +214,18 @@ ast::CommonTable ParseCommonTable(TokenStream& in) {
   ast::CommonTable table{.alias = {ParseName(in)}};
   if (in.At("(")) table.alias.columns = ParseParenthesizedList(in, ParseName);
   in.Expect("as");
-  // These steer PostgreSQL's planner. The binder refuses the one case where a result could tell.
-  in.AcceptAny({"materialized", "not materialized"});
+  if (in.Accept("materialized")) {
+    table.materialized = true;
+  } else if (in.Accept("not materialized")) {
+    table.materialized = false;
+  }
   in.Expect("(");
   if (in.AtAny({"insert", "update", "delete"})) {
     throw NotSupported("a data-modifying statement in WITH", in.position());
   }
   table.query = std::make_unique<ast::Query>(ParseQuery(in));
   in.Expect(")");
+  in.RefuseAny({"search", "cycle"});
   return table;
 }
 
@@ -194,17 +236,25 @@ ast::Query ParseQuery(TokenStream& in) {
   return ParseQueryAfterWith(in, ParseWith(in));
 }
 
-std::vector<ast::CommonTable> ParseWith(TokenStream& in) {
-  in.RefuseAny({"with recursive"});
-  if (!in.Accept("with")) return {};
-  return ParseList(in, ParseCommonTable);
+ast::Query ParseParenthesizedQuery(TokenStream& in) {
+  in.Expect("(");
+  ast::Query query = ParseQuery(in);
+  in.Expect(")");
+  return query;
 }
 
-ast::Query ParseQueryAfterWith(TokenStream& in, std::vector<ast::CommonTable> with) {
-  ast::Query query = ParseSetOperations(in);
-  if (!with.empty()) {
-    if (!query.with.empty()) throw RepeatedClause("WITH", with.front().alias.name.position);
-    query.with = std::move(with);
+WithClause ParseWith(TokenStream& in) {
+  if (!in.Accept("with")) return {};
+  const bool recursive = in.Accept("recursive");
+  return {ParseList(in, ParseCommonTable), recursive};
+}
+
+ast::Query ParseQueryAfterWith(TokenStream& in, WithClause with) {
+  ast::Query query = ParseChain(in, {"union", "except"}, ParseIntersections);
+  if (!with.tables.empty()) {
+    if (!query.with.empty()) throw RepeatedClause("WITH", with.tables.front().alias.name.position);
+    query.with = std::move(with.tables);
+    query.recursive = with.recursive;
   }
   ParseOrderAndLimits(in, query);
   return query;
@@ -232,6 +282,12 @@ std::optional<ast::Expr> ParseWhere(TokenStream& in) {
   in.RefuseAny({"where current of"});
   if (!in.Accept("where")) return std::nullopt;
   return ParseExpr(in);
+}
+
+std::vector<ast::OrderItem> ParseOrderBy(TokenStream& in) {
+  if (!in.Accept("order")) return {};
+  in.Expect("by");
+  return ParseList(in, ParseOrderItem);
 }
 
 }  // namespace freshet

@@ -1,4 +1,4 @@
-// The grammar of queries: WITH, SELECT, VALUES, UNION, ORDER BY and LIMIT.
+// The grammar of queries: WITH, SELECT, VALUES, set operations, ORDER BY and LIMIT.
 #pragma once
 
 #include <optional>
@@ -10,10 +10,16 @@
 namespace freshet {
 
 ast::Query ParseQuery(TokenStream& in);
+ast::Query ParseParenthesizedQuery(TokenStream& in);
+
+struct WithClause {
+  std::vector<ast::CommonTable> tables;  // None if there is no WITH.
+  bool recursive = false;
+};
 
 // For a statement that must read its WITH clause to learn whether it is a query.
-std::vector<ast::CommonTable> ParseWith(TokenStream& in);  // Nothing if there is no WITH.
-ast::Query ParseQueryAfterWith(TokenStream& in, std::vector<ast::CommonTable> with);
+WithClause ParseWith(TokenStream& in);
+ast::Query ParseQueryAfterWith(TokenStream& in, WithClause with);
 
 // Whether a parenthesis comes next and holds a query, rather than an expression, a join or a list
 // of columns, any of which may begin with more parentheses.
@@ -23,5 +29,6 @@ bool AtParenthesizedQuery(const TokenStream& in);
 ast::Query ParseWholeTable(TokenStream& in);
 
 std::optional<ast::Expr> ParseWhere(TokenStream& in);
+std::vector<ast::OrderItem> ParseOrderBy(TokenStream& in);  // Nothing if there is no ORDER BY.
 
 }  // namespace freshet

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <optional>
+#include <utility>
 
 #include "sql/parser/parse_name.h"
 
@@ -121,14 +122,73 @@ bool IsIntervalRange(IntervalField first, IntervalField last) {
   return first < last && (last == kMonth || first >= kDay);
 }
 
+ast::TypeName ParseStructType(TokenStream& in) {
+  const TokenStream::Nesting nesting = in.NestExpression();
+  ast::TypeName type{.name = {"", "struct", in.position()}, .kind = ast::TypeName::Kind::kStruct};
+  in.Expect("struct <");
+  for (ast::TypedName& field : ParseList(in, ParseTypedName)) {
+    type.field_names.push_back(std::move(field.name));
+    type.members.push_back(std::move(field.type));
+  }
+  in.ExpectClosingAngle();
+  return type;
+}
+
+ast::TypeName ParseMapType(TokenStream& in) {
+  const TokenStream::Nesting nesting = in.NestExpression();
+  ast::TypeName type{.name = {"", "map", in.position()}, .kind = ast::TypeName::Kind::kMap};
+  in.Expect("map (");
+  type.members.push_back(ParseTypeName(in));
+  in.Expect(",");
+  type.members.push_back(ParseTypeName(in));
+  in.Expect(")");
+  return type;
+}
+
+ast::TypeName ParseElementType(TokenStream& in) {
+  if (in.At("struct <")) return ParseStructType(in);
+  if (in.At("map (")) return ParseMapType(in);
+  const KeywordType* keyword = FindKeywordType(in);
+  ast::TypeName type = ParseLiteralTypeName(in);
+  if (keyword != nullptr && keyword->name == "bpchar" && type.modifiers.empty()) {
+    type.modifiers = {1};
+  }
+  return type;
+}
+
+// [], [3][3], ARRAY or ARRAY[3], which all mean the same.
+bool ParseArrayBounds(TokenStream& in) {
+  if (in.Accept("array")) {
+    if (in.Accept("[")) {
+      in.Expect(TokenKind::kInteger);
+      in.Expect("]");
+    }
+    return true;
+  }
+  const bool is_array = in.At("[");
+  while (in.Accept("[")) {
+    if (in.At(TokenKind::kInteger)) in.Take();
+    in.Expect("]");
+  }
+  return is_array;
+}
+
 }  // namespace
 
 ast::TypeName ParseTypeName(TokenStream& in) {
-  const KeywordType* keyword = FindKeywordType(in);
-  ast::TypeName type = keyword != nullptr ? ParseKeywordType(in, *keyword) : ParseNamedType(in);
-  in.Refuse("[", "an array type");
-  in.Refuse("array", "an array type");
+  ast::TypeName type = ParseElementType(in);
+  type.is_array = ParseArrayBounds(in);
   return type;
+}
+
+ast::TypeName ParseLiteralTypeName(TokenStream& in) {
+  const KeywordType* keyword = FindKeywordType(in);
+  return keyword != nullptr ? ParseKeywordType(in, *keyword) : ParseNamedType(in);
+}
+
+ast::TypedName ParseTypedName(TokenStream& in) {
+  ast::Name name = ParseName(in);
+  return {std::move(name), ParseTypeName(in)};
 }
 
 std::vector<int32_t> ParseTypeModifiers(TokenStream& in) {

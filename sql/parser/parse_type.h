@@ -1,12 +1,18 @@
 // The grammar of type names.
 #pragma once
 
-#include "sql/ast/name.h"
+#include "sql/ast/query.h"
 #include "sql/parser/token_stream.h"
 
 namespace freshet {
 
 ast::TypeName ParseTypeName(TokenStream& in);
+
+// The type before a string, as in CHAR 'abc'. It is no array, and CHAR alone has no length.
+ast::TypeName ParseLiteralTypeName(TokenStream& in);
+
+// name type: a field of a record.
+ast::TypedName ParseTypedName(TokenStream& in);
 
 // The (10, 2) after a name; nothing if no parenthesis follows.
 std::vector<int32_t> ParseTypeModifiers(TokenStream& in);

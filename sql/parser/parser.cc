@@ -31,8 +31,8 @@ ast::Statement::Node ParseExplainable(TokenStream& in) {
   if (in.At("create")) return ParseCreate(in);
   if (in.At("update")) return ParseUpdate(in);
   if (in.At("delete")) return ParseDelete(in);
-  std::vector<ast::CommonTable> with = ParseWith(in);
-  if (in.At("insert")) return ParseInsert(in, std::move(with));
+  WithClause with = ParseWith(in);
+  if (in.At("insert")) return ParseInsert(in, std::move(with.tables));
   in.Refuse("update", "WITH before UPDATE");
   in.Refuse("delete", "WITH before DELETE");
   RefuseOtherStatements(in);

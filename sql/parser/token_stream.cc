@@ -58,6 +58,14 @@ bool TokenStream::AcceptAny(std::initializer_list<std::string_view> phrases) {
                      [this](std::string_view phrase) { return Accept(phrase); });
 }
 
+void TokenStream::ExpectClosingAngle() {
+  if (Accept(">")) return;
+  Token& token = tokens_[next_];
+  if (token.kind != TokenKind::kOperator || token.text[0] != '>') throw SyntaxError();
+  token.text.erase(0, 1);
+  ++token.position;
+}
+
 void TokenStream::Expect(std::string_view phrase) {
   for (; !phrase.empty(); ++next_) {
     if (!ConsumeWord(Peek(), phrase)) throw SyntaxError();

@@ -30,6 +30,9 @@ class TokenStream {
   bool Accept(std::string_view phrase);
   bool AcceptAny(std::initializer_list<std::string_view> phrases);
 
+  // Takes one ">", even from the front of a longer operator, as ends STRUCT<a STRUCT<b int>>.
+  void ExpectClosingAngle();
+
   // These throw a syntax error at the first token that differs.
   void Expect(std::string_view phrase);
   const Token& Expect(TokenKind kind);

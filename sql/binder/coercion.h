@@ -17,25 +17,41 @@ namespace freshet {
 
 // An expression, and where an error about it should point.
 struct Located {
-  TypeId type() const { return expr.type.id; }
+  Type type() const { return WithoutModifier(expr.type); }
 
   Expr expr;
   size_t position = 0;
 };
 
-enum class TypeCategory : uint8_t { kUnknown, kBoolean, kNumber, kString, kDateTime, kTimespan };
+enum class TypeCategory : uint8_t {
+  kUnknown,
+  kBoolean,
+  kNumber,
+  kString,
+  kDateTime,
+  kTimespan,
+  kArray,
+  kComposite,
+  kEnum,
+  kOther,
+  kPseudo,
+};
 
-TypeCategory CategoryOf(TypeId type);
-bool IsPreferred(TypeId type);  // Within its category.
-bool CanCast(TypeId from, TypeId to, CastContext context);
+TypeCategory CategoryOf(Type type);
+bool IsPreferred(Type type);  // Within its category.
+bool CanCast(Type from, Type to, CastContext context);
 
-// The type of a result that may be either; nothing if they are of different categories. It is
+// The type, without a modifier, of a result that may be either; nothing if there is none. It is
 // unknown if both are.
-std::optional<TypeId> CommonType(TypeId first, TypeId second);
+std::optional<Type> CommonType(Type first, Type second);
 
 // Text if all are unknown. `construct` is for the error: "CASE".
-TypeId RequireCommonType(std::span<const Located> values, std::string_view construct);
-TypeId RequireCommonType(TypeId first, TypeId second, std::string_view construct, size_t position);
+Type RequireCommonType(std::span<const Located> values, std::string_view construct);
+Type RequireCommonType(Type first, Type second, std::string_view construct, size_t position);
+
+// These throw 42883 for a type that cannot be grouped or sorted, such as json.
+void RequireEquality(Type type, size_t position);
+void RequireOrdering(Type type, size_t position);
 
 // Converts by a cast that exists. A quoted literal is read here and now, and an untyped parameter
 // takes the type. A value that has the type already keeps its modifier, unless `to` gives one.
@@ -46,7 +62,7 @@ std::vector<Expr> CoerceToCommonType(std::vector<Located> values, std::string_vi
 
 // These throw if there is no cast for the occasion.
 Expr CoerceExplicitly(Located value, Type to, size_t position, Parameters& parameters);
-Expr CoerceArgument(Located value, TypeId to, std::string_view construct, Parameters& parameters);
+Expr CoerceArgument(Located value, Type to, std::string_view construct, Parameters& parameters);
 
 // `what` is for the error: "expression".
 Expr CoerceToColumn(Located value, const ColumnDefinition& column, std::string_view what,

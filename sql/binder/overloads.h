@@ -12,7 +12,7 @@
 
 namespace freshet {
 
-using Signature = std::vector<TypeId>;
+using Signature = std::vector<Type>;
 
 Signature TypesOf(std::span<const Located> args);
 

@@ -20,10 +20,10 @@ Expr Parameters::Use(uint32_t number, size_t position) {
   return MakeParameter(number - 1, types_[number - 1]);
 }
 
-Expr Parameters::Settle(Parameter parameter, TypeId type, size_t position) {
+Expr Parameters::Settle(Parameter parameter, Type type, size_t position) {
   Type& known = types_[parameter.index];
   if (known.id == TypeId::kUnknown) known = type;
-  if (known.id != type) {
+  if (WithoutModifier(known) != type) {
     throw SqlError(SqlState::kAmbiguousParameter,
                    fmt::format("inconsistent types deduced for parameter ${}", parameter.index + 1))
         .WithDetail(fmt::format("{} versus {}", TypeName(known), TypeName(type)))

@@ -23,7 +23,7 @@ class Parameters {
   Expr Use(uint32_t number, size_t position);
 
   // Settles an unknown use. Throws if another was settled differently in the meantime.
-  Expr Settle(Parameter parameter, TypeId type, size_t position);
+  Expr Settle(Parameter parameter, Type type, size_t position);
 
   // Notes a use that says nothing of the type, as in $1 IS NULL. It stays unknown, so the statement
   // must be bound again once the final types are known.

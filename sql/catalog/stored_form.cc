@@ -173,7 +173,7 @@ class Writer {
     (*this)(constant.value.type(), bytes);
   }
 
-  void Write(const Call& call) { (*this)(call.function->name, call.function->parameters); }
+  void Write(const Call& call) { (*this)(call.function->name, ParameterIds(*call.function)); }
 
   std::string& out_;
   size_t depth_ = 0;

@@ -33,7 +33,7 @@ bool IsSafeForConstant(const ScalarFunction& function, const Expr& second) {
     const Value* pattern = ConstantValueOf(second);
     return pattern != nullptr && !pattern->Get<std::string_view>().ends_with('\\');
   }
-  const TypeId result = function.result;
+  const TypeId result = function.result.id;
   if (result != TypeId::kInt16 && result != TypeId::kInt32 && result != TypeId::kInt64)
     return false;
   const int64_t divisor = IntegerConstant(second).value_or(0);

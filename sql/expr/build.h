@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -15,9 +16,10 @@ Expr MakeConstant(Value value);
 Expr MakeNull(Type type);
 Expr MakeBool(bool value);
 
+// There is an argument for each parameter, defaults included, and they decide a polymorphic result.
 Expr MakeCall(const ScalarFunction& function, std::vector<Expr> args);
 
-// A function of that name must take exactly the arguments' types.
+// A function of that name must take the arguments without a cast.
 Expr MakeCall(std::string_view name, std::vector<Expr> args);
 Expr MakeCall(std::string_view name, Expr arg);
 Expr MakeCall(std::string_view name, Expr left, Expr right);
@@ -35,5 +37,29 @@ Expr MakeIsNull(Expr arg);
 // Any form, with the arguments that expr.h lists. CASE and COALESCE keep a modifier that all of
 // their results share.
 Expr MakeForm(Form form, std::vector<Expr> args);
+
+// ARRAY[...], of items of one type; with none, `item` says which. Arrays gain a dimension.
+Expr MakeArray(Type item, std::vector<Expr> items);
+
+// ROW(...), with the fields f1, f2 and so on, or with those of `record`, whose types they have.
+Expr MakeRecord(std::vector<Expr> fields);
+Expr MakeRecord(Type record, std::vector<Expr> fields);
+Expr MakeField(Expr record, size_t index);
+
+// container[a][b]... An array takes integers, jsonb integers and texts, and a map one key.
+Expr MakeSubscript(Expr container, std::vector<Expr> subscripts);
+
+// Integers. One that is left out is the array's own bound. Among slices, [n] means [1:n].
+struct SliceBounds {
+  std::optional<Expr> lower;
+  std::optional<Expr> upper;
+};
+Expr MakeSlice(Expr array, std::vector<SliceBounds> bounds);
+
+enum class ArrayQuantifier : uint8_t { kAny, kAll };
+
+// value op ANY (array). The operator gives a boolean, and takes the value and an element as they
+// are.
+Expr MakeQuantified(std::string_view symbol, ArrayQuantifier quantifier, Expr value, Expr array);
 
 }  // namespace freshet

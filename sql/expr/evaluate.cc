@@ -185,6 +185,7 @@ Operand Evaluator::RunNode(const Call& call, const Expr& expr, const Selection& 
       .result = expr.type,
       .transaction_start = context_.transaction_start,
       .errors = KernelErrors(),
+      .function = call.function,
   });
   Record(result, rows);
   return result;

@@ -28,12 +28,15 @@ struct Operand {
   bool is_constant = false;
 };
 
+struct ScalarFunction;
+
 struct KernelCall {
   std::span<const Operand> args;
   size_t rows = 0;
-  Type result;
+  Type result;  // Never a pseudo-type.
   TimestampTz transaction_start{};
   RowErrors* errors = nullptr;
+  const ScalarFunction* function = nullptr;
 };
 
 // Gives a column of `call.rows` rows. Each row's outcome depends on that row's arguments alone.
@@ -41,13 +44,35 @@ using Kernel = Column (*)(const KernelCall& call);
 
 // The registry owns every one, so their addresses identify them.
 struct ScalarFunction {
+  // The parameter that takes the argument at `index`.
+  Type ParameterAt(size_t index) const {
+    return index < parameters.size() ? parameters[index] : parameters.back();
+  }
+
   std::string name;  // Lower case. An operator's is its symbol: "+", "<>", "||", "~~", "not".
-  std::vector<TypeId> parameters;
-  TypeId result = TypeId::kUnknown;
+
+  // These may be pseudo-types, and a record or map without details stands for any. ResultType in
+  // registry.h gives the type of a call.
+  std::vector<Type> parameters;
+  Type result;
+
   Volatility volatility = Volatility::kImmutable;
   bool can_fail = true;   // Some arguments raise an error.
   bool is_strict = true;  // Any NULL argument gives NULL.
   Kernel kernel = nullptr;
+
+  bool is_variadic = false;  // The last parameter takes one or more arguments, each of its type.
+  bool is_internal = false;  // It serves special syntax, and SQL cannot call it by name.
+
+  // The result is an array of its rows, and NULL is no rows. Several columns are a record's fields.
+  bool returns_set = false;
+  std::string column_name;  // Of a set's only column in FROM, if it has a name of its own.
+
+  std::vector<std::string> parameter_names;  // None, or one for each parameter.
+  std::vector<std::string> defaults;  // Of the last parameters, as text. A call has them filled in.
+
+  // For a result that the pseudo-types cannot describe.
+  Type (*result_of)(std::span<const Type> args) = nullptr;
 };
 
 }  // namespace freshet

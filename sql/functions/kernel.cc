@@ -13,7 +13,8 @@ std::vector<uint64_t> SkippedRows(const KernelCall& call, uint32_t strict_args) 
   for (size_t index = 0; index < call.args.size(); ++index) {
     const Operand& arg = call.args[index];
     const uint64_t* null_bits = arg.column.null_bits();
-    if (((strict_args >> index) & 1) == 0 || null_bits == nullptr) continue;
+    const bool is_strict = index < 32 && ((strict_args >> index) & 1) != 0;
+    if (!is_strict || null_bits == nullptr) continue;
     if (!arg.is_constant) {
       skipped.resize(words);
       for (size_t word = 0; word < words; ++word) skipped[word] |= null_bits[word];
@@ -33,13 +34,23 @@ void SetNulls(std::span<const uint64_t> null_bits, ColumnBuilder& out) {
   }
 }
 
+bool CanPointInto(TypeId result, TypeId arg) {
+  const bool holds_numerics = arg >= TypeId::kJsonb;
+  return ValueWidth(result) == ValueWidth(arg) || (result == TypeId::kNumeric && holds_numerics);
+}
+
 }  // namespace
+
+void RowLoop::StoreCell(size_t index, std::string_view cell) const {
+  VisitPhysical(call.result.id, [&]<typename T>(std::type_identity<T>) {
+    static_cast<T*>(results)[index] = FromCell<T>(cell);
+  });
+}
 
 Column DriveRowLoop(const KernelCall& call, uint32_t strict_args, void (*run)(RowLoop&)) {
   ColumnBuilder out(call.result, call.rows);
   for (const Operand& arg : call.args) {
-    // Only a result of the same layout can point into an argument.
-    if (ValueWidth(arg.column.type().id) == ValueWidth(call.result.id)) out.Retain(arg.column);
+    if (CanPointInto(call.result.id, arg.column.type().id)) out.Retain(arg.column);
   }
   void* results = VisitPhysical(call.result.id, [&]<typename T>(std::type_identity<T>) -> void* {
     return out.Extend<T>(call.rows).data();

@@ -17,8 +17,6 @@
 namespace freshet {
 namespace {
 
-bool HasPrimaryKey(const Relation& table) { return !table.columns.back().hidden; }
-
 // The table's columns, which start at `first` in `rows`, with every row given `weight`.
 Batch AsChanges(const Relation& table, const Batch& rows, size_t first, int64_t weight) {
   Batch changes{.weights = std::vector<int64_t>(rows.size(), weight)};

@@ -48,6 +48,9 @@ std::vector<Column> DecodeRows(std::span<const std::string_view> rows, std::span
 std::vector<Column> DecodeRows(std::span<const std::string_view> rows, std::span<const Type> types,
                                std::span<const uint32_t> wanted);
 
+// Takes from the front of each view the row that it starts with. Decoding ignores what follows one.
+void SkipRows(std::span<std::string_view> rows, std::span<const Type> types);
+
 // A whole batch with its weights, laid out so that columns that are not wanted are skipped.
 std::string EncodeChunk(const Batch& batch);
 Batch DecodeChunk(std::string_view chunk, std::span<const Type> types,

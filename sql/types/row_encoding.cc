@@ -123,4 +123,14 @@ std::vector<Column> DecodeRows(std::span<const std::string_view> rows, std::span
   return columns;
 }
 
+void SkipRows(std::span<std::string_view> rows, std::span<const Type> types) {
+  std::vector<const char*> cursors(rows.size());
+  const size_t bitmap_bytes = BitmapBytes(types.size());
+  for (size_t row = 0; row < rows.size(); ++row) cursors[row] = rows[row].data() + bitmap_bytes;
+  for (size_t i = 0; i < types.size(); ++i)
+    VisitCodec(types[i].id, [&]<typename Codec>(Codec) { SkipValues<Codec>(rows, i, cursors); });
+  for (size_t row = 0; row < rows.size(); ++row)
+    rows[row].remove_prefix(static_cast<size_t>(cursors[row] - rows[row].data()));
+}
+
 }  // namespace freshet

@@ -14,9 +14,7 @@ namespace freshet {
 
 struct ExprSite;
 
-// The window calls of one SELECT. Until AddTo, each stands in its expression as a Call of a
-// volatile stand-in function, whose arguments are all that it reads from a row: its own arguments
-// and its window's keys. So grouping and subquery planning rewrite it like any other call.
+// The window calls of one SELECT. Until AddTo, each stands in its expression as lifted.h says.
 class WindowCalls {
  public:
   WindowCalls();

@@ -67,9 +67,7 @@ Type ResultType(const WindowCall& call, std::span<const Type> input) {
     case WindowFunction::kNthValue:
       break;
   }
-  Type type = input[call.arguments[0]];
-  type.modifier = -1;
-  return type;
+  return WithoutModifier(input[call.arguments[0]]);
 }
 
 std::string_view FunctionName(WindowFunction function) {

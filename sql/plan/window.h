@@ -1,5 +1,5 @@
 // The plan nodes that put each partition's rows in order. Rows that tie are in the order of their
-// bytes, so that a view has one answer.
+// bytes in a view, so that it has one answer, and of their arrival in a one-shot query.
 #pragma once
 
 #include <cstdint>
@@ -43,6 +43,8 @@ struct FrameBound {
   std::optional<Expr> offset;  // With kPreceding and kFollowing. It reads no column.
 };
 
+// The offsets of ROWS and GROUPS are bigint. With those of RANGE, the window has one sort key, to
+// which + and - apply them without changing its type.
 struct Frame {
   FrameUnit unit = FrameUnit::kRange;
   FrameBound start;
@@ -54,7 +56,7 @@ struct WindowCall {
   WindowFunction function = WindowFunction::kRowNumber;
   std::vector<uint32_t> arguments;         // Input columns.
   std::optional<AggregateCall> aggregate;  // With kAggregate.
-  Frame frame;
+  Frame frame;  // That of lag and lead holds every row that they can read. Ranks ignore it.
 };
 
 // Gives the input's columns and then the calls.

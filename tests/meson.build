@@ -23,6 +23,7 @@ subdir('server/connectors')
 subdir('server/coordinator')
 subdir('server/session')
 subdir('scripts/runner')
+subdir('simulation')
 
 rooms = {
   'storage': [storage_test_sources, [store_dep]],

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
-VIEWS = dict(
-    re.findall(r"-- name: (\w+)\n([^;]+);", Path(__file__).with_name("views.sql").read_text())
-)
+VIEWS = {
+    name: query
+    for file in sorted(Path(__file__).with_name("views").glob("*.sql"))
+    for name, query in re.findall(r"-- name: (\w+)\n(.+?);$", file.read_text(), re.S | re.M)
+}
 ROUNDS = 4
 TRANSACTIONS_PER_ROUND = 25
 

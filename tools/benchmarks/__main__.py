@@ -6,6 +6,7 @@ import subprocess
 
 from benchmarks import serving
 from benchmarks.nexmark import command as nexmark
+from benchmarks.tpch import command as tpch
 from lab.paths import ROOT
 
 
@@ -13,6 +14,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="BENCHMARK")
     nexmark.declare(commands.add_parser("nexmark", help="streaming queries beside Flink"))
+    tpch.declare(commands.add_parser("tpch", help="complex views beside PostgreSQL"))
     serving.declare_reads(commands.add_parser("reads", help="reads and inserts beside PostgreSQL"))
     serving.declare_freshness(commands.add_parser("freshness", help="from Kafka to a view"))
     serving.declare_idle(commands.add_parser("idle", help="the cost of a server with no work"))

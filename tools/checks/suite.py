@@ -59,6 +59,9 @@ PARTS: dict[str, Callable[[str], Tally]] = {
     "scripts": lambda pattern: run_pytest(
         "tests/scripts", pattern, "freshet", "tests/scripts/runner/run_script"
     ),
+    "simulation": lambda pattern: run_pytest(
+        "tests/simulation", pattern, "tests/simulation/simulated_server"
+    ),
     "e2e": lambda pattern: run_pytest("tests/e2e", pattern, "freshet"),
 }
 

@@ -1,1 +1,2 @@
-server_test_sources += files('coordinator_test.cc', 'fake_topic.cc', 'test_database.cc')
+test_database = files('fake_topic.cc', 'test_database.cc')
+server_test_sources += test_database + files('coordinator_test.cc')

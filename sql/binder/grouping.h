@@ -44,14 +44,17 @@ class Grouping {
   Plan Finish(Plan input, ExpansionBudget& expansion) &&;
 
  private:
+  Expr KeyColumn(const Expr& key);
   bool IsDetermined(uint32_t column) const;
   SqlError Ungrouped(uint32_t column, size_t position) const;
 
   // Columns that a grouped primary key determines join the keys as they are met. Since their number
   // is not known until the end, rewritten expressions see the aggregates first.
   GroupBy group_by_;
-  std::vector<LiftedAggregate> aggregates_;
-  std::vector<GroupingSet> grouping_arguments_;  // By aggregate; in the order written.
+  std::vector<LiftedAggregate> aggregates_;  // Without the calls of GROUPING.
+
+  // For each lifted call, the keys that GROUPING names, or none if it is an aggregate proper.
+  std::vector<std::vector<uint32_t>> grouping_arguments_;
   const Scope& scope_;
   const SelectCalls& calls_;
 };

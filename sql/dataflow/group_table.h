@@ -1,7 +1,7 @@
 // The groups of one shard of an aggregate, with their accumulators.
 //
 // Stored form of a group: its count of rows, then the written forms of those key columns that
-// have several, then each call's state.
+// have several, then each call's state, those of collecting calls last.
 #pragma once
 
 #include <memory>
@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "sql/dataflow/collected_values.h"
 #include "sql/dataflow/key_index.h"
 #include "sql/dataflow/operator.h"
 #include "sql/dataflow/retractable_extreme.h"
@@ -52,6 +53,11 @@ class GroupTable {
     size_t output;                  // The column that it gives.
   };
 
+  struct Collection {
+    std::unique_ptr<CollectedValues> values;
+    size_t output;
+  };
+
   void Grow();
 
   const Plan& plan_;
@@ -60,9 +66,10 @@ class GroupTable {
   std::vector<int64_t> row_counts_;
   std::vector<Slot> slots_;
   std::vector<RetractableExtreme*> extremes_;  // Those among `slots_`.
+  std::vector<Collection> collections_;
 };
 
-// The first holds the groups; the others, the values of retractable min and max calls.
+// The first holds the groups; the others, the values of the calls that keep them.
 std::vector<storage::KeyspaceId> AggregateKeyspaces(const Plan& plan, RelationId job);
 
 }  // namespace freshet

@@ -14,7 +14,15 @@ namespace freshet {
 std::unique_ptr<Accumulator> MakeNumericSum(bool is_average);
 std::unique_ptr<Accumulator> MakeFloatSum(bool is_average, Type result);
 std::unique_ptr<Accumulator> MakeIntervalSum(bool is_average);
+std::unique_ptr<Accumulator> MakeBitCounts(AggregateKind kind, Type result);
+std::unique_ptr<Accumulator> MakeComoment();
 std::unique_ptr<Accumulator> MakeExtreme(bool is_max, Type result);
+
+// The bytes of what float_pair gives and kComoment takes.
+struct FloatPair {
+  double x;
+  double y;
+};
 
 // Sums wrap around, so that changes may come in any order as long as the total fits.
 inline void AddWrapping(Int128& sum, Int128 amount) {

@@ -28,7 +28,7 @@ enum class AggregateKind : uint8_t {
   kBitXor = 8,
   kExists = 9,     // Whether any value is not NULL. Unlike a count, it seldom changes.
   kComoment = 10,  // Of float_pair(x, y): the sum of (x - mean of x) * (y - mean of y).
-  kCollect = 11,   // An array of the values, NULLs too. They must not be arrays themselves.
+  kCollect = 11,   // An array of the values, NULLs too.
 };
 
 // All kinds but min, max and collect.

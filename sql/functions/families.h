@@ -6,12 +6,14 @@
 namespace freshet {
 
 void RegisterArithmetic(FunctionRegistry& registry);
+void RegisterCollected(FunctionRegistry& registry);
 void RegisterComparisons(FunctionRegistry& registry);
 void RegisterDateFields(FunctionRegistry& registry);
 void RegisterDateOperators(FunctionRegistry& registry);
 void RegisterLike(FunctionRegistry& registry);
 void RegisterMathFunctions(FunctionRegistry& registry);
 void RegisterSessionFunctions(FunctionRegistry& registry);
+void RegisterStatistics(FunctionRegistry& registry);
 void RegisterStringFunctions(FunctionRegistry& registry);
 
 }  // namespace freshet

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
+#include <deque>
 #include <optional>
 #include <utility>
 
+#include "sql/binder/arguments.h"
+#include "sql/binder/bind_row.h"
 #include "sql/binder/overloads.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
@@ -22,14 +24,29 @@ std::vector<Expr> Pair(Expr first, Expr second) {
   return pair;
 }
 
-// For an operand that is written once and compared several times. An untyped parameter has the
-// type that an earlier comparison gave it.
-Located Reuse(const Located& operand, BindContext& context) {
-  if (const auto* parameter = std::get_if<Parameter>(&operand.expr.node)) {
-    return {context.parameters.Use(parameter->index + 1, operand.position), operand.position};
+// A site that gains a guard with each part of a construct that has been bound.
+class GuardedSite {
+ public:
+  explicit GuardedSite(const ExprSite& outer, std::string_view conditional = {}) : site_(outer) {
+    if (!conditional.empty()) site_.conditional = conditional;
   }
-  return {context.expansion.Copy(operand.expr), operand.position};
-}
+  GuardedSite(const GuardedSite&) = delete;
+  GuardedSite& operator=(const GuardedSite&) = delete;
+
+  const ExprSite& site() const { return site_; }
+
+  // `value` stays where it is while the site is in use.
+  void Assume(Guard::Test test, const Expr& value) {
+    site_.guard = &guards_.emplace_back(Guard{test, &value, site_.guard});
+  }
+  void ChangeLatest(Guard::Test test) { guards_.back().test = test; }
+
+ private:
+  ExprSite site_;
+  std::deque<Guard> guards_;
+};
+
+bool IsRow(const ast::Expr& expr) { return std::holds_alternative<ast::Row>(expr.node); }
 
 Expr Compare(std::string_view symbol, const Located& reused, Located other, size_t position,
              BindContext& context) {
@@ -40,7 +57,7 @@ Expr Compare(std::string_view symbol, const Located& reused, Located other, size
 // Both arguments, cast to the type at which "=" would compare them.
 std::vector<Expr> CoerceForEquality(std::vector<Located> args, size_t position,
                                     Parameters& parameters) {
-  const ScalarFunction& equal = ResolveOperator("=", TypesOf(args), position);
+  const ResolvedOperator equal = ResolveOperator("=", OpenTypesOf(args), position);
   return CoerceToSignature(std::move(args), equal.parameters, parameters);
 }
 
@@ -54,34 +71,40 @@ Located BindCaseOperand(const ast::Expr& written, size_t branches, const ExprSit
   return operand;
 }
 
-Expr WithinRange(bool negated, const Located& value, const Located& low, const Located& high,
-                 size_t position, BindContext& context) {
-  Expr above = Compare(negated ? "<" : ">=", value, Reuse(low, context), position, context);
-  Expr below = Compare(negated ? ">" : "<=", value, Reuse(high, context), position, context);
-  std::vector<Expr> terms = Pair(std::move(above), std::move(below));
-  return negated ? MakeOr(std::move(terms)) : MakeAnd(std::move(terms));
+// `compare` takes a symbol and the number of a bound among the arguments of BETWEEN.
+template <typename CompareWithBound>
+Expr WithinRange(const ast::Between& between, const CompareWithBound& compare) {
+  const auto within = [&](size_t low, size_t high) {
+    Expr above = compare(between.negated ? "<" : ">=", low);
+    std::vector<Expr> terms = Pair(std::move(above), compare(between.negated ? ">" : "<=", high));
+    return between.negated ? MakeOr(std::move(terms)) : MakeAnd(std::move(terms));
+  };
+  Expr forward = within(1, 2);
+  if (!between.symmetric) return forward;
+  std::vector<Expr> terms = Pair(std::move(forward), within(2, 1));
+  return between.negated ? MakeAnd(std::move(terms)) : MakeOr(std::move(terms));
 }
 
 // The type at which the value and the candidates that read no column are searched as one list.
 // Nothing if those are fewer than two, or have none.
-std::optional<TypeId> ListType(const Located& value, std::span<const Located> candidates) {
-  TypeId common = value.type();
+std::optional<Type> ListType(const Located& value, std::span<const Located> candidates) {
+  Type common = value.type();
   size_t listed = 0;
   for (const Located& candidate : candidates) {
     if (ReadsColumns(candidate.expr)) continue;
-    const std::optional<TypeId> wider = CommonType(common, candidate.type());
+    const std::optional<Type> wider = CommonType(common, candidate.type());
     if (!wider) return std::nullopt;
     common = *wider;
     ++listed;
   }
-  if (listed < 2) return std::nullopt;
-  return common == TypeId::kUnknown ? TypeId::kText : common;
+  if (listed < 2 || common.id == TypeId::kArray || common.id == TypeId::kRecord) return {};
+  return WithTextForUnknown(common);
 }
 
 // Moves the candidates that read no column into one search.
-Expr SearchList(const Located& value, std::vector<Located>& candidates, TypeId list_type,
+Expr SearchList(const Located& value, std::vector<Located>& candidates, Type list_type,
                 size_t position, BindContext& context) {
-  const TypeId compared = ResolveOperator("=", {value.type(), list_type}, position).parameters[0];
+  const Type compared = ResolveOperator("=", {value.type(), list_type}, position).parameters[0];
   std::vector<Expr> args;
   args.push_back(Coerce(Reuse(value, context), compared, context.parameters));
   std::vector<Located> others;
@@ -97,13 +120,59 @@ Expr SearchList(const Located& value, std::vector<Located>& candidates, TypeId l
   return MakeForm(Form::kIn, std::move(args));
 }
 
-Expr BindIsNull(const ast::Expr& written, const ExprSite& site) {
+Expr BindRowInList(const ast::InList& list, const ast::Expr& expr, const ExprSite& site) {
+  const std::vector<Located> row = BindRowFields(expr.args[0], site);
+  std::vector<Expr> terms;
+  for (const ast::Expr& candidate : std::span(expr.args).subspan(1)) {
+    terms.push_back(CompareWithRow(list.negated ? "<>" : "=", row, candidate, expr.position, site));
+  }
+  return list.negated ? MakeAnd(std::move(terms)) : MakeOr(std::move(terms));
+}
+
+Expr BindIsNull(const ast::Expr& written, bool negated, const ExprSite& site) {
   Located value = BindExpr(written, site);
+  if (value.type().id == TypeId::kRecord) {
+    return TestFieldsForNull(std::move(value.expr), negated, site.context);
+  }
   if (value.type() == TypeId::kUnknown && HasParameters(value.expr)) {
     site.context.parameters.LeaveUnsettled();
-    return MakeIsNull(std::move(value.expr));
+  } else {
+    value.expr =
+        CoerceUnknownToText({std::move(value.expr), value.position}, site.context.parameters);
   }
-  return MakeIsNull(CoerceUnknownToText(std::move(value), site.context.parameters));
+  Expr is_null = MakeIsNull(std::move(value.expr));
+  return negated ? MakeNot(std::move(is_null)) : std::move(is_null);
+}
+
+bool IsNullLiteral(const ast::Expr& expr) {
+  const auto* literal = std::get_if<ast::Literal>(&expr.node);
+  return literal != nullptr && literal->kind == ast::Literal::Kind::kNull;
+}
+
+Expr BindNotDistinct(const ast::Expr& expr, const ExprSite& site) {
+  Parameters& parameters = site.context.parameters;
+  // Beside NULL, a type needs no equality.
+  if (IsNullLiteral(expr.args[0]) || IsNullLiteral(expr.args[1])) {
+    const ast::Expr& tested = expr.args[IsNullLiteral(expr.args[0]) ? 1 : 0];
+    return MakeIsNull(CoerceUnknownToText(BindExpr(tested, site), parameters));
+  }
+  if (!IsRow(expr.args[0]) || !IsRow(expr.args[1])) {
+    return MakeForm(Form::kNotDistinct,
+                    CoerceForEquality(BindExprs(expr.args, site), expr.position, parameters));
+  }
+  std::vector<Located> left = BindRowFields(expr.args[0], site);
+  std::vector<Located> right = BindRowFields(expr.args[1], site);
+  RequireSameWidth(left, right, expr.position);
+  std::vector<Expr> terms;
+  terms.reserve(left.size());
+  for (size_t i = 0; i < left.size(); ++i) {
+    std::vector<Located> pair;
+    pair.push_back(std::move(left[i]));
+    pair.push_back(std::move(right[i]));
+    terms.push_back(MakeForm(Form::kNotDistinct,
+                             CoerceForEquality(std::move(pair), expr.position, parameters)));
+  }
+  return MakeAnd(std::move(terms));
 }
 
 // IS [NOT] TRUE, FALSE or UNKNOWN, without the NOT.
@@ -129,44 +198,78 @@ Expr BindNullIf(std::vector<Located> args, size_t position, Parameters& paramete
 }
 
 // Calls of two arguments, as a balanced tree so that a long list is not a deep one.
-Expr Tournament(std::string_view name, std::span<Expr> entrants) {
+Expr Tournament(std::string_view name, std::span<Expr> entrants, size_t position,
+                Parameters& parameters) {
   if (entrants.size() == 1) return std::move(entrants.front());
   const size_t half = entrants.size() / 2;
-  return MakeCall(name, Tournament(name, entrants.first(half)),
-                  Tournament(name, entrants.subspan(half)));
+  std::vector<Located> pair;
+  pair.push_back({Tournament(name, entrants.first(half), position, parameters), position});
+  pair.push_back({Tournament(name, entrants.subspan(half), position, parameters), position});
+  return ApplyFunction(name, std::move(pair), {}, position, parameters);
 }
 
-Expr BindExtreme(bool greatest, std::vector<Located> args, Parameters& parameters) {
+Expr BindExtreme(bool greatest, std::vector<Located> args, size_t position,
+                 Parameters& parameters) {
   std::vector<Expr> entrants =
       CoerceToCommonType(std::move(args), greatest ? "GREATEST" : "LEAST", parameters);
   Type type = entrants.front().type;
-  for (Expr& entrant : entrants) {
+  RequireOrdering(type, position);
+  for (const Expr& entrant : entrants) {
     if (entrant.type != type) type.modifier = -1;
-    if (type.id == TypeId::kVarchar) entrant = MakeCast(std::move(entrant), TypeId::kText);
   }
-  return MakeCast(Tournament(greatest ? "greatest" : "least", entrants), type);
+  return MakeCast(Tournament(greatest ? "greatest" : "least", entrants, position, parameters),
+                  type);
+}
+
+Expr BindCoalesce(const ast::Expr& expr, const ExprSite& site) {
+  GuardedSite rest(site, "COALESCE");
+  std::vector<Located> args;
+  args.reserve(expr.args.size());
+  for (const ast::Expr& arg : expr.args) {
+    args.push_back(BindExpr(arg, rest.site()));
+    rest.Assume(Guard::Test::kNull, args.back().expr);
+  }
+  return MakeForm(Form::kCoalesce,
+                  CoerceToCommonType(std::move(args), "COALESCE", site.context.parameters));
 }
 
 }  // namespace
 
+Expr BindLogical(ast::Logical logical, const ast::Expr& expr, const ExprSite& site) {
+  if (logical == ast::Logical::kNot) return MakeNot(BindCondition(expr.args[0], "NOT", site));
+  const bool is_and = logical == ast::Logical::kAnd;
+  GuardedSite rest(site);
+  std::vector<Expr> terms;
+  terms.reserve(expr.args.size());
+  for (const ast::Expr& term : expr.args) {
+    terms.push_back(BindCondition(term, is_and ? "AND" : "OR", rest.site()));
+    rest.Assume(is_and ? Guard::Test::kNotFalse : Guard::Test::kNotTrue, terms.back());
+  }
+  return is_and ? MakeAnd(std::move(terms)) : MakeOr(std::move(terms));
+}
+
 Expr BindCase(const ast::Case& shape, const ast::Expr& expr, const ExprSite& site) {
   const size_t first_branch = shape.has_operand ? 1 : 0;
   const size_t branches = (expr.args.size() - first_branch) / 2;
+  GuardedSite rest(site, "CASE");
   std::optional<Located> operand;
-  if (shape.has_operand) operand = BindCaseOperand(expr.args[0], branches, site);
+  if (shape.has_operand) operand = BindCaseOperand(expr.args[0], branches, rest.site());
 
   // ELSE comes first among the results, since it weighs most in the choice of their type.
   std::vector<Expr> conditions;
+  conditions.reserve(branches);
   std::vector<Located> results;
   results.push_back({MakeNull(TypeId::kUnknown), expr.position});
   for (size_t branch = 0; branch < branches; ++branch) {
     const ast::Expr& when = expr.args[first_branch + 2 * branch];
     conditions.push_back(
-        operand ? Compare("=", *operand, BindExpr(when, site), when.position, site.context)
-                : BindCondition(when, "CASE/WHEN", site));
-    results.push_back(BindExpr(expr.args[first_branch + 2 * branch + 1], site));
+        operand ? Compare("=", *operand, BindExpr(when, rest.site()), when.position, site.context)
+                : BindCondition(when, "CASE/WHEN", rest.site()));
+    rest.Assume(Guard::Test::kTrue, conditions.back());
+    results.push_back(BindExpr(expr.args[first_branch + 2 * branch + 1], rest.site()));
+    rest.ChangeLatest(Guard::Test::kNotTrue);
   }
-  if (shape.has_else) results.front() = BindExpr(expr.args.back(), site);
+  if (shape.has_else) results.front() = BindExpr(expr.args.back(), rest.site());
 
   std::vector<Expr> typed = CoerceToCommonType(std::move(results), "CASE", site.context.parameters);
   std::vector<Expr> args;
@@ -179,21 +282,24 @@ Expr BindCase(const ast::Case& shape, const ast::Expr& expr, const ExprSite& sit
 }
 
 Expr BindBetween(const ast::Between& between, const ast::Expr& expr, const ExprSite& site) {
+  if (IsRow(expr.args[0])) {
+    const std::vector<Located> row = BindRowFields(expr.args[0], site);
+    return WithinRange(between, [&](std::string_view symbol, size_t bound) {
+      return CompareWithRow(symbol, row, expr.args[bound], expr.position, site);
+    });
+  }
   const std::vector<Located> args = BindExprs(expr.args, site);
-  Expr forward =
-      WithinRange(between.negated, args[0], args[1], args[2], expr.position, site.context);
-  if (!between.symmetric) return forward;
-  Expr backward =
-      WithinRange(between.negated, args[0], args[2], args[1], expr.position, site.context);
-  std::vector<Expr> terms = Pair(std::move(forward), std::move(backward));
-  return between.negated ? MakeAnd(std::move(terms)) : MakeOr(std::move(terms));
+  return WithinRange(between, [&](std::string_view symbol, size_t bound) {
+    return Compare(symbol, args[0], Reuse(args[bound], site.context), expr.position, site.context);
+  });
 }
 
 Expr BindInList(const ast::InList& list, const ast::Expr& expr, const ExprSite& site) {
+  if (IsRow(expr.args[0])) return BindRowInList(list, expr, site);
   const Located value = BindExpr(expr.args[0], site);
   std::vector<Located> candidates = BindExprs(std::span(expr.args).subspan(1), site);
   std::vector<Expr> terms;
-  if (const std::optional<TypeId> list_type = ListType(value, candidates)) {
+  if (const std::optional<Type> list_type = ListType(value, candidates)) {
     Expr search = SearchList(value, candidates, *list_type, expr.position, site.context);
     terms.push_back(list.negated ? MakeNot(std::move(search)) : std::move(search));
   }
@@ -205,30 +311,24 @@ Expr BindInList(const ast::InList& list, const ast::Expr& expr, const ExprSite& 
 }
 
 Expr BindIsTest(const ast::IsTest& test, const ast::Expr& expr, const ExprSite& site) {
+  if (test.kind == ast::IsTest::Kind::kNull) return BindIsNull(expr.args[0], test.negated, site);
   if (test.kind == ast::IsTest::Kind::kDistinctFrom) {
-    std::vector<Expr> args =
-        CoerceForEquality(BindExprs(expr.args, site), expr.position, site.context.parameters);
-    Expr same = MakeForm(Form::kNotDistinct, std::move(args));
+    Expr same = BindNotDistinct(expr, site);
     return test.negated ? std::move(same) : MakeNot(std::move(same));
   }
-  Expr holds = test.kind == ast::IsTest::Kind::kNull ? BindIsNull(expr.args[0], site)
-                                                     : BindTruthTest(test, expr.args[0], site);
+  Expr holds = BindTruthTest(test, expr.args[0], site);
   return test.negated ? MakeNot(std::move(holds)) : std::move(holds);
 }
 
 Expr BindConditional(ast::Conditional kind, const ast::Expr& expr, const ExprSite& site) {
+  if (kind == ast::Conditional::kCoalesce) return BindCoalesce(expr, site);
   Parameters& parameters = site.context.parameters;
   std::vector<Located> args = BindExprs(expr.args, site);
-  switch (kind) {
-    case ast::Conditional::kCoalesce:
-      return MakeForm(Form::kCoalesce, CoerceToCommonType(std::move(args), "COALESCE", parameters));
-    case ast::Conditional::kNullIf:
-      return BindNullIf(std::move(args), expr.position, parameters);
-    case ast::Conditional::kGreatest:
-    case ast::Conditional::kLeast:
-      break;
+  if (kind == ast::Conditional::kNullIf) {
+    return BindNullIf(std::move(args), expr.position, parameters);
   }
-  return BindExtreme(kind == ast::Conditional::kGreatest, std::move(args), parameters);
+  return BindExtreme(kind == ast::Conditional::kGreatest, std::move(args), expr.position,
+                     parameters);
 }
 
 }  // namespace freshet

@@ -6,6 +6,7 @@
 
 namespace freshet {
 
+Expr BindLogical(ast::Logical logical, const ast::Expr& expr, const ExprSite& site);
 Expr BindCase(const ast::Case& shape, const ast::Expr& expr, const ExprSite& site);
 Expr BindBetween(const ast::Between& between, const ast::Expr& expr, const ExprSite& site);
 Expr BindInList(const ast::InList& list, const ast::Expr& expr, const ExprSite& site);

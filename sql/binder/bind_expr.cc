@@ -1,13 +1,20 @@
 #include "sql/binder/bind_expr.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <utility>
 
+#include "sql/binder/bind_aggregate.h"
+#include "sql/binder/bind_array.h"
 #include "sql/binder/bind_call.h"
+#include "sql/binder/bind_column.h"
 #include "sql/binder/bind_conditional.h"
-#include "sql/binder/lookup.h"
+#include "sql/binder/bind_row.h"
+#include "sql/binder/bind_subquery.h"
 #include "sql/binder/overloads.h"
+#include "sql/binder/type_names.h"
 #include "sql/expr/build.h"
 #include "sql/parser/errors.h"
 #include "sql/types/text_format.h"
@@ -33,15 +40,44 @@ Value ReadInteger(const std::string& text, size_t position) {
   return Value::Of(TypeId::kInt32, static_cast<int32_t>(number));
 }
 
-// A string may be concatenated with a value of any type, which is first cast to text.
-void CastToTextBesideString(std::vector<Located>& args, Parameters& parameters) {
-  const bool has_string = std::ranges::any_of(args, [](const Located& arg) {
-    return CanCast(arg.type(), TypeId::kText, CastContext::kImplicit);
-  });
-  if (!has_string) return;
-  for (Located& arg : args) {
-    arg.expr = Coerce({std::move(arg.expr), arg.position}, TypeId::kText, parameters);
+// Strings compare by their bytes, so only the collations that do the same are known.
+Expr ApplyCollation(Located value, const std::string& name, size_t position) {
+  const Type type = value.type();
+  const TypeCategory category = CategoryOf(type.id == TypeId::kArray ? ElementType(type) : type);
+  if (category != TypeCategory::kString && category != TypeCategory::kUnknown) {
+    throw SqlError(SqlState::kDatatypeMismatch,
+                   fmt::format("collations are not supported by type {}", TypeName(type)))
+        .At(position);
   }
+  if (name != "C" && name != "POSIX" && name != "default" && name != "ucs_basic") {
+    throw NotSupported(fmt::format("collation \"{}\"", name), position)
+        .WithHint("Strings compare by their bytes, as with COLLATE \"C\".");
+  }
+  return std::move(value.expr);
+}
+
+Expr HasTruthValue(Expr condition, bool wanted) {
+  std::vector<Expr> args;
+  args.push_back(std::move(condition));
+  args.push_back(MakeBool(wanted));
+  return MakeForm(Form::kNotDistinct, std::move(args));
+}
+
+Expr ConditionOf(const Guard& guard, BindContext& context) {
+  Expr value = context.expansion.Copy(*guard.value);
+  switch (guard.test) {
+    case Guard::Test::kTrue:
+      return value;
+    case Guard::Test::kNotTrue:
+      return MakeNot(HasTruthValue(std::move(value), true));
+    case Guard::Test::kNotFalse:
+      return MakeNot(HasTruthValue(std::move(value), false));
+    case Guard::Test::kNull:
+      break;
+  }
+  if (const Value* constant = ConstantValueOf(value)) return MakeBool(constant->is_null());
+  if (value.type.id == TypeId::kUnknown) context.parameters.LeaveUnsettled();
+  return MakeIsNull(std::move(value));
 }
 
 // Binds one node; std::visit chooses the overload.
@@ -67,16 +103,21 @@ struct NodeBinder {
   }
 
   Expr operator()(const ast::ColumnName& name) const {
-    const Expr& value = site.scope.Resolve(name, expr.position).value;
-    const auto* column = std::get_if<ColumnRef>(&value.node);
-    if (site.calls != nullptr && column != nullptr) {
-      site.calls->column_uses.push_back({column->index, expr.position});
-    }
-    return value;
+    std::optional<std::vector<ScopeColumn>> row = FindWholeRow(name, expr.position, site);
+    return row ? MakeWholeRow(std::move(*row)) : BindColumnName(name, expr.position, site);
   }
 
-  Expr operator()(const ast::Star& /*star*/) const {
-    throw NotSupported("a whole-row reference", expr.position);
+  Expr operator()(const ast::Star& star) const {
+    return MakeWholeRow(ExpandStar(star, expr.position, site));
+  }
+
+  Expr operator()(const ast::AllFields& /*star*/) const {
+    throw SqlError(SqlState::kFeatureNotSupported, "row expansion via \"*\" is not supported here")
+        .At(expr.position);
+  }
+
+  Expr operator()(const ast::NamedArgument& /*argument*/) const {
+    throw NotSupported("a named argument of an aggregate or a window function", expr.position);
   }
 
   Expr operator()(const ast::Default& /*keyword*/) const {
@@ -85,27 +126,35 @@ struct NodeBinder {
   }
 
   Expr operator()(const ast::Operator& op) const {
+    if (expr.args.size() == 2 && std::holds_alternative<ast::Row>(expr.args[0].node)) {
+      return CompareWithRow(op.symbol, BindRowFields(expr.args[0], site), expr.args[1],
+                            expr.position, site);
+    }
     return ApplyOperator(op.symbol, BindExprs(expr.args, site), expr.position,
                          site.context.parameters);
   }
 
-  Expr operator()(ast::Logical logical) const {
-    if (logical == ast::Logical::kNot) return MakeNot(BindCondition(expr.args[0], "NOT", site));
-    const bool is_and = logical == ast::Logical::kAnd;
-    std::vector<Expr> terms;
-    terms.reserve(expr.args.size());
-    for (const ast::Expr& term : expr.args) {
-      terms.push_back(BindCondition(term, is_and ? "AND" : "OR", site));
-    }
-    return is_and ? MakeAnd(std::move(terms)) : MakeOr(std::move(terms));
-  }
-
   Expr operator()(const ast::Cast& cast) const {
-    const Type type = ResolveType(*cast.type);
+    const Type type = ResolveType(*cast.type, site.context);
+    if (type.id == TypeId::kArray && std::holds_alternative<ast::Array>(expr.args[0].node)) {
+      return BindArrayAs(expr.args[0], type, site);
+    }
     return CoerceExplicitly(BindExpr(expr.args[0], site), type, expr.position,
                             site.context.parameters);
   }
 
+  Expr operator()(const ast::Collate& collate) const {
+    return ApplyCollation(BindExpr(expr.args[0], site), collate.name, expr.position);
+  }
+
+  Expr operator()(ast::Logical logical) const { return BindLogical(logical, expr, site); }
+  Expr operator()(const ast::Grouping& /*keys*/) const { return BindGrouping(expr, site); }
+  Expr operator()(const ast::Subquery& query) const { return BindSubquery(query, expr, site); }
+  Expr operator()(const ast::Quantified& test) const { return BindQuantified(test, expr, site); }
+  Expr operator()(const ast::Array& /*array*/) const { return BindArray(expr, site); }
+  Expr operator()(const ast::Subscript& /*shape*/) const { return BindSubscript(expr, site); }
+  Expr operator()(const ast::Row& /*row*/) const { return BindRow(expr, site); }
+  Expr operator()(const ast::Field& field) const { return BindField(field, expr, site); }
   Expr operator()(const ast::FunctionCall& call) const { return BindCall(call, expr, site); }
   Expr operator()(const ast::Case& shape) const { return BindCase(shape, expr, site); }
   Expr operator()(const ast::Between& between) const { return BindBetween(between, expr, site); }
@@ -118,6 +167,15 @@ struct NodeBinder {
 };
 
 }  // namespace
+
+std::vector<Expr> GuardConditions(const ExprSite& site) {
+  std::vector<Expr> conditions;
+  for (const Guard* guard = site.guard; guard != nullptr; guard = guard->earlier) {
+    conditions.push_back(ConditionOf(*guard, site.context));
+  }
+  std::ranges::reverse(conditions);
+  return conditions;
+}
 
 Located BindExpr(const ast::Expr& expr, const ExprSite& site) {
   return {std::visit(NodeBinder{expr, site}, expr.node), ast::StartOf(expr)};
@@ -136,9 +194,8 @@ Expr BindCondition(const ast::Expr& expr, std::string_view construct, const Expr
 
 Expr ApplyOperator(std::string_view symbol, std::vector<Located> args, size_t position,
                    Parameters& parameters) {
-  if (symbol == "||" && args.size() == 2) CastToTextBesideString(args, parameters);
-  const ScalarFunction& function = ResolveOperator(symbol, TypesOf(args), position);
-  return MakeCall(function, CoerceToSignature(std::move(args), function.parameters, parameters));
+  const ResolvedOperator op = ResolveOperator(symbol, OpenTypesOf(args), position);
+  return MakeCall(op.function, CoerceToSignature(std::move(args), op.parameters, parameters));
 }
 
 Expr ApplyOperator(std::string_view symbol, Located left, Located right, size_t position,
@@ -149,10 +206,17 @@ Expr ApplyOperator(std::string_view symbol, Located left, Located right, size_t 
   return ApplyOperator(symbol, std::move(args), position, parameters);
 }
 
+Located Reuse(const Located& operand, BindContext& context) {
+  if (const auto* parameter = std::get_if<Parameter>(&operand.expr.node)) {
+    return {context.parameters.Use(parameter->index + 1, operand.position), operand.position};
+  }
+  return {context.expansion.Copy(operand.expr), operand.position};
+}
+
 const ast::Expr* FindColumnName(const ast::Expr& expr) {
   if (std::holds_alternative<ast::ColumnName>(expr.node)) return &expr;
-  for (const ast::Expr& arg : expr.args) {
-    if (const ast::Expr* found = FindColumnName(arg)) return found;
+  for (const ast::Expr* child : ast::ChildrenOf(expr)) {
+    if (const ast::Expr* found = FindColumnName(*child)) return found;
   }
   return nullptr;
 }

@@ -60,6 +60,10 @@ Expr ApplyOperator(std::string_view symbol, std::vector<Located> args, size_t po
 Expr ApplyOperator(std::string_view symbol, Located left, Located right, size_t position,
                    Parameters& parameters);
 
+// For an operand that is written once and compared several times. An untyped parameter has the
+// type that an earlier comparison gave it.
+Located Reuse(const Located& operand, BindContext& context);
+
 // The first node of `expr` that names a column, or null. It does not look into subqueries.
 const ast::Expr* FindColumnName(const ast::Expr& expr);
 

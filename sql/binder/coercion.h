@@ -49,6 +49,14 @@ std::optional<Type> CommonType(Type first, Type second);
 Type RequireCommonType(std::span<const Located> values, std::string_view construct);
 Type RequireCommonType(Type first, Type second, std::string_view construct, size_t position);
 
+// Whether it is ROW(...) or a whole row, whose `args` are the fields.
+bool IsRowConstructor(const Expr& expr);
+
+// The type of `expr` for choosing a cast. A row constructor has had to take its quoted literals and
+// NULLs as text, but here those fields are unknown again.
+Type OpenTypeOf(const Expr& expr);
+Type WithTextForUnknown(Type type);  // In the fields of a record too.
+
 // These throw 42883 for a type that cannot be grouped or sorted, such as json.
 void RequireEquality(Type type, size_t position);
 void RequireOrdering(Type type, size_t position);

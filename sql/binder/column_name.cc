@@ -1,12 +1,14 @@
 #include "sql/binder/column_name.h"
 
 #include <optional>
-#include <string_view>
+#include <utility>
+
+#include "sql/ast/query.h"
 
 namespace freshet {
 namespace {
 
-std::string_view KeywordOf(ast::Conditional kind) {
+std::string KeywordOf(ast::Conditional kind) {
   switch (kind) {
     case ast::Conditional::kCoalesce:
       return "coalesce";
@@ -20,24 +22,59 @@ std::string_view KeywordOf(ast::Conditional kind) {
   return "least";
 }
 
-// The name of a column or a function, which shows through casts and through a CASE's ELSE.
-std::optional<std::string_view> OwnName(const ast::Expr& expr) {
+template <typename Node>
+bool Holds(const ast::Expr& expr) {
+  return std::holds_alternative<Node>(expr.node);
+}
+
+std::string FirstColumnName(const ast::Query& query) {
+  if (const auto* chain = std::get_if<ast::SetOperation>(&query.body)) {
+    return FirstColumnName(chain->operands.front());
+  }
+  const auto* select = std::get_if<ast::Select>(&query.body);
+  if (select == nullptr) return "column1";
+  if (select->items.empty()) return "?column?";
+  const ast::SelectItem& first = select->items.front();
+  return first.alias ? *first.alias : DefaultColumnName(first.expr);
+}
+
+std::optional<std::string> NameOf(const ast::Subquery& subquery) {
+  if (subquery.kind == ast::Subquery::Kind::kScalar) return FirstColumnName(*subquery.query);
+  if (subquery.kind == ast::Subquery::Kind::kExists) return "exists";
+  if (subquery.kind == ast::Subquery::Kind::kArray) return "array";
+  return std::nullopt;
+}
+
+// The name of a column or a function, or of what is written like one. It shows through casts,
+// subscripts and a CASE's ELSE.
+std::optional<std::string> OwnName(const ast::Expr& expr) {
   if (const auto* column = std::get_if<ast::ColumnName>(&expr.node)) return column->name;
+  if (const auto* field = std::get_if<ast::Field>(&expr.node)) return field->name;
   if (const auto* call = std::get_if<ast::FunctionCall>(&expr.node)) return call->name.name;
   if (const auto* kind = std::get_if<ast::Conditional>(&expr.node)) return KeywordOf(*kind);
-  const auto* choice = std::get_if<ast::Case>(&expr.node);
-  if (std::holds_alternative<ast::Cast>(expr.node) || (choice != nullptr && choice->has_else)) {
-    return OwnName(expr.args.back());
+  if (const auto* subquery = std::get_if<ast::Subquery>(&expr.node)) return NameOf(*subquery);
+  if (Holds<ast::Array>(expr)) return "array";
+  if (Holds<ast::Row>(expr)) return "row";
+  if (Holds<ast::Grouping>(expr)) return "grouping";
+  if (Holds<ast::Cast>(expr) || Holds<ast::Subscript>(expr) || Holds<ast::Collate>(expr)) {
+    return OwnName(expr.args.front());
   }
+  const auto* star = std::get_if<ast::Star>(&expr.node);
+  if (star != nullptr && !star->qualifier.empty()) return star->qualifier.back();
+  const auto* choice = std::get_if<ast::Case>(&expr.node);
+  if (choice != nullptr && choice->has_else) return OwnName(expr.args.back());
   return std::nullopt;
 }
 
 }  // namespace
 
 std::string DefaultColumnName(const ast::Expr& expr) {
-  if (const std::optional<std::string_view> name = OwnName(expr)) return std::string(*name);
+  if (std::optional<std::string> name = OwnName(expr)) return std::move(*name);
+  if (Holds<ast::Subscript>(expr) || Holds<ast::Collate>(expr)) {
+    return DefaultColumnName(expr.args.front());
+  }
   if (const auto* cast = std::get_if<ast::Cast>(&expr.node)) return cast->type->name.name;
-  return std::holds_alternative<ast::Case>(expr.node) ? "case" : "?column?";
+  return Holds<ast::Case>(expr) ? "case" : "?column?";
 }
 
 }  // namespace freshet

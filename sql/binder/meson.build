@@ -3,6 +3,8 @@ binder_dep = declare_dependency(
   link_with: static_library(
     'binder',
     files(
+      'arguments.cc',
+      'bind_array.cc',
       'bind_call.cc',
       'bind_conditional.cc',
       'bind_ddl.cc',
@@ -10,6 +12,7 @@ binder_dep = declare_dependency(
       'bind_expr.cc',
       'bind_from.cc',
       'bind_query.cc',
+      'bind_row.cc',
       'bind_select.cc',
       'binder.cc',
       'coercion.cc',
@@ -22,9 +25,11 @@ binder_dep = declare_dependency(
       'ordering.cc',
       'overloads.cc',
       'parameters.cc',
+      'polymorphism.cc',
       'projection.cc',
       'scope.cc',
       'tree_limits.cc',
+      'type_names.cc',
     ),
     dependencies: binder_uses,
   ),

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "sql/binder/polymorphism.h"
 #include "sql/functions/registry.h"
 
 namespace freshet {
@@ -23,8 +24,8 @@ class Contest {
   }
 
   std::vector<size_t> Run() && {
-    KeepMost([](TypeId arg, TypeId parameter) { return arg == parameter; });
-    KeepMost([](TypeId arg, TypeId parameter) {
+    KeepMost([](Type arg, Type parameter) { return arg == parameter; });
+    KeepMost([](Type arg, Type parameter) {
       const bool same_category = CategoryOf(arg) == CategoryOf(parameter);
       return arg == parameter || (same_category && IsPreferred(parameter));
     });
@@ -41,13 +42,11 @@ class Contest {
   };
 
   static bool Accepts(const Signature& candidate, const Signature& args) {
-    return std::ranges::equal(args, candidate, [](TypeId arg, TypeId parameter) {
-      return CanCast(arg, parameter, CastContext::kImplicit);
-    });
+    return Instantiate(candidate, args).has_value();
   }
 
   // Keeps those with the most places that satisfy `counts`.
-  void KeepMost(bool (*counts)(TypeId arg, TypeId parameter)) {
+  void KeepMost(bool (*counts)(Type arg, Type parameter)) {
     std::vector<size_t> best;
     size_t best_score = 0;
     for (const size_t index : left_) {
@@ -83,7 +82,7 @@ class Contest {
       const std::optional<Guess> guess = GuessAt(place);
       if (!guess) return;
       std::erase_if(kept, [&, guess = *guess](size_t index) {
-        const TypeId parameter = candidates_[index][place];
+        const Type parameter = candidates_[index][place];
         return CategoryOf(parameter) != guess.category || guess.preferred != IsPreferred(parameter);
       });
     }
@@ -91,12 +90,13 @@ class Contest {
   }
 
   void AssumeUnknownsAreLikeTheRest() {
-    TypeId known = TypeId::kUnknown;
-    for (const TypeId arg : args_) {
+    Type known = TypeId::kUnknown;
+    for (const Type arg : args_) {
       if (arg == TypeId::kUnknown) continue;
       if (known != TypeId::kUnknown && known != arg) return;
       known = arg;
     }
+    if (known == TypeId::kUnknown) return;
     const Signature assumed(args_.size(), known);
     std::vector<size_t> kept = left_;
     std::erase_if(kept, [&](size_t index) { return !Accepts(candidates_[index], assumed); });
@@ -110,7 +110,7 @@ class Contest {
 
 std::string DescribeCall(std::string_view name, const Signature& args) {
   std::string types;
-  for (const TypeId arg : args) types += (types.empty() ? "" : ", ") + TypeName(arg);
+  for (const Type arg : args) types += (types.empty() ? "" : ", ") + TypeName(arg);
   return fmt::format("{}({})", name, types);
 }
 
@@ -144,10 +144,8 @@ std::span<const TypeId> NarrowerInFamily(TypeId type) {
 }
 
 bool MixesTypes(std::string_view symbol, TypeId type) {
-  const bool compares = symbol == "=" || symbol == "<>" || symbol == "<" || symbol == "<=" ||
-                        symbol == ">" || symbol == ">=";
   const bool calculates = symbol == "+" || symbol == "-" || symbol == "*" || symbol == "/";
-  return compares || (calculates && CategoryOf(type) == TypeCategory::kNumber);
+  return IsComparison(symbol) || (calculates && CategoryOf(type) == TypeCategory::kNumber);
 }
 
 struct OperatorCandidates {
@@ -162,13 +160,19 @@ struct OperatorCandidates {
 
 // The registry has no operators of mixed types, but they sway the choice: real + integer is
 // double precision because real + double precision exists. So the wider operator stands in.
+// Likewise, "||" of two texts stands in for those of a text and any other value.
 OperatorCandidates CandidatesFor(std::string_view symbol) {
   OperatorCandidates candidates;
   for (const ScalarFunction& function : BuiltinFunctions().Overloads(symbol)) {
     const Signature& own = function.parameters;
     candidates.Add(own, function);
-    if (own.size() != 2 || own[0] != own[1] || !MixesTypes(symbol, own[0])) continue;
-    for (const TypeId narrower : NarrowerInFamily(own[0])) {
+    if (own.size() != 2 || own[0] != own[1]) continue;
+    if (symbol == "||" && own[0] == TypeId::kText) {
+      candidates.Add({TypeId::kAnyNonArray, TypeId::kText}, function);
+      candidates.Add({TypeId::kText, TypeId::kAnyNonArray}, function);
+    }
+    if (!MixesTypes(symbol, own[0].id)) continue;
+    for (const TypeId narrower : NarrowerInFamily(own[0].id)) {
       candidates.Add({narrower, own[0]}, function);
       candidates.Add({own[0], narrower}, function);
     }
@@ -180,7 +184,14 @@ OperatorCandidates CandidatesFor(std::string_view symbol) {
 const ScalarFunction* FindExactOperator(std::string_view symbol, Signature args) {
   if (args.front() == TypeId::kUnknown) args.front() = args.back();
   if (args.back() == TypeId::kUnknown) args.back() = args.front();
-  return BuiltinFunctions().Find(symbol, args);
+  for (const ScalarFunction& function : BuiltinFunctions().Overloads(symbol)) {
+    if (function.parameters == args) return &function;
+  }
+  return nullptr;
+}
+
+bool ComparesMembers(std::string_view symbol) {
+  return IsComparison(symbol) || symbol == "@>" || symbol == "<@" || symbol == "&&";
 }
 
 }  // namespace
@@ -189,6 +200,13 @@ Signature TypesOf(std::span<const Located> args) {
   Signature types;
   types.reserve(args.size());
   for (const Located& arg : args) types.push_back(arg.type());
+  return types;
+}
+
+Signature OpenTypesOf(std::span<const Located> args) {
+  Signature types;
+  types.reserve(args.size());
+  for (const Located& arg : args) types.push_back(OpenTypeOf(arg.expr));
   return types;
 }
 
@@ -211,18 +229,22 @@ size_t ChooseFunction(std::string_view name, std::span<const Signature> candidat
   return best.front();
 }
 
-const ScalarFunction& ResolveFunction(std::string_view name, const Signature& args,
-                                      size_t position) {
-  const std::span<const ScalarFunction> overloads = BuiltinFunctions().Overloads(name);
-  std::vector<Signature> candidates;
-  candidates.reserve(overloads.size());
-  for (const ScalarFunction& function : overloads) candidates.push_back(function.parameters);
-  return overloads[ChooseFunction(name, candidates, args, position)];
+Signature ConcreteSignature(const Signature& candidate, const Signature& args, size_t position) {
+  std::optional<Signature> types = Instantiate(candidate, args);
+  // An operator that stands in for another takes what does not cast to it implicitly.
+  if (!types) return candidate;
+  if (std::ranges::count(*types, Type(TypeId::kUnknown)) > 0) {
+    throw SqlError(SqlState::kDatatypeMismatch,
+                   "could not determine polymorphic type because input has type unknown")
+        .At(position);
+  }
+  return std::move(*types);
 }
 
-const ScalarFunction& ResolveOperator(std::string_view symbol, const Signature& args,
-                                      size_t position) {
-  if (const ScalarFunction* exact = FindExactOperator(symbol, args)) return *exact;
+ResolvedOperator ResolveOperator(std::string_view symbol, const Signature& args, size_t position) {
+  if (const ScalarFunction* exact = FindExactOperator(symbol, args)) {
+    return {*exact, exact->parameters};
+  }
   const OperatorCandidates candidates = CandidatesFor(symbol);
   const std::vector<size_t> best = BestCandidates(candidates.signatures, args);
   if (best.empty()) throw NoSuchOperator(symbol, args, position);
@@ -234,7 +256,15 @@ const ScalarFunction& ResolveOperator(std::string_view symbol, const Signature& 
             "casts.")
         .At(position);
   }
-  return *candidates.functions[best.front()];
+  const ScalarFunction& function = *candidates.functions[best.front()];
+  Signature parameters = ConcreteSignature(function.parameters, args, position);
+  if (ComparesMembers(symbol)) RequireEquality(parameters.front(), position);
+  return {function, std::move(parameters)};
+}
+
+bool IsComparison(std::string_view symbol) {
+  return symbol == "=" || symbol == "<>" || symbol == "<" || symbol == "<=" || symbol == ">" ||
+         symbol == ">=";
 }
 
 bool HaveMixedOperators(TypeId left, TypeId right) {

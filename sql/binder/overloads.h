@@ -15,6 +15,7 @@ namespace freshet {
 using Signature = std::vector<Type>;
 
 Signature TypesOf(std::span<const Located> args);
+Signature OpenTypesOf(std::span<const Located> args);  // See OpenTypeOf.
 
 // The indexes of the candidates that suit `args` best: none, one, or several that tie.
 std::vector<size_t> BestCandidates(std::span<const Signature> candidates, const Signature& args);
@@ -23,10 +24,17 @@ std::vector<size_t> BestCandidates(std::span<const Signature> candidates, const 
 size_t ChooseFunction(std::string_view name, std::span<const Signature> candidates,
                       const Signature& args, size_t position);
 
-const ScalarFunction& ResolveFunction(std::string_view name, const Signature& args,
-                                      size_t position);
-const ScalarFunction& ResolveOperator(std::string_view symbol, const Signature& args,
-                                      size_t position);
+// What the pseudo-types of the chosen candidate stand for. Throws if only unknowns could tell.
+Signature ConcreteSignature(const Signature& candidate, const Signature& args, size_t position);
+
+struct ResolvedOperator {
+  const ScalarFunction& function;
+  Signature parameters;  // To which the operands are cast. None is a pseudo-type.
+};
+
+ResolvedOperator ResolveOperator(std::string_view symbol, const Signature& args, size_t position);
+
+bool IsComparison(std::string_view symbol);
 
 // Whether PostgreSQL has operators that take these two as they are, where we widen one first.
 bool HaveMixedOperators(TypeId left, TypeId right);

@@ -3,135 +3,112 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <span>
 #include <utility>
 
+#include "sql/binder/lifted.h"
+#include "sql/binder/plan_aggregates.h"
 #include "sql/expr/build.h"
 #include "sql/plan/build.h"
-#include "sql/plan/expressions.h"
 
 namespace freshet {
 namespace {
 
-// Adds `expr` unless it is there from `begin` on, and gives its index.
-uint32_t Intern(std::vector<Expr>& exprs, const Expr& expr, uint32_t begin = 0) {
-  const auto index = std::find(exprs.begin() + begin, exprs.end(), expr) - exprs.begin();
-  if (index == std::ssize(exprs)) exprs.push_back(expr);
-  return static_cast<uint32_t>(index);
-}
+bool Holds(const GroupingSet& set, uint32_t key) { return std::ranges::binary_search(set, key); }
 
-std::vector<uint32_t> FirstColumns(size_t count) {
-  std::vector<uint32_t> columns(count);
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
-}
-
-Plan PlanPlainAggregates(Plan input, std::vector<Expr> keys,
-                         std::span<const LiftedAggregate> aggregates) {
-  std::vector<uint32_t> key_columns = FirstColumns(keys.size());
-  std::vector<Expr> columns = std::move(keys);
-  std::vector<AggregateCall> calls;
-  for (const LiftedAggregate& aggregate : aggregates) {
-    const uint32_t argument = aggregate.argument ? Intern(columns, *aggregate.argument) : 0;
-    calls.push_back({aggregate.kind, argument});
-  }
-  return MakeAggregate(MakeProject(std::move(input), std::move(columns)), std::move(key_columns),
-                       std::move(calls));
-}
-
-// The keys, then `exprs[first_live, end_live)` in their places, and NULL for the other arguments.
-Plan PlanBranch(Plan input, std::span<const Expr> exprs, size_t key_count, size_t first_live,
-                size_t end_live, bool distinct) {
-  std::vector<Expr> live;
-  std::vector<Expr> padded;
-  for (size_t i = 0; i < exprs.size(); ++i) {
-    if (i < key_count || (i >= first_live && i < end_live)) {
-      padded.push_back(MakeColumn(static_cast<uint32_t>(live.size()), exprs[i].type));
-      live.push_back(exprs[i]);
-    } else {
-      padded.push_back(MakeNull(exprs[i].type));
+std::vector<uint32_t> PlacesAmong(std::span<const Expr> keys, std::span<const Expr> arguments) {
+  std::vector<uint32_t> places;
+  for (const Expr& argument : arguments) {
+    const auto key = std::ranges::find(keys, argument);
+    if (key == keys.end()) {
+      throw SqlError(
+          SqlState::kGroupingError,
+          "arguments to GROUPING must be grouping expressions of the associated query level");
     }
+    places.push_back(static_cast<uint32_t>(key - keys.begin()));
   }
-  Plan plan = MakeProject(std::move(input), std::move(live));
-  if (distinct) plan = MakeDistinct(std::move(plan));
-  return MakeProject(std::move(plan), std::move(padded));
+  return places;
 }
 
-// Aggregates a union: one branch for the plain aggregates, and one without duplicates for each
-// DISTINCT argument. A branch is NULL in the others' arguments, which aggregates skip.
-Plan PlanDistinctAggregates(const Plan& input, std::vector<Expr> keys,
-                            std::span<const LiftedAggregate> aggregates,
-                            ExpansionBudget& expansion) {
-  const auto key_count = static_cast<uint32_t>(keys.size());
-  std::vector<Expr> columns = std::move(keys);
-  std::vector<AggregateCall> calls(aggregates.size());
-  const auto add_calls = [&](bool distinct) {
-    const auto begin = static_cast<uint32_t>(columns.size());
-    for (size_t i = 0; i < aggregates.size(); ++i) {
-      const LiftedAggregate& aggregate = aggregates[i];
-      if (aggregate.distinct != distinct) continue;
-      const AggregateKind kind = aggregate.argument ? aggregate.kind : AggregateKind::kCount;
-      calls[i] = {kind, Intern(columns, aggregate.argument.value_or(MakeBool(true)), begin)};
-    }
-  };
-  add_calls(/*distinct=*/false);
-  const size_t plain_end = columns.size();
-  add_calls(/*distinct=*/true);
+// GROUPING() has a bit for each argument that the set lacks.
+Expr GroupingMask(std::span<const uint32_t> arguments, const GroupingSet& set) {
+  int32_t mask = 0;
+  for (const uint32_t key : arguments) mask = 2 * mask + (Holds(set, key) ? 0 : 1);
+  return MakeConstant(Value::Of(TypeId::kInt32, mask));
+}
 
-  std::vector<Plan> branches;
-  const auto add_branch = [&](size_t begin, size_t end, bool distinct) {
-    const Plan branch = PlanBranch(input, columns, key_count, begin, end, distinct);
-    branches.push_back(expansion.Copy(branch));
-  };
-  if (plain_end > key_count) add_branch(key_count, plain_end, /*distinct=*/false);
-  for (size_t i = plain_end; i < columns.size(); ++i) add_branch(i, i + 1, /*distinct=*/true);
-
-  Plan rows =
-      branches.size() == 1 ? std::move(branches.front()) : MakeUnionAll(std::move(branches));
-  if (std::holds_alternative<UnionAll>(rows.node) && IsVolatile(rows)) {
-    throw SqlError(SqlState::kFeatureNotSupported,
-                   "a DISTINCT aggregate beside other aggregates is not supported in a query "
-                   "with a volatile function");
+// Of the set's keys and then the aggregates proper, makes what Grouping::Finish gives.
+Plan WithAllColumns(Plan groups, const GroupingSet& set, std::span<const Expr> keys,
+                    std::span<const std::vector<uint32_t>> grouping_arguments) {
+  std::vector<Expr> columns;
+  auto next_aggregate = static_cast<uint32_t>(set.size());
+  for (const std::vector<uint32_t>& arguments : grouping_arguments) {
+    columns.push_back(arguments.empty() ? ColumnOf(groups, next_aggregate++)
+                                        : GroupingMask(arguments, set));
   }
-  return MakeAggregate(std::move(rows), FirstColumns(key_count), std::move(calls));
+  uint32_t next_key = 0;
+  for (uint32_t key = 0; key < keys.size(); ++key)
+    columns.push_back(Holds(set, key) ? ColumnOf(groups, next_key++) : MakeNull(keys[key].type));
+  return MakeProject(std::move(groups), std::move(columns));
 }
 
 }  // namespace
 
-Grouping::Grouping(std::vector<Expr> keys, const Scope& scope, const SelectCalls& calls)
-    : keys_(std::move(keys)), scope_(scope), calls_(calls) {}
+Grouping::Grouping(GroupBy group_by, const Scope& scope, const SelectCalls& calls)
+    : group_by_(std::move(group_by)), scope_(scope), calls_(calls) {
+  for (const LiftedAggregate& aggregate : calls.aggregates) {
+    grouping_arguments_.push_back(PlacesAmong(group_by_.keys, aggregate.grouping));
+    if (aggregate.grouping.empty()) aggregates_.push_back(aggregate);
+  }
+}
 
-void Grouping::Rewrite(Located& value) { Rewrite(value.expr, value.position); }
+void Grouping::Rewrite(Located& value) {
+  // A constant that is a key is NULL in the sets that lack it, but only as a whole output.
+  const std::vector<Expr>& keys = group_by_.keys;
+  if (group_by_.sets.size() > 1 && std::ranges::find(keys, value.expr) != keys.end()) {
+    value.expr = KeyColumn(value.expr);
+  } else {
+    Rewrite(value.expr, value.position);
+  }
+}
 
 void Grouping::Rewrite(Expr& expr, size_t position) {
   if (std::holds_alternative<Constant>(expr.node)) return;
-  auto* column = std::get_if<ColumnRef>(&expr.node);
-  if (column != nullptr && column->index >= scope_.width()) {
-    column->index -= scope_.width();
+  if (const std::optional<uint32_t> number = LiftedNumber(expr, LiftedKind::kAggregate)) {
+    expr = MakeColumn(*number, expr.type);
     return;
   }
-  if (std::ranges::find(keys_, expr) == keys_.end()) {
-    if (column == nullptr) {
+  std::vector<Expr>& keys = group_by_.keys;
+  if (std::ranges::find(keys, expr) == keys.end()) {
+    const auto* column = std::get_if<ColumnRef>(&expr.node);
+    if (column == nullptr || IsLifted(expr)) {
       for (Expr& arg : expr.args) Rewrite(arg, position);
       return;
     }
     if (!IsDetermined(column->index)) throw Ungrouped(column->index, position);
+    for (GroupingSet& set : group_by_.sets) set.push_back(static_cast<uint32_t>(keys.size()));
   }
-  const auto first_key = static_cast<uint32_t>(calls_.aggregates.size());
-  expr = MakeColumn(first_key + Intern(keys_, expr), expr.type);
+  expr = KeyColumn(expr);
+}
+
+Expr Grouping::KeyColumn(const Expr& key) {
+  const auto first_key = static_cast<uint32_t>(grouping_arguments_.size());
+  return MakeColumn(first_key + Intern(group_by_.keys, key), key.type);
 }
 
 bool Grouping::IsDetermined(uint32_t column) const {
-  const auto is_grouped = [this](uint32_t key_column) {
-    return std::ranges::any_of(keys_, [key_column](const Expr& key) {
-      const auto* grouped = std::get_if<ColumnRef>(&key.node);
+  const auto is_always_grouped = [this](uint32_t key_column) {
+    const auto key = std::ranges::find_if(group_by_.keys, [key_column](const Expr& candidate) {
+      const auto* grouped = std::get_if<ColumnRef>(&candidate.node);
       return grouped != nullptr && grouped->index == key_column;
     });
+    const auto place = static_cast<uint32_t>(key - group_by_.keys.begin());
+    return std::ranges::all_of(group_by_.sets,
+                               [place](const GroupingSet& set) { return Holds(set, place); });
   };
   const std::span<const uint32_t> primary_key = scope_.KeyThatDetermines(column);
-  return !primary_key.empty() && std::ranges::all_of(primary_key, is_grouped);
+  return !primary_key.empty() && std::ranges::all_of(primary_key, is_always_grouped);
 }
 
 SqlError Grouping::Ungrouped(uint32_t column, size_t position) const {
@@ -146,15 +123,36 @@ SqlError Grouping::Ungrouped(uint32_t column, size_t position) const {
       .At(use == calls_.column_uses.end() ? position : use->position);
 }
 
+std::vector<Expr*> Grouping::InputExpressions() {
+  std::vector<Expr*> exprs;
+  for (Expr& key : group_by_.keys) exprs.push_back(&key);
+  for (LiftedAggregate& aggregate : aggregates_) {
+    for (Expr* expr : freshet::InputExpressions(aggregate)) exprs.push_back(expr);
+  }
+  return exprs;
+}
+
 Plan Grouping::Finish(Plan input, ExpansionBudget& expansion) && {
-  const std::vector<LiftedAggregate>& aggregates = calls_.aggregates;
-  const auto key_count = std::ssize(keys_);
-  Plan plan = std::ranges::any_of(aggregates, &LiftedAggregate::distinct)
-                  ? PlanDistinctAggregates(input, std::move(keys_), aggregates, expansion)
-                  : PlanPlainAggregates(std::move(input), std::move(keys_), aggregates);
-  std::vector<uint32_t> aggregates_first = FirstColumns(plan.types.size());
-  std::ranges::rotate(aggregates_first, aggregates_first.begin() + key_count);
-  return MakeSelection(std::move(plan), aggregates_first);
+  std::vector<Expr> columns;
+  for (Expr* expr : InputExpressions()) *expr = MakeColumn(Intern(columns, *expr), expr->type);
+  Plan rows = MakeProject(std::move(input), std::move(columns));
+
+  const bool is_shared = group_by_.sets.size() * InputReads(aggregates_) > 1;
+  const SharedId id = NewSharedId();
+  const auto read = [&] {
+    if (!is_shared) return std::move(rows);
+    expansion.Spend(rows.types.size() + group_by_.keys.size() + aggregates_.size());
+    return MakeGet(id, rows.types);
+  };
+  std::vector<Plan> results;
+  for (const GroupingSet& set : group_by_.sets) {
+    std::vector<Expr> keys;
+    for (const uint32_t key : set) keys.push_back(group_by_.keys[key]);
+    results.push_back(WithAllColumns(PlanAggregates(read, keys, aggregates_), set, group_by_.keys,
+                                     grouping_arguments_));
+  }
+  Plan result = results.size() == 1 ? std::move(results[0]) : MakeUnionAll(std::move(results));
+  return is_shared ? MakeLet(id, std::move(rows), std::move(result)) : result;
 }
 
 }  // namespace freshet

@@ -38,6 +38,13 @@ GroupTable::GroupTable(const Plan& plan, const JobContext& context) : plan_(plan
     Slot slot{.output = keys.size() + i};
     if (calls[i].kind != AggregateKind::kCountRows) slot.input = calls[i].argument;
     const Type argument = slot.input ? plan.inputs[0].types[*slot.input] : Type();
+    if (calls[i].kind == AggregateKind::kCollect) {
+      collections_.push_back(
+          {std::make_unique<CollectedValues>(calls[i], argument, context,
+                                             ValuesKeyspace(plan, context.job, i), index_),
+           slot.output});
+      continue;
+    }
     if (KeepsValues(calls[i], plan.inputs[0].append_only)) {
       auto extreme = std::make_unique<RetractableExtreme>(
           calls[i].kind, argument, context, ValuesKeyspace(plan, context.job, i), index_);
@@ -53,12 +60,14 @@ GroupTable::GroupTable(const Plan& plan, const JobContext& context) : plan_(plan
 size_t GroupTable::bytes() const {
   size_t total = index_.bytes() + row_counts_.capacity() * sizeof(int64_t);
   for (const Slot& slot : slots_) total += slot.accumulator->bytes();
+  for (const Collection& collection : collections_) total += collection.values->bytes();
   return total;
 }
 
 void GroupTable::Grow() {
   row_counts_.resize(index_.size());
   for (const Slot& slot : slots_) slot.accumulator->Resize(index_.size());
+  for (const Collection& collection : collections_) collection.values->Resize(index_.size());
 }
 
 std::vector<uint32_t> GroupTable::Insert(const HashedKeys& keys, std::span<const uint32_t> rows) {
@@ -88,10 +97,12 @@ void GroupTable::Update(std::span<const uint32_t> groups, const Batch& changes,
     if (slot.input && rows.size() < changes.size()) argument = argument.Take(rows);
     slot.accumulator->Update(groups, argument, weights);
   }
+  for (const Collection& collection : collections_) collection.values->Add(changes, rows, groups);
 }
 
 void GroupTable::Settle(std::span<const uint32_t> groups) {
   for (RetractableExtreme* extreme : extremes_) extreme->Settle(groups);
+  for (const Collection& collection : collections_) collection.values->Settle();
 }
 
 std::vector<Column> GroupTable::Results(std::span<const uint32_t> groups, RowErrors& errors) const {
@@ -102,6 +113,8 @@ std::vector<Column> GroupTable::Results(std::span<const uint32_t> groups, RowErr
   columns.resize(plan_.types.size());
   for (const Slot& slot : slots_)
     columns[slot.output] = slot.accumulator->Results(groups, &errors).As(plan_.types[slot.output]);
+  for (const Collection& collection : collections_)
+    columns[collection.output] = collection.values->Results(groups, &errors);
   return columns;
 }
 
@@ -112,6 +125,7 @@ void GroupTable::Save(std::span<const uint32_t> groups, std::vector<std::string>
     AppendVarint(ZigZag(row_counts_[groups[i]]), states[i]);
   }
   for (const Slot& slot : slots_) slot.accumulator->Save(groups, states);
+  for (const Collection& collection : collections_) collection.values->Save(groups, states);
 }
 
 void GroupTable::Load(std::span<const uint32_t> groups, std::span<const std::string> states) {
@@ -121,6 +135,7 @@ void GroupTable::Load(std::span<const uint32_t> groups, std::span<const std::str
     row_counts_[groups[i]] = UnZigZag(ReadVarint(ins[i]));
   }
   for (const Slot& slot : slots_) slot.accumulator->Load(groups, ins);
+  for (const Collection& collection : collections_) collection.values->Load(groups, ins);
 }
 
 }  // namespace freshet

@@ -6,6 +6,7 @@ dataflow_dep = declare_dependency(
       'aggregate.cc',
       'change_log.cc',
       'circuit.cc',
+      'collected_values.cc',
       'error_list.cc',
       'failed_rows.cc',
       'fixpoint.cc',

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sql/functions/accumulators.h"
+#include "sql/functions/collector.h"
 #include "sql/functions/errors.h"
 #include "storage/runtime/check.h"
 
@@ -13,7 +14,9 @@ namespace {
 
 class Count final : public Accumulator {
  public:
-  explicit Count(bool counts_nulls) : counts_nulls_(counts_nulls) {}
+  explicit Count(AggregateKind kind)
+      : counts_nulls_(kind == AggregateKind::kCountRows),
+        is_test_(kind == AggregateKind::kExists) {}
 
   void Resize(size_t groups) override { counts_.resize(groups); }
 
@@ -25,8 +28,14 @@ class Count final : public Accumulator {
   }
 
   Column Results(std::span<const uint32_t> groups, RowErrors* /*errors*/) const override {
-    ColumnBuilder out(TypeId::kInt64, groups.size());
-    for (const uint32_t group : groups) out.Append(counts_[group]);
+    ColumnBuilder out(is_test_ ? TypeId::kBool : TypeId::kInt64, groups.size());
+    for (const uint32_t group : groups) {
+      if (is_test_) {
+        out.Append(counts_[group] > 0);
+      } else {
+        out.Append(counts_[group]);
+      }
+    }
     return out.Finish();
   }
 
@@ -42,6 +51,7 @@ class Count final : public Accumulator {
 
  private:
   bool counts_nulls_;
+  bool is_test_;
   std::vector<int64_t> counts_;
 };
 
@@ -138,22 +148,43 @@ std::optional<Type> SumResultType(bool is_average, TypeId argument) {
   }
 }
 
-std::optional<Type> ExtremeResultType(TypeId argument) {
-  if (argument == TypeId::kBool) return std::nullopt;
-  if (argument == TypeId::kVarchar || argument == TypeId::kUnknown) return TypeId::kText;
-  return argument;
+std::unique_ptr<Accumulator> MakeSum(bool is_average, TypeId argument, Type result) {
+  switch (argument) {
+    case TypeId::kNumeric:
+      return MakeNumericSum(is_average);
+    case TypeId::kFloat32:
+    case TypeId::kFloat64:
+      return MakeFloatSum(is_average, result);
+    case TypeId::kInterval:
+      return MakeIntervalSum(is_average);
+    default:
+      return std::make_unique<IntegerSum>(is_average, result);
+  }
 }
 
 }  // namespace
 
 std::optional<Type> AggregateResultType(AggregateKind kind, Type argument) {
+  const TypeId id = argument.id;
   switch (kind) {
     case AggregateKind::kSum:
     case AggregateKind::kAvg:
-      return SumResultType(kind == AggregateKind::kAvg, argument.id);
+      return SumResultType(kind == AggregateKind::kAvg, id);
     case AggregateKind::kMin:
     case AggregateKind::kMax:
-      return ExtremeResultType(argument.id);
+      return id == TypeId::kUnknown ? TypeId::kText : WithoutModifier(argument);
+    case AggregateKind::kBitAnd:
+    case AggregateKind::kBitOr:
+    case AggregateKind::kBitXor:
+      if (id == TypeId::kInt16 || id == TypeId::kInt32 || id == TypeId::kInt64) return id;
+      return std::nullopt;
+    case AggregateKind::kExists:
+      return TypeId::kBool;
+    case AggregateKind::kComoment:
+      if (id == TypeId::kBytea) return TypeId::kFloat64;
+      return std::nullopt;
+    case AggregateKind::kCollect:
+      return ArrayType(WithoutModifier(argument));
     case AggregateKind::kCountRows:
     case AggregateKind::kCount:
       break;
@@ -165,23 +196,27 @@ std::unique_ptr<Accumulator> MakeAccumulator(AggregateKind kind, Type argument) 
   const std::optional<Type> result = AggregateResultType(kind, argument);
   if (!result)
     FRESHET_FAIL("aggregate {} does not take {}", static_cast<int>(kind), TypeName(argument));
-  if (kind == AggregateKind::kCountRows || kind == AggregateKind::kCount)
-    return std::make_unique<Count>(/*counts_nulls=*/kind == AggregateKind::kCountRows);
-  if (kind == AggregateKind::kMin || kind == AggregateKind::kMax)
-    return MakeExtreme(/*is_max=*/kind == AggregateKind::kMax, *result);
-
-  const bool is_average = kind == AggregateKind::kAvg;
-  switch (argument.id) {
-    case TypeId::kNumeric:
-      return MakeNumericSum(is_average);
-    case TypeId::kFloat32:
-    case TypeId::kFloat64:
-      return MakeFloatSum(is_average, *result);
-    case TypeId::kInterval:
-      return MakeIntervalSum(is_average);
-    default:
-      return std::make_unique<IntegerSum>(is_average, *result);
+  switch (kind) {
+    case AggregateKind::kSum:
+    case AggregateKind::kAvg:
+      return MakeSum(/*is_average=*/kind == AggregateKind::kAvg, argument.id, *result);
+    case AggregateKind::kMin:
+    case AggregateKind::kMax:
+      return MakeExtreme(/*is_max=*/kind == AggregateKind::kMax, *result);
+    case AggregateKind::kBitAnd:
+    case AggregateKind::kBitOr:
+    case AggregateKind::kBitXor:
+      return MakeBitCounts(kind, *result);
+    case AggregateKind::kComoment:
+      return MakeComoment();
+    case AggregateKind::kCollect:
+      return std::make_unique<Collector>(WithoutModifier(argument));
+    case AggregateKind::kCountRows:
+    case AggregateKind::kCount:
+    case AggregateKind::kExists:
+      break;
   }
+  return std::make_unique<Count>(kind);
 }
 
 }  // namespace freshet

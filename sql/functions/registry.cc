@@ -12,12 +12,14 @@ namespace {
 FunctionRegistry RegisterBuiltins() {
   FunctionRegistry registry;
   RegisterArithmetic(registry);
+  RegisterCollected(registry);
   RegisterComparisons(registry);
   RegisterDateFields(registry);
   RegisterDateOperators(registry);
   RegisterLike(registry);
   RegisterMathFunctions(registry);
   RegisterSessionFunctions(registry);
+  RegisterStatistics(registry);
   RegisterStringFunctions(registry);
   return registry;
 }

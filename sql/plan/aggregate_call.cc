@@ -20,6 +20,18 @@ std::string_view AggregateName(AggregateKind kind) {
       return "min";
     case AggregateKind::kMax:
       return "max";
+    case AggregateKind::kBitAnd:
+      return "bit_and";
+    case AggregateKind::kBitOr:
+      return "bit_or";
+    case AggregateKind::kBitXor:
+      return "bit_xor";
+    case AggregateKind::kExists:
+      return "exists";
+    case AggregateKind::kComoment:
+      return "comoment";
+    case AggregateKind::kCollect:
+      return "collect";
   }
   FRESHET_FAIL("unknown aggregate {}", static_cast<int>(kind));
 }
@@ -42,8 +54,11 @@ Type ResultType(const AggregateCall& call, std::span<const Type> input) {
 }
 
 std::string Describe(const AggregateCall& call, std::span<const std::string> names) {
-  return fmt::format("{}({})", AggregateName(call.kind),
-                     HasArgument(call) ? names[call.argument] : "*");
+  std::string inside = HasArgument(call) ? names[call.argument] : "*";
+  for (size_t i = 0; i < call.order.size(); ++i)
+    inside += (i == 0 ? " ORDER BY " : ", ") + Describe(call.order[i], names);
+  const std::string text = fmt::format("{}({})", AggregateName(call.kind), inside);
+  return call.filter ? fmt::format("{} FILTER ({})", text, names[*call.filter]) : text;
 }
 
 std::string Describe(const SortKey& key, std::span<const std::string> names) {
@@ -55,8 +70,8 @@ std::string Describe(const SortKey& key, std::span<const std::string> names) {
 }
 
 bool KeepsValues(const AggregateCall& call, bool input_is_append_only) {
-  return (call.kind == AggregateKind::kMin || call.kind == AggregateKind::kMax) &&
-         !input_is_append_only;
+  if (call.kind == AggregateKind::kCollect) return true;
+  return !IsLinear(call.kind) && !input_is_append_only;
 }
 
 }  // namespace freshet

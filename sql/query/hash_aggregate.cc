@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "sql/dataflow/collected_values.h"
 #include "sql/dataflow/key_index.h"
+#include "sql/functions/collector.h"
 #include "sql/query/query_memory.h"
 #include "sql/query/row_buffer.h"
 #include "sql/query/streams.h"
@@ -73,9 +75,15 @@ class HashAggregate final : public BatchStream {
   void Accumulate(const Batch& batch, std::span<const uint32_t> groups) {
     for (size_t i = 0; i < accumulators_.size(); ++i) {
       const AggregateCall& call = aggregate_.calls[i];
-      const Column argument = HasArgument(call) ? batch.columns[call.argument] : Column();
       accumulators_[i]->Resize(key_buffer_.size());
-      accumulators_[i]->Update(groups, argument, batch.weights);
+      if (call.kind == AggregateKind::kCollect) {
+        const CollectedRows taken(call, batch, AllRows(batch.size()), groups);
+        static_cast<Collector&>(*accumulators_[i])
+            .UpdateInOrder(taken.groups, taken.values, taken.weights, taken.sort_keys);
+      } else {
+        const Column argument = HasArgument(call) ? batch.columns[call.argument] : Column();
+        accumulators_[i]->Update(groups, argument, batch.weights);
+      }
     }
   }
 

@@ -1,0 +1,61 @@
+// The aggregates of SQL: the arguments that each takes, and how it is made of primitives.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sql/binder/lifted_aggregate.h"
+#include "sql/binder/overloads.h"
+
+namespace freshet {
+
+// Collects the primitives of one call. Their arguments read the call's as columns.
+class AggregateRecipe {
+ public:
+  AggregateRecipe(std::vector<Type> argument_types, bool is_descending)
+      : argument_types_(std::move(argument_types)), is_descending_(is_descending) {}
+
+  bool is_descending() const { return is_descending_; }  // Of WITHIN GROUP.
+  size_t argument_count() const { return argument_types_.size(); }
+  Expr Argument(uint32_t index) const;
+
+  // Gives the primitive's result, for the expression that makes the aggregate's.
+  Expr Add(AggregateKind kind, std::optional<Expr> argument);
+  Expr Add(LiftedAggregate part);
+
+  std::vector<LiftedAggregate> parts() && { return std::move(parts_); }
+
+ private:
+  std::vector<Type> argument_types_;
+  bool is_descending_;
+  std::vector<LiftedAggregate> parts_;
+};
+
+enum class AggregateInput : uint8_t {
+  kRows,
+  kDistinctRows,  // As if DISTINCT were written.
+  kOrderedSet,    // The last argument is that of WITHIN GROUP, and `make` sees only that one.
+};
+
+struct AggregateFunction {
+  std::string_view name;
+
+  // The parameter lists among which arguments of the given types choose.
+  std::vector<Signature> (*signatures)(const Signature& args);
+
+  // Adds the primitives, and gives the result.
+  Expr (*make)(AggregateRecipe& recipe);
+
+  AggregateInput input = AggregateInput::kRows;
+
+  // If set, the scalar function that takes what `make` gives, and then the direct arguments.
+  std::string_view finish;
+};
+
+const AggregateFunction* FindAggregate(std::string_view name);
+
+}  // namespace freshet

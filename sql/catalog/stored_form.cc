@@ -44,7 +44,10 @@ using PlanTags = Tags<Scan, Values, Series, Filter, Project, Join, Aggregate, Un
 template <typename Self, typename Struct>
 concept Of = std::same_as<std::remove_const_t<Self>, Struct>;
 
-void Transfer(auto& io, Of<Type> auto& type) { io(type.id, type.modifier); }
+void Transfer(auto& io, Of<RecordField> auto& field) { io(field.name, field.type); }
+void Transfer(auto& io, Of<TypeDeclaration> auto& declaration) {
+  io(declaration.name, declaration.oid, declaration.array_oid);
+}
 void Transfer(auto& io, Of<ColumnRef> auto& column) { io(column.index); }
 void Transfer(auto& io, Of<Parameter> auto& parameter) { io(parameter.index); }
 void Transfer(auto& io, Of<OuterColumn> auto& column) { io(column.level, column.index); }
@@ -167,6 +170,24 @@ class Writer {
     for (const auto& [key, mapped] : entries) (*this)(key, mapped);
   }
 
+  // A type carries its details with it, so reading it needs no catalog.
+  void Write(const Type& type) {
+    Enter();
+    (*this)(type.id, type.modifier);
+    if (type.id == TypeId::kArray) {
+      Write(ElementType(type));
+    } else if (type.id == TypeId::kMap) {
+      (*this)(MapKeyType(type), MapValueType(type));
+    } else if (type.id == TypeId::kRecord) {
+      const std::span<const RecordField> fields = RecordFields(type);
+      (*this)(std::vector(fields.begin(), fields.end()), DeclarationOf(type));
+    } else if (type.id == TypeId::kEnum) {
+      const std::span<const std::string> labels = EnumLabels(type);
+      (*this)(std::vector(labels.begin(), labels.end()), DeclarationOf(type));
+    }
+    Leave();
+  }
+
   void Write(const Constant& constant) {
     std::optional<std::string> bytes;
     if (!constant.value.is_null()) AppendBinary(constant.value.column(), 0, bytes.emplace());
@@ -180,7 +201,7 @@ class Writer {
 };
 
 // The greatest value of each stored enum that this build knows.
-constexpr TypeId Greatest(TypeId) { return TypeId::kInterval; }
+constexpr TypeId Greatest(TypeId) { return TypeId::kMapValue; }
 constexpr Form Greatest(Form) { return Form::kNotDistinct; }
 constexpr AggregateKind Greatest(AggregateKind) { return AggregateKind::kCollect; }
 constexpr JoinKind Greatest(JoinKind) { return JoinKind::kMark; }
@@ -279,6 +300,31 @@ class Reader {
       Read(key);
       Read(entries[key]);
     }
+  }
+
+  template <typename T>
+  T Next() {
+    T value;
+    Read(value);
+    return value;
+  }
+
+  void Read(Type& type) {
+    Enter();
+    (*this)(type.id, type.modifier);
+    if (type.id == TypeId::kArray) {
+      type = ArrayType(Next<Type>());
+    } else if (type.id == TypeId::kMap) {
+      const auto key = Next<Type>();
+      type = MapType(key, Next<Type>());
+    } else if (type.id == TypeId::kRecord) {
+      auto fields = Next<std::vector<RecordField>>();
+      type = RecordType(std::move(fields), Next<TypeDeclaration>());
+    } else if (type.id == TypeId::kEnum) {
+      auto labels = Next<std::vector<std::string>>();
+      type = EnumType(std::move(labels), Next<TypeDeclaration>());
+    }
+    Leave();
   }
 
   Value ReadValue() {

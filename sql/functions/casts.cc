@@ -1,5 +1,7 @@
 #include "sql/functions/casts.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <concepts>
 #include <limits>
@@ -8,14 +10,19 @@
 
 #include "sql/functions/errors.h"
 #include "sql/functions/kernel.h"
+#include "sql/functions/nested_casts.h"
+#include "sql/types/jsonb.h"
+#include "sql/types/nested.h"
 #include "sql/types/text_format.h"
+#include "sql/types/time_of_day.h"
 #include "sql/types/utf8.h"
 
 namespace freshet {
 namespace {
 
 bool IsString(TypeId id) {
-  return id == TypeId::kText || id == TypeId::kVarchar || id == TypeId::kUnknown;
+  return id == TypeId::kText || id == TypeId::kVarchar || id == TypeId::kChar ||
+         id == TypeId::kUnknown;
 }
 
 // Numbers form one ladder and points in time another. A cast up a ladder is implicit, and one down
@@ -114,32 +121,53 @@ int32_t BoolToInteger(bool value) noexcept { return value ? 1 : 0; }
 bool IntegerToBool(int32_t value) noexcept { return value != 0; }
 std::string_view BoolToText(bool value) noexcept { return value ? "true" : "false"; }
 
-Column PrintColumn(const KernelCall& call) {
-  const Column& input = call.args[0].column;
-  ColumnBuilder out(call.result, call.rows);
-  std::string text;
-  for (size_t row = 0; row < call.rows; ++row) {
-    if (input.IsNull(row)) {
-      out.AppendNull();
-      continue;
-    }
-    text.clear();
-    AppendText(input, row, text);
-    out.Append(out.arena().Copy(text));
-  }
-  return out.Finish();
+std::string_view CharToText(Char value) noexcept { return value.trimmed(); }
+Interval TimeToInterval(Time time) noexcept { return {.micros = time.micros}; }
+Time IntervalToTime(const Interval& interval) noexcept { return Add(Time{0}, interval); }
+
+std::optional<Time> TimestampToTime(Timestamp timestamp) noexcept {
+  if (!IsFinite(timestamp)) return std::nullopt;
+  return Time{MicrosOfDay(timestamp)};
 }
 
-Column ParseColumn(const KernelCall& call) {
-  const Column& input = call.args[0].column;
+void ExpectKind(Jsonb value, JsonKind kind, Type result) {
+  if (value.kind() == kind) return;
+  const bool is_number = value.kind() == JsonKind::kNumber;
+  throw SqlError(SqlState::kInvalidParameterValue,
+                 fmt::format("cannot cast jsonb {} to type {}",
+                             is_number ? "numeric" : JsonKindName(value.kind()), TypeName(result)));
+}
+
+template <typename To>
+To FromJsonb(Jsonb value, const KernelCall& call) {
+  ExpectKind(value, std::same_as<To, bool> ? JsonKind::kBool : JsonKind::kNumber, call.result);
+  if constexpr (std::same_as<To, bool>) {
+    return value.boolean();
+  } else if constexpr (std::integral<To>) {
+    return ToInteger<To>(value.number());
+  } else if constexpr (std::floating_point<To>) {
+    return ToFloat<To>(value.number());
+  } else {
+    return value.number();
+  }
+}
+
+// A jsonb is narrower than a numeric, so the result's column does not keep the argument alive.
+Numeric JsonbToNumeric(Jsonb value, const KernelCall& call, Arena& arena) {
+  return FromJsonb<Numeric>(value, call).CopyTo(arena);
+}
+
+// Calls add(row, out) for each row that is not NULL.
+template <typename AddRow>
+Column ConvertRows(const KernelCall& call, AddRow add) {
   ColumnBuilder out(call.result, call.rows);
   for (uint32_t row = 0; row < call.rows; ++row) {
-    if (input.IsNull(row)) {
+    if (call.args[0].IsNull(row)) {
       out.AppendNull();
       continue;
     }
     try {
-      ParseText(input.values<std::string_view>()[row], out);
+      add(row, out);
     } catch (const SqlError& error) {
       if (call.errors == nullptr) throw;
       call.errors->push_back({row, error});
@@ -149,13 +177,62 @@ Column ParseColumn(const KernelCall& call) {
   return out.Finish();
 }
 
+Column PrintColumn(const KernelCall& call) {
+  std::string text;
+  return ConvertRows(call, [&](uint32_t row, ColumnBuilder& out) {
+    text.clear();
+    AppendText(call.args[0].column, row, text);
+    out.Append(out.arena().Copy(text));
+  });
+}
+
+Column ParseColumn(const KernelCall& call) {
+  const std::span<const std::string_view> texts = call.args[0].column.values<std::string_view>();
+  return ConvertRows(call, [&](uint32_t row, ColumnBuilder& out) { ParseText(texts[row], out); });
+}
+
+// The casts that are on no ladder and do not go through a string.
+struct ListedCast {
+  TypeId from;
+  TypeId to;
+  CastContext context;
+  bool can_fail;
+  Kernel kernel;
+};
+
+const ListedCast* FindListed(TypeId from, TypeId to) {
+  using enum TypeId;
+  using enum CastContext;
+  static constexpr ListedCast kCasts[] = {
+      {kBool, kInt32, kExplicit, false, kKernelOf<BoolToInteger>},
+      {kInt32, kBool, kExplicit, false, kKernelOf<IntegerToBool>},
+      {kTime, kInterval, kImplicit, false, kKernelOf<TimeToInterval>},
+      {kInterval, kTime, kAssignment, false, kKernelOf<IntervalToTime>},
+      {kTimestamp, kTime, kAssignment, false, kKernelOf<TimestampToTime>},
+      {kTimestampTz, kTime, kAssignment, false, kKernelOf<TimestampToTime>},
+      {kJson, kJsonb, kAssignment, true, ParseColumn},
+      {kJsonb, kJson, kAssignment, false, PrintColumn},
+      {kJsonb, kBool, kExplicit, true, kKernelOf<FromJsonb<bool>>},
+      {kJsonb, kInt16, kExplicit, true, kKernelOf<FromJsonb<int16_t>>},
+      {kJsonb, kInt32, kExplicit, true, kKernelOf<FromJsonb<int32_t>>},
+      {kJsonb, kInt64, kExplicit, true, kKernelOf<FromJsonb<int64_t>>},
+      {kJsonb, kFloat32, kExplicit, true, kKernelOf<FromJsonb<float>>},
+      {kJsonb, kFloat64, kExplicit, true, kKernelOf<FromJsonb<double>>},
+      {kJsonb, kNumeric, kExplicit, true, kKernelOf<JsonbToNumeric>},
+  };
+  for (const ListedCast& cast : kCasts) {
+    if (cast.from == from && cast.to == to) return &cast;
+  }
+  return nullptr;
+}
+
 // Null where the values stay as they are.
 Kernel ConversionKernel(TypeId from, TypeId to) {
   if (from == to) return nullptr;
+  if (from == TypeId::kChar && IsString(to)) return kKernelOf<CharToText>;
   if (IsString(from)) return IsString(to) ? nullptr : ParseColumn;
   if (IsString(to)) return from == TypeId::kBool ? kKernelOf<BoolToText> : PrintColumn;
-  if (from == TypeId::kBool) return kKernelOf<BoolToInteger>;
-  if (to == TypeId::kBool) return kKernelOf<IntegerToBool>;
+  if (const ListedCast* listed = FindListed(from, to)) return listed->kernel;
   if (from == TypeId::kDate) return kKernelOf<DateToTimestamp>;
   if (to == TypeId::kDate) return kKernelOf<TimestampToDate>;
   if (TimeRung(from) != 0) return nullptr;
@@ -182,6 +259,11 @@ std::string_view CutString(std::string_view text, const KernelCall& call) {
   return TruncateVarchar(text, call.result.modifier);
 }
 
+template <bool kIsExplicit>
+Char PadString(std::string_view text, const KernelCall& call, Arena& arena) {
+  return FitChar(text, call.result.modifier, kIsExplicit, arena);
+}
+
 // Null where every value already fits.
 Kernel ModifierKernel(Type from, Type to, bool is_explicit) {
   if (to.modifier < 0 || from == to) return nullptr;
@@ -190,6 +272,10 @@ Kernel ModifierKernel(Type from, Type to, bool is_explicit) {
       return kKernelOf<FitNumeric>;
     case TypeId::kVarchar:
       return is_explicit ? kKernelOf<CutString> : kKernelOf<FitString>;
+    case TypeId::kChar:
+      return is_explicit ? kKernelOf<PadString<true>> : kKernelOf<PadString<false>>;
+    case TypeId::kTime:
+      return kKernelOf<FitTime<Time>>;
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz:
       return kKernelOf<FitTime<Timestamp>>;
@@ -222,7 +308,9 @@ std::optional<Digits> DigitsOf(Type type) {
 }
 
 bool ConversionCanFail(Type from, TypeId to) {
-  if (from.id == to || IsString(to)) return false;
+  if (from.id == to) return false;
+  if (IsString(to)) return IsNested(from.id);  // Its text may be too large.
+  if (const ListedCast* listed = FindListed(from.id, to)) return listed->can_fail;
   if (IsString(from.id) || from.id == TypeId::kDate) return true;
   if (NumberRung(from.id) == 0 || NumberRung(to) == 0 || to == TypeId::kNumeric) return false;
   if (NumberRung(to) < NumberRung(from.id)) return true;
@@ -234,7 +322,7 @@ bool ConversionCanFail(Type from, TypeId to) {
 
 bool ModifierCanFail(Type from, Type to, bool is_explicit) {
   if (to.modifier < 0 || from == to) return false;
-  if (to.id == TypeId::kVarchar) {
+  if (IsString(to.id)) {
     const bool widens = from.id == to.id && from.modifier >= 0 && from.modifier <= to.modifier;
     return !is_explicit && !widens;
   }
@@ -247,19 +335,20 @@ bool ModifierCanFail(Type from, Type to, bool is_explicit) {
 
 }  // namespace
 
-std::optional<CastContext> FindCast(TypeId from, TypeId to) {
-  if (from == to || from == TypeId::kUnknown) return CastContext::kImplicit;
-  if (to == TypeId::kUnknown) return std::nullopt;
-  if (IsString(to)) return IsString(from) ? CastContext::kImplicit : CastContext::kAssignment;
-  if (IsString(from)) return CastContext::kExplicit;
-  if ((from == TypeId::kBool && to == TypeId::kInt32) ||
-      (from == TypeId::kInt32 && to == TypeId::kBool))
-    return CastContext::kExplicit;
-  if (NumberRung(from) != 0) return AlongLadder(NumberRung(from), NumberRung(to));
-  return AlongLadder(TimeRung(from), TimeRung(to));
+std::optional<CastContext> FindCast(Type from, Type to) {
+  if (WithoutModifier(from) == WithoutModifier(to) || from.id == TypeId::kUnknown)
+    return CastContext::kImplicit;
+  if (to.id == TypeId::kUnknown) return std::nullopt;
+  if (IsString(to.id)) return IsString(from.id) ? CastContext::kImplicit : CastContext::kAssignment;
+  if (IsString(from.id)) return CastContext::kExplicit;
+  if (IsNested(from.id)) return FindNestedCast(from, to);
+  if (const ListedCast* listed = FindListed(from.id, to.id)) return listed->context;
+  if (NumberRung(from.id) != 0) return AlongLadder(NumberRung(from.id), NumberRung(to.id));
+  return AlongLadder(TimeRung(from.id), TimeRung(to.id));
 }
 
 bool CastCanFail(Type from, Type to, bool is_explicit) {
+  if (IsNested(from.id) && from.id == to.id) return NestedCastCanFail(from, to, is_explicit);
   return ConversionCanFail(from, to.id) || ModifierCanFail(from, to, is_explicit);
 }
 
@@ -268,7 +357,10 @@ Column CastColumn(const Column& input, Type to, bool is_explicit, RowErrors* err
   // An interval's modifier decides how a literal is read: '4' may be four days.
   if (from.id == TypeId::kUnknown && to.id == TypeId::kInterval)
     return Apply(ParseColumn, input, to, errors);
-  const Column converted = Apply(ConversionKernel(from.id, to.id), input, to.id, errors);
+  const Column converted = from.id == to.id ? input
+                                            : Apply(ConversionKernel(from.id, to.id), input,
+                                                    WithoutModifier(to), errors);
+  if (IsNested(to.id)) return CastNested(converted, to, is_explicit, errors);
   return Apply(ModifierKernel(from, to, is_explicit), converted, to, errors);
 }
 

@@ -1,8 +1,12 @@
 // Comparisons, greatest and least for every type, and NOT. Types of one layout share kernels.
 
+#include <fmt/core.h>
+
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
 #include "sql/types/compare.h"
+#include "sql/types/nested.h"
+#include "sql/types/value_order.h"
 
 namespace freshet {
 namespace {
@@ -42,6 +46,74 @@ void RegisterOrdering(FunctionRegistry& registry, TypeId id) {
   RegisterExtremes<T>(registry, id);
 }
 
+// For the types without HasPhysicalOrder, which are all held as bytes.
+struct TypedOrdering {
+  using Bytes = std::string_view;
+
+  static int Order(Cell left, Cell right, const KernelCall& call) {
+    return CompareCells(call.args[0].column.type(), left, right);
+  }
+
+  // Holds if the order is -1, 0 or 1, as the arguments say in turn.
+  template <bool kIfLess, bool kIfEqual, bool kIfGreater>
+  static bool Test(Bytes left, Bytes right, const KernelCall& call) noexcept {
+    const int order = Order(left, right, call);
+    if (order == 0) return kIfEqual;
+    return order < 0 ? kIfLess : kIfGreater;
+  }
+
+  static Cell Greatest(Cell left, Cell right, const KernelCall& call) noexcept {
+    return !left || (right && Order(left, right, call) < 0) ? right : left;
+  }
+  static Cell Least(Cell left, Cell right, const KernelCall& call) noexcept {
+    return !left || (right && Order(left, right, call) > 0) ? right : left;
+  }
+};
+
+// The signature of a comparison of records takes any two.
+void CheckSameParts(Type left, Type right) {
+  if (left.id != right.id || (left.id == TypeId::kEnum && left != right)) {
+    throw SqlError(SqlState::kDatatypeMismatch,
+                   fmt::format("cannot compare dissimilar column types {} and {}", TypeName(left),
+                               TypeName(right)));
+  }
+  if (!IsNested(left.id) || left.details == right.details) return;
+  if (PartTypeCount(left) != PartTypeCount(right)) {
+    throw SqlError(SqlState::kDatatypeMismatch,
+                   "cannot compare record types with different numbers of columns");
+  }
+  for (size_t i = 0; i < PartTypeCount(left); ++i)
+    CheckSameParts(PartType(left, i), PartType(right, i));
+}
+
+template <auto kFunction>
+Column TypedKernel(const KernelCall& call) {
+  CheckSameParts(call.args[0].column.type(), call.args[1].column.type());
+  return kKernelOf<kFunction>(call);
+}
+
+Type TypeOfFirst(std::span<const Type> args) { return WithoutModifier(args[0]); }
+
+void RegisterTypedOrdering(FunctionRegistry& registry, TypeId id) {
+  const std::pair<std::string_view, Kernel> tests[] = {
+      {"=", TypedKernel<TypedOrdering::Test<false, true, false>>},
+      {"<>", TypedKernel<TypedOrdering::Test<true, false, true>>},
+      {"<", TypedKernel<TypedOrdering::Test<true, false, false>>},
+      {"<=", TypedKernel<TypedOrdering::Test<true, true, false>>},
+      {">", TypedKernel<TypedOrdering::Test<false, false, true>>},
+      {">=", TypedKernel<TypedOrdering::Test<false, true, true>>},
+  };
+  for (const auto& [name, kernel] : tests)
+    registry.AddKernel(name, {id, id}, TypeId::kBool, kernel).NeverFails();
+
+  const std::pair<std::string_view, Kernel> extremes[] = {
+      {"greatest", TypedKernel<TypedOrdering::Greatest>},
+      {"least", TypedKernel<TypedOrdering::Least>},
+  };
+  for (const auto& [name, kernel] : extremes)
+    registry.AddKernel(name, {id, id}, id, kernel).NeverFails().NotStrict().ResultOf(TypeOfFirst);
+}
+
 bool Not(bool value) noexcept { return !value; }
 
 }  // namespace
@@ -59,6 +131,13 @@ void RegisterComparisons(FunctionRegistry& registry) {
   RegisterOrdering<int64_t>(registry, TypeId::kTimestamp);
   RegisterOrdering<int64_t>(registry, TypeId::kTimestampTz);
   RegisterOrdering<Interval>(registry, TypeId::kInterval);
+  RegisterOrdering<int64_t>(registry, TypeId::kTime);
+  RegisterOrdering<int32_t>(registry, TypeId::kAnyEnum);
+  RegisterOrdering<std::string_view>(registry, TypeId::kBytea);
+  RegisterOrdering<std::string_view>(registry, TypeId::kUuid);
+  for (const TypeId id :
+       {TypeId::kChar, TypeId::kJsonb, TypeId::kAnyArray, TypeId::kRecord, TypeId::kAnyMap})
+    RegisterTypedOrdering(registry, id);
   RegisterExtremes<std::string_view>(registry, TypeId::kVarchar);  // These keep their type.
   registry.Add<Not>("not");
 }

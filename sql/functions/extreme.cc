@@ -7,6 +7,7 @@
 
 #include "sql/functions/accumulators.h"
 #include "sql/types/compare.h"
+#include "sql/types/value_order.h"
 
 namespace freshet {
 namespace {
@@ -123,7 +124,14 @@ class Extreme final : public Accumulator {
   };
 
   bool Beats(const T& held, const T& offered) const {
-    return is_max_ ? SqlLess(offered, held) : SqlLess(held, offered);
+    return is_max_ ? Less(offered, held) : Less(held, offered);
+  }
+
+  bool Less(const T& left, const T& right) const {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      if (!HasPhysicalOrder(result_.id)) return CompareCells(result_, left, right) < 0;
+    }
+    return SqlLess(left, right);
   }
 
   void Replace(State& state, const State& replacement) {

@@ -19,6 +19,7 @@ functions_dep = declare_dependency(
       'kernel.cc',
       'like.cc',
       'math.cc',
+      'nested_casts.cc',
       'partial_sums.cc',
       'registry.cc',
       'session.cc',

@@ -46,7 +46,11 @@ struct Array {
   std::string_view bytes;
 };
 
-// These leave `elements` empty. The first gives one dimension, from 1. The lengths of `dimensions`
+// Throws 54000 past kMaxArrayDimensions.
+void CheckArrayRank(size_t rank);
+
+// These leave `elements` empty, unless they throw.
+// The first gives one dimension, from 1. The lengths of `dimensions`
 // must multiply to the number of elements; too many of them, or a bound that overflows, throws.
 Array MakeArray(CellListBuilder& elements, Arena& arena);
 Array MakeArray(CellListBuilder& elements, std::span<const ArrayDimension> dimensions,

@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <utility>
 
+#include "sql/types/binary_numbers.h"
+#include "sql/types/byte_strings.h"
+#include "sql/types/cell.h"
+#include "sql/types/nested_binary.h"
 #include "sql/types/sql_error.h"
-#include "sql/types/utf8.h"
+#include "sql/types/text_format.h"
+#include "sql/types/time_of_day.h"
 
 namespace freshet {
 namespace {
@@ -17,6 +20,8 @@ namespace {
 // its groups of four digits, aligned at the point.
 constexpr int32_t kGroupDigits = 4;
 constexpr uint16_t kMaxGroup = 9999;
+
+constexpr char kJsonVersion = 1;
 
 enum class NumericSign : uint16_t {
   kPositive = 0x0000,
@@ -28,10 +33,7 @@ enum class NumericSign : uint16_t {
 
 template <typename T>
 void Send(T value, std::string& out) {
-  const auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
-  std::array<char, sizeof(T)> big_endian;
-  std::ranges::reverse_copy(bytes, big_endian.begin());
-  out.append(big_endian.data(), big_endian.size());
+  SendNumber(value, out);
 }
 
 void Send(std::string_view text, std::string& out) { out += text; }
@@ -73,16 +75,13 @@ void Send(const Numeric& value, std::string& out) {
   }
 }
 
-// Consumes the front of `bytes`, as all that follow do.
-template <typename T>
-T Receive(std::string_view& bytes) {
-  if (bytes.size() < sizeof(T))
-    throw SqlError(SqlState::kProtocolViolation, "insufficient data left in message");
-  std::array<char, sizeof(T)> little_endian;
-  std::ranges::reverse_copy(bytes.substr(0, sizeof(T)), little_endian.begin());
-  bytes.remove_prefix(sizeof(T));
-  return std::bit_cast<T>(little_endian);
+// The binary form of these is their text. That of jsonb and jsonpath has a version before it.
+bool IsSentAsText(TypeId id) {
+  return id == TypeId::kEnum || id == TypeId::kMap || id == TypeId::kJsonb ||
+         id == TypeId::kJsonPath;
 }
+
+bool HasVersion(TypeId id) { return id == TypeId::kJsonb || id == TypeId::kJsonPath; }
 
 [[noreturn]] void ThrowBadNumeric(std::string_view part) {
   throw SqlError(SqlState::kInvalidBinaryRepresentation,
@@ -137,6 +136,27 @@ Interval ReceiveInterval(std::string_view& bytes) {
           .months = Receive<int32_t>(bytes)};
 }
 
+Time ReceiveTime(std::string_view& bytes) {
+  const auto time = Receive<Time>(bytes);
+  if (time.micros < 0 || time.micros > kMicrosPerDay)
+    throw SqlError(SqlState::kDatetimeFieldOverflow, "time out of range");
+  return time;
+}
+
+std::string_view ReceiveUuid(std::string_view& bytes, Arena& arena) {
+  const std::string_view start = bytes;
+  Receive<std::array<char, kUuidBytes>>(bytes);
+  return arena.Copy(start.substr(0, kUuidBytes));
+}
+
+void ReceiveText(std::string_view& bytes, ColumnBuilder& out) {
+  if (HasVersion(out.type().id) && Receive<char>(bytes) != kJsonVersion) {
+    throw SqlError(SqlState::kInvalidBinaryRepresentation,
+                   fmt::format("unsupported {} version number", TypeName(out.type())));
+  }
+  ParseText(std::exchange(bytes, {}), out);
+}
+
 void ReceiveInto(std::string_view& bytes, ColumnBuilder& out) {
   const int32_t modifier = out.type().modifier;
   switch (out.type().id) {
@@ -161,19 +181,40 @@ void ReceiveInto(std::string_view& bytes, ColumnBuilder& out) {
       return out.Append(FitToModifier(ReceiveTimestamp(bytes), modifier));
     case TypeId::kInterval:
       return out.Append(FitToModifier(ReceiveInterval(bytes), modifier));
-    case TypeId::kUnknown:
-    case TypeId::kText:
-    case TypeId::kVarchar:
-      CheckValidText(bytes);
-      return out.Append(out.arena().Copy(FitVarchar(std::exchange(bytes, {}), modifier)));
+    case TypeId::kTime:
+      return out.Append(FitToModifier(ReceiveTime(bytes), modifier));
+    case TypeId::kBytea:
+      CheckValueSize(bytes.size());
+      return out.Append(out.arena().Copy(std::exchange(bytes, {})));
+    case TypeId::kUuid:
+      return out.Append(ReceiveUuid(bytes, out.arena()));
+    case TypeId::kArray:
+      return out.Append(ReceiveArray(bytes, out.type(), out.arena()));
+    case TypeId::kRecord:
+      return out.Append(ReceiveRecord(bytes, out.type(), out.arena()));
+    default:
+      return ReceiveText(bytes, out);
   }
 }
 
 }  // namespace
 
 void AppendBinary(const Column& column, size_t row, std::string& out) {
-  VisitPhysical(column.type().id,
+  const Type type = column.type();
+  if (NeedsDetails(type.id) || IsSentAsText(type.id)) {
+    std::string scratch;
+    return AppendCellBinary(type, CellAt(column, row, scratch).value_or(""), out);
+  }
+  VisitPhysical(type.id,
                 [&]<typename T>(std::type_identity<T>) { Send(column.values<T>()[row], out); });
+}
+
+void AppendCellBinary(Type type, std::string_view cell, std::string& out) {
+  if (type.id == TypeId::kArray) return SendArray(type, cell, out);
+  if (type.id == TypeId::kRecord) return SendRecord(type, cell, out);
+  if (HasVersion(type.id)) out += kJsonVersion;
+  if (IsSentAsText(type.id)) return AppendCellText(type, cell, out);
+  VisitPhysical(type.id, [&]<typename T>(std::type_identity<T>) { Send(FromCell<T>(cell), out); });
 }
 
 Value ParseBinary(std::string_view bytes, Type type) {
@@ -181,7 +222,7 @@ Value ParseBinary(std::string_view bytes, Type type) {
   ReceiveInto(bytes, builder);
   if (!bytes.empty()) {
     throw SqlError(SqlState::kInvalidBinaryRepresentation,
-                   "incorrect binary data format for type " + TypeName(type.id));
+                   "incorrect binary data format for type " + TypeName(WithoutModifier(type)));
   }
   return Value::Finish(builder);
 }

@@ -12,6 +12,9 @@ namespace freshet {
 // Appends the bytes of a row that is not NULL, without their length.
 void AppendBinary(const Column& column, size_t row, std::string& out);
 
+// Likewise for a cell (cell.h).
+void AppendCellBinary(Type type, std::string_view cell, std::string& out);
+
 // The value is fitted to the type's modifier. Throws for bytes of the wrong length or content.
 Value ParseBinary(std::string_view bytes, Type type);
 

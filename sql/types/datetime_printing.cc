@@ -3,6 +3,7 @@
 
 #include "sql/types/datetime_text.h"
 #include "sql/types/scalar_text.h"
+#include "sql/types/time_of_day.h"
 
 namespace freshet {
 namespace {
@@ -65,6 +66,8 @@ void AppendTimestamp(Timestamp timestamp, std::string& out) { AppendWithZone(tim
 void AppendTimestampTz(TimestampTz timestamp, std::string& out) {
   AppendWithZone({timestamp.micros}, "+00", out);
 }
+
+void AppendTime(Time time, std::string& out) { AppendClock(time.micros, out); }
 
 void AppendInterval(const Interval& interval, std::string& out) {
   int64_t previous = 0;

@@ -12,6 +12,7 @@ namespace freshet {
 
 // Of arrays and objects inside one another, in json and in jsonb. Deeper ones throw 54001.
 inline constexpr size_t kMaxJsonDepth = 1000;
+void CheckJsonDepth(size_t depth);
 
 // In the order in which jsonb sorts.
 enum class JsonKind : uint8_t { kNull, kString, kNumber, kBool, kArray, kObject };

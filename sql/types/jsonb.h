@@ -96,4 +96,9 @@ void AppendJsonb(Jsonb value, std::string& out);
 // -1, 0 or 1, in PostgreSQL's order.
 int Compare(Jsonb left, Jsonb right);
 
+// An oddity of that order: as a whole value, an empty array precedes even the scalars.
+inline bool SortsFirst(Jsonb value) {
+  return value.kind() == JsonKind::kArray && value.size() == 0;
+}
+
 }  // namespace freshet

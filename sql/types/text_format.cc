@@ -1,7 +1,16 @@
 #include "sql/types/text_format.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sql/types/byte_strings.h"
 #include "sql/types/datetime_text.h"
+#include "sql/types/jsonb.h"
+#include "sql/types/nested_text.h"
 #include "sql/types/scalar_text.h"
+#include "sql/types/sql_error.h"
+#include "sql/types/time_of_day.h"
 #include "sql/types/utf8.h"
 
 namespace freshet {
@@ -10,37 +19,121 @@ namespace {
 // PostgreSQL cuts each value of a failing row at the same length.
 constexpr size_t kMaxDescribedBytes = 64;
 
+// Where a value comes from. Get gives it as the C++ type of its SQL type.
+struct RowSource {
+  template <typename T>
+  T Get() const {
+    return column.values<T>()[row];
+  }
+
+  const Column& column;
+  size_t row;
+};
+
+struct CellSource {
+  template <typename T>
+  T Get() const {
+    return FromCell<T>(cell);
+  }
+
+  std::string_view cell;
+};
+
+void AppendBytesText(Type type, std::string_view bytes, std::string& out) {
+  switch (type.id) {
+    case TypeId::kBytea:
+      return AppendBytea({bytes}, out);
+    case TypeId::kUuid:
+      return AppendUuid({bytes}, out);
+    case TypeId::kJsonb:
+      return AppendJsonb({bytes}, out);
+    case TypeId::kArray:
+    case TypeId::kRecord:
+    case TypeId::kMap:
+      return AppendNestedText(type, bytes, out);
+    default:
+      out += bytes;
+  }
+}
+
+template <typename Source>
+void AppendTextOf(Type type, Source value, std::string& out) {
+  switch (type.id) {
+    case TypeId::kBool:
+      return out.push_back(value.template Get<bool>() ? 't' : 'f');
+    case TypeId::kInt16:
+      return AppendInteger(value.template Get<int16_t>(), out);
+    case TypeId::kInt32:
+      return AppendInteger(value.template Get<int32_t>(), out);
+    case TypeId::kInt64:
+      return AppendInteger(value.template Get<int64_t>(), out);
+    case TypeId::kFloat32:
+      return AppendFloat32(value.template Get<float>(), out);
+    case TypeId::kFloat64:
+      return AppendFloat64(value.template Get<double>(), out);
+    case TypeId::kNumeric:
+      return AppendNumeric(value.template Get<Numeric>(), out);
+    case TypeId::kDate:
+      return AppendDate(value.template Get<Date>(), out);
+    case TypeId::kTimestamp:
+      return AppendTimestamp(value.template Get<Timestamp>(), out);
+    case TypeId::kTimestampTz:
+      return AppendTimestampTz(value.template Get<TimestampTz>(), out);
+    case TypeId::kInterval:
+      return AppendInterval(value.template Get<Interval>(), out);
+    case TypeId::kTime:
+      return AppendTime(value.template Get<Time>(), out);
+    case TypeId::kEnum:
+      out += EnumLabels(type)[static_cast<size_t>(value.template Get<int32_t>())];
+      return;
+    default:
+      return AppendBytesText(type, value.template Get<std::string_view>(), out);
+  }
+}
+
+int32_t ParseEnum(std::string_view text, Type type) {
+  CheckValidText(text);
+  const std::span<const std::string> labels = EnumLabels(type);
+  const auto found = std::ranges::find(labels, text);
+  if (found == labels.end()) {
+    throw SqlError(SqlState::kInvalidTextRepresentation,
+                   fmt::format("invalid input value for enum {}: \"{}\"", TypeName(type), text));
+  }
+  return static_cast<int32_t>(found - labels.begin());
+}
+
+// The result points into `arena`.
+std::string_view ParseBytes(std::string_view text, Type type, Arena& arena) {
+  CheckValidText(text);
+  switch (type.id) {
+    case TypeId::kChar:
+      return FitChar(arena.Copy(text), type.modifier, /*is_explicit=*/false, arena).bytes;
+    case TypeId::kBytea:
+      return ParseBytea(text, arena).bytes;
+    case TypeId::kUuid:
+      return ParseUuid(text, arena).bytes;
+    case TypeId::kJson:
+      CheckJson(text);
+      return arena.Copy(text);
+    case TypeId::kJsonb:
+      return ParseJsonb(text, arena).bytes;
+    case TypeId::kArray:
+    case TypeId::kRecord:
+    case TypeId::kMap:
+      return ParseNestedText(text, type, arena);
+    default:
+      return arena.Copy(FitVarchar(text, type.modifier));
+  }
+}
+
 }  // namespace
 
 void AppendText(const Column& column, size_t row, std::string& out) {
-  switch (column.type().id) {
-    case TypeId::kBool:
-      return out.push_back(column.values<bool>()[row] ? 't' : 'f');
-    case TypeId::kInt16:
-      return AppendInteger(column.values<int16_t>()[row], out);
-    case TypeId::kInt32:
-      return AppendInteger(column.values<int32_t>()[row], out);
-    case TypeId::kInt64:
-      return AppendInteger(column.values<int64_t>()[row], out);
-    case TypeId::kFloat32:
-      return AppendFloat32(column.values<float>()[row], out);
-    case TypeId::kFloat64:
-      return AppendFloat64(column.values<double>()[row], out);
-    case TypeId::kNumeric:
-      return AppendNumeric(column.values<Numeric>()[row], out);
-    case TypeId::kDate:
-      return AppendDate(column.values<Date>()[row], out);
-    case TypeId::kTimestamp:
-      return AppendTimestamp(column.values<Timestamp>()[row], out);
-    case TypeId::kTimestampTz:
-      return AppendTimestampTz(column.values<TimestampTz>()[row], out);
-    case TypeId::kInterval:
-      return AppendInterval(column.values<Interval>()[row], out);
-    case TypeId::kUnknown:
-    case TypeId::kText:
-    case TypeId::kVarchar:
-      out += column.values<std::string_view>()[row];
-  }
+  AppendTextOf(column.type(), RowSource{column, row}, out);
+}
+
+void AppendCellText(Type type, std::string_view cell, std::string& out) {
+  AppendTextOf(type, CellSource{cell}, out);
 }
 
 void ParseText(std::string_view text, ColumnBuilder& out) {
@@ -68,11 +161,12 @@ void ParseText(std::string_view text, ColumnBuilder& out) {
       return out.Append(FitToModifier(Timestamp{ParseTimestampTz(text).micros}, modifier));
     case TypeId::kInterval:
       return out.Append(ParseInterval(text, modifier));
-    case TypeId::kUnknown:
-    case TypeId::kText:
-    case TypeId::kVarchar:
-      CheckValidText(text);
-      return out.Append(out.arena().Copy(FitVarchar(text, modifier)));
+    case TypeId::kTime:
+      return out.Append(FitToModifier(ParseTime(text), modifier));
+    case TypeId::kEnum:
+      return out.Append(ParseEnum(text, out.type()));
+    default:
+      return out.Append(ParseBytes(text, out.type(), out.arena()));
   }
 }
 

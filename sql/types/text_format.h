@@ -12,6 +12,9 @@ namespace freshet {
 // Appends the text of a row that is not NULL.
 void AppendText(const Column& column, size_t row, std::string& out);
 
+// Likewise for a cell (cell.h).
+void AppendCellText(Type type, std::string_view cell, std::string& out);
+
 // Adds the value that `text` spells, fitted to the type's modifier as an assignment would.
 // Throws PostgreSQL's error, and then has added nothing.
 void ParseText(std::string_view text, ColumnBuilder& out);

@@ -21,6 +21,13 @@ inline bool IsLetter(char character) {
   return ToLower(character) >= 'a' && ToLower(character) <= 'z';
 }
 
+// -1 for what is no hexadecimal digit.
+inline int HexDigitValue(char character) {
+  if (IsDigit(character)) return character - '0';
+  const char letter = ToLower(character);
+  return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
+}
+
 inline bool EqualsIgnoringCase(std::string_view text, std::string_view lower_case) {
   return std::equal(text.begin(), text.end(), lower_case.begin(), lower_case.end(),
                     [](char left, char right) { return ToLower(left) == right; });

@@ -10,6 +10,7 @@
 #include "sql/types/datetime_text.h"
 #include "sql/types/sql_error.h"
 #include "sql/types/text_scanner.h"
+#include "sql/types/time_of_day.h"
 #include "sql/types/time_zone.h"
 
 namespace freshet {
@@ -134,6 +135,25 @@ class FieldParser {
     const CivilDate date = ResolveDate();
     const int64_t micros_of_day = ResolveTime();
     return {DaysFromCivil(date), micros_of_day, ResolveOffset(date, micros_of_day)};
+  }
+
+  // For `time`, which needs no date.
+  Time ParseTimeOfDay() {
+    if (EqualsIgnoringCase(TrimSpaces(text_), "allballs")) return {0};
+    scanner_.TakeWhile(IsSpace);
+    if (ToLower(scanner_.Peek()) == 't' && IsDigit(scanner_.Peek(1))) scanner_.Skip(1);
+    TextScanner after_digits = scanner_;
+    const std::string_view digits = after_digits.TakeDigits();
+    const bool starts_date = digits.size() == 4 && IsDateSeparator(after_digits.Peek());
+    if ((digits.size() == 4 || digits.size() == 6) && !starts_date && after_digits.Peek() != ':')
+      ReadCompactClock(scanner_.TakeDigits());
+
+    while (!scanner_.done()) ReadField();
+    if (!clock_) throw SyntaxError();
+    const int64_t micros_of_day = ResolveTime();
+    if (number_count_ > 0 || named_month_ || zone_name_)
+      ResolveOffset(ResolveDate(), micros_of_day);
+    return {micros_of_day};
   }
 
  private:
@@ -415,6 +435,10 @@ Timestamp ParseTimestamp(std::string_view text, DateSyntax syntax) {
   LocalTime time = ParseLocalTime(text, "timestamp", syntax);
   if (syntax == DateSyntax::kPostgres) time.offset_seconds = 0;
   return ToUtc(time, text);
+}
+
+Time ParseTime(std::string_view text) {
+  return FieldParser(text, "time", DateSyntax::kPostgres).ParseTimeOfDay();
 }
 
 TimestampTz ParseTimestampTz(std::string_view text, DateSyntax syntax) {

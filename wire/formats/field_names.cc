@@ -36,7 +36,14 @@ void FieldNames::AddColumn(const std::string& name) {
   lowered_.emplace(scratch_, column);
 }
 
-std::optional<FieldMatch> FieldNames::Find(std::string_view name) {
+std::optional<FieldMatch> FieldNames::Find(const JsonValue& name) {
+  if (name.kind == JsonValue::Kind::kString) return FindText(name.unquoted());
+  unescaped_.clear();
+  if (!AppendUnescaped(name.unquoted(), unescaped_)) return std::nullopt;
+  return FindText(unescaped_);
+}
+
+std::optional<FieldMatch> FieldNames::FindText(std::string_view name) {
   const auto exact = exact_.find(absl::string_view(name.data(), name.size()));
   if (exact != exact_.end()) return FieldMatch{.column = exact->second, .exact = true};
   LowerCase(name, scratch_);

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "wire/formats/json_token.h"
+
 namespace freshet {
 
 struct FieldMatch {
@@ -20,12 +22,15 @@ class FieldNames {
   // Columns are numbered from 0 as they are added.
   void AddColumn(const std::string& name);
 
-  // `name` is valid UTF-8. Of columns that differ from it only in case, the first is taken.
-  std::optional<FieldMatch> Find(std::string_view name);
+  // `name` is a string. Of columns that differ from it only in case, the first is taken.
+  std::optional<FieldMatch> Find(const JsonValue& name);
 
  private:
+  std::optional<FieldMatch> FindText(std::string_view name);
+
   absl::flat_hash_map<std::string, uint32_t> exact_;
   absl::flat_hash_map<std::string, uint32_t> lowered_;
+  std::string unescaped_;
   std::string scratch_;
 };
 

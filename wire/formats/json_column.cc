@@ -1,11 +1,15 @@
 #include "wire/formats/json_column.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "sql/types/byte_strings.h"
 #include "sql/types/datetime_text.h"
+#include "sql/types/nested.h"
 #include "sql/types/sql_error.h"
 #include "sql/types/text_format.h"
 #include "sql/types/utf8.h"
+#include "wire/formats/json_nested.h"
 
 namespace freshet {
 namespace {
@@ -55,16 +59,39 @@ Timestamp TimestampFromNumber(const JsonValue& number, TimestampUnit unit) {
   return TimestampFromUnixMicros(*micros);
 }
 
+// 12:30, 12:30:15 or 12:30:15.5, perhaps with Z. PostgreSQL would drop any other offset.
+bool IsPlainTime(std::string_view text) {
+  if (text.ends_with('Z')) text.remove_suffix(1);
+  const std::string_view whole = text.substr(0, text.find('.'));
+  const auto colons = std::ranges::count(whole, ':');
+  return text.find_first_not_of("0123456789:.") == std::string_view::npos &&
+         (colons == 2 || (colons == 1 && whole == text));
+}
+
 }  // namespace
+
+JsonColumn::JsonColumn(Type type, std::optional<TimestampUnit> unit)
+    : builder_(type),
+      unit_(unit),
+      nested_(IsNested(type.id) ? std::make_unique<JsonNested>(type, unit) : nullptr) {}
+
+JsonColumn::JsonColumn(JsonColumn&& other) noexcept = default;
+JsonColumn::~JsonColumn() = default;
 
 void JsonColumn::Convert(const JsonValue& value) {
   if (value.kind == Kind::kNull) return builder_.AppendNull();
   const Type type = builder_.type();
   if (type.id == TypeId::kText || type.id == TypeId::kVarchar)
     return builder_.Append(builder_.arena().Copy(FitVarchar(TextOf(value), type.modifier)));
-  if (value.kind == Kind::kNested) Refuse("only a text column takes an object or an array");
+  if (nested_ != nullptr) return builder_.Append(nested_->Convert({value.text}, builder_.arena()));
+  if (type.id == TypeId::kJson || type.id == TypeId::kJsonb) return ParseText(value.text, builder_);
+  if (value.kind == Kind::kNested && type.id != TypeId::kChar)
+    Refuse("it is an object or an array");
+  ConvertScalar(value);
+}
 
-  switch (type.id) {
+void JsonColumn::ConvertScalar(const JsonValue& value) {
+  switch (builder_.type().id) {
     case TypeId::kInt16:
       return AppendInteger<int16_t>(value);
     case TypeId::kInt32:
@@ -79,6 +106,16 @@ void JsonColumn::Convert(const JsonValue& value) {
       return builder_.Append(ParseDate(TextOf(value), DateSyntax::kStrict));
     case TypeId::kInterval:
       if (AsNumber(value, TextOf(value))) Refuse("an interval needs a unit, as in \"5 seconds\"");
+      return ParseText(TextOf(value), builder_);
+    case TypeId::kTime:
+      if (!IsPlainTime(TextOf(value)))
+        Refuse("a time is written as \"12:30:15\", without an offset");
+      return ParseText(TextOf(value), builder_);
+    case TypeId::kBytea:
+      if (!value.is_string()) Refuse("bytes are written as a string in base64");
+      return builder_.Append(DecodeBase64(TextOf(value), builder_.arena()).bytes);
+    case TypeId::kUuid:
+      if (!value.is_string()) Refuse("a uuid is written as a string");
       return ParseText(TextOf(value), builder_);
     default:
       return ParseText(TextOf(value), builder_);

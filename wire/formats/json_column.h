@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,9 +13,13 @@
 
 namespace freshet {
 
+class JsonNested;
+
 class JsonColumn {
  public:
-  JsonColumn(Type type, std::optional<TimestampUnit> unit) : builder_(type), unit_(unit) {}
+  JsonColumn(Type type, std::optional<TimestampUnit> unit);
+  JsonColumn(JsonColumn&& other) noexcept;
+  ~JsonColumn();
 
   ColumnBuilder& builder() { return builder_; }
 
@@ -32,6 +37,7 @@ class JsonColumn {
 
  private:
   void Convert(const JsonValue& value);
+  void ConvertScalar(const JsonValue& value);
   template <typename Integer>
   void AppendInteger(const JsonValue& value);
   void AppendTimestamp(const JsonValue& value);
@@ -42,6 +48,7 @@ class JsonColumn {
 
   ColumnBuilder builder_;
   std::optional<TimestampUnit> unit_;
+  std::unique_ptr<JsonNested> nested_;  // For an array, record or map.
   std::string unescaped_;
   std::string last_timestamp_text_;
   Timestamp last_timestamp_{};

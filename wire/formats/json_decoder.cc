@@ -9,6 +9,7 @@
 #include "sql/types/utf8.h"
 #include "wire/formats/field_names.h"
 #include "wire/formats/json_column.h"
+#include "wire/formats/json_nested.h"
 #include "wire/formats/json_parser.h"
 #include "wire/formats/json_shape.h"
 
@@ -17,6 +18,7 @@ namespace {
 
 // How much of a fault is spelled out.
 constexpr size_t kShownValueBytes = 64;
+constexpr size_t kShownPathBytes = 160;
 constexpr size_t kShownCauseBytes = 160;
 constexpr size_t kShownMisfits = 4;
 
@@ -41,19 +43,12 @@ struct JsonDecoder::Impl {
     }
   }
 
-  std::optional<FieldMatch> FindField(const JsonValue& name) {
-    if (name.kind == JsonValue::Kind::kString) return names.Find(name.unquoted());
-    unescaped_name.clear();
-    if (!AppendUnescaped(name.unquoted(), unescaped_name)) return std::nullopt;
-    return names.Find(unescaped_name);
-  }
-
   // Of the members for one column, the last with its exact name wins, or else the last.
   void AssignSlots(std::span<const JsonMember> members) {
     member_slots.clear();
     has_exact.assign(values.size(), false);
     for (const JsonMember& member : members) {
-      const std::optional<FieldMatch> match = FindField(member.name);
+      const std::optional<FieldMatch> match = names.Find(member.name);
       const uint32_t slot = match ? slot_of_field[match->column] : unwanted;
       const bool exact = match && match->exact;
       member_slots.push_back(exact || !has_exact[slot] ? slot : unwanted);
@@ -83,28 +78,33 @@ struct JsonDecoder::Impl {
     for (uint32_t column = 0; column < unwanted; ++column) {
       const JsonValue& value = values[column];
       if (checks_nulls && fields[column].not_null && value.kind == JsonValue::Kind::kNull) {
-        AppendMisfit(column, "null", "the column is NOT NULL");
+        AppendMisfit(column, "", "null", fields[column].type, "the column is NOT NULL");
         continue;
       }
       try {
         columns[column].Append(value);
+      } catch (const PartMisfit& misfit) {
+        AppendMisfit(column, misfit.path, misfit.value, misfit.type, misfit.message());
       } catch (const SqlError& error) {
-        AppendMisfit(column, value.text, error.message());
+        AppendMisfit(column, "", value.text, fields[column].type, error.message());
       }
     }
     ++rows;
     return fault.misfit_columns.empty();
   }
 
-  void AppendMisfit(uint32_t column, std::string_view value, std::string_view cause) {
+  // `path` leads from the column to the value.
+  void AppendMisfit(uint32_t column, std::string_view path, std::string_view value, Type type,
+                    std::string_view cause) {
     columns[column].builder().AppendNull();
     if (fault.misfit_columns.empty()) fault.message.clear();
     fault.misfit_columns.push_back(column);
     if (fault.misfit_columns.size() > kShownMisfits) return;
     if (!fault.message.empty()) fault.message += "; ";
-    fault.message += fmt::format("value {} of field \"{}\" does not fit type {}: {}",
+    fault.message += fmt::format("value {} of field \"{}{}\" does not fit type {}: {}",
                                  Excerpt(value, kShownValueBytes), fields[column].name,
-                                 TypeName(fields[column].type), Excerpt(cause, kShownCauseBytes));
+                                 Excerpt(path, kShownPathBytes), TypeName(type),
+                                 Excerpt(cause, kShownCauseBytes));
   }
 
   FieldNames names;
@@ -126,7 +126,6 @@ struct JsonDecoder::Impl {
   // Kept only to reuse their memory.
   std::vector<uint32_t> member_slots;
   std::vector<bool> has_exact;
-  std::string unescaped_name;
 };
 
 JsonDecoder::JsonDecoder(std::span<const JsonField> fields, std::span<const uint32_t> wanted,

@@ -35,7 +35,7 @@ std::string Describe(error_code error) {
     case simdjson::UTF8_ERROR:
       return "message is not valid UTF-8";
     case simdjson::DEPTH_ERROR:
-      return fmt::format("message is nested more than {} levels deep", kMaxJsonDepth);
+      return fmt::format("message is nested more than {} levels deep", kMaxMessageDepth);
     case simdjson::UNCLOSED_STRING:
       return "invalid JSON: a string is not closed";
     case simdjson::UNESCAPED_CHARS:
@@ -110,7 +110,7 @@ class Walk {
   }
 
   error_code Nested(ondemand::value& value, const char* start, int depth, JsonValue& out) {
-    if (depth > kMaxJsonDepth) return simdjson::DEPTH_ERROR;
+    if (depth > kMaxMessageDepth) return simdjson::DEPTH_ERROR;
     if (*start == '{') {
       ondemand::object object;
       SIMDJSON_TRY(value.get_object().get(object));

@@ -13,7 +13,7 @@
 namespace freshet {
 
 inline constexpr size_t kMaxJsonBytes = size_t{64} << 20;
-inline constexpr int kMaxJsonDepth = 512;
+inline constexpr int kMaxMessageDepth = 512;
 
 struct JsonMember {
   JsonValue name;

@@ -6,6 +6,7 @@ formats_dep = declare_dependency(
       'field_names.cc',
       'json_column.cc',
       'json_decoder.cc',
+      'json_nested.cc',
       'json_parser.cc',
       'json_shape.cc',
       'json_token.cc',

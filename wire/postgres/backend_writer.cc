@@ -101,7 +101,7 @@ void BackendWriter::ReadyForQuery(TransactionStatus status) {
 void BackendWriter::ParameterDescription(std::span<const Type> types) {
   Message message(*this, 't');
   Int16(static_cast<int16_t>(types.size()));
-  for (const Type type : types) Int32(static_cast<int32_t>(TypeOid(type.id)));
+  for (const Type type : types) Int32(static_cast<int32_t>(TypeOid(type)));
   message.End();
 }
 
@@ -113,7 +113,7 @@ void BackendWriter::RowDescription(std::span<const Field> fields, std::span<cons
     String(field.name);
     Int32(0);  // The table and column that it comes from, which 0 leaves unsaid.
     Int16(0);
-    Int32(static_cast<int32_t>(TypeOid(field.type.id)));
+    Int32(static_cast<int32_t>(TypeOid(field.type)));
     Int16(TypeLength(field.type.id));
     Int32(field.type.modifier);
     Int16(static_cast<int16_t>(FormatAt(formats, index)));

@@ -181,7 +181,7 @@ TEST(JsonDecoderTest, AFieldNamedExactlyAsAnUnreadColumnFeedsNoOther) {
 
 TEST(JsonDecoderTest, ABrokenMessageIsBrokenWhateverIsRead) {
   const std::string deep =
-      "{\"x\":" + std::string(kMaxJsonDepth, '[') + std::string(kMaxJsonDepth, ']') + "}";
+      "{\"x\":" + std::string(kMaxMessageDepth, '[') + std::string(kMaxMessageDepth, ']') + "}";
   const std::string_view messages[] = {"",
                                        " \n",
                                        "null",

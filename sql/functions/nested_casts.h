@@ -1,0 +1,15 @@
+// Casts between arrays, between records and between maps, which are those of their parts. The
+// functions are as in casts.h.
+#pragma once
+
+#include <optional>
+
+#include "sql/functions/casts.h"
+
+namespace freshet {
+
+std::optional<CastContext> FindNestedCast(Type from, Type to);
+bool NestedCastCanFail(Type from, Type to, bool is_explicit);
+Column CastNested(const Column& input, Type to, bool is_explicit, RowErrors* errors);
+
+}  // namespace freshet

@@ -1,0 +1,20 @@
+// The keys of the types that are held as bytes but do not sort as text does.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "sql/types/type.h"
+
+namespace freshet {
+
+inline bool HasCompositeKey(TypeId id) {
+  return id == TypeId::kBytea || id == TypeId::kUuid || !HasPhysicalOrder(id);
+}
+
+void AppendCompositeKey(Type type, std::string_view value, std::string& out);
+
+// Advances `in`. The result points into `arena`.
+std::string_view ReadCompositeKey(Type type, const char*& in, Arena& arena);
+
+}  // namespace freshet

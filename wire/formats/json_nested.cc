@@ -1,0 +1,137 @@
+#include "wire/formats/json_nested.h"
+
+#include <fmt/core.h>
+
+#include <iterator>
+
+#include "sql/types/map.h"
+#include "sql/types/nested.h"
+
+namespace freshet {
+namespace {
+
+// A part is copied as soon as it is converted, so what its column keeps past this is waste.
+constexpr size_t kKeptPartBytes = size_t{64} << 10;
+
+[[noreturn]] void Refuse(std::string cause) {
+  throw SqlError(SqlState::kDataException, std::move(cause));
+}
+
+// No bytes at all, as of a missing field, are null.
+JsonValue Scan(Json json) {
+  const std::string_view text = json.bytes;
+  if (text.empty()) return {};
+  if (text[0] == '{' || text[0] == '[') return {.kind = JsonValue::Kind::kNested, .text = text};
+  JsonValue value;
+  ScanScalar(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
+}  // namespace
+
+JsonNested::JsonNested(Type type, std::optional<TimestampUnit> unit) : type_(type) {
+  parts_.reserve(PartTypeCount(type));
+  for (size_t i = 0; i < PartTypeCount(type); ++i) parts_.emplace_back(PartType(type, i), unit);
+  if (type.id != TypeId::kRecord) return;
+  for (const RecordField& field : RecordFields(type)) names_.AddColumn(field.name);
+}
+
+std::string_view JsonNested::Convert(Json value, Arena& arena) {
+  cells_.Clear();
+  if (type_.id == TypeId::kArray) return ConvertArray(value, arena);
+  if (value.kind() != JsonKind::kObject) Refuse("it is not an object");
+  return type_.id == TypeId::kRecord ? ConvertRecord(value, arena) : ConvertMap(value, arena);
+}
+
+std::string_view JsonNested::ConvertArray(Json value, Arena& arena) {
+  if (value.kind() != JsonKind::kArray) Refuse("it is not an array");
+  dimensions_.clear();
+  AddElements(value, 0);
+  return MakeArray(cells_, dimensions_, arena).bytes;
+}
+
+bool JsonNested::IsSubarray(Json value) const {
+  if (value.kind() != JsonKind::kArray) return false;
+  const TypeId element = ElementType(type_).id;
+  return element != TypeId::kArray && element != TypeId::kJson && element != TypeId::kJsonb;
+}
+
+// The first array at each level sets the length of the others.
+void JsonNested::AddElements(Json array, size_t level) {
+  constexpr std::string_view kRagged = "the arrays inside it differ in length or depth";
+  CheckArrayRank(level + 1);
+  const bool is_first = level == dimensions_.size();
+  if (is_first) dimensions_.emplace_back();
+  int32_t length = 0;
+  for (JsonCursor cursor(array); cursor.Next(); ++length) {
+    const bool is_subarray = IsSubarray(cursor.value());
+    const bool sets_rank = is_first && length == 0;
+    if (!sets_rank && is_subarray != (level + 1 < dimensions_.size())) Refuse(std::string(kRagged));
+    try {
+      if (is_subarray) {
+        AddElements(cursor.value(), level + 1);
+      } else {
+        AddPart(0, cursor.value());
+      }
+    } catch (PartMisfit& misfit) {
+      misfit.path.insert(0, fmt::format("[{}]", length + 1));
+      throw;
+    }
+  }
+  if (!is_first && length != dimensions_[level].length) Refuse(std::string(kRagged));
+  dimensions_[level].length = length;
+}
+
+// Of the members for one field, the last with its exact name wins, or else the last.
+std::string_view JsonNested::ConvertRecord(Json value, Arena& arena) {
+  fields_.assign(parts_.size(), Json{});
+  has_exact_.assign(parts_.size(), false);
+  for (JsonCursor cursor(value); cursor.Next();) {
+    const std::optional<FieldMatch> match = names_.Find(Scan(cursor.key()));
+    if (!match || (!match->exact && has_exact_[match->column])) continue;
+    fields_[match->column] = cursor.value();
+    has_exact_[match->column] = match->exact;
+  }
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    try {
+      AddPart(i, fields_[i]);
+    } catch (PartMisfit& misfit) {
+      misfit.path.insert(0, "." + RecordFields(type_)[i].name);
+      throw;
+    }
+  }
+  return cells_.Finish(arena);
+}
+
+std::string_view JsonNested::ConvertMap(Json value, Arena& arena) {
+  for (JsonCursor cursor(value); cursor.Next();) {
+    try {
+      AddPart(0, cursor.key());
+      AddPart(1, cursor.value());
+    } catch (PartMisfit& misfit) {
+      misfit.path.insert(0, fmt::format("['{}']", Scan(cursor.key()).unquoted()));
+      throw;
+    }
+  }
+  return MakeMap(cells_, MapKeyType(type_), arena).bytes;
+}
+
+void JsonNested::AddPart(size_t kind, Json value) {
+  ColumnBuilder& builder = parts_[kind].builder();
+  if (builder.arena().bytes() > kKeptPartBytes) builder.arena() = Arena();
+  builder.Truncate(0);
+  try {
+    parts_[kind].Append(Scan(value));
+  } catch (const PartMisfit&) {
+    throw;
+  } catch (const SqlError& error) {
+    throw PartMisfit(error, value.bytes, builder.type());
+  }
+  if (value.kind() == JsonKind::kNull) return cells_.AddNull();
+  VisitPhysical(builder.type().id, [&]<typename T>(std::type_identity<T>) {
+    // An empty extension lies just past the row that was added.
+    cells_.AddValue(*std::prev(builder.Extend<T>(0).data()));
+  });
+}
+
+}  // namespace freshet

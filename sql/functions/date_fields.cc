@@ -4,9 +4,12 @@
 #include <cmath>
 #include <limits>
 
+#include "sql/functions/calendar.h"
+#include "sql/functions/compiled.h"
 #include "sql/functions/date_unit.h"
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
+#include "sql/types/time_zone.h"
 #include "storage/runtime/check.h"
 
 namespace freshet {
@@ -14,7 +17,6 @@ namespace {
 
 using Text = std::string_view;
 
-constexpr int64_t kJulianDayOfEpoch = 2'451'545;
 constexpr int64_t kSecondsPerDay = kMicrosPerDay / kMicrosPerSecond;
 constexpr int64_t kSecondsPerYear = kSecondsPerDay * 1461 / 4;
 constexpr int32_t kMonthsPerQuarter = 3;
@@ -34,32 +36,13 @@ int32_t MonthsIn(DateUnit unit) {
 
 int32_t YearsIn(DateUnit unit) { return MonthsIn(unit) / kMonthsPerYear; }
 
-int32_t FloorDivide(int32_t dividend, int32_t divisor) {
-  return dividend / divisor - int32_t{dividend % divisor < 0};
-}
-
-int32_t DaysSinceMonday(int32_t days) {
-  const int32_t since_a_monday = days + 5;  // The epoch is a Saturday.
-  return since_a_monday - 7 * FloorDivide(since_a_monday, 7);
-}
-
-int64_t DayOfYear(int32_t days) {
-  return days - DaysFromCivil({CivilFromDays(days).year, 1, 1}) + 1;
-}
-
-// An ISO week belongs to the year that its Thursday is in.
-int32_t ThursdayOfWeek(int32_t days) { return days - DaysSinceMonday(days) + 3; }
-
-// Years, centuries and millennia count ..., -2, -1, 1, 2, ...
-int32_t SkipZero(int32_t ordinal) { return ordinal > 0 ? ordinal : ordinal - 1; }
-
 // Of a unit from a day up, other than the time zone.
 int64_t CalendarField(DateUnit unit, int32_t days) {
   switch (unit) {
     case DateUnit::kDay:
       return CivilFromDays(days).day;
     case DateUnit::kWeek:
-      return (DayOfYear(ThursdayOfWeek(days)) - 1) / 7 + 1;
+      return IsoWeek(days);
     case DateUnit::kMonth:
     case DateUnit::kQuarter:
       return (CivilFromDays(days).month - 1) / MonthsIn(unit) + 1;
@@ -76,7 +59,7 @@ int64_t CalendarField(DateUnit unit, int32_t days) {
     case DateUnit::kDayOfYear:
       return DayOfYear(days);
     case DateUnit::kIsoYear:
-      return SkipZero(CivilFromDays(ThursdayOfWeek(days)).year);
+      return SkipZero(IsoYear(days));
     case DateUnit::kJulian:
       return days + kJulianDayOfEpoch;
     case DateUnit::kEpoch:
@@ -156,6 +139,13 @@ Numeric ExtractFromInterval(Text name, const Interval& interval) {
   return IntervalFieldOf(ParseDateUnit(name, TypeId::kInterval), name, interval);
 }
 
+Numeric ExtractFromTime(Text name, Time time) {
+  const DateUnit unit = ParseDateUnit(name, TypeId::kTime);
+  if (unit == DateUnit::kEpoch) return Numeric::Small(time.micros, 6);
+  if (unit >= DateUnit::kDay) ThrowUnsupportedUnit(name, TypeId::kTime);
+  return ClockField(unit, time.micros);
+}
+
 // date_part's last bit depends on the order of its float operations, which is PostgreSQL's here.
 double FieldToDouble(DateUnit unit, const Numeric& field) {
   if (field.is_infinite()) return field.sign() * std::numeric_limits<double>::infinity();
@@ -181,6 +171,10 @@ std::optional<double> PartOfTimestamp(Text name, Timestamp time, Arena& arena) {
 
 std::optional<double> PartOfDate(Text name, Date date, Arena& arena) {
   return PartOfTimestamp<TypeId::kTimestamp>(name, DateToTimestamp(date), arena);
+}
+
+double PartOfTime(Text name, Time time) {
+  return FieldToDouble(ParseDateUnit(name, TypeId::kTime), ExtractFromTime(name, time));
 }
 
 double PartOfInterval(Text name, const Interval& interval) {
@@ -214,10 +208,17 @@ Timestamp TruncateTimestamp(Text name, Timestamp time) {
   if (!IsFinite(time)) return time;
   const DateUnit unit = ParseTruncationUnit(name, kType);
   if (unit <= DateUnit::kDay) return {time.micros - MicrosOfDay(time) % MicrosIn(unit)};
-  const int64_t micros = FirstDayOf(unit, TimestampToDate(time).days) * kMicrosPerDay;
-  if (!IsTimestampInRange(micros))
-    throw SqlError(SqlState::kDatetimeFieldOverflow, "timestamp out of range");
-  return {micros};
+  return TimestampAt(FirstDayOf(unit, TimestampToDate(time).days), 0);
+}
+
+// Within a day the offset stays as it is, so that an hour that the clocks repeat is two hours.
+TimestampTz TruncateInZone(Text name, TimestampTz time, Text zone_name) {
+  if (!IsFinite(Timestamp{time.micros})) return time;
+  const TimeZone& zone = Compiled<TimeZone>(zone_name);
+  const Timestamp local = zone.ToLocal(time);
+  const Timestamp start = TruncateTimestamp<TypeId::kTimestampTz>(name, local);
+  if (ParseDateUnit(name, TypeId::kTimestampTz) >= DateUnit::kDay) return zone.FromLocal(start);
+  return {time.micros - (local.micros - start.micros)};
 }
 
 Interval TruncateInterval(Text name, const Interval& interval) {
@@ -242,8 +243,11 @@ void RegisterDateFields(FunctionRegistry& registry) {
   RegisterForTimestamp<TypeId::kTimestampTz>(registry);
   registry.Add<ExtractFromDate>("extract");
   registry.Add<ExtractFromInterval>("extract");
+  registry.Add<ExtractFromTime>("extract");
+  registry.Add<PartOfTime>("date_part");
   registry.Add<PartOfDate>("date_part");
   registry.Add<PartOfInterval>("date_part");
+  registry.Add<TruncateInZone>("date_trunc");
   registry.Add<TruncateInterval>("date_trunc");
 }
 

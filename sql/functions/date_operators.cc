@@ -1,7 +1,8 @@
-// The arithmetic of dates, timestamps and intervals. In UTC, both kinds of timestamp share it.
+// The arithmetic of dates, times and intervals. In UTC, both kinds of timestamp share it.
 
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
+#include "sql/types/time_of_day.h"
 
 namespace freshet {
 namespace {
@@ -27,6 +28,15 @@ Timestamp TimeMinusInterval(Timestamp time, const Interval& interval) {
   return Subtract(time, interval);
 }
 Interval TimeBetween(Timestamp left, Timestamp right) { return Subtract(left, right); }
+
+Time ClockPlusInterval(Time time, const Interval& interval) noexcept { return Add(time, interval); }
+Time IntervalPlusClock(const Interval& interval, Time time) noexcept { return Add(time, interval); }
+Time ClockMinusInterval(Time time, const Interval& interval) noexcept {
+  return Subtract(time, interval);
+}
+Interval ClocksBetween(Time left, Time right) noexcept { return Subtract(left, right); }
+Timestamp DatePlusClock(Date date, Time time) { return Add(date, time); }
+Timestamp ClockPlusDate(Time time, Date date) { return Add(date, time); }
 
 Interval AddIntervals(const Interval& left, const Interval& right) { return Add(left, right); }
 Interval SubtractIntervals(const Interval& left, const Interval& right) {
@@ -59,6 +69,12 @@ void RegisterDateOperators(FunctionRegistry& registry) {
     registry.AddAs<TimeMinusInterval>("-", {time, TypeId::kInterval}, time);
     registry.AddAs<TimeBetween>("-", {time, time}, TypeId::kInterval);
   }
+  registry.Add<ClockPlusInterval>("+");
+  registry.Add<IntervalPlusClock>("+");
+  registry.Add<ClockMinusInterval>("-");
+  registry.Add<ClocksBetween>("-");
+  registry.Add<DatePlusClock>("+");
+  registry.Add<ClockPlusDate>("+");
   registry.Add<AddIntervals>("+");
   registry.Add<SubtractIntervals>("-");
   registry.Add<NegateInterval>("-");

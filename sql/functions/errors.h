@@ -17,5 +17,13 @@ inline constexpr std::string_view kIntegerName<int16_t> = "smallint";
 [[noreturn]] void ThrowIntegerOutOfRange(std::string_view type_name);
 [[noreturn]] void ThrowFloatOverflow();
 [[noreturn]] void ThrowFloatUnderflow();
+[[noreturn]] void ThrowNegativeRoot();
+[[noreturn]] void ThrowZeroToNegativePower();
+[[noreturn]] void ThrowComplexPower();
+[[noreturn]] void ThrowBadLogarithm(bool is_zero);
+[[noreturn]] void ThrowNegativeSubstringLength();
+[[noreturn]] void ThrowLongEscape();
+[[noreturn]] void ThrowTimestampOutOfRange();
+[[noreturn]] void ThrowIntervalOutOfRange();
 
 }  // namespace freshet

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sql/functions/ascii.h"
+#include "sql/functions/errors.h"
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
 #include "sql/types/utf8.h"
@@ -66,10 +67,7 @@ bool NotLike(Text text, Text pattern) {
 }
 
 Text LikeEscape(Text pattern, Text escape, Arena& arena) {
-  if (CountCharacters(escape) > 1) {
-    throw SqlError(SqlState::kInvalidEscapeSequence, "invalid escape string")
-        .WithHint("Escape string must be empty or one character.");
-  }
+  if (CountCharacters(escape) > 1) ThrowLongEscape();
   char* result = arena.Allocate(2 * pattern.size());
   char* end = result;
   bool is_escaped = false;
@@ -87,10 +85,12 @@ Text LikeEscape(Text pattern, Text escape, Arena& arena) {
 }  // namespace
 
 void RegisterLike(FunctionRegistry& registry) {
-  registry.Add<Like<false>>("~~");
-  registry.Add<NotLike<false>>("!~~");
-  registry.Add<Like<true>>("~~*");
-  registry.Add<NotLike<true>>("!~~*");
+  for (const TypeId text : {TypeId::kText, TypeId::kChar}) {  // The padding of char(n) counts here.
+    registry.AddAs<Like<false>>("~~", {text, TypeId::kText}, TypeId::kBool);
+    registry.AddAs<NotLike<false>>("!~~", {text, TypeId::kText}, TypeId::kBool);
+    registry.AddAs<Like<true>>("~~*", {text, TypeId::kText}, TypeId::kBool);
+    registry.AddAs<NotLike<true>>("!~~*", {text, TypeId::kText}, TypeId::kBool);
+  }
   registry.Add<LikeEscape>("like_escape");
 }
 

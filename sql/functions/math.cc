@@ -1,23 +1,19 @@
-// Rounding, roots, powers and random numbers.
+// Rounding, divisors, buckets and random numbers.
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+#include <limits>
+#include <numeric>
 #include <random>
+#include <utility>
 
 #include "sql/functions/errors.h"
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
+#include "sql/types/compare.h"
 
 namespace freshet {
 namespace {
-
-// PostgreSQL gives an inexact numeric result at least this many digits, and at most this scale.
-constexpr int32_t kLeastInexactDigits = 16;
-constexpr int32_t kMaxInexactScale = 1000;
-
-// A numeric power is computed exactly before it is rounded, in at most this many digits.
-constexpr int64_t kMaxExactPowerDigits = 16'000;
 
 double RoundFloat(double value) noexcept { return std::nearbyint(value); }
 double TruncateFloat(double value) noexcept { return std::trunc(value); }
@@ -32,104 +28,100 @@ Numeric SignOfNumeric(const Numeric& value) noexcept {
   return value.is_nan() ? value : Numeric::FromInt64(value.sign());
 }
 
-[[noreturn]] void ThrowBadPower(const char* message) {
-  throw SqlError(SqlState::kInvalidArgumentForPower, message);
+std::optional<int32_t> Scale(const Numeric& value) noexcept {
+  if (!value.is_finite()) return std::nullopt;
+  return value.scale;
 }
 
-constexpr const char* kNegativeRoot = "cannot take square root of a negative number";
-constexpr const char* kZeroToNegative = "zero raised to a negative power is undefined";
-
-double SqrtOfFloat(double value) {
-  if (value < 0) ThrowBadPower(kNegativeRoot);
-  return std::sqrt(value);
-}
-
-double PowerOfFloat(double base, double exponent) {
-  if (base == 0 && exponent < 0) ThrowBadPower(kZeroToNegative);
-  if (base < 0 && !std::isnan(exponent) && std::floor(exponent) != exponent)
-    ThrowBadPower("a negative number raised to a non-integer power yields a complex result");
-  const double result = std::pow(base, exponent);
-  if (!std::isfinite(base) || !std::isfinite(exponent)) return result;
-  if (std::isinf(result)) ThrowFloatOverflow();
-  if (result == 0 && base != 0) ThrowFloatUnderflow();
-  return result;
-}
-
-int32_t DigitCount(const Numeric& value) {
-  return static_cast<int32_t>(CoefficientDigits(value).view().size());
-}
-
-// value * 10^places.
-Numeric Shift(const Numeric& value, int32_t places, Arena& arena) {
+std::optional<int32_t> MinScale(const Numeric& value) noexcept {
+  if (!value.is_finite()) return std::nullopt;
+  if (value.is_zero()) return 0;
   const CoefficientDigits digits(value);
-  return Numeric::FromDigits(value.sign() < 0, digits.view(), value.scale - places, arena);
+  const auto zeros = static_cast<int32_t>(digits.view().size() - digits.significant().size());
+  return std::max(value.scale - zeros, 0);
 }
 
-// The whole part of the root of a whole number, by Newton's method from above.
-Numeric WholeSqrt(const Numeric& square, Arena& arena) {
-  if (square.is_zero()) return square;
-  Numeric root = Shift(Numeric::FromInt64(1), (DigitCount(square) + 1) / 2, arena);
-  while (true) {
-    const Numeric sum = Add(root, DivideTruncating(square, root, arena), arena);
-    const Numeric next = DivideTruncating(sum, Numeric::FromInt64(2), arena);
-    if (Compare(next, root) >= 0) return root;
-    root = next;
-  }
+Numeric TrimScale(const Numeric& value, Arena& arena) noexcept {
+  return Truncate(value, MinScale(value).value_or(0), arena);
 }
 
-// PostgreSQL estimates the root's digits from the argument's length in groups of four digits.
-int32_t SqrtScale(const Numeric& value) {
-  const int32_t leading_exponent = value.is_zero() ? 0 : DigitCount(value) - value.scale - 1;
-  const int32_t groups = (leading_exponent >> 2) + 1;
-  const int32_t scale = kLeastInexactDigits - (2 * groups - 1);
-  return std::min(std::max(scale, value.scale), kMaxInexactScale);
+template <typename T>
+T CheckedInteger(UInt128 magnitude) {
+  if (magnitude > std::numeric_limits<T>::max()) ThrowIntegerOutOfRange(kIntegerName<T>);
+  return static_cast<T>(magnitude);
 }
 
-Numeric SqrtOfNumeric(const Numeric& value, Arena& arena) {
-  if (value.sign() < 0) ThrowBadPower(kNegativeRoot);
-  if (!value.is_finite()) return value;
-  const int32_t scale = SqrtScale(value);
+uint64_t Unsigned(int64_t value) { return static_cast<uint64_t>(Magnitude(value)); }
+
+template <typename T>
+T Gcd(T left, T right) {
+  return CheckedInteger<T>(std::gcd(Unsigned(left), Unsigned(right)));
+}
+
+template <typename T>
+T Lcm(T left, T right) {
+  if (left == 0 || right == 0) return 0;
+  return CheckedInteger<T>(Magnitude(left) / std::gcd(Unsigned(left), Unsigned(right)) *
+                           Magnitude(right));
+}
+
+Numeric GcdOfNumerics(const Numeric& left, const Numeric& right, Arena& arena) {
+  if (!left.is_finite() || !right.is_finite()) return Numeric::NaN();
+  Numeric divisor = left;
+  Numeric remainder = right;
   Arena scratch;
-  const Numeric square = Truncate(Shift(value, 2 * (scale + 1), scratch), 0, scratch);
-  return Round(Shift(WholeSqrt(square, scratch), -(scale + 1), scratch), scale, arena);
-}
-
-Numeric ExactPower(Numeric base, int64_t exponent, Arena& arena) {
-  Numeric power = Numeric::FromInt64(1);
-  for (; exponent > 0; exponent /= 2) {
-    if (exponent % 2 != 0) power = Multiply(power, base, arena);
-    if (exponent > 1) base = Multiply(base, base, arena);
+  while (!remainder.is_zero()) {
+    Arena next;  // Large remainders would otherwise pile up.
+    divisor = std::exchange(remainder, Modulo(divisor, remainder, next)).CopyTo(next);
+    scratch = std::move(next);
   }
-  return power;
+  return Round(Abs(divisor, scratch), std::max(left.scale, right.scale), arena);
 }
 
-// The exponent, if it is whole and the exact power is of a size that we compute.
-std::optional<int64_t> SupportedExponent(const Numeric& base, const Numeric& exponent) {
-  if (!base.is_finite() || !exponent.is_finite()) return std::nullopt;
-  const std::optional<int64_t> whole = NumericToInt64(exponent);
-  if (!whole || Compare(exponent, Numeric::FromInt64(*whole)) != 0) return std::nullopt;
-  const int64_t limit = kMaxExactPowerDigits / std::max({DigitCount(base), base.scale, 1});
-  if (*whole > limit || *whole < -limit) return std::nullopt;
-  return whole;
+Numeric LcmOfNumerics(const Numeric& left, const Numeric& right, Arena& arena) {
+  const Numeric divisor = GcdOfNumerics(left, right, arena);
+  if (divisor.is_nan() || divisor.is_zero()) return divisor;
+  const Numeric product = Multiply(DivideTruncating(left, divisor, arena), right, arena);
+  return Round(Abs(product, arena), divisor.scale, arena);
 }
 
-Numeric PowerOfNumeric(const Numeric& base, const Numeric& exponent, Arena& arena) {
-  const Numeric one = Numeric::FromInt64(1);
-  if (base.is_nan()) return exponent.is_zero() ? one : base;
-  if (exponent.is_nan()) return Compare(base, one) == 0 ? one : exponent;
-  if (base.is_zero() && exponent.sign() < 0) ThrowBadPower(kZeroToNegative);
-  const std::optional<int64_t> whole = SupportedExponent(base, exponent);
-  if (!whole) {
-    throw SqlError(SqlState::kFeatureNotSupported,
-                   "a power of type numeric needs a finite base and a small whole exponent")
-        .WithHint("Cast the arguments to double precision.");
-  }
-  const int32_t scale = std::clamp(base.scale, kLeastInexactDigits, kMaxInexactScale);
+[[noreturn]] void ThrowBadBuckets(const char* message) {
+  throw SqlError(SqlState::kInvalidArgumentForWidthBucket, message);
+}
+
+bool IsNaN(double value) { return std::isnan(value); }
+bool IsNaN(const Numeric& value) { return value.is_nan(); }
+bool IsInfinite(double value) { return std::isinf(value); }
+bool IsInfinite(const Numeric& value) { return value.is_infinite(); }
+
+// How many buckets come before that of a value within the bounds.
+int64_t BucketsBefore(double value, double first, double last, int32_t count) {
+  const double buckets = count * (value - first) / (last - first);
+  if (!std::isfinite(buckets)) ThrowFloatOverflow();
+  return static_cast<int64_t>(buckets);
+}
+
+int64_t BucketsBefore(const Numeric& value, const Numeric& first, const Numeric& last,
+                      int32_t count) {
   Arena scratch;
-  const Numeric power = ExactPower(base, std::abs(*whole), scratch);
-  if (*whole >= 0) return Round(power, scale, arena);
-  const Numeric reciprocal = DivideTruncating(Shift(one, scale + 1, scratch), power, scratch);
-  return Round(Shift(reciprocal, -(scale + 1), scratch), scale, arena);
+  const Numeric offset =
+      Multiply(Subtract(value, first, scratch), Numeric::FromInt64(count), scratch);
+  const Numeric buckets = DivideTruncating(offset, Subtract(last, first, scratch), scratch);
+  return static_cast<int64_t>(buckets.coefficient());
+}
+
+template <typename T>
+int32_t WidthBucket(const T& value, const T& first, const T& last, int32_t count) {
+  if (count <= 0) ThrowBadBuckets("count must be greater than zero");
+  if (IsNaN(value) || IsNaN(first) || IsNaN(last))
+    ThrowBadBuckets("operand, lower bound, and upper bound cannot be NaN");
+  if (IsInfinite(first) || IsInfinite(last))
+    ThrowBadBuckets("lower and upper bounds must be finite");
+  const int direction = Compare(last, first);
+  if (direction == 0) ThrowBadBuckets("lower bound cannot equal upper bound");
+  if (Compare(value, first) == -direction) return 0;
+  const bool is_past = Compare(value, last) != -direction;
+  return CheckedInteger<int32_t>((is_past ? count : BucketsBefore(value, first, last, count)) + 1);
 }
 
 double Random() {
@@ -154,12 +146,17 @@ void RegisterMathFunctions(FunctionRegistry& registry) {
   }
   registry.Add<SignOfFloat>("sign");
   registry.Add<SignOfNumeric>("sign");
-  registry.Add<SqrtOfFloat>("sqrt");
-  registry.Add<SqrtOfNumeric>("sqrt");
-  for (const std::string_view name : {"^", "pow", "power"}) {
-    registry.Add<PowerOfFloat>(name);
-    registry.Add<PowerOfNumeric>(name);
-  }
+  registry.Add<Scale>("scale");
+  registry.Add<MinScale>("min_scale");
+  registry.Add<TrimScale>("trim_scale");
+  registry.Add<Gcd<int32_t>>("gcd");
+  registry.Add<Gcd<int64_t>>("gcd");
+  registry.Add<GcdOfNumerics>("gcd");
+  registry.Add<Lcm<int32_t>>("lcm");
+  registry.Add<Lcm<int64_t>>("lcm");
+  registry.Add<LcmOfNumerics>("lcm");
+  registry.Add<WidthBucket<double>>("width_bucket");
+  registry.Add<WidthBucket<Numeric>>("width_bucket");
   registry.Add<Random>("random", Volatility::kVolatile);
 }
 

@@ -12,14 +12,24 @@ namespace {
 FunctionRegistry RegisterBuiltins() {
   FunctionRegistry registry;
   RegisterArithmetic(registry);
+  RegisterByteFunctions(registry);
   RegisterCollected(registry);
   RegisterComparisons(registry);
   RegisterDateFields(registry);
+  RegisterDateFromChar(registry);
+  RegisterDateFunctions(registry);
   RegisterDateOperators(registry);
+  RegisterDateToChar(registry);
+  RegisterFloatMath(registry);
+  RegisterHashFunctions(registry);
   RegisterLike(registry);
   RegisterMathFunctions(registry);
+  RegisterNumberToChar(registry);
+  RegisterNumericMath(registry);
+  RegisterRegexFunctions(registry);
   RegisterSessionFunctions(registry);
   RegisterStatistics(registry);
+  RegisterStringBuilding(registry);
   RegisterStringFunctions(registry);
   return registry;
 }

@@ -9,6 +9,7 @@ namespace {
 TimestampTz Now(const KernelCall& call) noexcept { return call.transaction_start; }
 Timestamp LocalNow(const KernelCall& call) noexcept { return {call.transaction_start.micros}; }
 Date Today(const KernelCall& call) noexcept { return TimestampToDate(LocalNow(call)); }
+Time LocalTime(const KernelCall& call) noexcept { return {MicrosOfDay(LocalNow(call))}; }
 
 // Drivers read the PostgreSQL version from the start of this.
 std::string_view Version() noexcept { return "PostgreSQL 15.0 (Freshet " FRESHET_VERSION ")"; }
@@ -24,6 +25,7 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
   for (const std::string_view name : {"now", "current_timestamp", "transaction_timestamp"})
     registry.Add<Now>(name, Volatility::kStable);
   registry.Add<LocalNow>("localtimestamp", Volatility::kStable);
+  registry.Add<LocalTime>("localtime", Volatility::kStable);
   registry.Add<Today>("current_date", Volatility::kStable);
   registry.Add<Version>("version", Volatility::kStable);
   for (const std::string_view name : {"current_database", "current_catalog"})

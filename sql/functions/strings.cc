@@ -4,26 +4,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "sql/functions/ascii.h"
+#include "sql/functions/characters.h"
+#include "sql/functions/errors.h"
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
+#include "sql/functions/string_result.h"
+#include "sql/types/text_scanner.h"
 #include "sql/types/utf8.h"
 
 namespace freshet {
 namespace {
 
 using Text = std::string_view;
-
-constexpr size_t kMaxResultBytes = size_t{256} << 20;
-
-char* AllocateResult(size_t bytes, Arena& arena) {
-  if (bytes > kMaxResultBytes) {
-    throw SqlError(SqlState::kProgramLimitExceeded, "requested length too large")
-        .WithDetail(fmt::format("A string can have at most {} bytes.", kMaxResultBytes));
-  }
-  return arena.Allocate(bytes);
-}
 
 // Returns the end of the copy.
 char* Put(Text text, char* out) { return std::copy(text.begin(), text.end(), out); }
@@ -35,12 +30,33 @@ Text Concatenate(Text left, Text right, Arena& arena) {
 
 int32_t Length(Text text) noexcept { return static_cast<int32_t>(CountCharacters(text)); }
 int32_t OctetLength(Text text) noexcept { return static_cast<int32_t>(text.size()); }
+int32_t BitLength(Text text) { return BitsIn(text); }
+int32_t LengthOfChar(Char text) noexcept { return Length(text.trimmed()); }
 bool StartsWith(Text text, Text prefix) noexcept { return text.starts_with(prefix); }
 
 template <char (*kConvert)(char)>
 Text ChangeCase(Text text, Arena& arena) noexcept {
   char* result = arena.Allocate(text.size());
   return {result, std::transform(text.begin(), text.end(), result, kConvert)};
+}
+
+Text CapitalizeWords(Text text, Arena& arena) noexcept {
+  char* result = arena.Allocate(text.size());
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool in_word = i > 0 && (IsLetter(text[i - 1]) || IsDigit(text[i - 1]));
+    result[i] = in_word ? ToAsciiLower(text[i]) : ToAsciiUpper(text[i]);
+  }
+  return {result, text.size()};
+}
+
+Text Reverse(Text text, Arena& arena) noexcept {
+  const size_t size = text.size();
+  char* result = arena.Allocate(size);
+  while (!text.empty()) {
+    const Text character = TakeCharacter(text);
+    Put(character, result + text.size());
+  }
+  return {result, size};
 }
 
 // Both take a negative count for none.
@@ -61,18 +77,19 @@ Text Right(Text text, int32_t count) noexcept {
 Text SubstringFrom(Text text, int32_t start) noexcept { return Drop(text, int64_t{start} - 1); }
 
 Text Substring(Text text, int32_t start, int32_t count) {
-  if (count < 0) throw SqlError(SqlState::kSubstringError, "negative substring length not allowed");
+  if (count < 0) ThrowNegativeSubstringLength();
   return SubstringFrom(Keep(text, int64_t{start} - 1 + count), start);
 }
 
-// Without these overloads, the pattern in substring(a FROM '1') would be read as a position.
-Text SubstringByPattern(Text /*text*/, Text /*pattern*/) {
-  throw SqlError(SqlState::kFeatureNotSupported,
-                 "substring with a regular expression is not supported");
+Text Overlay(Text text, Text part, int32_t start, int32_t count, Arena& arena) {
+  const Text before = Keep(text, int64_t{start} - 1);
+  const Text after = SubstringFrom(text, OverlayEnd(start, count));
+  char* result = AllocateResult(before.size() + part.size() + after.size(), arena);
+  return {result, Put(after, Put(part, Put(before, result)))};
 }
 
-Text SubstringBySimilar(Text text, Text pattern, Text /*escape*/) {
-  return SubstringByPattern(text, pattern);
+Text OverlayWhole(Text text, Text part, int32_t start, Arena& arena) {
+  return Overlay(text, part, start, Length(part), arena);
 }
 
 int32_t Position(Text text, Text part) noexcept {
@@ -82,7 +99,7 @@ int32_t Position(Text text, Text part) noexcept {
 
 Text LastCharacter(Text text) {
   size_t start = text.size() - 1;
-  while ((text[start] & 0xc0) == 0x80) --start;
+  while (IsContinuationByte(text[start])) --start;
   text.remove_prefix(start);
   return text;
 }
@@ -104,7 +121,7 @@ Text TrimBoth(Text text, Text characters) noexcept {
 }
 
 template <Text (*kTrim)(Text, Text) noexcept>
-Text TrimSpaces(Text text) noexcept {
+Text TrimBlanks(Text text) noexcept {
   return kTrim(text, " ");
 }
 
@@ -129,6 +146,16 @@ Text Replace(Text text, Text from, Text to, Arena& arena) {
   return {result, Put(text, end)};
 }
 
+Text Translate(Text text, Text from, Text to, Arena& arena) {
+  std::string& result = ResultBuffer();
+  while (!text.empty()) {
+    const Text character = TakeCharacter(text);
+    const int32_t place = Position(from, character);
+    result += place == 0 ? character : Keep(SubstringFrom(to, place), 1);
+  }
+  return KeepResult(result, arena);
+}
+
 Text SplitPart(Text text, Text delimiter, int32_t field) {
   if (field == 0)
     throw SqlError(SqlState::kInvalidParameterValue, "field position must not be zero");
@@ -142,6 +169,29 @@ Text SplitPart(Text text, Text delimiter, int32_t field) {
     text.remove_prefix(at + delimiter.size());
   }
   return text.substr(0, text.find(delimiter));
+}
+
+// Without a delimiter, each character is a field. A field that equals `null_text` is NULL.
+template <typename List>
+List Split(Text text, std::optional<Text> delimiter, std::optional<Text> null_text, Arena& arena,
+           Scratch<CellListBuilder>& fields) {
+  const auto add = [&](Text field) { fields.Add(field == null_text ? Cell() : field); };
+  if (!delimiter) {
+    while (!text.empty()) add(TakeCharacter(text));
+  } else if (!text.empty()) {
+    for (size_t at = 0; !delimiter->empty() && (at = text.find(*delimiter)) != Text::npos;) {
+      add(text.substr(0, at));
+      text.remove_prefix(at + delimiter->size());
+    }
+    add(text);
+  }
+  return MakeArray(fields, arena);
+}
+
+template <typename List>
+List SplitWithoutNulls(Text text, std::optional<Text> delimiter, Arena& arena,
+                       Scratch<CellListBuilder>& fields) {
+  return Split<List>(text, delimiter, std::nullopt, arena, fields);
 }
 
 char* PutRepeated(Text text, size_t count, char* out) {
@@ -174,49 +224,78 @@ Text PadWithSpaces(Text text, int32_t length, Arena& arena) {
   return Pad<kSide>(text, length, " ", arena);
 }
 
-int32_t FirstCodePoint(Text text) noexcept {
-  if (text.empty()) return 0;
-  const Text bytes = Keep(text, 1);
-  if (bytes.size() == 1) return static_cast<uint8_t>(bytes[0]);
-  int32_t code_point = bytes[0] & (0x7f >> bytes.size());
-  for (size_t i = 1; i < bytes.size(); ++i) code_point = code_point << 6 | (bytes[i] & 0x3f);
-  return code_point;
+int32_t Ascii(Text text) noexcept { return static_cast<int32_t>(FirstCodePoint(text)); }
+
+Text Chr(int32_t code, Arena& arena) {
+  if (code < 0)
+    throw SqlError(SqlState::kInvalidParameterValue, "character number must be positive");
+  if (code == 0) throw SqlError(SqlState::kProgramLimitExceeded, "null character not permitted");
+  const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+  if (is_surrogate || static_cast<char32_t>(code) > kMaxCodePoint) {
+    throw SqlError(SqlState::kProgramLimitExceeded,
+                   fmt::format("requested character {} for encoding: {}",
+                               is_surrogate ? "not valid" : "too large", code));
+  }
+  std::string character;
+  AppendCharacter(code, character);
+  return arena.Copy(character);
+}
+
+template <typename T>
+Text ToHex(T value, Arena& arena) noexcept {
+  char digits[2 * sizeof(T)];
+  const auto bits = static_cast<std::make_unsigned_t<T>>(value);
+  return arena.Copy({digits, std::to_chars(digits, std::end(digits), bits, 16).ptr});
 }
 
 }  // namespace
 
 void RegisterStringFunctions(FunctionRegistry& registry) {
   registry.Add<Concatenate>("||");
-  for (const std::string_view name : {"length", "char_length", "character_length"})
+  for (const std::string_view name : {"length", "char_length", "character_length"}) {
     registry.Add<Length>(name);
+    registry.Add<LengthOfChar>(name);
+  }
+  registry.Add<BitLength>("bit_length");
+  registry.AddAs<OctetLength>("octet_length", {TypeId::kChar}, TypeId::kInt32);
   registry.Add<OctetLength>("octet_length");
-  registry.Add<StartsWith>("starts_with");
+  for (const std::string_view name : {"^@", "starts_with"}) registry.Add<StartsWith>(name);
   registry.Add<ChangeCase<ToAsciiUpper>>("upper");
   registry.Add<ChangeCase<ToAsciiLower>>("lower");
+  registry.Add<CapitalizeWords>("initcap");
+  registry.Add<Reverse>("reverse");
   registry.Add<Left>("left");
   registry.Add<Right>("right");
   for (const std::string_view name : {"substr", "substring"}) {
     registry.Add<SubstringFrom>(name);
     registry.Add<Substring>(name);
   }
-  registry.Add<SubstringByPattern>("substring");
-  registry.Add<SubstringBySimilar>("substring");
+  registry.Add<Overlay>("overlay");
+  registry.Add<OverlayWhole>("overlay");
   registry.Add<Position>("position");
   registry.Add<Position>("strpos");
   registry.Add<TrimLeft>("ltrim");
-  registry.Add<TrimSpaces<TrimLeft>>("ltrim");
+  registry.Add<TrimBlanks<TrimLeft>>("ltrim");
   registry.Add<TrimRight>("rtrim");
-  registry.Add<TrimSpaces<TrimRight>>("rtrim");
+  registry.Add<TrimBlanks<TrimRight>>("rtrim");
   registry.Add<TrimBoth>("btrim");
-  registry.Add<TrimSpaces<TrimBoth>>("btrim");
+  registry.Add<TrimBlanks<TrimBoth>>("btrim");
   registry.Add<Replace>("replace");
+  registry.Add<Translate>("translate");
   registry.Add<SplitPart>("split_part");
+  registry.Add<Split<ArrayOf<Text>>>("string_to_array");
+  registry.Add<SplitWithoutNulls<ArrayOf<Text>>>("string_to_array");
+  registry.Add<Split<SetOf<Text>>>("string_to_table");
+  registry.Add<SplitWithoutNulls<SetOf<Text>>>("string_to_table");
   registry.Add<Repeat>("repeat");
   registry.Add<Pad<Side::kLeft>>("lpad");
   registry.Add<PadWithSpaces<Side::kLeft>>("lpad");
   registry.Add<Pad<Side::kRight>>("rpad");
   registry.Add<PadWithSpaces<Side::kRight>>("rpad");
-  registry.Add<FirstCodePoint>("ascii");
+  registry.Add<Ascii>("ascii");
+  registry.Add<Chr>("chr");
+  registry.Add<ToHex<int32_t>>("to_hex");
+  registry.Add<ToHex<int64_t>>("to_hex");
 }
 
 }  // namespace freshet

@@ -5,7 +5,6 @@ parser_dep = declare_dependency(
     files(
       'errors.cc',
       'escapes.cc',
-      'keywords.cc',
       'lexer.cc',
       'nodes.cc',
       'parse_call.cc',

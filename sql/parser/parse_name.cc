@@ -1,8 +1,8 @@
 #include "sql/parser/parse_name.h"
 
 #include "sql/parser/errors.h"
-#include "sql/parser/keywords.h"
 #include "sql/parser/spelling.h"
+#include "sql/types/keywords.h"
 
 namespace freshet {
 namespace {

@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
-#include "sql/parser/keywords.h"
 #include "sql/parser/nodes.h"
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_window.h"
+#include "sql/types/keywords.h"
 
 namespace freshet {
 namespace {

@@ -22,6 +22,7 @@ types_dep = declare_dependency(
       'json_parsing.cc',
       'jsonb.cc',
       'key_encoding.cc',
+      'keywords.cc',
       'map.cc',
       'nested_binary.cc',
       'nested_parsing.cc',

@@ -1,11 +1,13 @@
 #include "sql/types/time_zone.h"
 
 #include <absl/time/time.h>
+#include <fmt/core.h>
 
 #include <filesystem>
 #include <string>
 #include <unordered_map>
 
+#include "sql/types/sql_error.h"
 #include "sql/types/text_scanner.h"
 
 namespace freshet {
@@ -44,6 +46,44 @@ std::unordered_map<std::string, std::string> ListZones() {
   return zones;
 }
 
+std::optional<absl::TimeZone> LoadZone(std::string_view name) {
+  static const auto zones = ListZones();
+  const auto found = zones.find(LowerCase(name));
+  absl::TimeZone zone;
+  if (found == zones.end() || !absl::LoadTimeZone(found->second, &zone)) return std::nullopt;
+  return zone;
+}
+
+int32_t OffsetAtLocal(absl::TimeZone zone, CivilDate date, int64_t micros_of_day) {
+  const absl::CivilSecond local(date.year, date.month, date.day, 0, 0,
+                                micros_of_day / kMicrosPerSecond);
+  const absl::TimeZone::TimeInfo info = zone.At(local);
+  const absl::Time instant = info.kind == absl::TimeZone::TimeInfo::REPEATED ? info.post : info.pre;
+  return static_cast<int32_t>(local - absl::ToCivilSecond(instant, absl::UTCTimeZone()));
+}
+
+// Any name, and then hours west, perhaps with minutes and seconds. Gives seconds east.
+std::optional<int64_t> ParsePosixOffset(std::string_view text) {
+  constexpr int64_t kMaxHours = 167;
+  TextScanner scanner(text);
+  if (scanner.Take('<')) scanner.TakeWhile([](char next) { return next != '>'; });
+  scanner.TakeWhile([](char next) { return !IsDigit(next) && next != '+' && next != '-'; });
+  const bool is_east = scanner.TakeSign();
+  const std::optional<int64_t> hours = DigitsValue(scanner.TakeDigits());
+  const std::optional<int64_t> minutes = scanner.Take(':') ? DigitsValue(scanner.TakeDigits()) : 0;
+  const std::optional<int64_t> seconds = scanner.Take(':') ? DigitsValue(scanner.TakeDigits()) : 0;
+  if (!hours || !minutes || !seconds || *hours > kMaxHours || *minutes > 59 || *seconds > 60)
+    return std::nullopt;
+  if (IsLetter(scanner.Peek())) {
+    throw SqlError(
+        SqlState::kFeatureNotSupported,
+        fmt::format("time zone \"{}\" with its own daylight-saving rules is not supported", text))
+        .WithHint("Use the name of a zone, such as Europe/Oslo.");
+  }
+  if (!scanner.done()) return std::nullopt;
+  return ((*hours * 60 + *minutes) * 60 + *seconds) * (is_east ? 1 : -1);
+}
+
 }  // namespace
 
 std::optional<ZoneAbbreviation> FindZoneAbbreviation(std::string_view name) {
@@ -55,16 +95,46 @@ std::optional<ZoneAbbreviation> FindZoneAbbreviation(std::string_view name) {
 
 std::optional<int32_t> FindZoneOffset(std::string_view name, CivilDate date,
                                       int64_t micros_of_day) {
-  static const auto zones = ListZones();
-  const auto found = zones.find(LowerCase(name));
-  absl::TimeZone zone;
-  if (found == zones.end() || !absl::LoadTimeZone(found->second, &zone)) return std::nullopt;
+  const std::optional<absl::TimeZone> zone = LoadZone(name);
+  if (!zone) return std::nullopt;
+  return OffsetAtLocal(*zone, date, micros_of_day);
+}
 
-  const absl::CivilSecond local(date.year, date.month, date.day, 0, 0,
-                                micros_of_day / kMicrosPerSecond);
-  const absl::TimeZone::TimeInfo info = zone.At(local);
-  const absl::Time instant = info.kind == absl::TimeZone::TimeInfo::REPEATED ? info.post : info.pre;
-  return static_cast<int32_t>(local - absl::ToCivilSecond(instant, absl::UTCTimeZone()));
+struct TimeZone::Rules {
+  absl::TimeZone zone;
+};
+
+TimeZone::TimeZone(std::string_view name) {
+  if (const std::optional<ZoneAbbreviation> abbreviation = FindZoneAbbreviation(name)) {
+    fixed_offset_seconds_ = int64_t{abbreviation->offset_minutes} * 60;
+  } else if (const std::optional<absl::TimeZone> zone = LoadZone(name)) {
+    rules_ = std::make_unique<const Rules>(*zone);
+  } else if (const std::optional<int64_t> offset = ParsePosixOffset(name)) {
+    fixed_offset_seconds_ = *offset;
+  } else {
+    throw SqlError(SqlState::kInvalidParameterValue,
+                   fmt::format("time zone \"{}\" not recognized", name));
+  }
+}
+
+TimeZone::~TimeZone() = default;
+
+Timestamp TimeZone::ToLocal(TimestampTz time) const {
+  int64_t offset = fixed_offset_seconds_;
+  if (rules_ != nullptr) {
+    const absl::Time epoch = absl::FromUnixMicros(-kUnixEpochMicros);
+    offset = rules_->zone.At(epoch + absl::Microseconds(time.micros)).offset;
+  }
+  return Add(Timestamp{time.micros}, Interval{.micros = offset * kMicrosPerSecond});
+}
+
+TimestampTz TimeZone::FromLocal(Timestamp local) const {
+  int64_t offset = fixed_offset_seconds_;
+  if (rules_ != nullptr && IsFinite(local)) {
+    const CivilDate date = CivilFromDays(TimestampToDate(local).days);
+    offset = OffsetAtLocal(rules_->zone, date, MicrosOfDay(local));
+  }
+  return {Subtract(local, Interval{.micros = offset * kMicrosPerSecond}).micros};
 }
 
 }  // namespace freshet

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -22,5 +23,21 @@ std::optional<ZoneAbbreviation> FindZoneAbbreviation(std::string_view name);
 // As in PostgreSQL, a time that the clocks skip takes the offset from before the change, and one
 // that they repeat takes the offset from after it.
 std::optional<int32_t> FindZoneOffset(std::string_view name, CivilDate date, int64_t micros_of_day);
+
+// A zone as AT TIME ZONE takes it: an abbreviation, a name in the system's database, or an offset
+// in the style of POSIX, such as UTC+3, which counts hours west. Infinite times stay as they are.
+class TimeZone {
+ public:
+  explicit TimeZone(std::string_view name);  // Throws 22023 if there is none.
+  ~TimeZone();
+
+  Timestamp ToLocal(TimestampTz time) const;
+  TimestampTz FromLocal(Timestamp local) const;  // With the offset that FindZoneOffset gives.
+
+ private:
+  struct Rules;
+  std::unique_ptr<const Rules> rules_;  // Null if the offset is fixed.
+  int64_t fixed_offset_seconds_ = 0;
+};
 
 }  // namespace freshet

@@ -64,9 +64,8 @@ TEST(ScalarFunctionTest, Numbers) {
 
 TEST(ScalarFunctionTest, RefusesWhatItDoesNotCompute) {
   ExpectCalls({
-      {"^", {kNumeric, kNumeric}, {"2", "0.5"}, "!0A000"},
-      {"^", {kNumeric, kNumeric}, {"2", "1000000"}, "!0A000"},
-      {"substring", {kText, kText}, {"a1", "1"}, "!0A000"},
+      {"^", {kNumeric, kNumeric}, {"2", "1000000"}, "!22003"},
+      {"substring", {kText, kText}, {"aa", "(a)\\1"}, "!0A000"},
       {"repeat", {kText, kInt32}, {"ab", "200000000"}, "!54000"},
       {"lpad", {kText, kInt32}, {"ab", "2147483647"}, "!54000"},
   });

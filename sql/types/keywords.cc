@@ -1,4 +1,4 @@
-#include "sql/parser/keywords.h"
+#include "sql/types/keywords.h"
 
 #include <algorithm>
 #include <span>

@@ -5,38 +5,25 @@
 #include <algorithm>
 #include <utility>
 
-#include "sql/binder/bind_call.h"
+#include "sql/binder/bind_column.h"
 #include "sql/binder/bind_query.h"
+#include "sql/binder/bind_with.h"
+#include "sql/binder/columns.h"
+#include "sql/binder/lateral_join.h"
+#include "sql/binder/lifted.h"
 #include "sql/binder/lookup.h"
+#include "sql/binder/plan_subqueries.h"
+#include "sql/binder/set_functions.h"
+#include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
-#include "sql/parser/errors.h"
 #include "sql/plan/build.h"
-#include "sql/plan/expressions.h"
 
 namespace freshet {
 namespace {
 
-BoundFrom BindItem(const ast::FromItem& item, bool follows_another, BindContext& context);
-
 BoundFrom FromQuery(std::string name, BoundQuery query) {
   Scope scope = Scope::OfColumns(std::move(name), query.column_names, query.plan.types);
   return {std::move(query.plan), std::move(scope)};
-}
-
-CommonTable* FindCommonTable(const ast::QualifiedName& name, BindContext& context) {
-  if (!name.schema.empty()) return nullptr;
-  const auto found =
-      std::find_if(context.common_tables.rbegin(), context.common_tables.rend(),
-                   [&](const CommonTable& table) { return table.name == name.name; });
-  return found == context.common_tables.rend() ? nullptr : &*found;
-}
-
-BoundFrom InlineCommonTable(CommonTable& table, size_t position, BindContext& context) {
-  if (++table.uses > 1 && IsVolatile(table.query.plan)) {
-    throw NotSupported("a second use of a WITH query that calls a volatile function", position);
-  }
-  return FromQuery(table.name,
-                   {context.expansion.Copy(table.query.plan), table.query.column_names});
 }
 
 BoundFrom ReadRelation(const ast::QualifiedName& name, BindContext& context) {
@@ -51,12 +38,6 @@ BoundFrom ReadRelation(const ast::QualifiedName& name, BindContext& context) {
   const bool is_inlined = relation->kind == RelationKind::kView && relation->plan;
   return {is_inlined ? context.expansion.Copy(*relation->plan) : MakeScan(*relation),
           Scope::OfRelation(*relation)};
-}
-
-BoundFrom CrossJoin(BoundFrom left, BoundFrom right, BindContext& context) {
-  left.scope.Append(std::move(right.scope));
-  context.expansion.Spend(left.scope.width());
-  return {MakeJoin(std::move(left.plan), std::move(right.plan)), std::move(left.scope)};
 }
 
 std::vector<ast::Name> CommonColumnNames(const Scope& left, const Scope& right, size_t position) {
@@ -84,17 +65,24 @@ const Expr& FindUsingColumn(std::span<const ScopeColumn> columns, const ast::Nam
   return std::ranges::find(columns, name.text, &ScopeColumn::name)->value;
 }
 
-// The two are equal in every row, so either serves: one that needs no cast, if there is one.
-Expr MergeColumns(const Expr& left, const Expr& right, size_t position) {
-  Type type = RequireCommonType(left.type.id, right.type.id, "JOIN/USING", position);
+Expr MergeColumns(ast::Join::Kind kind, const Expr& left, const Expr& right, size_t position) {
+  Type type = RequireCommonType(WithoutModifier(left.type), WithoutModifier(right.type),
+                                "JOIN/USING", position);
   if (left.type == right.type) type = left.type;
-  return MakeCast(left.type != type && right.type == type ? right : left, type);
+  if (kind == ast::Join::Kind::kFull) {
+    return MakeForm(Form::kCoalesce, {MakeCast(left, type), MakeCast(right, type)});
+  }
+  // In an inner join either serves: one that needs no cast, if there is one.
+  const bool is_right =
+      kind == ast::Join::Kind::kRight ||
+      (kind == ast::Join::Kind::kInner && left.type != type && right.type == type);
+  return MakeCast(is_right ? right : left, type);
 }
 
-// The first `left_columns` of the scope's columns are those of the join's left side.
-void JoinUsing(std::span<const ast::Name> names, size_t left_columns, BoundFrom& joined,
-               BindContext& context) {
-  const std::span<const ScopeColumn> columns = joined.scope.columns();
+// Gives the condition. The first `left_columns` of the scope's columns are the left side's.
+Expr JoinUsing(const ast::Join& join, std::span<const ast::Name> names, size_t left_columns,
+               Scope& scope, BindContext& context) {
+  const std::span<const ScopeColumn> columns = scope.columns();
   std::vector<ScopeColumn> merged;
   std::vector<Expr> equalities;
   for (const ast::Name& name : names) {
@@ -103,74 +91,149 @@ void JoinUsing(std::span<const ast::Name> names, size_t left_columns, BoundFrom&
           SqlState::kDuplicateColumn,
           fmt::format("column name \"{}\" appears more than once in USING clause", name.text));
     }
-    const Expr& left = FindUsingColumn(columns.first(left_columns), name, "left");
-    const Expr& right = FindUsingColumn(columns.subspan(left_columns), name, "right");
-    merged.push_back({name.text, MergeColumns(left, right, name.position)});
+    const Expr left =
+        context.expansion.Copy(FindUsingColumn(columns.first(left_columns), name, "left"));
+    const Expr right =
+        context.expansion.Copy(FindUsingColumn(columns.subspan(left_columns), name, "right"));
+    merged.push_back({name.text, MergeColumns(join.kind, left, right, name.position)});
     equalities.push_back(ApplyOperator("=", {left}, {right}, name.position, context.parameters));
   }
-  joined.scope.Merge(std::move(merged));
-  joined.plan = MakeFilter(std::move(joined.plan), MakeAnd(std::move(equalities)));
+  scope.Merge(std::move(merged), join.using_alias);
+  return MakeAnd(std::move(equalities));
 }
 
-// Binds one item, without its alias; std::visit chooses the overload.
-struct ItemBinder {
-  BoundFrom operator()(const ast::NamedTable& table) const {
-    CommonTable* common = FindCommonTable(table.name, context);
-    if (common != nullptr) return InlineCommonTable(*common, item.position, context);
-    return ReadRelation(table.name, context);
+// Adds the right side's names to `scope`, and gives the join's condition.
+Expr BindJoinCondition(const ast::Join& join, size_t position, Scope& scope, Scope right,
+                       BindContext& context) {
+  const size_t left_columns = scope.columns().size();
+  const std::vector<ast::Name> names =
+      join.natural ? CommonColumnNames(scope, right, position) : join.using_columns;
+  scope.Append(std::move(right));
+  context.expansion.Spend(scope.width());
+  if (join.on) return BindCondition(*join.on, "JOIN/ON", {context, scope, "JOIN conditions"});
+  return names.empty() ? MakeBool(true) : JoinUsing(join, names, left_columns, scope, context);
+}
+
+// A left join with its inputs swapped, and its columns swapped back.
+Plan PlanRightJoin(Plan left, Plan right, Expr condition, BindContext& context) {
+  std::vector<uint32_t> places;
+  AppendRange(Width(right), Width(right) + Width(left), places);
+  AppendRange(0, Width(right), places);
+  std::vector<Expr> columns;
+  for (const Plan* side : {&left, &right}) {
+    for (const Type type : side->types) columns.push_back(MakeColumn(places[columns.size()], type));
+  }
+  Expr swapped = SubstituteInputColumns(std::move(condition), columns);
+  Plan joined =
+      PlanJoin(JoinKind::kLeft, std::move(right), std::move(left), std::move(swapped), context);
+  return MakeProject(std::move(joined), std::move(columns));
+}
+
+// Binds the items of one FROM clause. The right side of each join is bound as a subquery of its
+// left side, whose names only a LATERAL item can see.
+class FromBinder {
+ public:
+  explicit FromBinder(BindContext& context)
+      : context_(context), outer_queries_(context.outer_queries.size()) {}
+
+  BoundFrom Bind(const ast::FromItem& item) {
+    BoundFrom bound = std::visit([&](const auto& node) { return Bind(node, item); }, item.node);
+    context_.expansion.Spend(bound.scope.width());
+    if (item.alias) bound.scope.Rename(*item.alias);
+    return bound;
   }
 
-  BoundFrom operator()(const ast::DerivedTable& table) const {
-    return FromQuery("", BindQuery(*table.query, context));
-  }
-
-  BoundFrom operator()(const ast::TableFunction& function) const {
-    const ast::Expr* column = FindColumnName(function.call);
-    if (column != nullptr && follows_another) {
-      throw NotSupported("a lateral reference in a function's argument", column->position);
+  // Only the kind and the conditions of `join` count.
+  BoundFrom JoinTo(BoundFrom left, const ast::FromItem& item, const ast::Join& join,
+                   size_t position) {
+    auto [right, arguments] = BindBeside(left.scope, item);
+    const auto lateral = std::ranges::find_if(arguments, ReadsColumns);
+    const bool pads_left = join.kind == Kind::kRight || join.kind == Kind::kFull;
+    if (lateral != arguments.end() && pads_left) {
+      throw CannotBeLateral(left.scope.Describe(ColumnsRead(*lateral).front()), item.position);
     }
-    const std::string& name = item.alias
-                                  ? item.alias->name.text
-                                  : std::get<ast::FunctionCall>(function.call.node).name.name;
-    return FromQuery(name, {BindTableFunction(function.call, context), {name}});
-  }
+    if (lateral == arguments.end()) SubstituteOuterColumns(right.plan, arguments);
 
-  BoundFrom operator()(const ast::Join& join) const {
-    BoundFrom left = BindItem(*join.left, follows_another, context);
-    BoundFrom right = BindItem(*join.right, /*follows_another=*/true, context);
-    const size_t left_columns = left.scope.columns().size();
-    const std::vector<ast::Name> names =
-        join.natural ? CommonColumnNames(left.scope, right.scope, item.position)
-                     : join.using_columns;
-    BoundFrom joined = CrossJoin(std::move(left), std::move(right), context);
-    if (!names.empty()) JoinUsing(names, left_columns, joined, context);
-    if (join.on) {
-      Expr on = BindCondition(*join.on, "JOIN/ON", {context, joined.scope, "JOIN conditions"});
-      joined.plan = MakeFilter(std::move(joined.plan), std::move(on));
+    Expr condition =
+        BindJoinCondition(join, position, left.scope, std::move(right.scope), context_);
+    JoinKind kind = join.kind == Kind::kInner ? JoinKind::kInner : JoinKind::kLeft;
+    if (join.kind == Kind::kFull) kind = JoinKind::kFull;
+    Plan& plan = left.plan;
+    if (lateral != arguments.end()) {
+      plan = PlanLateralJoin(kind, std::move(plan), {std::move(right.plan), std::move(arguments)},
+                             std::move(condition), context_);
+      CheckPlanLimits(plan);
+    } else if (join.kind == Kind::kRight) {
+      plan = PlanRightJoin(std::move(plan), std::move(right.plan), std::move(condition), context_);
+    } else {
+      plan = PlanJoin(kind, std::move(plan), std::move(right.plan), std::move(condition), context_);
     }
-    return joined;
+    return left;
   }
 
-  const ast::FromItem& item;
-  bool follows_another;
-  BindContext& context;
+ private:
+  using Kind = ast::Join::Kind;
+
+  static SqlError CannotBeLateral(const std::string& column, size_t position) {
+    return SqlError(SqlState::kInvalidColumnReference,
+                    fmt::format("invalid reference to FROM-clause entry for table \"{}\"",
+                                column.substr(0, column.rfind('.'))))
+        .WithDetail("The combining JOIN type must be INNER or LEFT for a LATERAL reference.")
+        .At(position);
+  }
+
+  // Also gives the values of the plan's OuterColumns.
+  std::pair<BoundFrom, std::vector<Expr>> BindBeside(const Scope& left, const ast::FromItem& item) {
+    const ExprSite site{context_, left, "FROM clause of their own query level"};
+    const InnerQuery inner(site, /*is_visible=*/false);
+    BoundFrom right = Bind(item);
+    std::vector<Expr> arguments = inner.Arguments(right.plan);
+    return {std::move(right), std::move(arguments)};
+  }
+
+  void ShowLeftSides(bool is_visible) {
+    for (OuterQuery& left : std::span(context_.outer_queries).subspan(outer_queries_)) {
+      left.is_visible = is_visible;
+    }
+  }
+
+  BoundFrom Bind(const ast::NamedTable& table, const ast::FromItem& /*item*/) {
+    const CommonTable* common = FindCommonTable(table.name, context_);
+    if (common == nullptr) return ReadRelation(table.name, context_);
+    return FromQuery(common->name, {MakeGet(common->id, common->types), common->column_names});
+  }
+
+  BoundFrom Bind(const ast::DerivedTable& table, const ast::FromItem& /*item*/) {
+    ShowLeftSides(table.lateral);
+    BoundQuery query = BindQuery(*table.query, context_);
+    ShowLeftSides(false);
+    return FromQuery("", std::move(query));
+  }
+
+  BoundFrom Bind(const ast::TableFunction& function, const ast::FromItem& item) {
+    ShowLeftSides(true);
+    BoundFunction bound = BindTableFunction(function, item, context_);
+    ShowLeftSides(false);
+    return {std::move(bound.plan), std::move(bound.scope)};
+  }
+
+  BoundFrom Bind(const ast::Join& join, const ast::FromItem& item) {
+    return JoinTo(Bind(*join.left), *join.right, join, item.position);
+  }
+
+  BindContext& context_;
+  size_t outer_queries_;  // Those around the whole clause.
 };
-
-BoundFrom BindItem(const ast::FromItem& item, bool follows_another, BindContext& context) {
-  BoundFrom bound = std::visit(ItemBinder{item, follows_another, context}, item.node);
-  context.expansion.Spend(bound.scope.width());
-  if (item.alias) bound.scope.Rename(*item.alias);
-  return bound;
-}
 
 }  // namespace
 
 BoundFrom BindFrom(std::span<const ast::FromItem> items, BindContext& context) {
   if (items.empty()) return {MakeSingleRow(), Scope()};
-  BoundFrom from = BindItem(items.front(), /*follows_another=*/false, context);
+  FromBinder binder(context);
+  const ast::Join cross_join;
+  BoundFrom from = binder.Bind(items.front());
   for (const ast::FromItem& item : items.subspan(1)) {
-    BoundFrom next = BindItem(item, /*follows_another=*/true, context);
-    from = CrossJoin(std::move(from), std::move(next), context);
+    from = binder.JoinTo(std::move(from), item, cross_join, item.position);
   }
   return from;
 }
@@ -178,7 +241,16 @@ BoundFrom BindFrom(std::span<const ast::FromItem> items, BindContext& context) {
 void BindWhere(const std::optional<ast::Expr>& where, BoundFrom& from, BindContext& context) {
   if (!where) return;
   Expr predicate = BindCondition(*where, "WHERE", {context, from.scope, "WHERE"});
-  from.plan = MakeFilter(std::move(from.plan), std::move(predicate));
+  from.plan = PlanFilter(std::move(from.plan), std::move(predicate), context);
+}
+
+bool ReadsLastRound(const ast::FromItem& item, const BindContext& context) {
+  if (const auto* join = std::get_if<ast::Join>(&item.node)) {
+    return ReadsLastRound(*join->left, context) || ReadsLastRound(*join->right, context);
+  }
+  const auto* table = std::get_if<ast::NamedTable>(&item.node);
+  const CommonTable* common = table != nullptr ? FindCommonTable(table->name, context) : nullptr;
+  return common != nullptr && common->is_last_round;
 }
 
 }  // namespace freshet

@@ -1,4 +1,4 @@
-// Plans a FROM clause. Every join is a cross join under a filter; the optimizer finds the keys.
+// Plans a FROM clause. A join has only a condition, in which the optimizer finds the keys.
 #pragma once
 
 #include <span>
@@ -19,5 +19,8 @@ BoundFrom BindFrom(std::span<const ast::FromItem> items, BindContext& context);
 
 // Filters `from` by the condition, if there is one.
 void BindWhere(const std::optional<ast::Expr>& where, BoundFrom& from, BindContext& context);
+
+// Whether a recursive query reads itself by this item, other than in a subquery.
+bool ReadsLastRound(const ast::FromItem& item, const BindContext& context);
 
 }  // namespace freshet

@@ -2,15 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "sql/binder/bind_expr.h"
 #include "sql/binder/bind_select.h"
+#include "sql/binder/bind_with.h"
 #include "sql/binder/ordering.h"
-#include "sql/expr/build.h"
-#include "sql/parser/errors.h"
-#include "sql/plan/build.h"
+#include "sql/binder/plan_subqueries.h"
+#include "sql/binder/set_operations.h"
 
 namespace freshet {
 namespace {
@@ -39,102 +38,26 @@ Projection BindValues(const ast::Values& values, size_t position, BindContext& c
     types.push_back(type);
     names.push_back(fmt::format("column{}", types.size()));
   }
-  return ProjectAll(MakeValues(std::move(types), std::move(rows)), std::move(names), position);
+  return ProjectAll(PlanValues(std::move(types), std::move(rows), context), std::move(names),
+                    position);
 }
 
-// Gathers a chain of UNIONs. PostgreSQL types it a pair at a time, from the left, so the operands
-// so far are cast together whenever the next one widens a column.
-class UnionBuilder {
- public:
-  UnionBuilder(Projection first, size_t position, Parameters& parameters)
-      : left_(std::move(first)), position_(position), parameters_(parameters) {}
-
-  void Add(Projection right, size_t position) {
-    if (right.outputs.size() != left_.outputs.size()) {
-      throw SqlError(SqlState::kSyntaxError,
-                     "each UNION query must have the same number of columns")
-          .At(right.outputs.empty() ? position : right.outputs.front().position);
-    }
-    std::vector<TypeId> types;
-    bool widens = false;
-    for (size_t i = 0; i < right.outputs.size(); ++i) {
-      const Located& output = right.outputs[i];
-      const TypeId common =
-          RequireCommonType(left_.outputs[i].type(), output.type(), "UNION", output.position);
-      types.push_back(common == TypeId::kUnknown ? TypeId::kText : common);
-      widens = widens || types[i] != left_.outputs[i].type();
-    }
-    if (widens) Combine();
-    if (branches_.empty()) {
-      std::vector<std::string> names = left_.names;
-      branches_.push_back(CastTo(types, std::move(left_)));
-      left_ = ProjectAll(MakeValues(branches_.front().types, {}), std::move(names), position_);
-    }
-    branches_.push_back(CastTo(types, std::move(right)));
-  }
-
-  void RemoveDuplicates() {
-    Combine();
-    if (left_.outputs.empty()) throw NotSupported("UNION without columns", position_);
-    left_.input = MakeDistinct(std::move(left_.input));
-  }
-
-  Projection Finish() && {
-    Combine();
-    return std::move(left_);
-  }
-
- private:
-  Plan CastTo(std::span<const TypeId> types, Projection operand) {
-    for (size_t i = 0; i < types.size(); ++i) {
-      Located& output = operand.outputs[i];
-      output.expr = Coerce({std::move(output.expr), output.position}, types[i], parameters_);
-    }
-    return Close(std::move(operand), parameters_).plan;
-  }
-
-  void Combine() {
-    if (branches_.empty()) return;
-    left_ =
-        ProjectAll(MakeUnionAll(std::exchange(branches_, {})), std::move(left_.names), position_);
-    CheckPlanLimits(left_.input);
-  }
-
-  // The operands so far are `branches_`, or `left_` if there are none. Either way, `left_` has
-  // their names and types.
-  Projection left_;
-  std::vector<Plan> branches_;
-  size_t position_;
-  Parameters& parameters_;
-};
-
-Projection BindUnion(const ast::Union& chain, size_t position, BindContext& context) {
-  if (chain.operands.size() > kMaxPlanNodes) {
-    throw TooComplex(kMaxPlanNodes, "operators in its plan");
-  }
-  UnionBuilder builder(BindOpenQuery(chain.operands.front(), context), position,
-                       context.parameters);
-  for (size_t i = 1; i < chain.operands.size(); ++i) {
-    builder.Add(BindOpenQuery(chain.operands[i], context), chain.operands[i].position);
-    if (i + 1 == chain.distinct_operands) builder.RemoveDuplicates();
-  }
-  return std::move(builder).Finish();
-}
-
-// For VALUES and UNION, whose ORDER BY sees only their outputs.
+// For VALUES and set operations, whose ORDER BY sees only their outputs.
 Projection OrderOutputs(Projection projection, const ast::Query& query, BindContext& context) {
-  const bool is_union = std::holds_alternative<ast::Union>(query.body);
-  const Scope scope =
-      Scope::OfColumns(is_union ? "" : "*VALUES*", projection.names, projection.input.types);
+  const bool is_set_operation = std::holds_alternative<ast::SetOperation>(query.body);
+  const Scope scope = Scope::OfColumns(is_set_operation ? "" : "*VALUES*", projection.names,
+                                       projection.input.types);
   std::vector<SortKey> keys =
       BindSortKeys(query.order_by, projection, {context, scope, "ORDER BY"});
-  if (is_union && projection.outputs.size() > projection.names.size()) {
+  if (is_set_operation && projection.outputs.size() > projection.names.size()) {
     throw SqlError(SqlState::kFeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause")
         .WithDetail("Only result column names can be used, not expressions or functions.")
         .WithHint(
             "Add the expression/function to every SELECT, or move the UNION into a FROM clause.")
         .At(projection.outputs[projection.names.size()].position);
   }
+  projection.input =
+      AttachSubqueries(std::move(projection.input), OutputExpressions(projection), context);
   return SortAndLimit(std::move(projection), std::move(keys), query, scope, context);
 }
 
@@ -146,27 +69,14 @@ struct BodyBinder {
   Projection operator()(const ast::Values& values) const {
     return OrderOutputs(BindValues(values, query.position, context), query, context);
   }
-  Projection operator()(const ast::Union& chain) const {
-    return OrderOutputs(BindUnion(chain, query.position, context), query, context);
+  Projection operator()(const ast::SetOperation& chain) const {
+    Projection combined = BindSetOperation(chain, chain.operands.size(), query.position, context);
+    return OrderOutputs(std::move(combined), query, context);
   }
 
   const ast::Query& query;
   BindContext& context;
 };
-
-CommonTable BindCommonTable(const ast::CommonTable& table, BindContext& context) {
-  const ast::Alias& alias = table.alias;
-  BoundQuery query = BindQuery(*table.query, context);
-  if (alias.columns.size() > query.column_names.size()) {
-    throw SqlError(
-        SqlState::kInvalidColumnReference,
-        fmt::format("WITH query \"{}\" has {} columns available but {} columns specified",
-                    alias.name.text, query.column_names.size(), alias.columns.size()))
-        .At(alias.name.position);
-  }
-  for (size_t i = 0; i < alias.columns.size(); ++i) query.column_names[i] = alias.columns[i].text;
-  return {alias.name.text, std::move(query)};
-}
 
 }  // namespace
 
@@ -177,27 +87,10 @@ BoundQuery BindQuery(const ast::Query& query, BindContext& context) {
 }
 
 Projection BindOpenQuery(const ast::Query& query, BindContext& context) {
-  const size_t outer_tables = context.common_tables.size();
-  BindWith(query.with, context);
+  WithClause with(query.with, context, query.recursive);
   Projection projection = std::visit(BodyBinder{query, context}, query.body);
-  context.common_tables.resize(outer_tables);
+  projection.input = std::move(with).Wrap(std::move(projection.input));
   return projection;
-}
-
-void BindWith(std::span<const ast::CommonTable> with, BindContext& context) {
-  if (context.common_tables.size() + with.size() > kMaxCommonTables) {
-    throw TooComplex(kMaxCommonTables, "WITH queries");
-  }
-  for (size_t i = 0; i < with.size(); ++i) {
-    const ast::Name& name = with[i].alias.name;
-    for (const ast::CommonTable& earlier : with.first(i)) {
-      if (earlier.alias.name.text != name.text) continue;
-      throw SqlError(SqlState::kDuplicateAlias,
-                     fmt::format("WITH query name \"{}\" specified more than once", name.text))
-          .At(name.position);
-    }
-    context.common_tables.push_back(BindCommonTable(with[i], context));
-  }
 }
 
 void CheckRowLengths(const ast::Values& values) {

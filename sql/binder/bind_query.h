@@ -1,4 +1,4 @@
-// Plans a query: its WITH clause, and a body of SELECT, VALUES or UNION.
+// Plans a query: its WITH clause, and a body of SELECT, VALUES or set operations.
 #pragma once
 
 #include <cstddef>

@@ -4,77 +4,123 @@
 #include <optional>
 #include <utility>
 
+#include "sql/binder/bind_column.h"
 #include "sql/binder/bind_expr.h"
 #include "sql/binder/bind_from.h"
+#include "sql/binder/bind_row.h"
 #include "sql/binder/column_name.h"
 #include "sql/binder/grouping.h"
+#include "sql/binder/lifted.h"
 #include "sql/binder/ordering.h"
-#include "sql/expr/analyze.h"
+#include "sql/binder/plan_subqueries.h"
+#include "sql/binder/row_order.h"
+#include "sql/binder/set_functions.h"
 #include "sql/parser/errors.h"
 #include "sql/plan/build.h"
 
 namespace freshet {
 namespace {
 
-void BindSelectList(std::span<const ast::SelectItem> items, Projection& projection,
-                    const ExprSite& site) {
+std::vector<ScopeColumn> BindSelectItem(const ast::SelectItem& item, const ExprSite& site) {
+  if (const auto* star = std::get_if<ast::Star>(&item.expr.node)) {
+    return ExpandStar(*star, item.expr.position, site);
+  }
+  if (std::holds_alternative<ast::AllFields>(item.expr.node)) return BindAllFields(item.expr, site);
+  std::vector<ScopeColumn> columns;
+  columns.push_back(
+      {item.alias ? *item.alias : DefaultColumnName(item.expr), BindExpr(item.expr, site).expr});
+  return columns;
+}
+
+Projection BindSelectList(std::span<const ast::SelectItem> items, const ExprSite& site) {
+  Projection projection;
   for (const ast::SelectItem& item : items) {
-    if (const auto* star = std::get_if<ast::Star>(&item.expr.node)) {
-      for (const ScopeColumn& column : site.scope.Expand(*star, item.expr.position)) {
-        projection.outputs.push_back(
-            {site.context.expansion.Copy(column.value), item.expr.position});
-        projection.names.push_back(column.name);
-      }
-    } else {
-      projection.outputs.push_back(BindExpr(item.expr, site));
-      projection.names.push_back(item.alias ? *item.alias : DefaultColumnName(item.expr));
+    for (ScopeColumn& column : BindSelectItem(item, site)) {
+      projection.outputs.push_back({std::move(column.value), ast::StartOf(item.expr)});
+      projection.names.push_back(std::move(column.name));
     }
     CheckOutputCount(projection.outputs.size());
   }
+  return projection;
+}
+
+std::optional<Located> BindHaving(const ast::Select& select, const ExprSite& site) {
+  if (!select.having) return std::nullopt;
+  Located having{BindCondition(*select.having, "HAVING", site), ast::StartOf(*select.having)};
+  site.calls->windows.RefuseIn(having.expr, "HAVING");
+  RefuseSetCalls(having, "HAVING");
+  return having;
 }
 
 // Unlike in ORDER BY, a name means an input column rather than an output, if it could be either.
 Expr BindGroupKey(const ast::Expr& item, Projection& projection, const ExprSite& site) {
-  Parameters& parameters = site.context.parameters;
   const auto* name = std::get_if<ast::ColumnName>(&item.node);
   const bool names_input = name != nullptr && site.scope.HasColumn(name->name);
   const std::optional<size_t> index =
       names_input ? std::nullopt : FindOutput(item, projection, "GROUP BY");
-  if (!index) return CoerceUnknownToText(BindExpr(item, site), parameters);
-
-  Located& output = projection.outputs[*index];
-  const std::vector<uint32_t> columns = ColumnsRead(output.expr);
-  if (!columns.empty() && columns.back() >= site.scope.width()) {
+  Located key = index ? projection.outputs[*index] : BindExpr(item, site);
+  if (FindLifted(key.expr, LiftedKind::kAggregate) != nullptr) {
     throw SqlError(SqlState::kGroupingError, "aggregate functions are not allowed in GROUP BY")
-        .At(output.position);
+        .At(key.position);
   }
-  output.expr = CoerceUnknownToText({std::move(output.expr), output.position}, parameters);
-  return site.context.expansion.Copy(output.expr);
+  site.calls->windows.RefuseIn(key.expr, "GROUP BY");
+  Expr typed = CoerceUnknownToText(std::move(key), site.context.parameters);
+  RequireEquality(typed.type, ast::StartOf(item));
+  if (index) projection.outputs[*index].expr = site.context.expansion.Copy(typed);
+  return typed;
 }
 
-std::vector<Expr> BindGroupKeys(const ast::Select& select, Projection& projection,
-                                const ExprSite& site) {
-  std::vector<Expr> keys;
-  if (!select.group_by) return keys;
-  for (const ast::Expr& item : *select.group_by) {
-    Expr key = BindGroupKey(item, projection, site);
-    if (std::ranges::find(keys, key) == keys.end()) keys.push_back(std::move(key));
-    CheckOutputCount(keys.size());
-  }
-  return keys;
+// Leaves no set-returning call and no subquery in `exprs`.
+void PlanRowCalls(Plan& rows, std::span<Expr* const> exprs, BindContext& context) {
+  rows = AttachSubqueries(PlanSetCalls(std::move(rows), exprs, context), exprs, context);
 }
 
-void Group(const ast::Select& select, std::optional<Located> having, const SelectCalls& calls,
-           Projection& projection, const ExprSite& site) {
-  if (calls.series) {
-    throw NotSupported("generate_series outside FROM in a grouped query", calls.series_position);
-  }
-  Grouping grouping(BindGroupKeys(select, projection, site), site.scope, calls);
+void RefuseRecursiveAggregates(const ast::Select& select, size_t position, const ExprSite& site) {
+  const auto is_recursive = [&](const ast::FromItem& item) {
+    return ReadsLastRound(item, site.context);
+  };
+  if (site.calls->aggregates.empty() || std::ranges::none_of(select.from, is_recursive)) return;
+  throw SqlError(SqlState::kInvalidRecursion,
+                 "aggregate functions are not allowed in a recursive query's recursive term")
+      .At(position);
+}
+
+void Group(const ast::Select& select, std::optional<Located> having, Projection& projection,
+           const ExprSite& site) {
+  BindContext& context = site.context;
+  GroupBy group_by = BindGroupBy(
+      select, [&](const ast::Expr& key) { return BindGroupKey(key, projection, site); });
+  Grouping grouping(std::move(group_by), site.scope, *site.calls);
   for (Located& output : projection.outputs) grouping.Rewrite(output);
   if (having) grouping.Rewrite(*having);
-  projection.input =
-      std::move(grouping).Finish(std::move(projection.input), site.context.expansion);
-  if (having) projection.input = MakeFilter(std::move(projection.input), std::move(having->expr));
+
+  Plan& rows = projection.input;
+  PlanRowCalls(rows, grouping.InputExpressions(), context);
+  rows = std::move(grouping).Finish(std::move(rows), context.expansion);
+  CollectInInputOrder(rows);
+  if (having) rows = PlanFilter(std::move(rows), std::move(having->expr), context);
+}
+
+void FindWindowOperands(Expr& expr, std::vector<Expr*>& operands) {
+  for (Expr& arg : expr.args) {
+    if (LiftedNumber(expr, LiftedKind::kWindow)) {
+      operands.push_back(&arg);
+    } else {
+      FindWindowOperands(arg, operands);
+    }
+  }
+}
+
+// Leaves no lifted call in the outputs, whose aggregates are gone already.
+void PlanOutputCalls(Projection& projection, const WindowCalls& windows, BindContext& context) {
+  const std::vector<Expr*> outputs = OutputExpressions(projection);
+  if (!windows.empty()) {
+    std::vector<Expr*> operands;
+    for (Expr* output : outputs) FindWindowOperands(*output, operands);
+    PlanRowCalls(projection.input, operands, context);
+    projection.input = windows.AddTo(std::move(projection.input), outputs);
+  }
+  PlanRowCalls(projection.input, outputs, context);
 }
 
 Projection RemoveDuplicates(Projection projection, size_t position, Parameters& parameters) {
@@ -84,6 +130,7 @@ Projection RemoveDuplicates(Projection projection, size_t position, Parameters& 
         .At(projection.outputs[projection.names.size()].position);
   }
   if (projection.outputs.empty()) throw NotSupported("DISTINCT without columns", position);
+  for (const Located& output : projection.outputs) RequireEquality(output.type(), output.position);
   BoundQuery closed = Close(std::move(projection), parameters);
   return ProjectAll(MakeDistinct(std::move(closed.plan)), std::move(closed.column_names), position);
 }
@@ -95,26 +142,24 @@ Projection BindSelect(const ast::Select& select, const ast::Query& query, BindCo
   BoundFrom from = BindFrom(select.from, context);
   SelectCalls calls;
   const ExprSite site{context, from.scope, "SELECT", &calls};
-  Projection projection;
-  BindSelectList(select.items, projection, site);
+  calls.windows.Declare(select, site);
+  Projection projection = BindSelectList(select.items, site);
   BindWhere(select.where, from, context);
   projection.input = std::move(from.plan);
-  std::optional<Located> having;
-  if (select.having) {
-    having = {BindCondition(*select.having, "HAVING", site), ast::StartOf(*select.having)};
-  }
+  std::optional<Located> having = BindHaving(select, site);
   std::vector<SortKey> sort_keys = BindSortKeys(query.order_by, projection, site);
+  const std::vector<uint32_t> distinct_on =
+      BindDistinctOn(select.distinct_on, sort_keys, projection, site);
 
-  if (select.group_by || having || !calls.aggregates.empty()) {
-    Group(select, std::move(having), calls, projection, {context, from.scope, "GROUP BY"});
-  } else if (calls.series) {
-    projection.input = select.from.empty() && !select.where
-                           ? std::move(*calls.series)
-                           : MakeJoin(std::move(projection.input), std::move(*calls.series));
+  RefuseRecursiveAggregates(select, query.position, site);
+  if (!select.group_by.empty() || having || !calls.aggregates.empty()) {
+    Group(select, std::move(having), projection, site);
   }
+  PlanOutputCalls(projection, calls.windows, context);
   if (select.distinct) {
     projection = RemoveDuplicates(std::move(projection), query.position, context.parameters);
   }
+  if (!distinct_on.empty()) KeepFirstRows(distinct_on, sort_keys, projection);
   return SortAndLimit(std::move(projection), std::move(sort_keys), query, from.scope, context);
 }
 

@@ -13,7 +13,8 @@ namespace freshet {
 // Its queries are in reach for as long as it lives.
 class WithClause {
  public:
-  WithClause(std::span<const ast::CommonTable> tables, BindContext& context);
+  WithClause(std::span<const ast::CommonTable> tables, BindContext& context,
+             bool recursive = false);
   WithClause(const WithClause&) = delete;
   WithClause& operator=(const WithClause&) = delete;
   ~WithClause();
@@ -22,10 +23,16 @@ class WithClause {
   Plan Wrap(Plan plan) &&;
 
  private:
+  void Add(const ast::Alias& alias, BoundQuery query);
+  void AddRecursive(std::span<const ast::CommonTable> tables);
+
   BindContext& context_;
   size_t outer_tables_;
   Let let_;
   std::vector<Plan> plans_;
 };
+
+// The innermost query in reach that has this name, or null.
+const CommonTable* FindCommonTable(const ast::QualifiedName& name, const BindContext& context);
 
 }  // namespace freshet

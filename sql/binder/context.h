@@ -23,7 +23,7 @@ struct CommonTable {
   SharedId id{};
   std::vector<std::string> column_names;
   std::vector<Type> types;
-  bool can_fail = false;
+  bool is_last_round = false;  // As a recursive query sees itself.
 };
 
 // Where a subquery or a LATERAL item stands, while it is being bound. It is a function of
@@ -31,17 +31,18 @@ struct CommonTable {
 struct OuterQuery {
   const ExprSite* site;
   std::vector<Expr> captured;
+  size_t common_tables = 0;  // How many are in reach there.
+  bool is_visible = true;    // The left side of a join is not, but to a LATERAL item.
 };
 
 // A subquery in an expression. The arguments of its lifted call are what it has captured, and then,
-// for kAny, the values that it is compared with.
+// for kAny, the values that it is compared with. `plan` and `test` read both as OuterColumns.
 struct LiftedSubquery {
   enum class Kind : uint8_t { kScalar, kExists, kAny };
 
   Kind kind;
   Plan plan;
-  uint32_t captured = 0;
-  std::optional<Expr> test;  // For kAny: over the compared values and then the plan's columns.
+  std::optional<Expr> test;  // For kAny: over a row of the plan.
   size_t position = 0;
 };
 

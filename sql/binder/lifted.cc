@@ -36,4 +36,11 @@ const Expr* FindLifted(const Expr& expr, LiftedKind kind) {
   return nullptr;
 }
 
+Expr SubstituteInputColumns(Expr expr, std::span<const Expr> replacements) {
+  const auto* column = std::get_if<ColumnRef>(&expr.node);
+  if (column != nullptr && !IsLifted(expr)) return replacements[column->index];
+  for (Expr& arg : expr.args) arg = SubstituteInputColumns(std::move(arg), replacements);
+  return expr;
+}
+
 }  // namespace freshet

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "sql/expr/expr.h"
@@ -17,7 +18,7 @@ namespace freshet {
 enum class LiftedKind : uint8_t {
   kAggregate = 1,  // Of SelectCalls::aggregates, which holds its arguments: it has no `args`.
   kWindow = 2,     // Of SelectCalls::windows. `args` are its arguments, partition and order.
-  kSet = 3,        // Of SelectCalls::set_positions. Its one argument gives the rows as an array.
+  kSet = 3,        // Always number 0. Its one argument gives the rows as an array.
   kSubquery = 4,   // Of BindContext::subqueries.
 };
 
@@ -29,5 +30,8 @@ std::optional<uint32_t> LiftedNumber(const Expr& expr, LiftedKind kind);
 
 // The first node of that kind in the tree, or null.
 const Expr* FindLifted(const Expr& expr, LiftedKind kind);
+
+// As SubstituteColumns, but lifted calls stay.
+Expr SubstituteInputColumns(Expr expr, std::span<const Expr> replacements);
 
 }  // namespace freshet

@@ -27,12 +27,6 @@ void CheckImmutable(const Expr& expr, RelationKind kind) {
 }  // namespace
 
 void CheckMaintainable(const Plan& plan, RelationKind kind) {
-  if (std::holds_alternative<Sort>(plan.node)) {
-    throw Refusal("ORDER BY", kind).WithHint("Sort in the query that reads the result.");
-  }
-  if (std::holds_alternative<Limit>(plan.node)) {
-    throw Refusal("LIMIT or OFFSET", kind).WithHint("Limit the query that reads the result.");
-  }
   const auto* scan = std::get_if<Scan>(&plan.node);
   if (scan != nullptr && scan->layout.arrangement == Arrangement::kSystem) {
     throw Refusal(fmt::format("system relation \"{}\"", scan->name), kind)

@@ -6,48 +6,99 @@
 #include <optional>
 #include <utility>
 
+#include "sql/binder/bind_column.h"
+#include "sql/binder/columns.h"
+#include "sql/binder/correlation.h"
+#include "sql/binder/plan_subqueries.h"
+#include "sql/binder/row_order.h"
+#include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/plan/build.h"
 
 namespace freshet {
 namespace {
 
-size_t FindOrAddOutput(const ast::Expr& item, Projection& projection, const ExprSite& site) {
-  if (const std::optional<size_t> named = FindOutput(item, projection, "ORDER BY")) return *named;
-  Located value = BindExpr(item, site);
+// The output is typed, so that it can be compared.
+uint32_t FindOrAddOutput(const ast::Expr& item, std::string_view clause, Projection& projection,
+                         const ExprSite& site) {
   std::vector<Located>& outputs = projection.outputs;
-  const auto index =
-      static_cast<size_t>(std::ranges::find(outputs, value.expr, &Located::expr) - outputs.begin());
-  if (index == outputs.size()) outputs.push_back(std::move(value));
-  CheckOutputCount(outputs.size());
-  return index;
+  std::optional<size_t> index = FindOutput(item, projection, clause);
+  if (!index) {
+    Located value = BindExpr(item, site);
+    index = std::ranges::find(outputs, value.expr, &Located::expr) - outputs.begin();
+    if (index == outputs.size()) outputs.push_back(std::move(value));
+    CheckOutputCount(outputs.size());
+  }
+  Located& output = outputs[*index];
+  output.expr =
+      CoerceUnknownToText({std::move(output.expr), output.position}, site.context.parameters);
+  return static_cast<uint32_t>(*index);
 }
 
 std::optional<Expr> BindRowCount(const std::optional<ast::Expr>& written, const ExprSite& site) {
   if (!written) return std::nullopt;
   Expr count = CoerceArgument(BindExpr(*written, site), TypeId::kInt64, site.clause,
                               site.context.parameters);
-  if (const ast::Expr* column = FindColumnName(*written)) {
+  if (ReadsOwnColumns(count)) {
+    const ast::Expr* column = FindColumnName(*written);
     throw SqlError(SqlState::kInvalidColumnReference,
                    fmt::format("argument of {} must not contain variables", site.clause))
-        .At(column->position);
+        .At(column != nullptr ? column->position : written->position);
   }
   return count;
 }
 
 // Computes the outputs in the plan, so that Sort can read them. The unknown ones stay outside it,
 // since they are the same in every row.
-void ComputeOutputs(Projection& projection, std::vector<SortKey>& keys) {
+void ComputeOutputs(Projection& projection) {
   std::vector<Expr> computed;
   for (Located& output : projection.outputs) {
     if (output.type() == TypeId::kUnknown) continue;
     Expr column = MakeColumn(static_cast<uint32_t>(computed.size()), output.expr.type);
     computed.push_back(std::exchange(output.expr, std::move(column)));
   }
-  for (SortKey& key : keys) {
-    key.column = std::get<ColumnRef>(projection.outputs[key.column].expr.node).index;
-  }
   projection.input = MakeProject(std::move(projection.input), std::move(computed));
+}
+
+uint32_t ComputedColumn(const Projection& projection, uint32_t output) {
+  return std::get<ColumnRef>(projection.outputs[output].expr.node).index;
+}
+
+bool NeedsRows(const std::optional<Expr>& bound) {
+  return bound && (ReadsColumns(*bound) || HasOuterColumns(*bound));
+}
+
+// For bounds that come from a subquery or an enclosing query: numbers the rows and filters them.
+Plan FilterByRank(Plan rows, TopN top, BindContext& context) {
+  const uint32_t width = Width(rows);
+  if (top.order.empty()) top.order = ExposeOrder(rows);
+  const uint32_t first = Width(rows);
+  rows = MakeWindow(std::move(rows),
+                    {.order = top.order, .calls = {{WindowFunction::kRowNumber}, {top.ranking}}});
+  const Expr number = ColumnOf(rows, first);
+  const Expr rank = ColumnOf(rows, first + 1);
+
+  Expr offset = MakeCall("checked_offset", top.offset.value_or(MakeBigint(0)));
+  Expr count = MakeCall("checked_limit", top.count.value_or(MakeNull(TypeId::kInt64)));
+  rows = AttachSubqueries(std::move(rows), std::vector{&offset, &count}, context);
+  offset = MakeForm(Form::kCoalesce, {std::move(offset), MakeBigint(0)});
+  Expr is_within = MakeAnd(
+      {MakeCall(">", count, MakeBigint(0)), MakeCall("<=", MakeCall("-", rank, offset), count)});
+  Expr is_kept = MakeAnd({MakeForm(Form::kCoalesce, {std::move(is_within), MakeBool(true)}),
+                          MakeCall(">", number, offset)});
+  rows = MakeFilter(std::move(rows), std::move(is_kept));
+  if (!top.order.empty()) rows = MakeSort(std::move(rows), std::move(top.order));
+  return KeepFirstColumns(std::move(rows), width);
+}
+
+Plan PlanOrderAndBounds(Plan rows, TopN top, BindContext& context) {
+  if (NeedsRows(top.count) || NeedsRows(top.offset)) {
+    return FilterByRank(std::move(rows), std::move(top), context);
+  }
+  if (top.ranking != WindowFunction::kRowNumber) return MakeTopN(std::move(rows), std::move(top));
+  if (!top.order.empty()) rows = MakeSort(std::move(rows), std::move(top.order));
+  if (!top.count && !top.offset) return rows;
+  return MakeLimit(std::move(rows), std::move(top.count), std::move(top.offset));
 }
 
 }  // namespace
@@ -56,14 +107,48 @@ std::vector<SortKey> BindSortKeys(std::span<const ast::OrderItem> items, Project
                                   const ExprSite& site) {
   std::vector<SortKey> keys;
   for (const ast::OrderItem& item : items) {
-    const auto column = static_cast<uint32_t>(FindOrAddOutput(item.expr, projection, site));
-    Located& output = projection.outputs[column];
-    output.expr =
-        CoerceUnknownToText({std::move(output.expr), output.position}, site.context.parameters);
+    const uint32_t column = FindOrAddOutput(item.expr, "ORDER BY", projection, site);
+    RequireOrdering(projection.outputs[column].type(), ast::StartOf(item.expr));
     if (std::ranges::count(keys, column, &SortKey::column) > 0) continue;
     keys.push_back({column, {item.descending, item.nulls_first.value_or(item.descending)}});
   }
   return keys;
+}
+
+std::vector<uint32_t> BindDistinctOn(std::span<const ast::Expr> items, std::vector<SortKey>& keys,
+                                     Projection& projection, const ExprSite& site) {
+  std::vector<uint32_t> distinct;
+  for (const ast::Expr& item : items) {
+    const uint32_t column = FindOrAddOutput(item, "DISTINCT ON", projection, site);
+    RequireEquality(projection.outputs[column].type(), ast::StartOf(item));
+    distinct.push_back(column);
+    if (std::ranges::count(keys, column, &SortKey::column) == 0) keys.push_back({column, {}});
+  }
+  const auto first_other = std::ranges::find_if(
+      keys, [&](const SortKey& key) { return std::ranges::count(distinct, key.column) == 0; });
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (std::ranges::find(keys, distinct[i], &SortKey::column) < first_other) continue;
+    throw SqlError(SqlState::kInvalidColumnReference,
+                   "SELECT DISTINCT ON expressions must match initial ORDER BY expressions")
+        .At(ast::StartOf(items[i]));
+  }
+  return distinct;
+}
+
+void KeepFirstRows(std::span<const uint32_t> distinct, std::span<const SortKey> keys,
+                   Projection& projection) {
+  ComputeOutputs(projection);
+  TopN top{.count = MakeBigint(1)};
+  for (const SortKey& key : keys) {
+    const uint32_t column = ComputedColumn(projection, key.column);
+    if (std::ranges::find(distinct, key.column) != distinct.end()) {
+      top.partition.push_back(column);
+    } else {
+      top.order.push_back({column, key.order});
+    }
+  }
+  if (top.order.empty()) top.order = ExposeOrder(projection.input);
+  projection.input = MakeTopN(std::move(projection.input), std::move(top));
 }
 
 Projection SortAndLimit(Projection projection, std::vector<SortKey> keys, const ast::Query& query,
@@ -72,11 +157,11 @@ Projection SortAndLimit(Projection projection, std::vector<SortKey> keys, const 
   std::optional<Expr> count = BindRowCount(query.limit, {context, scope, "LIMIT"});
   if (keys.empty() && !count && !offset) return projection;
 
-  ComputeOutputs(projection, keys);
-  if (!keys.empty()) projection.input = MakeSort(std::move(projection.input), std::move(keys));
-  if (count || offset) {
-    projection.input = MakeLimit(std::move(projection.input), std::move(count), std::move(offset));
-  }
+  ComputeOutputs(projection);
+  for (SortKey& key : keys) key.column = ComputedColumn(projection, key.column);
+  TopN top{.order = std::move(keys), .count = std::move(count), .offset = std::move(offset)};
+  if (query.with_ties) top.ranking = WindowFunction::kRank;
+  projection.input = PlanOrderAndBounds(std::move(projection.input), std::move(top), context);
   projection.outputs.erase(projection.outputs.begin() + std::ssize(projection.names),
                            projection.outputs.end());
   return projection;

@@ -1,4 +1,4 @@
-// Plans ORDER BY, LIMIT and OFFSET.
+// Plans ORDER BY, DISTINCT ON, LIMIT and OFFSET.
 #pragma once
 
 #include <span>
@@ -13,6 +13,14 @@ namespace freshet {
 // Keys over the outputs, which gain one without a name for each expression that is not among them.
 std::vector<SortKey> BindSortKeys(std::span<const ast::OrderItem> items, Projection& projection,
                                   const ExprSite& site);
+
+// The outputs that DISTINCT ON names. Those that `keys` lack are added to them, to sort last.
+std::vector<uint32_t> BindDistinctOn(std::span<const ast::Expr> items, std::vector<SortKey>& keys,
+                                     Projection& projection, const ExprSite& site);
+
+// Keeps the first row by `keys` of each value of the `distinct` outputs.
+void KeepFirstRows(std::span<const uint32_t> distinct, std::span<const SortKey> keys,
+                   Projection& projection);
 
 // Sorts by `keys`, applies the query's LIMIT and OFFSET, and drops the outputs without a name.
 // `scope` only serves the error for a limit that names a column.

@@ -54,6 +54,13 @@ Projection ProjectAll(Plan input, std::vector<std::string> names, size_t positio
   return projection;
 }
 
+std::vector<Expr*> OutputExpressions(Projection& projection) {
+  std::vector<Expr*> exprs;
+  exprs.reserve(projection.outputs.size());
+  for (Located& output : projection.outputs) exprs.push_back(&output.expr);
+  return exprs;
+}
+
 BoundQuery Close(Projection projection, Parameters& parameters) {
   std::vector<Expr> exprs;
   exprs.reserve(projection.outputs.size());

@@ -23,6 +23,8 @@ struct Projection {
 // Gives the columns of `input` as they are. Errors about them point at `position`.
 Projection ProjectAll(Plan input, std::vector<std::string> names, size_t position);
 
+std::vector<Expr*> OutputExpressions(Projection& projection);
+
 // Puts the outputs into the plan, with text for those that are unknown.
 BoundQuery Close(Projection projection, Parameters& parameters);
 

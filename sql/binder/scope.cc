@@ -6,20 +6,15 @@
 #include <iterator>
 #include <utility>
 
+#include "sql/binder/columns.h"
 #include "sql/binder/nearest_name.h"
 #include "sql/expr/build.h"
-#include "sql/parser/errors.h"
 
 namespace freshet {
 namespace {
 
-void Shift(Expr& expr, uint32_t offset) {
-  if (auto* column = std::get_if<ColumnRef>(&expr.node)) column->index += offset;
-  for (Expr& arg : expr.args) Shift(arg, offset);
-}
-
 void Shift(std::vector<ScopeColumn>& columns, uint32_t offset) {
-  for (ScopeColumn& column : columns) Shift(column.value, offset);
+  for (ScopeColumn& column : columns) column.value = ShiftColumns(std::move(column.value), offset);
 }
 
 bool Has(const std::vector<ScopeColumn>& columns, std::string_view name) {
@@ -54,6 +49,12 @@ Scope Scope::OfColumns(std::string name, std::span<const std::string> column_nam
   return scope;
 }
 
+Scope Scope::OfScalar(std::string name, std::string column_name, Type type) {
+  Scope scope = OfColumns(std::move(name), {&column_name, 1}, {&type, 1});
+  scope.ranges_.front().is_scalar = true;
+  return scope;
+}
+
 void Scope::Rename(const ast::Alias& alias) {
   if (alias.columns.size() > columns_.size()) {
     throw SqlError(SqlState::kInvalidColumnReference,
@@ -62,22 +63,29 @@ void Scope::Rename(const ast::Alias& alias) {
   }
   for (size_t i = 0; i < alias.columns.size(); ++i) columns_[i].name = alias.columns[i].text;
   std::string hidden_name = ranges_.size() == 1 ? ranges_.front().name : "";
+  const bool is_scalar = ranges_.size() == 1 && ranges_.front().is_scalar;
   ranges_.clear();
-  ranges_.push_back(
-      {.name = alias.name.text, .hidden_name = std::move(hidden_name), .columns = columns_});
+  ranges_.push_back({.name = alias.name.text,
+                     .hidden_name = std::move(hidden_name),
+                     .columns = columns_,
+                     .is_scalar = is_scalar});
+}
+
+void Scope::AddRange(Range range) {
+  for (const Range& other : ranges_) {
+    const bool in_two_schemas =
+        !range.schema.empty() && !other.schema.empty() && range.schema != other.schema;
+    if (range.name != other.name || in_two_schemas) continue;
+    throw SqlError(SqlState::kDuplicateAlias,
+                   fmt::format("table name \"{}\" specified more than once", range.name));
+  }
+  ranges_.push_back(std::move(range));
 }
 
 void Scope::Append(Scope right) {
   for (Range& range : right.ranges_) {
-    for (const Range& other : ranges_) {
-      const bool in_two_schemas =
-          !range.schema.empty() && !other.schema.empty() && range.schema != other.schema;
-      if (range.name != other.name || in_two_schemas) continue;
-      throw SqlError(SqlState::kDuplicateAlias,
-                     fmt::format("table name \"{}\" specified more than once", range.name));
-    }
     Shift(range.columns, width_);
-    ranges_.push_back(std::move(range));
+    AddRange(std::move(range));
   }
   Shift(right.columns_, width_);
   std::ranges::move(right.columns_, std::back_inserter(columns_));
@@ -88,13 +96,14 @@ void Scope::Append(Scope right) {
   width_ += right.width_;
 }
 
-void Scope::Merge(std::vector<ScopeColumn> merged) {
+void Scope::Merge(std::vector<ScopeColumn> merged, const std::optional<ast::Name>& alias) {
+  if (alias) AddRange({.name = alias->text, .columns = merged});
   std::erase_if(columns_, [&](const ScopeColumn& column) { return Has(merged, column.name); });
   std::ranges::move(columns_, std::back_inserter(merged));
   columns_ = std::move(merged);
 }
 
-const Scope::Range& Scope::FindRange(std::span<const std::string> qualifier,
+const Scope::Range* Scope::FindRange(std::span<const std::string> qualifier,
                                      size_t position) const {
   const std::string& name = qualifier.back();
   const Range* found = nullptr;
@@ -107,18 +116,23 @@ const Scope::Range& Scope::FindRange(std::span<const std::string> qualifier,
     }
     found = &range;
   }
-  if (found != nullptr) return *found;
+  return found;
+}
 
+SqlError Scope::NoSuchRange(const std::string& name, size_t position) const {
   const auto renamed = std::ranges::find(ranges_, name, &Range::hidden_name);
   if (renamed != ranges_.end()) {
-    throw SqlError(SqlState::kUndefinedTable,
-                   fmt::format("invalid reference to FROM-clause entry for table \"{}\"", name))
+    return SqlError(SqlState::kUndefinedTable,
+                    fmt::format("invalid reference to FROM-clause entry for table \"{}\"", name))
         .WithHint(
             fmt::format("Perhaps you meant to reference the table alias \"{}\".", renamed->name))
         .At(position);
   }
-  throw SqlError(SqlState::kUndefinedTable,
-                 fmt::format("missing FROM-clause entry for table \"{}\"", name))
+  NearestName nearest(name);
+  for (const Range& range : ranges_) nearest.Consider(range.name, range.name);
+  return SqlError(SqlState::kUndefinedTable,
+                  fmt::format("missing FROM-clause entry for table \"{}\"", name))
+      .WithHint(nearest.Hint("table"))
       .At(position);
 }
 
@@ -126,7 +140,6 @@ SqlError Scope::NoSuchColumn(const ast::ColumnName& name, size_t position) const
   const bool is_bare = name.qualifier.empty();
   NearestName nearest(name.name);
   for (const Range& range : ranges_) {
-    if (is_bare && range.name == name.name) return NotSupported("a whole-row reference", position);
     for (const ScopeColumn& column : range.columns) {
       const bool is_elsewhere = !is_bare && range.name != name.qualifier.back();
       if (is_elsewhere && column.name != name.name) continue;
@@ -140,11 +153,11 @@ SqlError Scope::NoSuchColumn(const ast::ColumnName& name, size_t position) const
       .At(position);
 }
 
-const ScopeColumn& Scope::Resolve(const ast::ColumnName& name, size_t position) const {
-  const std::vector<ScopeColumn>& candidates =
-      name.qualifier.empty() ? columns_ : FindRange(name.qualifier, position).columns;
+const ScopeColumn* Scope::Find(const ast::ColumnName& name, size_t position) const {
+  const Range* range = name.qualifier.empty() ? nullptr : FindRange(name.qualifier, position);
+  if (!name.qualifier.empty() && range == nullptr) return nullptr;
   const ScopeColumn* found = nullptr;
-  for (const ScopeColumn& column : candidates) {
+  for (const ScopeColumn& column : range != nullptr ? range->columns : columns_) {
     if (column.name != name.name) continue;
     if (found != nullptr) {
       throw SqlError(SqlState::kAmbiguousColumn,
@@ -153,17 +166,8 @@ const ScopeColumn& Scope::Resolve(const ast::ColumnName& name, size_t position) 
     }
     found = &column;
   }
-  if (found == nullptr) throw NoSuchColumn(name, position);
-  return *found;
-}
-
-const std::vector<ScopeColumn>& Scope::Expand(const ast::Star& star, size_t position) const {
-  if (!star.qualifier.empty()) return FindRange(star.qualifier, position).columns;
-  if (ranges_.empty()) {
-    throw SqlError(SqlState::kSyntaxError, "SELECT * with no tables specified is not valid")
-        .At(position);
-  }
-  return columns_;
+  if (found == nullptr && range != nullptr) throw NoSuchColumn(name, position);
+  return found;
 }
 
 bool Scope::HasColumn(std::string_view name) const { return Has(columns_, name); }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,7 +16,7 @@ namespace freshet {
 
 struct ScopeColumn {
   std::string name;
-  Expr value;  // A column of the plan, or a cast of one if USING merged two types.
+  Expr value;  // A column of the plan, or what USING has merged from two.
 };
 
 class Scope {
@@ -26,6 +27,9 @@ class Scope {
   static Scope OfColumns(std::string name, std::span<const std::string> column_names,
                          std::span<const Type> types);
 
+  // Of a function in FROM that gives no record. The name of the relation means its one column.
+  static Scope OfScalar(std::string name, std::string column_name, Type type);
+
   // Hides every other name of a relation.
   void Rename(const ast::Alias& alias);
 
@@ -33,11 +37,26 @@ class Scope {
   void Append(Scope right);
 
   // For USING: `merged` come first, in place of all that have their names.
-  void Merge(std::vector<ScopeColumn> merged);
+  void Merge(std::vector<ScopeColumn> merged, const std::optional<ast::Name>& alias);
 
-  // These throw unless the name means exactly one thing.
-  const ScopeColumn& Resolve(const ast::ColumnName& name, size_t position) const;
-  const std::vector<ScopeColumn>& Expand(const ast::Star& star, size_t position) const;
+  // What a qualifier can name.
+  struct Range {
+    std::string schema;  // Empty once it has an alias, and for what is not in the catalog.
+    std::string name;
+    std::string hidden_name;  // What its alias replaced.
+    std::vector<ScopeColumn> columns;
+    bool is_scalar = false;
+  };
+
+  // These give null if the name is left to an enclosing query, and throw if it is wrong here.
+  const Range* FindRange(std::span<const std::string> qualifier, size_t position) const;
+  const ScopeColumn* Find(const ast::ColumnName& name, size_t position) const;
+
+  // For a name that neither this scope nor any around it has.
+  SqlError NoSuchRange(const std::string& name, size_t position) const;
+  SqlError NoSuchColumn(const ast::ColumnName& name, size_t position) const;
+
+  bool empty() const { return ranges_.empty(); }
 
   // Those that a bare name can reach, in the order of *.
   const std::vector<ScopeColumn>& columns() const { return columns_; }
@@ -50,22 +69,13 @@ class Scope {
   std::string Describe(uint32_t column) const;  // For messages: "o.total".
 
  private:
-  // What a qualifier can name.
-  struct Range {
-    std::string schema;  // Empty once it has an alias, and for what is not in the catalog.
-    std::string name;
-    std::string hidden_name;  // What its alias replaced.
-    std::vector<ScopeColumn> columns;
-  };
-
   struct KeyedTable {
     uint32_t begin;
     uint32_t end;
     std::vector<uint32_t> key;
   };
 
-  const Range& FindRange(std::span<const std::string> qualifier, size_t position) const;
-  SqlError NoSuchColumn(const ast::ColumnName& name, size_t position) const;
+  void AddRange(Range range);
 
   std::vector<Range> ranges_;
   std::vector<ScopeColumn> columns_;

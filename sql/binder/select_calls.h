@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "sql/binder/bind_window.h"
 #include "sql/binder/lifted_aggregate.h"
 #include "sql/plan/plan.h"
 
@@ -20,7 +21,7 @@ struct ColumnUse {
 
 struct SelectCalls {
   std::vector<LiftedAggregate> aggregates;
-  std::vector<size_t> set_positions;  // Where each set-returning call is written.
+  WindowCalls windows;
   std::vector<ColumnUse> column_uses;
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string_view>
 
 #include "sql/binder/bind_expr.h"
 
@@ -12,7 +13,19 @@ namespace freshet {
 // lifted call that stands for one of them.
 Expr LiftSetCall(Expr call, size_t position, const ExprSite& site);
 
-// Adds a column for each lifted set-returning call in `outputs`, and makes them read it.
-Plan PlanSetCalls(Plan input, std::span<Located> outputs, BindContext& context);
+// Adds a column for each lifted set-returning call in `exprs`, and makes them read it.
+Plan PlanSetCalls(Plan input, std::span<Expr* const> exprs, BindContext& context);
+
+// Throws 0A000 if `value` holds such a call.
+void RefuseSetCalls(const Located& value, std::string_view clause);
+
+struct BoundFunction {
+  Plan plan;
+  Scope scope;
+};
+
+// `item` is a FROM item that holds `function`. Its alias is not yet applied.
+BoundFunction BindTableFunction(const ast::TableFunction& function, const ast::FromItem& item,
+                                BindContext& context);
 
 }  // namespace freshet

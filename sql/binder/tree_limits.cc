@@ -1,6 +1,9 @@
 #include "sql/binder/tree_limits.h"
 
 #include <algorithm>
+#include <map>
+#include <span>
+#include <vector>
 
 #include "sql/parser/errors.h"
 #include "sql/plan/expressions.h"
@@ -30,15 +33,27 @@ struct PlanSize {
   size_t expansion = 1;
 };
 
-PlanSize Measure(const Plan& plan) {
+using SharedSizes = std::map<SharedId, std::vector<PlanSize>>;  // The innermost meaning is last.
+
+// A Get is as deep as what it reads, which the optimizer may put in its place.
+PlanSize Measure(const Plan& plan, SharedSizes& shared) {
   PlanSize size;
-  for (const Plan& input : plan.inputs) {
-    const PlanSize below = Measure(input);
+  if (const auto* get = std::get_if<Get>(&plan.node); get != nullptr && !shared[get->id].empty()) {
+    size.depth = shared[get->id].back().depth + 1;
+    size.inlined_depth = shared[get->id].back().inlined_depth;
+  }
+  const auto* let = std::get_if<Let>(&plan.node);
+  const std::span<const SharedId> ids = let != nullptr ? let->ids : std::span<const SharedId>();
+  for (size_t i = 0; i < plan.inputs.size(); ++i) {
+    const PlanSize below = Measure(plan.inputs[i], shared);
+    if (i < ids.size()) shared[ids[i]].push_back(below);
     size.nodes += below.nodes;
     size.depth = std::max(size.depth, below.depth + 1);
     size.inlined_depth = std::max(size.inlined_depth, below.inlined_depth);
     size.expansion += below.expansion;
   }
+  for (const SharedId id : ids) shared[id].pop_back();
+
   size_t deepest = 0;
   for (const Expr* expr : ExpressionsOf(plan)) {
     const ExprSize own = Measure(*expr);
@@ -48,6 +63,11 @@ PlanSize Measure(const Plan& plan) {
   size.inlined_depth += deepest;
   size.expansion += plan.types.size();
   return size;
+}
+
+PlanSize Measure(const Plan& plan) {
+  SharedSizes shared;
+  return Measure(plan, shared);
 }
 
 }  // namespace

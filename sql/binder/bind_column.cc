@@ -1,0 +1,205 @@
+#include "sql/binder/bind_column.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "sql/binder/correlation.h"
+#include "sql/binder/lifted.h"
+
+namespace freshet {
+namespace {
+
+// A place whose names are in reach. `level` counts the queries around it.
+struct Place {
+  const ExprSite* site;
+  size_t level;
+};
+
+// The innermost comes first.
+std::vector<Place> PlacesInReach(const ExprSite& site) {
+  const std::vector<OuterQuery>& outer = site.context.outer_queries;
+  std::vector<Place> places = {{&site, outer.size()}};
+  for (size_t level = outer.size(); level-- > 0;) {
+    if (outer[level].is_visible) places.push_back({outer[level].site, level});
+  }
+  return places;
+}
+
+// Hands a value of the query at `level` inward, through each subquery on the way.
+Expr Capture(Expr value, size_t level, BindContext& context) {
+  for (; level < context.outer_queries.size(); ++level) {
+    std::vector<Expr>& captured = context.outer_queries[level].captured;
+    const auto index = static_cast<uint32_t>(std::ranges::find(captured, value) - captured.begin());
+    const Type type = value.type;
+    if (index == captured.size()) captured.push_back(value);
+    value = {OuterColumn{static_cast<uint32_t>(level), index}, type};
+  }
+  return value;
+}
+
+Expr Use(const ScopeColumn& column, size_t position, Place place) {
+  BindContext& context = place.site->context;
+  const auto* plain = std::get_if<ColumnRef>(&column.value.node);
+  if (place.site->calls != nullptr && plain != nullptr) {
+    place.site->calls->column_uses.push_back({plain->index, position});
+  }
+  return Capture(plain != nullptr ? column.value : context.expansion.Copy(column.value),
+                 place.level, context);
+}
+
+std::vector<ScopeColumn> UseAll(std::span<const ScopeColumn> columns, size_t position,
+                                Place place) {
+  place.site->context.expansion.Spend(columns.size());
+  std::vector<ScopeColumn> used;
+  used.reserve(columns.size());
+  for (const ScopeColumn& column : columns)
+    used.push_back({column.name, Use(column, position, place)});
+  return used;
+}
+
+struct FoundRange {
+  const Scope::Range* range;
+  Place place;
+};
+
+std::optional<FoundRange> FindRange(std::span<const std::string> qualifier, size_t position,
+                                    const ExprSite& site) {
+  for (const Place place : PlacesInReach(site)) {
+    const Scope::Range* range = place.site->scope.FindRange(qualifier, position);
+    if (range != nullptr) return FoundRange{range, place};
+  }
+  return std::nullopt;
+}
+
+// The scope whose names make the best hint: the innermost that has any.
+const Scope& ScopeForErrors(const ExprSite& site) {
+  for (const Place place : PlacesInReach(site)) {
+    if (!place.site->scope.empty()) return place.site->scope;
+  }
+  return site.scope;
+}
+
+SqlError NoSuchRange(std::span<const std::string> qualifier, size_t position,
+                     const ExprSite& site) {
+  const std::string& name = qualifier.back();
+  for (const OuterQuery& outer : site.context.outer_queries) {
+    if (outer.site->scope.FindRange(qualifier, position) == nullptr) continue;
+    return SqlError(SqlState::kUndefinedTable,
+                    fmt::format("invalid reference to FROM-clause entry for table \"{}\"", name))
+        .WithHint(fmt::format("There is an entry for table \"{}\", but it cannot be referenced "
+                              "from this part of the query.",
+                              name))
+        .At(position);
+  }
+  return ScopeForErrors(site).NoSuchRange(name, position);
+}
+
+// Sets aside the last elements of a vector for as long as it lives.
+template <typename T>
+class Hidden {
+ public:
+  Hidden(std::vector<T>& all, size_t kept) : all_(all) {
+    const auto first = all.begin() + static_cast<ptrdiff_t>(kept);
+    hidden_.assign(std::make_move_iterator(first), std::make_move_iterator(all.end()));
+    all.erase(first, all.end());
+  }
+  Hidden(const Hidden&) = delete;
+  Hidden& operator=(const Hidden&) = delete;
+  ~Hidden() { std::ranges::move(hidden_, std::back_inserter(all_)); }
+
+ private:
+  std::vector<T>& all_;
+  std::vector<T> hidden_;
+};
+
+Expr BindAt(const ast::Expr& expr, size_t level, BindContext& context) {
+  const ExprSite& site = *context.outer_queries[level].site;
+  const Hidden tables(context.common_tables, context.outer_queries[level].common_tables);
+  const Hidden queries(context.outer_queries, level);
+  return BindExpr(expr, site).expr;
+}
+
+}  // namespace
+
+Expr BindColumnName(const ast::ColumnName& name, size_t position, const ExprSite& site) {
+  for (const Place place : PlacesInReach(site)) {
+    const ScopeColumn* column = place.site->scope.Find(name, position);
+    if (column != nullptr) return Use(*column, position, place);
+  }
+  if (!name.qualifier.empty()) throw NoSuchRange(name.qualifier, position, site);
+  const std::optional<FoundRange> found = FindRange({&name.name, 1}, position, site);
+  if (found && found->range->is_scalar)
+    return Use(found->range->columns[0], position, found->place);
+  throw ScopeForErrors(site).NoSuchColumn(name, position);
+}
+
+std::vector<ScopeColumn> ExpandStar(const ast::Star& star, size_t position, const ExprSite& site) {
+  if (star.qualifier.empty()) {
+    if (site.scope.empty()) {
+      throw SqlError(SqlState::kSyntaxError, "SELECT * with no tables specified is not valid")
+          .At(position);
+    }
+    return UseAll(site.scope.columns(), position, PlacesInReach(site).front());
+  }
+  const std::optional<FoundRange> found = FindRange(star.qualifier, position, site);
+  if (!found) throw NoSuchRange(star.qualifier, position, site);
+  return UseAll(found->range->columns, position, found->place);
+}
+
+std::optional<std::vector<ScopeColumn>> FindWholeRow(const ast::ColumnName& name, size_t position,
+                                                     const ExprSite& site) {
+  for (const Place place : PlacesInReach(site)) {
+    if (place.site->scope.Find(name, position) != nullptr) return std::nullopt;
+  }
+  std::vector<std::string> qualifier = name.qualifier;
+  qualifier.push_back(name.name);
+  if (qualifier.size() > 2) return std::nullopt;
+  const std::optional<FoundRange> found = FindRange(qualifier, position, site);
+  if (!found || found->range->is_scalar) return std::nullopt;
+  return UseAll(found->range->columns, position, found->place);
+}
+
+bool ReadsOwnColumns(const Expr& expr) {
+  const bool is_column =
+      std::holds_alternative<ColumnRef>(expr.node) && !LiftedNumber(expr, LiftedKind::kSubquery);
+  return is_column || std::ranges::any_of(expr.args, ReadsOwnColumns);
+}
+
+bool ReadsOnlyOuterColumns(std::span<const Expr> exprs) {
+  return std::ranges::any_of(exprs, HasOuterColumns) &&
+         std::ranges::none_of(exprs, ReadsOwnColumns);
+}
+
+Expr BindInOuterQuery(const ast::Expr& expr, BindContext& context) {
+  size_t level = context.outer_queries.size() - 1;
+  while (!context.outer_queries.at(level).is_visible) --level;
+  return Capture(BindAt(expr, level, context), level, context);
+}
+
+InnerQuery::InnerQuery(const ExprSite& site, bool is_visible) : context_(site.context) {
+  context_.outer_queries.push_back(
+      {.site = &site, .common_tables = context_.common_tables.size(), .is_visible = is_visible});
+}
+
+InnerQuery::~InnerQuery() { context_.outer_queries.pop_back(); }
+
+// A value may have been captured for an expression that the plan has no use for.
+std::vector<Expr> InnerQuery::Arguments(Plan& plan) const {
+  const std::vector<Expr>& captured = context_.outer_queries.back().captured;
+  if (captured.empty()) return {};
+  std::vector<Expr> renumbered = captured;
+  std::vector<Expr> arguments;
+  for (Expr& column : OuterColumnsRead(plan)) {
+    const uint32_t old_index = std::exchange(std::get<OuterColumn>(column.node).index,
+                                             static_cast<uint32_t>(arguments.size()));
+    arguments.push_back(captured[old_index]);
+    renumbered[old_index] = std::move(column);
+  }
+  SubstituteOuterColumns(plan, renumbered);
+  return arguments;
+}
+
+}  // namespace freshet

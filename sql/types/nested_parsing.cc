@@ -124,7 +124,7 @@ class LiteralScanner {
     const bool is_first = level == found_.size();
     if (is_first) found_.emplace_back();
     int32_t length = 0;
-    if (!Take('}')) {
+    if (level > 0 || !Take('}')) {  // Only the whole array may be empty.
       do {
         ScanItem(level, /*sets_rank=*/is_first && length == 0);
         ++length;

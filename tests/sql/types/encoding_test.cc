@@ -7,7 +7,9 @@
 #include <numeric>
 #include <random>
 
+#include "sql/types/binary_format.h"
 #include "sql/types/compare.h"
+#include "sql/types/value_order.h"
 #include "tests/sql/types/outcome.h"
 
 namespace freshet {
@@ -63,6 +65,23 @@ std::vector<Samples> AllSamples() {
        {"0", "1 mon", "30 days", "720 hours", "-1 us", "1 day -24 hours",
         "2147483647 mons 2147483647 days 9223372036854775807 us",
         "-2147483648 mons -2147483648 days -9223372036854775807 us"}},
+      {TypeId::kTime, {"00:00", "12:30:00.5", "24:00"}},
+      {EnumType({"low", "high"}, {.name = "level"}), {"low", "high"}},
+      {TypeId::kChar, {"", " ", "a", "a  ", "a\t", "a b"}},
+      {CharType(3), {"", "a", "a\t", "é b"}},
+      {TypeId::kBytea, {"", "\\x00", "\\x0000", "\\x00ff", "\\x01", "\\xff"}},
+      {TypeId::kUuid, {std::string(32, '0'), std::string(32, 'f')}},
+      {TypeId::kJson, {"1", " 1", "{}"}},
+      {TypeId::kJsonb,
+       {"null", "[]", "[[]]", "[null]", "[0, 0]", "1", "1.0", "true", "false", R"("")", "{}",
+        R"({"b": 1, "aa": []})", R"({"c": 1, "d": 1})", R"({"b": 1.0, "aa": []})"}},
+      {ArrayType(TypeId::kInt32),
+       {"{}", "{1}", "{1,2}", "{1,NULL}", "{NULL}", "{{1,2}}", "{{1},{2}}", "[0:1]={1,2}"}},
+      {ArrayType(NumericType(5, 2)), {"{1}", "{1.5,NaN}", "{0,-1}"}},
+      {ArrayType(ArrayType(TypeId::kText)), {"{}", R"({"{}"})", R"({"{a}","{a,b}"})"}},
+      {RecordType({{"a", TypeId::kFloat64}, {"b", TypeId::kBytea}}),
+       {"(,)", "(0,)", "(-0,)", R"((0,""))", "(NaN,a)"}},
+      {MapType(TypeId::kText, TypeId::kInt64), {"{}", "{a=>1}", "{b=>2,a=>1}", "{a=>NULL}"}},
   };
 }
 
@@ -90,12 +109,10 @@ std::vector<std::string> Printed(const Column& column) {
   return texts;
 }
 
-int CompareCells(const Column& column, size_t left, size_t right, SortOrder order) {
+int CompareInOrder(const Column& column, size_t left, size_t right, SortOrder order) {
   if (column.IsNull(left) || column.IsNull(right))
     return Compare(column.IsNull(left), column.IsNull(right)) * (order.nulls_first ? -1 : 1);
-  const int ascending = VisitPhysical(column.type().id, [&]<typename T>(std::type_identity<T>) {
-    return Compare(column.values<T>()[left], column.values<T>()[right]);
-  });
+  const int ascending = CompareRows(column, left, column, right);
   return order.descending ? -ascending : ascending;
 }
 
@@ -133,8 +150,8 @@ TEST_P(EncodingPropertyTest, KeysSortAsSqlDoes) {
     const ByteRows keys = EncodeKeys(pair, kRows, orders);
     for (size_t left = 0; left < kRows; ++left) {
       for (size_t right = 0; right < left; ++right) {
-        int expected = CompareCells(pair[0], left, right, orders[0]);
-        if (expected == 0) expected = CompareCells(pair[1], left, right, orders[1]);
+        int expected = CompareInOrder(pair[0], left, right, orders[0]);
+        if (expected == 0) expected = CompareInOrder(pair[1], left, right, orders[1]);
         ASSERT_EQ(Compare(keys[left], keys[right]), expected)
             << DescribeRow(pair, left) << " and " << DescribeRow(pair, right);
         ASSERT_EQ(keys[left].starts_with(keys[right]), expected == 0);
@@ -173,6 +190,15 @@ TEST_P(EncodingPropertyTest, RowsAndChunksKeepWrittenForms) {
   }
 }
 
+TEST_P(EncodingPropertyTest, BinaryFormsReadBack) {
+  for (const Column& column : columns_) {
+    if (column.IsNull(0)) continue;
+    std::string bytes;
+    AppendBinary(column, 0, bytes);
+    EXPECT_EQ(ParseBinary(bytes, column.type()), Value::At(column, 0)) << Printed(column)[0];
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, EncodingPropertyTest, testing::Range<uint64_t>(0, 8));
 
 TEST(EncodingTest, TakesNoColumnsAndNoRows) {
@@ -191,7 +217,7 @@ TEST(EncodingTest, TakesNoColumnsAndNoRows) {
 // Data directories hold these bytes. A change here needs a new format version.
 TEST(EncodingTest, ValuesKeepTheirStoredBytes) {
   const struct {
-    TypeId type;
+    Type type;
     const char* text;
     const char* key;
     const char* row;
@@ -211,6 +237,13 @@ TEST(EncodingTest, ValuesKeepTheirStoredBytes) {
       {TypeId::kDate, "1999-12-31", "7f", "0001"},
       {TypeId::kTimestamp, "2000-01-01 00:00:01", "830f4240", "0040420f0000000000"},
       {TypeId::kInterval, "1 mon 2 days 3 us", "81208103", "00020406"},
+      {TypeId::kTime, "00:00:00.000001", "8101", "0002"},
+      {CharType(2), "a", "016100", "00026120"},
+      {TypeId::kBytea, "\\x0061", "0100ff610000", "00020061"},
+      {TypeId::kJsonb, R"({"a": true})", "078101016100058101",
+       "0012050100020000000100000003000000610301"},
+      {ArrayType(TypeId::kInt16), "{1,NULL}", "018101ff00810181028101",
+       "00170102000000010000000200000002000000020000800100"},
   };
   for (const auto& test : cases) {
     const Column columns[] = {ParseText(test.text, test.type).column()};

@@ -59,6 +59,10 @@ struct ValueCase {
   std::string_view expected;
 };
 
+Type ItemsType() {
+  return ArrayType(RecordType({{"sku", TypeId::kText}, {"units", ArrayType(TypeId::kInt16)}}));
+}
+
 TEST(JsonDecoderTest, ReadsEverySpellingOfAValue) {
   const ValueCase cases[] = {
       {TypeId::kInt64, "9007199254740993", "9007199254740993"},
@@ -99,6 +103,23 @@ TEST(JsonDecoderTest, ReadsEverySpellingOfAValue) {
       {TypeId::kTimestampTz, R"("2024-03-01T05:00:00-0500")", "2024-03-01 10:00:00+00"},
       {TimestampType(TypeId::kTimestamp, 0), R"("2024-03-01 10:00:00.6")", "2024-03-01 10:00:01"},
       {TypeId::kInterval, R"("PT1H30M")", "01:30:00"},
+      {TypeId::kTime, R"("10:00:00.5Z")", "10:00:00.5"},
+      {CharType(3), R"("é")", "é  "},
+      {TypeId::kBytea, R"("AP8\/YQ==")", "\\x00ff3f61"},
+      {TypeId::kUuid, R"("A0EEBC999C0B4EF8BB6D6BB9BD380A11")",
+       "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
+      {EnumType({"low", "high"}, {.name = "level"}), R"("high")", "high"},
+      {TypeId::kJson, R"({"Bb":1,  "A":1e2})", R"({"Bb":1,  "A":1e2})"},
+      {TypeId::kJsonb, R"({"Bb":1,  "A":1e2})", R"({"A": 100, "Bb": 1})"},
+      {TypeId::kJsonb, R"("[1]")", R"("[1]")"},
+      {ArrayType(TypeId::kInt32), R"([ 1 , "2", null ])", "{1,2,NULL}"},
+      {ArrayType(TypeId::kText), R"([["a]"], ["b\""]])", R"({{a]},{"b\""}})"},
+      {ArrayType(TypeId::kJsonb), "[[1], 2]", "{[1],2}"},
+      {ArrayType(TypeId::kInt32), "[]", "{}"},
+      {ItemsType(), R"([{"sku": "a", "SKU": "b", "x": [{}], "Units": [1]}, {}, null])",
+       R"x({"(a,{1})","(,)",NULL})x"},
+      {MapType(TypeId::kInt32, TypeId::kText), R"({"10": "a", "9": null, "10": "b"})",
+       "{9=>NULL,10=>b}"},
   };
   for (const auto& [type, json, expected] : cases)
     EXPECT_EQ(DecodeValue(type, json), expected) << json;
@@ -116,7 +137,7 @@ TEST(JsonDecoderTest, SaysWhyAValueDoesNotFit) {
       {TypeId::kInt64, R"("")", "not a number"},
       {TypeId::kInt64, R"("NaN")", "not a whole number"},
       {TypeId::kInt64, "true", "not a number"},
-      {TypeId::kInt64, "[1]", "only a text column"},
+      {TypeId::kInt64, "[1]", "it is an object or an array"},
       {TypeId::kNumeric, R"("12,50")", "invalid input syntax"},
       {NumericType(3, 2), "10", "overflow"},
       {TypeId::kFloat64, "1e999", "out of range"},
@@ -133,6 +154,19 @@ TEST(JsonDecoderTest, SaysWhyAValueDoesNotFit) {
       {TypeId::kTimestamp, "1709287200", "timestamp.unit"},
       {TypeId::kTimestampTz, R"("1709287200500")", "timestamp.unit"},
       {TypeId::kInterval, "60", "needs a unit"},
+      {TypeId::kTime, R"("10:00:00+02")", "without an offset"},
+      {TypeId::kBytea, R"("YQ")", "base64"},
+      {TypeId::kUuid, R"("a0ee")", "invalid input syntax"},
+      {TypeId::kJsonb, R"(["\u0000"])", "Unicode escape"},
+      {EnumType({"low"}, {.name = "level"}), R"("Low")", "invalid input value for enum level"},
+      {ArrayType(TypeId::kInt32), R"("{1}")", "not an array"},
+      {ArrayType(TypeId::kInt32), "[[1], [2, 3]]", "differ in length"},
+      {ArrayType(TypeId::kInt32), "[[1], 2]", "differ in length"},
+      {ArrayType(TypeId::kInt32), "[[[[[[[1]]]]]]]", "dimensions"},
+      {ItemsType(), R"([{}, {"units": [1.5]}])",
+       R"(value 1.5 of field "v[2].units[1]" does not fit type smallint: it is not a whole)"},
+      {ItemsType(), "[7]", R"(field "v[1]" does not fit type record: it is not an object)"},
+      {MapType(TypeId::kText, TypeId::kBool), R"({"k": 2})", R"(field "v['k']")"},
   };
   for (const auto& [type, json, cause] : cases) {
     EXPECT_THAT(DecodeValue(type, json), AllOf(StartsWith("misfit: "), HasSubstr(cause))) << json;

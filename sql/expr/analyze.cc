@@ -1,10 +1,7 @@
 #include "sql/expr/analyze.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
-
-#include "sql/functions/casts.h"
 
 namespace freshet {
 namespace {
@@ -12,41 +9,6 @@ namespace {
 void CollectColumns(const Expr& expr, std::vector<uint32_t>& columns) {
   if (const auto* column = std::get_if<ColumnRef>(&expr.node)) columns.push_back(column->index);
   for (const Expr& arg : expr.args) CollectColumns(arg, columns);
-}
-
-// Looks through the widening casts that the binder puts on literals.
-std::optional<int64_t> IntegerConstant(const Expr& expr) {
-  if (std::holds_alternative<Cast>(expr.node) && expr.type.modifier < 0)
-    return IntegerConstant(expr.args[0]);
-  const Value* value = ConstantValueOf(expr);
-  if (value == nullptr || value->is_null()) return std::nullopt;
-  if (expr.type.id == TypeId::kInt16) return value->Get<int16_t>();
-  if (expr.type.id == TypeId::kInt32) return value->Get<int32_t>();
-  if (expr.type.id == TypeId::kInt64) return value->Get<int64_t>();
-  return std::nullopt;
-}
-
-// Whether a constant second argument rules out the errors that the function has in general.
-bool IsSafeForConstant(const ScalarFunction& function, const Expr& second) {
-  const std::string& name = function.name;
-  if (name == "~~" || name == "!~~" || name == "~~*" || name == "!~~*") {
-    const Value* pattern = ConstantValueOf(second);
-    return pattern != nullptr && !pattern->Get<std::string_view>().ends_with('\\');
-  }
-  const TypeId result = function.result.id;
-  if (result != TypeId::kInt16 && result != TypeId::kInt32 && result != TypeId::kInt64)
-    return false;
-  const int64_t divisor = IntegerConstant(second).value_or(0);
-  if (name == "%" || name == "mod") return divisor != 0;
-  return name == "/" && divisor != 0 && divisor != -1;
-}
-
-bool NodeCanFail(const Expr& expr) {
-  if (const auto* cast = std::get_if<Cast>(&expr.node))
-    return CastCanFail(expr.args[0].type, expr.type, cast->is_explicit);
-  const auto* call = std::get_if<Call>(&expr.node);
-  if (call == nullptr || !call->function->can_fail) return false;
-  return expr.args.size() != 2 || !IsSafeForConstant(*call->function, expr.args[1]);
 }
 
 void CollectConjuncts(Expr predicate, std::vector<Expr>& terms) {
@@ -82,10 +44,6 @@ Volatility VolatilityOf(const Expr& expr) {
   Volatility volatility = call != nullptr ? call->function->volatility : Volatility::kImmutable;
   for (const Expr& arg : expr.args) volatility = std::max(volatility, VolatilityOf(arg));
   return volatility;
-}
-
-bool CanFail(const Expr& expr) {
-  return NodeCanFail(expr) || std::ranges::any_of(expr.args, CanFail);
 }
 
 bool IsBoolConstant(const Expr& expr, bool value) {

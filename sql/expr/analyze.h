@@ -35,7 +35,8 @@ std::vector<Expr> SplitConjuncts(Expr predicate);
 
 // Replaces immutable parts that read no column or parameter with their values, and drops the
 // arguments of AND, OR, CASE and COALESCE that constants make unreachable or idle. It raises
-// nothing: a part that fails is left as it is, to fail only for the rows that reach it.
+// nothing: a part that fails is left as it is, to fail only for the rows that reach it. A few calls
+// with a constant argument become cheaper ones.
 Expr FoldConstants(Expr expr);
 
 }  // namespace freshet

@@ -295,12 +295,13 @@ const Column& Evaluator::FixedValue(const Expr& expr) const {
                    fmt::format("there is no parameter ${}", index + 1));
   }
   const Value& value = context_.parameters[index];
-  const TypeId given = value.type().id;
-  if (given != expr.type.id && !(IsStringType(given) && IsStringType(expr.type.id))) {
+  const Type given = WithoutModifier(value.type());
+  const Type wanted = WithoutModifier(expr.type);
+  if (given != wanted && !(IsStringType(given.id) && IsStringType(wanted.id))) {
     throw SqlError(
         SqlState::kDatatypeMismatch,
         fmt::format("type of parameter {} ({}) does not match that when preparing the plan ({})",
-                    index + 1, TypeName(given), TypeName(expr.type.id)));
+                    index + 1, TypeName(given), TypeName(wanted)));
   }
   return value.column();
 }

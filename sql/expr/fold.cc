@@ -6,6 +6,7 @@
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/expr/evaluate.h"
+#include "sql/types/array.h"
 
 namespace freshet {
 namespace {
@@ -32,16 +33,70 @@ Expr Collapse(Expr survivor, Type type) {
   return TryEvaluate(MakeCast(std::move(survivor), type));
 }
 
+bool ReadsOuterColumns(const Expr& expr) {
+  return std::holds_alternative<OuterColumn>(expr.node) ||
+         std::ranges::any_of(expr.args, ReadsOuterColumns);
+}
+
+// `= ANY` of a constant array is an IN list, which is searched faster and which planners know.
+Expr FoldMembership(Expr expr, bool is_negated) {
+  const Expr& list = expr.args[1];
+  const Type type = ElementType(list.type);
+  if (!IsConstant(list) || WithoutModifier(type) != WithoutModifier(expr.args[0].type)) return expr;
+  const auto array = ConstantValueOf(list)->Get<Array>();
+  if (array.size() == 0 || array.size() > kBatchRows) return expr;
+  const Column elements = ElementsOf(array, type);
+  expr.args.pop_back();
+  for (size_t i = 0; i < elements.size(); ++i)
+    expr.args.push_back(MakeConstant(Value::At(elements, i)));
+  Expr listed = MakeForm(Form::kIn, std::move(expr.args));
+  return is_negated ? MakeNot(std::move(listed)) : listed;
+}
+
+bool IsWidenedDate(const Expr& expr) {
+  const bool is_timestamp =
+      expr.type.id == TypeId::kTimestamp || expr.type.id == TypeId::kTimestampTz;
+  return is_timestamp && std::holds_alternative<Cast>(expr.node) &&
+         expr.args[0].type.id == TypeId::kDate;
+}
+
+// A date that is compared with a constant timestamp need not be cast, which could fail: it is
+// compared with that timestamp's day instead.
+Expr FoldDateComparison(Expr expr, std::string_view symbol) {
+  const size_t date_side = IsWidenedDate(expr.args[0]) ? 0 : 1;
+  const Expr& moment = expr.args[1 - date_side];
+  if (!IsWidenedDate(expr.args[date_side]) || !IsConstant(moment)) return expr;
+  Expr day = TryEvaluate(MakeCast(moment, TypeId::kDate));
+  if (TryEvaluate(MakeCast(day, moment.type)) != moment) {
+    if (symbol == "=" || symbol == "<>") return expr;
+    // The day itself starts before the moment.
+    const bool wants_earlier = symbol.starts_with('<') == (date_side == 0);
+    return MakeCall(wants_earlier ? "<=" : ">", std::move(expr.args[date_side].args[0]),
+                    std::move(day));
+  }
+  expr.args[date_side] = Expr(std::move(expr.args[date_side].args[0]));
+  expr.args[1 - date_side] = std::move(day);
+  return MakeCall(symbol, std::move(expr.args));
+}
+
+bool IsComparison(std::string_view name) {
+  return name == "=" || name == "<>" || name == "<" || name == "<=" || name == ">" || name == ">=";
+}
+
 Expr FoldCall(Expr expr, const ScalarFunction& function) {
   if (function.is_strict && std::ranges::any_of(expr.args, IsNullConstant)) {
     // An argument that fails whatever the row holds must still raise its error.
     const auto always_fails = [](const Expr& arg) {
-      return !ReadsColumns(arg) && !HasParameters(arg) && CanFail(arg);
+      return !ReadsColumns(arg) && !ReadsOuterColumns(arg) && !HasParameters(arg) && CanFail(arg);
     };
     if (std::ranges::none_of(expr.args, always_fails)) return MakeNull(expr.type);
   }
   if (function.volatility != Volatility::kImmutable) return expr;
-  return TryEvaluate(std::move(expr));
+  if (std::ranges::all_of(expr.args, IsConstant)) return TryEvaluate(std::move(expr));
+  const std::string& name = function.name;
+  if (name == "= any" || name == "<> all") return FoldMembership(std::move(expr), name == "<> all");
+  if (IsComparison(name)) return FoldDateComparison(std::move(expr), name);
+  return expr;
 }
 
 Expr FoldConnective(Expr expr, Form form) {

@@ -5,6 +5,7 @@ expr_dep = declare_dependency(
     files(
       'analyze.cc',
       'build.cc',
+      'can_fail.cc',
       'evaluate.cc',
       'fold.cc',
       'operands.cc',

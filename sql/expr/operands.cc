@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "sql/types/compare.h"
+#include "sql/types/value_order.h"
 
 namespace freshet {
 namespace {
@@ -13,6 +14,11 @@ constexpr size_t kLinearSearchLimit = 8;
 
 // Takes NULL for the value that its zero bytes spell.
 void CompareValues(const Operand& left, const Operand& right, std::span<bool> equal) {
+  if (!HasPhysicalOrder(left.column.type().id)) {
+    for (size_t row = 0; row < equal.size(); ++row)
+      equal[row] = CompareRows(left.column, left.RowOf(row), right.column, right.RowOf(row)) == 0;
+    return;
+  }
   VisitPhysical(left.column.type().id, [&]<typename T>(std::type_identity<T>) {
     const std::span<const T> lefts = left.column.values<T>();
     const std::span<const T> rights = right.column.values<T>();
@@ -39,6 +45,15 @@ void Search(const Operand& value, std::span<const Column* const> candidates,
     const auto matches = [&](const T& candidate) { return SqlEqual(wanted, candidate); };
     found[row] = is_long ? std::binary_search(list.begin(), list.end(), wanted, less)
                          : std::any_of(list.begin(), list.end(), matches);
+  }
+}
+
+void SearchByValueOrder(const Operand& value, std::span<const Column* const> candidates,
+                        std::span<bool> found) {
+  for (size_t row = 0; row < found.size(); ++row) {
+    found[row] = std::ranges::any_of(candidates, [&](const Column* candidate) {
+      return CompareRows(value.column, value.RowOf(row), *candidate, 0) == 0;
+    });
   }
 }
 
@@ -129,8 +144,12 @@ Column NullIfEqual(const Operand& left, const Operand& right, size_t rows) {
 Column TestIsAmong(const Operand& value, std::span<const Column* const> candidates, size_t rows) {
   ColumnBuilder out(TypeId::kBool, rows);
   const std::span<bool> found = out.Extend<bool>(rows);
-  VisitPhysical(value.column.type().id,
-                [&]<typename T>(std::type_identity<T>) { Search<T>(value, candidates, found); });
+  if (const TypeId id = value.column.type().id; HasPhysicalOrder(id)) {
+    VisitPhysical(id,
+                  [&]<typename T>(std::type_identity<T>) { Search<T>(value, candidates, found); });
+  } else {
+    SearchByValueOrder(value, candidates, found);
+  }
   const bool lists_null =
       std::ranges::any_of(candidates, [](const Column* candidate) { return candidate->IsNull(0); });
   for (size_t row = 0; row < rows; ++row) {

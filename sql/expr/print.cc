@@ -70,6 +70,10 @@ class Printer {
   std::string PrintNode(const Call& call, const Expr& expr) const {
     const std::string& name = call.function->name;
     if (name == "not") return fmt::format("(NOT {})", Print(expr.args[0]));
+    if (name == "field") return PrintField(expr.args[0], expr.args[1]);
+    if (name == "subscript")
+      return fmt::format("{}[{}]", Print(expr.args[0]),
+                         Join(std::span(expr.args).subspan(1), "]["));
     const bool is_word = name[0] >= 'a' && name[0] <= 'z';
     if (is_word) return fmt::format("{}({})", name, Join(expr.args, ", "));
     if (expr.args.size() == 1) return fmt::format("({} {})", name, Print(expr.args[0]));
@@ -97,6 +101,11 @@ class Printer {
         break;
     }
     return PrintCase(args);
+  }
+
+  std::string PrintField(const Expr& record, const Expr& index) const {
+    const RecordField& field = RecordFields(record.type)[ConstantValueOf(index)->Get<int32_t>()];
+    return fmt::format("({}).{}", Print(record), field.name);
   }
 
   std::string PrintCase(std::span<const Expr> args) const {

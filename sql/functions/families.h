@@ -6,6 +6,8 @@
 namespace freshet {
 
 void RegisterArithmetic(FunctionRegistry& registry);
+void RegisterArrayContents(FunctionRegistry& registry);
+void RegisterArrayFunctions(FunctionRegistry& registry);
 void RegisterByteFunctions(FunctionRegistry& registry);
 void RegisterCollected(FunctionRegistry& registry);
 void RegisterComparisons(FunctionRegistry& registry);
@@ -16,14 +18,24 @@ void RegisterDateOperators(FunctionRegistry& registry);
 void RegisterDateToChar(FunctionRegistry& registry);
 void RegisterFloatMath(FunctionRegistry& registry);
 void RegisterHashFunctions(FunctionRegistry& registry);
+void RegisterJsonAccess(FunctionRegistry& registry);
+void RegisterJsonBuilding(FunctionRegistry& registry);
+void RegisterJsonEdits(FunctionRegistry& registry);
+void RegisterJsonPaths(FunctionRegistry& registry);
+void RegisterJsonbContainment(FunctionRegistry& registry);
 void RegisterLike(FunctionRegistry& registry);
 void RegisterMathFunctions(FunctionRegistry& registry);
 void RegisterNumberToChar(FunctionRegistry& registry);
 void RegisterNumericMath(FunctionRegistry& registry);
+void RegisterRecordsAndMaps(FunctionRegistry& registry);
 void RegisterRegexFunctions(FunctionRegistry& registry);
+void RegisterSeries(FunctionRegistry& registry);
 void RegisterSessionFunctions(FunctionRegistry& registry);
 void RegisterStatistics(FunctionRegistry& registry);
 void RegisterStringBuilding(FunctionRegistry& registry);
 void RegisterStringFunctions(FunctionRegistry& registry);
+
+// Comes last, since it adds ANY and ALL for the operators of the others.
+void RegisterQuantifiers(FunctionRegistry& registry);
 
 }  // namespace freshet

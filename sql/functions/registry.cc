@@ -12,6 +12,8 @@ namespace {
 FunctionRegistry RegisterBuiltins() {
   FunctionRegistry registry;
   RegisterArithmetic(registry);
+  RegisterArrayContents(registry);
+  RegisterArrayFunctions(registry);
   RegisterByteFunctions(registry);
   RegisterCollected(registry);
   RegisterComparisons(registry);
@@ -22,15 +24,24 @@ FunctionRegistry RegisterBuiltins() {
   RegisterDateToChar(registry);
   RegisterFloatMath(registry);
   RegisterHashFunctions(registry);
+  RegisterJsonAccess(registry);
+  RegisterJsonBuilding(registry);
+  RegisterJsonEdits(registry);
+  RegisterJsonPaths(registry);
+  RegisterJsonbContainment(registry);
   RegisterLike(registry);
   RegisterMathFunctions(registry);
   RegisterNumberToChar(registry);
   RegisterNumericMath(registry);
+  RegisterRecordsAndMaps(registry);
   RegisterRegexFunctions(registry);
+  RegisterSeries(registry);
   RegisterSessionFunctions(registry);
   RegisterStatistics(registry);
   RegisterStringBuilding(registry);
   RegisterStringFunctions(registry);
+
+  RegisterQuantifiers(registry);
   return registry;
 }
 

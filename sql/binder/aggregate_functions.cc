@@ -76,6 +76,20 @@ Signatures FractionOfAny(const Signature& args) {
   return FractionOf({AnyElement({args[1]})[0][0]});
 }
 
+// Two rows, whose columns are pairwise of one type.
+Signatures TwoRows(const Signature& args) {
+  if (args.empty() || args.size() % 2 != 0) return {};
+  const size_t width = args.size() / 2;
+  Signature types = args;
+  for (size_t i = 0; i < width; ++i) {
+    const std::optional<Type> common = CommonType(args[i], args[width + i]);
+    if (!common) return {};
+    const bool is_text = common->id == kUnknown || common->id == kVarchar;
+    types[i] = types[width + i] = is_text ? kText : *common;
+  }
+  return {types};
+}
+
 Expr Bigint(int64_t value) { return MakeConstant(Value::Of(kInt64, value)); }
 
 template <AggregateKind kKind>
@@ -183,15 +197,58 @@ Expr Intercept(AggregateRecipe& recipe) {
 
 // The extreme among pairs of a frequency and a value, so that a tie goes to the first in the order.
 Expr Mode(AggregateRecipe& recipe) {
+  const bool is_descending = recipe.orders()[0].descending;
   const Expr frequency = MakeColumn(1, kInt64);
-  const Expr rank = recipe.is_descending() ? frequency : MakeCall("-", frequency);
+  const Expr rank = is_descending ? frequency : MakeCall("-", frequency);
   Expr pair =
       OnlyWhere(MakeCall(">", frequency, Bigint(0)), MakeRecord({rank, recipe.Argument(0)}));
-  return MakeField(recipe.Add({.kind = recipe.is_descending() ? kMax : kMin,
+  return MakeField(recipe.Add({.kind = is_descending ? kMax : kMin,
                                .argument = std::move(pair),
                                .distinct = true,
                                .reads_frequency = true}),
                    1);
+}
+
+// The place of the imagined row from 1, if it comes before or after the rows that tie with it.
+Expr PlaceOfImagined(AggregateRecipe& recipe, bool follows_ties) {
+  const auto width = static_cast<uint32_t>(recipe.orders().size());
+  std::vector<Expr> precedes;
+  for (uint32_t i = 0; i < width; ++i) {
+    const SortOrder order = recipe.orders()[i];
+    const Expr imagined = recipe.Argument(i);
+    const Expr value = recipe.Argument(width + i);
+    precedes.push_back(MakeNot(MakeForm(Form::kNotDistinct, {value, imagined})));
+    precedes.push_back(
+        MakeForm(Form::kCoalesce, {MakeCall(order.descending ? ">" : "<", value, imagined),
+                                   MakeIsNull(order.nulls_first ? value : imagined)}));
+  }
+  precedes.push_back(MakeBool(follows_ties));
+  Expr counted = OnlyWhere(MakeForm(Form::kCase, std::move(precedes)), MakeBool(true));
+  return MakeCall("+", recipe.Add(kCount, std::move(counted)), Bigint(1));
+}
+
+Expr Rank(AggregateRecipe& recipe) { return PlaceOfImagined(recipe, /*follows_ties=*/false); }
+
+Expr DenseRank(AggregateRecipe& recipe) {
+  Expr rank = Rank(recipe);
+  recipe.MakeDistinct();
+  return rank;
+}
+
+Expr Share(Expr part, Expr whole) {
+  return MakeCall("ratio", MakeCast(std::move(part), kFloat64),
+                  MakeCast(std::move(whole), kFloat64));
+}
+
+Expr PercentRank(AggregateRecipe& recipe) {
+  Expr before = MakeCall("-", Rank(recipe), Bigint(1));
+  return MakeForm(Form::kCoalesce, {Share(std::move(before), recipe.Add(kCountRows, std::nullopt)),
+                                    MakeConstant(Value::Of(kFloat64, 0.0))});
+}
+
+Expr CumulativeShare(AggregateRecipe& recipe) {
+  Expr place = PlaceOfImagined(recipe, /*follows_ties=*/true);
+  return Share(std::move(place), MakeCall("+", recipe.Add(kCountRows, std::nullopt), Bigint(1)));
 }
 
 Expr ArrayAgg(AggregateRecipe& recipe) {
@@ -245,6 +302,8 @@ constexpr AggregateFunction kAggregates[] = {
     {"count", Countable, Count},
     {"covar_pop", TwoFloats, Covariance<Of::kPopulation>},
     {"covar_samp", TwoFloats, Covariance<Of::kSample>},
+    {"cume_dist", TwoRows, CumulativeShare, AggregateInput::kHypothetical},
+    {"dense_rank", TwoRows, DenseRank, AggregateInput::kHypothetical},
     {"every", kBoolean, BoolAnd},
     {"json_agg", AnyElement, JsonAgg},
     {"json_object_agg", Anything<2>, JsonObjectAgg},
@@ -253,10 +312,12 @@ constexpr AggregateFunction kAggregates[] = {
     {"max", Ordered, Primitive<kMax>},
     {"min", Ordered, Primitive<kMin>},
     {"mode", AnyElement, Mode, AggregateInput::kOrderedSet},
+    {"percent_rank", TwoRows, PercentRank, AggregateInput::kHypothetical},
     {"percentile_cont", Interpolable, Primitive<kCollect>, AggregateInput::kOrderedSet,
      "continuous_percentile"},
     {"percentile_disc", FractionOfAny, Primitive<kCollect>, AggregateInput::kOrderedSet,
      "discrete_percentile"},
+    {"rank", TwoRows, Rank, AggregateInput::kHypothetical},
     {"regr_avgx", TwoFloats, OfPaired<kAvg, kX>},
     {"regr_avgy", TwoFloats, OfPaired<kAvg, kY>},
     {"regr_count", TwoFloats, OfPaired<kCount, kX>},
@@ -289,6 +350,10 @@ Expr AggregateRecipe::Add(AggregateKind kind, std::optional<Expr> argument) {
 Expr AggregateRecipe::Add(LiftedAggregate part) {
   parts_.push_back(std::move(part));
   return MakeColumn(static_cast<uint32_t>(parts_.size() - 1), ResultType(parts_.back()));
+}
+
+void AggregateRecipe::MakeDistinct() {
+  for (LiftedAggregate& part : parts_) part.distinct = true;
 }
 
 const AggregateFunction* FindAggregate(std::string_view name) {

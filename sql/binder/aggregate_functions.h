@@ -16,10 +16,10 @@ namespace freshet {
 // Collects the primitives of one call. Their arguments read the call's as columns.
 class AggregateRecipe {
  public:
-  AggregateRecipe(std::vector<Type> argument_types, bool is_descending)
-      : argument_types_(std::move(argument_types)), is_descending_(is_descending) {}
+  AggregateRecipe(std::vector<Type> argument_types, std::vector<SortOrder> orders)
+      : argument_types_(std::move(argument_types)), orders_(std::move(orders)) {}
 
-  bool is_descending() const { return is_descending_; }  // Of WITHIN GROUP.
+  const std::vector<SortOrder>& orders() const { return orders_; }  // Of WITHIN GROUP.
   size_t argument_count() const { return argument_types_.size(); }
   Expr Argument(uint32_t index) const;
 
@@ -27,11 +27,13 @@ class AggregateRecipe {
   Expr Add(AggregateKind kind, std::optional<Expr> argument);
   Expr Add(LiftedAggregate part);
 
+  void MakeDistinct();  // Of the primitives so far.
+
   std::vector<LiftedAggregate> parts() && { return std::move(parts_); }
 
  private:
   std::vector<Type> argument_types_;
-  bool is_descending_;
+  std::vector<SortOrder> orders_;
   std::vector<LiftedAggregate> parts_;
 };
 
@@ -39,6 +41,7 @@ enum class AggregateInput : uint8_t {
   kRows,
   kDistinctRows,  // As if DISTINCT were written.
   kOrderedSet,    // The last argument is that of WITHIN GROUP, and `make` sees only that one.
+  kHypothetical,  // The arguments are those of an imagined row, and then those of WITHIN GROUP.
 };
 
 struct AggregateFunction {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 #include <string>
 #include <utility>
 
@@ -27,7 +26,8 @@ struct RowOperands {
 };
 
 bool IsOrderedSet(const AggregateFunction& function) {
-  return function.input == AggregateInput::kOrderedSet;
+  return function.input == AggregateInput::kOrderedSet ||
+         function.input == AggregateInput::kHypothetical;
 }
 
 bool IsDistinct(const AggregateFunction& function, const ast::FunctionCall& call) {
@@ -80,7 +80,8 @@ std::vector<Expr> CoerceArguments(const AggregateFunction& function, const ast::
     throw WrongUse("WITHIN GROUP is required for ordered-set aggregate " + name, call);
   if (!IsOrderedSet(function) && clauses.within_group)
     throw WrongUse(name + " is not an ordered-set aggregate, so it cannot have WITHIN GROUP", call);
-  if (clauses.within_group && clauses.order_by.size() != 1)
+  const size_t sorted = function.input == AggregateInput::kHypothetical ? args.size() / 2 : 1;
+  if (clauses.within_group && clauses.order_by.size() != sorted)
     throw NoSuchFunction(name, types, call.name.position);
 
   std::vector<Expr> coerced;
@@ -90,10 +91,12 @@ std::vector<Expr> CoerceArguments(const AggregateFunction& function, const ast::
 }
 
 AggregateParts Split(const AggregateFunction& function, std::span<const Expr> args,
-                     bool is_descending = false) {
+                     std::span<const ast::OrderItem> within_group = {}) {
   std::vector<Type> types;
   for (const Expr& arg : args) types.push_back(arg.type);
-  AggregateRecipe recipe(std::move(types), is_descending);
+  std::vector<SortOrder> orders;
+  for (const ast::OrderItem& item : within_group) orders.push_back(OrderOf(item));
+  AggregateRecipe recipe(std::move(types), std::move(orders));
   Expr result = function.make(recipe);
   return {std::move(recipe).parts(), std::move(result)};
 }
@@ -192,7 +195,7 @@ Expr LiftParts(AggregateParts split, const LiftedAggregate& shared, const ExprSi
       part.operands.push_back(site.context.expansion.Copy(operand));
     part.filter = shared.filter;
     const bool collects = part.kind == AggregateKind::kCollect;
-    if (collects || IsLinear(part.kind)) part.distinct = shared.distinct;
+    if (shared.distinct && (collects || IsLinear(part.kind))) part.distinct = true;
     if (collects) part.order = shared.order;
     results.push_back(Lift(std::move(part), site));
   }
@@ -213,21 +216,33 @@ Expr LiftOrdinary(const AggregateFunction& function, const ast::FunctionCall& ca
   return LiftParts(std::move(split), shared, site);
 }
 
+// The imagined row is compared with each row of the input, before there are groups.
+void RequireNoColumns(std::span<const Located> imagined) {
+  for (const Located& value : imagined) {
+    if (ReadsColumns(value.expr))
+      throw NotSupported("a hypothetical row that reads a column", value.position);
+  }
+}
+
 Expr LiftOrderedSet(const AggregateFunction& function, const ast::FunctionCall& call,
                     const ast::Expr& expr, RowOperands row, const ExprSite& site) {
   std::vector<Located> located = BindDirectArguments(expr, site);
-  std::ranges::move(row.args, std::back_inserter(located));
+  if (function.input == AggregateInput::kHypothetical) RequireNoColumns(located);
+  for (Located& value : row.args) {
+    RequireOrdering(value.expr.type, value.position);
+    located.push_back(std::move(value));
+  }
   std::vector<Expr> args =
       CoerceArguments(function, call, std::move(located), site.context.parameters);
-  const ast::OrderItem& item = ast::ClausesOf(call).order_by[0];
-  const Type type = args.back().type;
-  RequireOrdering(type, ast::StartOf(item.expr));
+  const std::vector<ast::OrderItem>& items = ast::ClausesOf(call).order_by;
 
-  LiftedAggregate shared{.order = {{MakeColumn(0, type), {.descending = item.descending}}},
-                         .filter = std::move(row.filter),
-                         .operands = {args.back()}};
+  LiftedAggregate shared{.filter = std::move(row.filter), .operands = args};
+  if (function.input == AggregateInput::kOrderedSet) {
+    shared.operands = {args.back()};
+    shared.order = {{MakeColumn(0, args.back().type), {.descending = items[0].descending}}};
+  }
   GuardOperands(shared);
-  Expr result = LiftParts(Split(function, shared.operands, item.descending), shared, site);
+  Expr result = LiftParts(Split(function, shared.operands, items), shared, site);
   if (function.finish.empty()) return result;
   args.pop_back();
   args.insert(args.begin(), std::move(result));

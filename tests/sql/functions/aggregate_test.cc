@@ -95,6 +95,11 @@ std::vector<AggregateCase> Cases() {
       {kMax, kFloat64, {"NaN", "Infinity"}, "NaN"},
       {kMin, kDate, {"2024-01-01", "1999-01-01"}, "1999-01-01"},
       {kMax, kInterval, {"1 mon", "31 days"}, "31 days"},
+      {kBitAnd, kInt16, {"-1", "NULL", "-6"}, "-6"},
+      {kBitOr, kInt32, {"1", "4"}, "5"},
+      {kBitXor, kInt64, {"-9223372036854775808", "3", "1"}, "-9223372036854775806"},
+      {kExists, kBool, {"NULL"}, "f"},
+      {kCollect, kText, {"b", "NULL", "a"}, "{b,NULL,a}"},
   };
 }
 
@@ -114,7 +119,7 @@ TEST(AccumulatorTest, GivesResultsThatSurviveSaving) {
 
 TEST(AccumulatorTest, RetractionLeavesNoTrace) {
   for (const AggregateCase& test : Cases()) {
-    if (test.kind == kMin || test.kind == kMax) continue;
+    if (!IsLinear(test.kind)) continue;
     SCOPED_TRACE(testing::PrintToString(test.values));
     Group group(test.kind, test.type);
     const std::string empty = group.Save();

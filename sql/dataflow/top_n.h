@@ -1,4 +1,5 @@
-// Maintains a TopN.
+// Maintains a TopN as at most two splits (leading_rows.h): one at the end of its range of rows, and
+// one at its offset.
 #pragma once
 
 #include <memory>

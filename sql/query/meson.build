@@ -9,6 +9,7 @@ query_dep = declare_dependency(
       'join_table.cc',
       'keyed_rows.cc',
       'outer_join.cc',
+      'partitioned_rows.cc',
       'pipeline.cc',
       'point_read.cc',
       'query_memory.cc',

@@ -1,6 +1,4 @@
 // The streams that hold no rows: Filter, Project, Unnest, UnionAll and Limit.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -118,17 +116,6 @@ class LimitStream final : public BatchStream {
   uint64_t rows_read_ = 0;
 };
 
-// Nothing for a clause that is absent or NULL.
-std::optional<uint64_t> EvaluateRowCount(const std::optional<Expr>& expr, std::string_view clause,
-                                         SqlState if_negative, const EvalContext& context) {
-  if (!expr) return std::nullopt;
-  const Value value = EvaluateConstant(*expr, context);
-  if (value.is_null()) return std::nullopt;
-  const auto count = value.Get<int64_t>();
-  if (count < 0) throw SqlError(if_negative, fmt::format("{} must not be negative", clause));
-  return static_cast<uint64_t>(count);
-}
-
 }  // namespace
 
 StreamPtr OpenFilter(const Filter& filter, StreamPtr input, const QueryContext& context) {
@@ -145,16 +132,6 @@ StreamPtr OpenUnnest(const Plan& unnest, StreamPtr input) {
 
 StreamPtr OpenUnionAll(const std::vector<Type>& types, std::vector<StreamPtr> inputs) {
   return std::make_unique<UnionStream>(types, std::move(inputs));
-}
-
-RowRange EvaluateLimit(const Limit& limit, const EvalContext& context) {
-  const std::optional<uint64_t> offset =
-      EvaluateRowCount(limit.offset, "OFFSET", SqlState::kInvalidRowCountInOffset, context);
-  const std::optional<uint64_t> count =
-      EvaluateRowCount(limit.count, "LIMIT", SqlState::kInvalidRowCountInLimit, context);
-  RowRange range{.first = offset.value_or(0)};
-  if (count) range.end = range.first + *count;
-  return range;
 }
 
 StreamPtr OpenLimit(RowRange range, StreamPtr input) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "sql/plan/row_range.h"
 #include "sql/query/execute.h"
 
 namespace freshet {
@@ -31,14 +32,6 @@ StreamPtr OpenHashAggregate(const Plan& aggregate, StreamPtr input, const QueryC
 StreamPtr OpenWindow(const Plan& window, StreamPtr input, const QueryContext& context);
 StreamPtr OpenTopN(const Plan& top, StreamPtr input, const QueryContext& context);
 
-// The rows that a Limit lets through, counted from 0.
-struct RowRange {
-  static constexpr uint64_t kNoEnd = UINT64_MAX;
-
-  uint64_t first = 0;
-  uint64_t end = kNoEnd;
-};
-RowRange EvaluateLimit(const Limit& limit, const EvalContext& context);
 StreamPtr OpenLimit(RowRange range, StreamPtr input);
 
 // Gives only the first `wanted_rows`, and holds about twice that many.

@@ -41,12 +41,21 @@ Plan KeepFirstColumns(Plan plan, uint32_t width) {
   return MakeSelection(std::move(plan), columns);
 }
 
+bool IsSingleRow(const Plan& plan) {
+  const auto* values = std::get_if<Values>(&plan.node);
+  return values != nullptr && values->rows.size() == 1 && plan.types.empty();
+}
+
 Expr MakeWhen(Expr condition, Expr value) {
   Expr otherwise = MakeNull(value.type);
   return MakeForm(Form::kCase, {std::move(condition), std::move(value), std::move(otherwise)});
 }
 
 Expr MakeBigint(int64_t value) { return MakeConstant(Value::Of(TypeId::kInt64, value)); }
+
+Expr MakeCountTo(Expr last) {
+  return MakeCall("generate_series", {MakeBigint(1), std::move(last), MakeBigint(1)});
+}
 
 Expr ExactForm(Expr value) {
   if (!HasSeveralForms(value.type)) return value;

@@ -21,9 +21,12 @@ Expr ProvideValue(Plan& plan, const Expr& value);
 // Leaves the first `width` columns.
 Plan KeepFirstColumns(Plan plan, uint32_t width);
 
+bool IsSingleRow(const Plan& plan);  // As MakeSingleRow gives.
+
 // CASE WHEN condition THEN value END
 Expr MakeWhen(Expr condition, Expr value);
 Expr MakeBigint(int64_t value);
+Expr MakeCountTo(Expr last);  // An array of the bigints from 1.
 
 // A value that is equal only for those that no expression can tell apart, as it can 2.5 and 2.50.
 Expr ExactForm(Expr value);

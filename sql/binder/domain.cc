@@ -14,11 +14,6 @@
 namespace freshet {
 namespace {
 
-bool IsSingleRow(const Plan& plan) {
-  const auto* values = std::get_if<Values>(&plan.node);
-  return values != nullptr && values->rows.size() == 1 && plan.types.empty();
-}
-
 // Rewrites a plan from its leaves up. A node that has been rewritten gives its own columns and then
 // the domain's. One that does not depend on the domain is left as it is.
 class DomainPusher {

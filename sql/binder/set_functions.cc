@@ -39,19 +39,12 @@ bool IsConstantSeries(const Expr& call) {
          !HasOuterColumns(call);
 }
 
-Plan PlanSeries(std::vector<Expr> bounds) {
-  if (bounds.size() == 2)
-    bounds.push_back(MakeCast(MakeBigint(1), WithoutModifier(bounds[0].type)));
-  return MakeSeries(std::move(bounds[0]), std::move(bounds[1]), std::move(bounds[2]));
-}
-
 // Adds the rows of the calls side by side, as the last columns but for their number.
 Plan Expand(Plan input, std::vector<Expr> calls, bool ordinality, BindContext& context) {
   if (calls.size() == 1 && !ordinality && IsConstantSeries(calls[0])) {
-    Plan series = PlanSeries(std::move(calls[0].args));
-    const auto* values = std::get_if<Values>(&input.node);
-    if (values != nullptr && values->rows.size() == 1 && input.types.empty()) return series;
-    return MakeJoin(std::move(input), std::move(series));
+    std::vector<Expr>& bounds = calls[0].args;
+    Plan series = MakeSeries(std::move(bounds[0]), std::move(bounds[1]), std::move(bounds[2]));
+    return IsSingleRow(input) ? series : MakeJoin(std::move(input), std::move(series));
   }
   std::vector<Type> elements;
   std::vector<Expr*> pointers;
@@ -81,7 +74,7 @@ std::vector<Expr> PlanCalls(std::vector<Expr> calls, bool ordinality, Plan& plan
     plan = PlanProject(std::move(plan), std::move(calls), context);
     return ColumnsOf(plan);
   }
-  const Expr one_row = MakeCall("generate_series", MakeBigint(1), MakeBigint(1));
+  const Expr one_row = MakeCountTo(MakeBigint(1));
   std::vector<Expr> sets;
   sets.reserve(calls.size());
   for (const Expr& call : calls) sets.push_back(SetFunctionOf(call) != nullptr ? call : one_row);

@@ -46,7 +46,7 @@ Plan IntersectOrExcept(ast::SetOperator op, Plan left, Plan right) {
   const Expr on_right = ColumnOf(rows, width + 1);
   if (op.all) {
     Expr copies = MakeCall(intersects ? "least" : "-", on_left, on_right);
-    const Expr series = MakeCall("generate_series", MakeBigint(1), std::move(copies));
+    const Expr series = MakeCountTo(std::move(copies));
     Unnest repeat{ProvideValues(rows, {&series, 1})};
     rows = MakeUnnest(std::move(rows), std::move(repeat), {&on_left.type, 1});
   } else {

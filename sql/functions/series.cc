@@ -59,6 +59,16 @@ bool SingleRow(int64_t rows) {
                  "more than one row returned by a subquery used as an expression");
 }
 
+int64_t CheckedLimit(int64_t rows) {
+  if (rows >= 0) return rows;
+  throw SqlError(SqlState::kInvalidRowCountInLimit, "LIMIT must not be negative");
+}
+
+int64_t CheckedOffset(int64_t rows) {
+  if (rows >= 0) return rows;
+  throw SqlError(SqlState::kInvalidRowCountInOffset, "OFFSET must not be negative");
+}
+
 }  // namespace
 
 void RegisterSeries(FunctionRegistry& registry) {
@@ -70,6 +80,8 @@ void RegisterSeries(FunctionRegistry& registry) {
   registry.AddAs<Timestamps>("generate_series", {kTimestampTz, kTimestampTz, kInterval},
                              ArrayType(kTimestampTz));
   registry.Add<SingleRow>("single_row").Internal();
+  registry.Add<CheckedLimit>("checked_limit").Internal();
+  registry.Add<CheckedOffset>("checked_offset").Internal();
 }
 
 }  // namespace freshet

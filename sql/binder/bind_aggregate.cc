@@ -57,11 +57,8 @@ void RequireAllowed(std::string_view what, size_t position, const ExprSite& site
 }
 
 ExprSite RowSite(const ExprSite& site, std::string_view clause, bool in_aggregate) {
-  return {.context = site.context,
-          .scope = site.scope,
-          .clause = clause,
-          .in_aggregate = in_aggregate,
-          .subqueries = site.subqueries};
+  return {
+      .context = site.context, .scope = site.scope, .clause = clause, .in_aggregate = in_aggregate};
 }
 
 // Casts the arguments, direct ones first, to the types of the overload that they choose.

@@ -195,7 +195,6 @@ Expr BindAggregateOrWindowCall(const ast::FunctionCall& call, const ast::Expr& e
   if (IsAggregate(name) && (clauses.within_group || !IsWindowFunction(name))) {
     return BindAggregate(call, expr, site);
   }
-  if (clauses.within_group) throw NotSupported("a hypothetical-set aggregate", expr.position);
   throw SqlError(SqlState::kWrongObjectType,
                  fmt::format("window function {} requires an OVER clause", name))
       .At(expr.position);

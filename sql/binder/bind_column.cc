@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 #include <utility>
 
+#include "sql/binder/columns.h"
 #include "sql/binder/correlation.h"
 #include "sql/binder/lifted.h"
+#include "sql/expr/build.h"
 
 namespace freshet {
 namespace {
@@ -74,6 +77,31 @@ std::optional<FoundRange> FindRange(std::span<const std::string> qualifier, size
   return std::nullopt;
 }
 
+// Whether an outer join has found a row of the range. A table's key is never NULL in one. Without a
+// key, a row of nothing but NULLs cannot be told from padding.
+Expr IsPresent(FoundRange found, size_t position) {
+  std::vector<ScopeColumn> witnesses = found.range->columns;
+  if (found.range->key_column) witnesses = {*found.range->key_column};
+  std::vector<Expr> terms;
+  for (ScopeColumn& column : UseAll(witnesses, position, found.place)) {
+    terms.push_back(MakeNot(MakeIsNull(std::move(column.value))));
+  }
+  return MakeOr(std::move(terms));
+}
+
+Expr WholeRowOf(FoundRange found, size_t position) {
+  if (found.range->is_scalar) return Use(found.range->columns[0], position, found.place);
+  std::vector<RecordField> fields;
+  std::vector<Expr> values;
+  for (ScopeColumn& column : UseAll(found.range->columns, position, found.place)) {
+    fields.push_back({std::move(column.name), column.value.type});
+    values.push_back(std::move(column.value));
+  }
+  Expr record = MakeRecord(RecordType(std::move(fields)), std::move(values));
+  if (!found.range->may_be_padding) return record;
+  return MakeWhen(IsPresent(found, position), std::move(record));
+}
+
 // The scope whose names make the best hint: the innermost that has any.
 const Scope& ScopeForErrors(const ExprSite& site) {
   for (const Place place : PlacesInReach(site)) {
@@ -129,10 +157,13 @@ Expr BindColumnName(const ast::ColumnName& name, size_t position, const ExprSite
     const ScopeColumn* column = place.site->scope.Find(name, position);
     if (column != nullptr) return Use(*column, position, place);
   }
+  std::vector<std::string> relation = name.qualifier;
+  relation.push_back(name.name);
+  if (relation.size() <= 2) {
+    const std::optional<FoundRange> found = FindRange(relation, position, site);
+    if (found) return WholeRowOf(*found, position);
+  }
   if (!name.qualifier.empty()) throw NoSuchRange(name.qualifier, position, site);
-  const std::optional<FoundRange> found = FindRange({&name.name, 1}, position, site);
-  if (found && found->range->is_scalar)
-    return Use(found->range->columns[0], position, found->place);
   throw ScopeForErrors(site).NoSuchColumn(name, position);
 }
 
@@ -149,17 +180,10 @@ std::vector<ScopeColumn> ExpandStar(const ast::Star& star, size_t position, cons
   return UseAll(found->range->columns, position, found->place);
 }
 
-std::optional<std::vector<ScopeColumn>> FindWholeRow(const ast::ColumnName& name, size_t position,
-                                                     const ExprSite& site) {
-  for (const Place place : PlacesInReach(site)) {
-    if (place.site->scope.Find(name, position) != nullptr) return std::nullopt;
-  }
-  std::vector<std::string> qualifier = name.qualifier;
-  qualifier.push_back(name.name);
-  if (qualifier.size() > 2) return std::nullopt;
-  const std::optional<FoundRange> found = FindRange(qualifier, position, site);
-  if (!found || found->range->is_scalar) return std::nullopt;
-  return UseAll(found->range->columns, position, found->place);
+Expr BindWholeRow(const ast::Star& star, size_t position, const ExprSite& site) {
+  const std::optional<FoundRange> found = FindRange(star.qualifier, position, site);
+  if (!found) throw NoSuchRange(star.qualifier, position, site);
+  return WholeRowOf(*found, position);
 }
 
 bool ReadsOwnColumns(const Expr& expr) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,9 +15,8 @@ Expr BindColumnName(const ast::ColumnName& name, size_t position, const ExprSite
 // The columns of `*` or `relation.*`.
 std::vector<ScopeColumn> ExpandStar(const ast::Star& star, size_t position, const ExprSite& site);
 
-// The columns of the relation that `name` means, if it means no column, as in row_to_json(o).
-std::optional<std::vector<ScopeColumn>> FindWholeRow(const ast::ColumnName& name, size_t position,
-                                                     const ExprSite& site);
+// `relation.*` as one value. A relation's name that means no column means this too.
+Expr BindWholeRow(const ast::Star& star, size_t position, const ExprSite& site);
 
 // Whether it reads a column or an aggregate of the query in which it stands.
 bool ReadsOwnColumns(const Expr& expr);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
 #include <optional>
 #include <utility>
 
@@ -24,27 +23,10 @@ std::vector<Expr> Pair(Expr first, Expr second) {
   return pair;
 }
 
-// A site that gains a guard with each part of a construct that has been bound.
-class GuardedSite {
- public:
-  explicit GuardedSite(const ExprSite& outer, std::string_view conditional = {}) : site_(outer) {
-    if (!conditional.empty()) site_.conditional = conditional;
-  }
-  GuardedSite(const GuardedSite&) = delete;
-  GuardedSite& operator=(const GuardedSite&) = delete;
-
-  const ExprSite& site() const { return site_; }
-
-  // `value` stays where it is while the site is in use.
-  void Assume(Guard::Test test, const Expr& value) {
-    site_.guard = &guards_.emplace_back(Guard{test, &value, site_.guard});
-  }
-  void ChangeLatest(Guard::Test test) { guards_.back().test = test; }
-
- private:
-  ExprSite site_;
-  std::deque<Guard> guards_;
-};
+ExprSite Inside(std::string_view conditional, ExprSite site) {
+  site.conditional = conditional;
+  return site;
+}
 
 bool IsRow(const ast::Expr& expr) { return std::holds_alternative<ast::Row>(expr.node); }
 
@@ -222,13 +204,7 @@ Expr BindExtreme(bool greatest, std::vector<Located> args, size_t position,
 }
 
 Expr BindCoalesce(const ast::Expr& expr, const ExprSite& site) {
-  GuardedSite rest(site, "COALESCE");
-  std::vector<Located> args;
-  args.reserve(expr.args.size());
-  for (const ast::Expr& arg : expr.args) {
-    args.push_back(BindExpr(arg, rest.site()));
-    rest.Assume(Guard::Test::kNull, args.back().expr);
-  }
+  std::vector<Located> args = BindExprs(expr.args, Inside("COALESCE", site));
   return MakeForm(Form::kCoalesce,
                   CoerceToCommonType(std::move(args), "COALESCE", site.context.parameters));
 }
@@ -238,12 +214,10 @@ Expr BindCoalesce(const ast::Expr& expr, const ExprSite& site) {
 Expr BindLogical(ast::Logical logical, const ast::Expr& expr, const ExprSite& site) {
   if (logical == ast::Logical::kNot) return MakeNot(BindCondition(expr.args[0], "NOT", site));
   const bool is_and = logical == ast::Logical::kAnd;
-  GuardedSite rest(site);
   std::vector<Expr> terms;
   terms.reserve(expr.args.size());
   for (const ast::Expr& term : expr.args) {
-    terms.push_back(BindCondition(term, is_and ? "AND" : "OR", rest.site()));
-    rest.Assume(is_and ? Guard::Test::kNotFalse : Guard::Test::kNotTrue, terms.back());
+    terms.push_back(BindCondition(term, is_and ? "AND" : "OR", site));
   }
   return is_and ? MakeAnd(std::move(terms)) : MakeOr(std::move(terms));
 }
@@ -251,25 +225,22 @@ Expr BindLogical(ast::Logical logical, const ast::Expr& expr, const ExprSite& si
 Expr BindCase(const ast::Case& shape, const ast::Expr& expr, const ExprSite& site) {
   const size_t first_branch = shape.has_operand ? 1 : 0;
   const size_t branches = (expr.args.size() - first_branch) / 2;
-  GuardedSite rest(site, "CASE");
+  const ExprSite inside = Inside("CASE", site);
   std::optional<Located> operand;
-  if (shape.has_operand) operand = BindCaseOperand(expr.args[0], branches, rest.site());
+  if (shape.has_operand) operand = BindCaseOperand(expr.args[0], branches, inside);
 
   // ELSE comes first among the results, since it weighs most in the choice of their type.
   std::vector<Expr> conditions;
-  conditions.reserve(branches);
   std::vector<Located> results;
   results.push_back({MakeNull(TypeId::kUnknown), expr.position});
   for (size_t branch = 0; branch < branches; ++branch) {
     const ast::Expr& when = expr.args[first_branch + 2 * branch];
     conditions.push_back(
-        operand ? Compare("=", *operand, BindExpr(when, rest.site()), when.position, site.context)
-                : BindCondition(when, "CASE/WHEN", rest.site()));
-    rest.Assume(Guard::Test::kTrue, conditions.back());
-    results.push_back(BindExpr(expr.args[first_branch + 2 * branch + 1], rest.site()));
-    rest.ChangeLatest(Guard::Test::kNotTrue);
+        operand ? Compare("=", *operand, BindExpr(when, inside), when.position, site.context)
+                : BindCondition(when, "CASE/WHEN", inside));
+    results.push_back(BindExpr(expr.args[first_branch + 2 * branch + 1], inside));
   }
-  if (shape.has_else) results.front() = BindExpr(expr.args.back(), rest.site());
+  if (shape.has_else) results.front() = BindExpr(expr.args.back(), inside);
 
   std::vector<Expr> typed = CoerceToCommonType(std::move(results), "CASE", site.context.parameters);
   std::vector<Expr> args;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <charconv>
 #include <utility>
 
@@ -56,30 +55,6 @@ Expr ApplyCollation(Located value, const std::string& name, size_t position) {
   return std::move(value.expr);
 }
 
-Expr HasTruthValue(Expr condition, bool wanted) {
-  std::vector<Expr> args;
-  args.push_back(std::move(condition));
-  args.push_back(MakeBool(wanted));
-  return MakeForm(Form::kNotDistinct, std::move(args));
-}
-
-Expr ConditionOf(const Guard& guard, BindContext& context) {
-  Expr value = context.expansion.Copy(*guard.value);
-  switch (guard.test) {
-    case Guard::Test::kTrue:
-      return value;
-    case Guard::Test::kNotTrue:
-      return MakeNot(HasTruthValue(std::move(value), true));
-    case Guard::Test::kNotFalse:
-      return MakeNot(HasTruthValue(std::move(value), false));
-    case Guard::Test::kNull:
-      break;
-  }
-  if (const Value* constant = ConstantValueOf(value)) return MakeBool(constant->is_null());
-  if (value.type.id == TypeId::kUnknown) context.parameters.LeaveUnsettled();
-  return MakeIsNull(std::move(value));
-}
-
 // Binds one node; std::visit chooses the overload.
 struct NodeBinder {
   Expr operator()(const ast::Literal& literal) const {
@@ -103,13 +78,10 @@ struct NodeBinder {
   }
 
   Expr operator()(const ast::ColumnName& name) const {
-    std::optional<std::vector<ScopeColumn>> row = FindWholeRow(name, expr.position, site);
-    return row ? MakeWholeRow(std::move(*row)) : BindColumnName(name, expr.position, site);
+    return BindColumnName(name, expr.position, site);
   }
 
-  Expr operator()(const ast::Star& star) const {
-    return MakeWholeRow(ExpandStar(star, expr.position, site));
-  }
+  Expr operator()(const ast::Star& star) const { return BindWholeRow(star, expr.position, site); }
 
   Expr operator()(const ast::AllFields& /*star*/) const {
     throw SqlError(SqlState::kFeatureNotSupported, "row expansion via \"*\" is not supported here")
@@ -167,15 +139,6 @@ struct NodeBinder {
 };
 
 }  // namespace
-
-std::vector<Expr> GuardConditions(const ExprSite& site) {
-  std::vector<Expr> conditions;
-  for (const Guard* guard = site.guard; guard != nullptr; guard = guard->earlier) {
-    conditions.push_back(ConditionOf(*guard, site.context));
-  }
-  std::ranges::reverse(conditions);
-  return conditions;
-}
 
 Located BindExpr(const ast::Expr& expr, const ExprSite& site) {
   return {std::visit(NodeBinder{expr, site}, expr.node), ast::StartOf(expr)};

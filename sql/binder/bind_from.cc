@@ -154,6 +154,8 @@ class FromBinder {
     }
     if (lateral == arguments.end()) SubstituteOuterColumns(right.plan, arguments);
 
+    if (pads_left) left.scope.MarkPadded();
+    if (join.kind == Kind::kLeft || join.kind == Kind::kFull) right.scope.MarkPadded();
     Expr condition =
         BindJoinCondition(join, position, left.scope, std::move(right.scope), context_);
     JoinKind kind = join.kind == Kind::kInner ? JoinKind::kInner : JoinKind::kLeft;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sql/binder/bind_column.h"
+#include "sql/binder/bind_subquery.h"
 #include "sql/binder/nearest_name.h"
 #include "sql/binder/overloads.h"
 #include "sql/expr/build.h"
@@ -121,13 +122,13 @@ Expr CompareWithRow(std::string_view symbol, std::span<const Located> row, const
   if (std::holds_alternative<ast::Row>(other.node)) {
     return CompareRows(symbol, std::move(left), BindRowFields(other, site), position, context);
   }
-  if (!std::holds_alternative<ast::AllFields>(other.node)) {
-    return ApplyOperator(symbol, {RecordOf(std::move(left), context.parameters), position},
-                         BindExpr(other, site), position, context.parameters);
+  const auto* subquery = std::get_if<ast::Subquery>(&other.node);
+  if (subquery != nullptr && subquery->kind == ast::Subquery::Kind::kScalar) {
+    return CompareRows(symbol, std::move(left), BindRowSubquery(*subquery->query, position, site),
+                       position, context);
   }
-  std::vector<Located> right;
-  AddFields(other, site, right);
-  return CompareRows(symbol, std::move(left), std::move(right), position, context);
+  return ApplyOperator(symbol, {RecordOf(std::move(left), context.parameters), position},
+                       BindExpr(other, site), position, context.parameters);
 }
 
 void RequireSameWidth(std::span<const Located> left, std::span<const Located> right,
@@ -171,16 +172,6 @@ Expr BindField(const ast::Field& field, const ast::Expr& expr, const ExprSite& s
     if (fields[i].name == field.name) return TakeField(std::move(record.expr), i);
   }
   throw NoSuchField(record.type(), field.name, record.position);
-}
-
-Expr MakeWholeRow(std::vector<ScopeColumn> columns) {
-  std::vector<RecordField> fields;
-  std::vector<Expr> values;
-  for (ScopeColumn& column : columns) {
-    fields.push_back({std::move(column.name), column.value.type});
-    values.push_back(std::move(column.value));
-  }
-  return MakeRecord(RecordType(std::move(fields)), std::move(values));
 }
 
 std::vector<ScopeColumn> BindAllFields(const ast::Expr& expr, const ExprSite& site) {

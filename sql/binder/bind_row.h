@@ -17,8 +17,8 @@ std::vector<Located> BindRowFields(const ast::Expr& expr, const ExprSite& site);
 Expr CompareRows(std::string_view symbol, std::vector<Located> left, std::vector<Located> right,
                  size_t position, BindContext& context);
 
-// row op other, where `row` came from BindRowFields. Unless `other` is a row constructor too, they
-// compare as records, in which NULL equals NULL.
+// row op other, where `row` came from BindRowFields. Unless `other` is a row constructor or a
+// subquery, they compare as records, in which NULL equals NULL.
 Expr CompareWithRow(std::string_view symbol, std::span<const Located> row, const ast::Expr& other,
                     size_t position, const ExprSite& site);
 
@@ -30,9 +30,6 @@ Expr TestFieldsForNull(Expr record, bool negated, BindContext& context);
 
 Expr BindRow(const ast::Expr& expr, const ExprSite& site);
 Expr BindField(const ast::Field& field, const ast::Expr& expr, const ExprSite& site);
-
-// A record of typed fields, as a whole-row reference gives.
-Expr MakeWholeRow(std::vector<ScopeColumn> columns);
 
 // What an ast::AllFields, (x).*, stands for in a select list.
 std::vector<ScopeColumn> BindAllFields(const ast::Expr& expr, const ExprSite& site);

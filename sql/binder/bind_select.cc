@@ -27,8 +27,9 @@ std::vector<ScopeColumn> BindSelectItem(const ast::SelectItem& item, const ExprS
   }
   if (std::holds_alternative<ast::AllFields>(item.expr.node)) return BindAllFields(item.expr, site);
   std::vector<ScopeColumn> columns;
-  columns.push_back(
-      {item.alias ? *item.alias : DefaultColumnName(item.expr), BindExpr(item.expr, site).expr});
+  Expr value = BindExpr(item.expr, site).expr;
+  std::string name = item.alias ? *item.alias : DefaultColumnName(item.expr, value, site.context);
+  columns.push_back({std::move(name), std::move(value)});
   return columns;
 }
 

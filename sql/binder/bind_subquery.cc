@@ -24,19 +24,21 @@ using Kind = LiftedSubquery::Kind;
 struct InnerPlan {
   Plan plan;
   std::vector<Expr> arguments;
+  std::vector<std::string> column_names;
 };
 
 InnerPlan BindInner(const ast::Query& query, const ExprSite& site) {
   const InnerQuery inner(site);
-  Plan plan = BindQuery(query, site.context).plan;
-  std::vector<Expr> arguments = inner.Arguments(plan);
-  return {std::move(plan), std::move(arguments)};
+  BoundQuery bound = BindQuery(query, site.context);
+  std::vector<Expr> arguments = inner.Arguments(bound.plan);
+  return {std::move(bound.plan), std::move(arguments), std::move(bound.column_names)};
 }
 
 Expr Lift(Kind kind, InnerPlan inner, std::optional<Expr> test, size_t position,
           BindContext& context) {
   const Type type = kind == Kind::kScalar ? inner.plan.types.front() : TypeId::kBool;
   context.subqueries.push_back({kind, std::move(inner.plan), std::move(test), position});
+  if (inner.column_names.size() == 1) context.subqueries.back().column_name = inner.column_names[0];
   return MakeLifted(LiftedKind::kSubquery, context.subqueries.size() - 1, type,
                     std::move(inner.arguments));
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sql/ast/query.h"
+#include "sql/binder/lifted.h"
 
 namespace freshet {
 namespace {
@@ -75,6 +76,16 @@ std::string DefaultColumnName(const ast::Expr& expr) {
   }
   if (const auto* cast = std::get_if<ast::Cast>(&expr.node)) return cast->type->name.name;
   return Holds<ast::Case>(expr) ? "case" : "?column?";
+}
+
+std::string DefaultColumnName(const ast::Expr& expr, const Expr& bound,
+                              const BindContext& context) {
+  const auto* subquery = std::get_if<ast::Subquery>(&expr.node);
+  const std::optional<uint32_t> number = LiftedNumber(bound, LiftedKind::kSubquery);
+  if (subquery != nullptr && subquery->kind == ast::Subquery::Kind::kScalar && number) {
+    return context.subqueries[*number].column_name;
+  }
+  return DefaultColumnName(expr);
 }
 
 }  // namespace freshet

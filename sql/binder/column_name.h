@@ -4,9 +4,13 @@
 #include <string>
 
 #include "sql/ast/expr.h"
+#include "sql/binder/context.h"
 
 namespace freshet {
 
 std::string DefaultColumnName(const ast::Expr& expr);
+
+// Of an expression that has been bound, which tells what (SELECT * ...) is named after.
+std::string DefaultColumnName(const ast::Expr& expr, const Expr& bound, const BindContext& context);
 
 }  // namespace freshet

@@ -44,6 +44,7 @@ struct LiftedSubquery {
   Plan plan;
   std::optional<Expr> test;  // For kAny: over a row of the plan.
   size_t position = 0;
+  std::string column_name;  // Of a scalar subquery.
 };
 
 struct BindContext {

@@ -34,6 +34,8 @@ Scope Scope::OfRelation(const Relation& relation) {
       {.schema = relation.schema, .name = relation.name, .columns = scope.columns_});
   if (relation.kind == RelationKind::kTable) {
     scope.keyed_tables_.push_back({0, scope.width_, relation.layout.key});
+    const uint32_t key = relation.layout.key.front();
+    scope.ranges_.front().key_column = {"", MakeColumn(key, relation.layout.types[key])};
   }
   return scope;
 }
@@ -64,11 +66,14 @@ void Scope::Rename(const ast::Alias& alias) {
   for (size_t i = 0; i < alias.columns.size(); ++i) columns_[i].name = alias.columns[i].text;
   std::string hidden_name = ranges_.size() == 1 ? ranges_.front().name : "";
   const bool is_scalar = ranges_.size() == 1 && ranges_.front().is_scalar;
+  std::optional<ScopeColumn> key_column;
+  if (ranges_.size() == 1) key_column = std::move(ranges_.front().key_column);
   ranges_.clear();
   ranges_.push_back({.name = alias.name.text,
                      .hidden_name = std::move(hidden_name),
                      .columns = columns_,
-                     .is_scalar = is_scalar});
+                     .is_scalar = is_scalar,
+                     .key_column = std::move(key_column)});
 }
 
 void Scope::AddRange(Range range) {
@@ -85,6 +90,7 @@ void Scope::AddRange(Range range) {
 void Scope::Append(Scope right) {
   for (Range& range : right.ranges_) {
     Shift(range.columns, width_);
+    if (range.key_column) range.key_column->value = ShiftColumns(range.key_column->value, width_);
     AddRange(std::move(range));
   }
   Shift(right.columns_, width_);
@@ -94,6 +100,10 @@ void Scope::Append(Scope right) {
     keyed_tables_.push_back({table.begin + width_, table.end + width_, std::move(table.key)});
   }
   width_ += right.width_;
+}
+
+void Scope::MarkPadded() {
+  for (Range& range : ranges_) range.may_be_padding = true;
 }
 
 void Scope::Merge(std::vector<ScopeColumn> merged, const std::optional<ast::Name>& alias) {

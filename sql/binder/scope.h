@@ -36,6 +36,9 @@ class Scope {
   // Adds the names of a join's right input. Throws if both have a relation of one name.
   void Append(Scope right);
 
+  // For the side of an outer join that may have no row.
+  void MarkPadded();
+
   // For USING: `merged` come first, in place of all that have their names.
   void Merge(std::vector<ScopeColumn> merged, const std::optional<ast::Name>& alias);
 
@@ -46,6 +49,8 @@ class Scope {
     std::string hidden_name;  // What its alias replaced.
     std::vector<ScopeColumn> columns;
     bool is_scalar = false;
+    bool may_be_padding = false;
+    std::optional<ScopeColumn> key_column;  // Of a table: one that is never NULL.
   };
 
   // These give null if the name is left to an enclosing query, and throw if it is wrong here.

@@ -43,7 +43,7 @@ std::optional<Type> FindBuiltInType(std::string_view name) {
 Type RowTypeOf(const Relation& relation) {
   std::vector<RecordField> fields;
   for (const ColumnDefinition& column : relation.columns) {
-    fields.push_back({column.name, column.type});
+    if (!column.hidden) fields.push_back({column.name, column.type});
   }
   return RecordType(std::move(fields));
 }

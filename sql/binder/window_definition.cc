@@ -189,7 +189,6 @@ WindowDefinition BindWindowDefinition(const ast::Window& window, const NamedWind
 
 ExprSite Unguarded(const ExprSite& site) {
   ExprSite unguarded = site;
-  unguarded.guard = nullptr;
   unguarded.conditional = {};
   return unguarded;
 }

@@ -1,6 +1,5 @@
 #include "sql/parser/parse_expr.h"
 
-#include <memory>
 #include <string>
 #include <utility>
 
@@ -219,32 +218,12 @@ ast::Expr ParseCollate(TokenStream& in, ast::Expr value) {
   return MakeNode(ast::Collate{ParseName(in).text}, position, Arguments(std::move(value)));
 }
 
-// Beside a row, (query) gives all of its columns: it is (SELECT q FROM (query) AS q).*
-ast::Expr ParseQueryAsRow(TokenStream& in) {
-  const size_t position = in.position();
-  const ast::Name alias{"*row*", position};
-  ast::DerivedTable table{std::make_unique<ast::Query>(ParseParenthesizedQuery(in))};
-  ast::Select select;
-  select.items.push_back({MakeNode(ast::ColumnName{{}, alias.text}, position)});
-  select.from.push_back({std::move(table), ast::Alias{alias}, position});
-  ast::Query query{.body = std::move(select), .position = position};
-  ast::Expr record = MakeSubqueryNode(ast::Subquery::Kind::kScalar, std::move(query), position);
-  return MakeNode(ast::AllFields{}, position, Arguments(std::move(record)));
-}
-
-ast::Expr ParseRightOperand(TokenStream& in, const ast::Expr& left, Precedence precedence) {
-  if (precedence != Precedence::kComparison) return ParseExprAbove(in, precedence);
-  const bool is_row_query = std::holds_alternative<ast::Row>(left.node) &&
-                            AtParenthesizedQuery(in) &&
-                            !in.AtAny({"::", ".", "["}, in.Peek().closer + 1);
-  return is_row_query ? ParseQueryAsRow(in) : ParseLoneOperand(in, precedence);
-}
-
 ast::Expr ParseBinary(TokenStream& in, ast::Expr left, Precedence precedence) {
   const size_t position = in.position();
   std::string symbol = ParseSymbol(in);
   if (AtQuantifier(in)) return ParseQuantified(in, std::move(left), std::move(symbol), position);
-  ast::Expr right = ParseRightOperand(in, left, precedence);
+  ast::Expr right = precedence == Precedence::kComparison ? ParseLoneOperand(in, precedence)
+                                                          : ParseExprAbove(in, precedence);
   return MakeNode(ast::Operator{std::move(symbol)}, position,
                   Arguments(std::move(left), std::move(right)));
 }

@@ -356,6 +356,8 @@ void AggregateRecipe::MakeDistinct() {
   for (LiftedAggregate& part : parts_) part.distinct = true;
 }
 
+std::span<const AggregateFunction> AllAggregates() { return kAggregates; }
+
 const AggregateFunction* FindAggregate(std::string_view name) {
   const auto* found = std::ranges::find(kAggregates, name, &AggregateFunction::name);
   return found == std::end(kAggregates) ? nullptr : found;

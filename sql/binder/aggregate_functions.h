@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -60,5 +61,6 @@ struct AggregateFunction {
 };
 
 const AggregateFunction* FindAggregate(std::string_view name);
+std::span<const AggregateFunction> AllAggregates();
 
 }  // namespace freshet

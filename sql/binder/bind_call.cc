@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
+#include "sql/binder/aggregate_functions.h"
 #include "sql/binder/arguments.h"
 #include "sql/binder/bind_aggregate.h"
 #include "sql/binder/bind_window.h"
@@ -91,18 +93,16 @@ bool IsCallable(std::string_view name) {
                              [](const ScalarFunction& function) { return !function.is_internal; });
 }
 
-SqlError UnknownFunction(const ast::QualifiedName& name, const Signature& args) {
-  if (MayBeBuiltIn(name) && std::ranges::count(kUnsupportedFunctions, name.name) > 0) {
-    return NotSupported(fmt::format("function {}", name.name), name.position);
+std::set<std::string_view> CallableNames() {
+  std::set<std::string_view> names;
+  for (const std::string_view name : BuiltinFunctions().Names()) {
+    if (IsCallable(name)) names.insert(name);
   }
-  NearestName nearest(name.name);
-  for (const std::string_view known : BuiltinFunctions().Names()) {
-    if (IsCallable(known)) nearest.Consider(known, std::string(known));
+  for (const AggregateFunction& aggregate : AllAggregates()) names.insert(aggregate.name);
+  for (uint8_t i = 0; i < static_cast<uint8_t>(WindowFunction::kAggregate); ++i) {
+    names.insert(FunctionName(WindowFunction{i}));
   }
-  std::string hint = nearest.Hint("function");
-  SqlError error = NoSuchFunction(Spelling(name), args, name.position);
-  if (hint.empty()) return error;
-  return std::move(error).WithHint(std::move(hint));
+  return names;
 }
 
 // A type's name may be called as a cast: date(placed).
@@ -201,6 +201,18 @@ Expr BindAggregateOrWindowCall(const ast::FunctionCall& call, const ast::Expr& e
 }
 
 }  // namespace
+
+SqlError UnknownFunction(const ast::QualifiedName& name, std::span<const Type> args) {
+  if (MayBeBuiltIn(name) && std::ranges::count(kUnsupportedFunctions, name.name) > 0) {
+    return NotSupported(fmt::format("function {}", name.name), name.position);
+  }
+  NearestName nearest(name.name);
+  for (const std::string_view known : CallableNames()) nearest.Consider(known, std::string(known));
+  std::string hint = nearest.Hint("function");
+  SqlError error = NoSuchFunction(Spelling(name), {args.begin(), args.end()}, name.position);
+  if (hint.empty()) return error;
+  return std::move(error).WithHint(std::move(hint));
+}
 
 Expr BindCall(const ast::FunctionCall& call, const ast::Expr& expr, const ExprSite& site) {
   if (!IsRegisteredCall(call)) return BindAggregateOrWindowCall(call, expr, site);

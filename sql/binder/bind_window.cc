@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "sql/binder/bind_aggregate.h"
+#include "sql/binder/bind_call.h"
 #include "sql/binder/lifted.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/overloads.h"
@@ -16,6 +17,7 @@
 #include "sql/binder/window_nodes.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
+#include "sql/functions/registry.h"
 #include "sql/parser/errors.h"
 #include "storage/runtime/check.h"
 
@@ -143,8 +145,9 @@ bool AreAlike(const LiftedWindowCall& left, const LiftedWindowCall& right) {
 }
 
 [[noreturn]] void ThrowNotWindowFunction(const ast::QualifiedName& name, const Signature& args) {
-  if (!MayBeBuiltIn(name)) throw NoSuchFunction(Spelling(name), args, name.position);
-  ResolveFunction(name.name, args, name.position);
+  if (!MayBeBuiltIn(name) || BuiltinFunctions().Overloads(name.name).empty()) {
+    throw UnknownFunction(name, args);
+  }
   throw SqlError(
       SqlState::kWrongObjectType,
       fmt::format("OVER specified, but {} is not a window function nor an aggregate function",

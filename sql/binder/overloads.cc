@@ -241,15 +241,6 @@ Signature ConcreteSignature(const Signature& candidate, const Signature& args, s
   return std::move(*types);
 }
 
-const ScalarFunction& ResolveFunction(std::string_view name, const Signature& args,
-                                      size_t position) {
-  const std::span<const ScalarFunction> overloads = BuiltinFunctions().Overloads(name);
-  std::vector<Signature> candidates;
-  candidates.reserve(overloads.size());
-  for (const ScalarFunction& function : overloads) candidates.push_back(function.parameters);
-  return overloads[ChooseFunction(name, candidates, args, position)];
-}
-
 ResolvedOperator ResolveOperator(std::string_view symbol, const Signature& args, size_t position) {
   if (const ScalarFunction* exact = FindExactOperator(symbol, args)) {
     return {*exact, exact->parameters};

@@ -27,10 +27,6 @@ size_t ChooseFunction(std::string_view name, std::span<const Signature> candidat
 // What the pseudo-types of the chosen candidate stand for. Throws if only unknowns could tell.
 Signature ConcreteSignature(const Signature& candidate, const Signature& args, size_t position);
 
-// Among the overloads that declare exactly so many parameters. See arguments.h for the others.
-const ScalarFunction& ResolveFunction(std::string_view name, const Signature& args,
-                                      size_t position);
-
 struct ResolvedOperator {
   const ScalarFunction& function;
   Signature parameters;  // To which the operands are cast. None is a pseudo-type.

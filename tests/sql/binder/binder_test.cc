@@ -98,6 +98,7 @@ TEST_F(BinderTest, InfersParameters) {
       {"SELECT 1 FROM t WHERE $1 IS NULL OR day = $1", "date"},
       {"SELECT $1 BETWEEN 1 AND 2.5", "integer"},
       {"INSERT INTO t (code, price) VALUES ($1, $2)", "character varying, numeric"},
+      {"SELECT id = ANY ($1), (day, r) < ($2, $3) FROM t", "integer[], date, real"},
       {"INSERT INTO t SELECT $1 LIMIT 1", "integer"},
       {"UPDATE t SET r = $1 WHERE small IN ($2, $3)", "real, smallint, smallint"},
   };
@@ -121,7 +122,7 @@ TEST_F(BinderTest, RefusesWithPostgresCodes) {
       {"SELECT id FROM t GROUP BY code", "42803"},
       {"SELECT code FROM t GROUP BY id", "00000"},
       {"SELECT DISTINCT code FROM t ORDER BY id", "42P10"},
-      {"SELECT 1::jsonb", "0A000"},
+      {"SELECT 1::money", "0A000"},
       {"SELECT 1::jsonc", "42704"},
       {"SELECT * FROM drain", "42809"},
       {"SELECT * FROM t, generate_series(1, id)", "0A000"},
@@ -146,6 +147,8 @@ TEST_F(BinderTest, SuggestsANearName) {
   const SqlError error = ErrorOf("SELECT 1 + prise FROM t");
   EXPECT_EQ(error.position(), 11);
   EXPECT_EQ(error.hint(), R"(Perhaps you meant to reference the column "t.price".)");
+  EXPECT_EQ(ErrorOf("SELECT cuont(id) FROM t").hint(),
+            R"(Perhaps you meant to reference the function "count".)");
 }
 
 TEST_F(BinderTest, HidesTheRowIdFromInsertButNotFromUpdate) {

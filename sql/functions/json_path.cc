@@ -9,6 +9,7 @@
 #include <cmath>
 #include <memory_resource>
 
+#include "sql/functions/compiled.h"
 #include "sql/functions/container_errors.h"
 #include "sql/functions/families.h"
 #include "sql/functions/json_path_syntax.h"
@@ -29,16 +30,6 @@ using Truth = std::optional<bool>;  // Nothing for unknown.
 
 // What lasts from row to row.
 struct PathWorkspace {
-  const ParsedJsonPath& Parsed(JsonPath path) {
-    if (text.empty() || text != path.bytes) {
-      parsed = ParseJsonPath(path.bytes);
-      text = path.bytes;
-    }
-    return parsed;
-  }
-
-  std::string text;
-  ParsedJsonPath parsed;
   JsonbBuilder builder;
   std::pmr::unsynchronized_pool_resource lists;
 };
@@ -103,7 +94,7 @@ Numeric ApplyNumericMethod(Text name, Jsonb item, Arena& arena) {
 class PathRun {
  public:
   PathRun(Jsonb doc, JsonPath path, Jsonb variables, Arena& arena, PathWorkspace& workspace)
-      : path_(workspace.Parsed(path)),
+      : path_(Compiled<ParsedJsonPath>(path.bytes)),
         doc_(doc),
         variables_(variables),
         arena_(arena),

@@ -146,16 +146,14 @@ class PathParser {
  public:
   explicit PathParser(Text text) : rest_(text) { Advance(); }
 
-  ParsedJsonPath Parse() {
+  void Parse(ParsedJsonPath& path) {
     if (token_.kind == Token::Kind::kEnd) {
       throw SqlError(SqlState::kInvalidTextRepresentation,
                      "invalid input syntax for type jsonpath: \"\"");
     }
-    ParsedJsonPath path;
     path.is_lax = Accept("lax") || !Accept("strict");
     path.root = ParseOr();
     if (token_.kind != Token::Kind::kEnd) Fail();
-    return path;
   }
 
  private:
@@ -388,6 +386,6 @@ class PathParser {
 
 }  // namespace
 
-ParsedJsonPath ParseJsonPath(Text text) { return PathParser(text).Parse(); }
+ParsedJsonPath::ParsedJsonPath(Text text) { PathParser(text).Parse(*this); }
 
 }  // namespace freshet

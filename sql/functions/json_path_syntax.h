@@ -59,11 +59,11 @@ struct PathNode {
 };
 
 struct ParsedJsonPath {
+  // Throws 42601, or 0A000 for the methods datetime and keyvalue.
+  explicit ParsedJsonPath(std::string_view text);
+
   bool is_lax = true;
   PathNode root{PathNode::Kind::kRoot};
 };
-
-// Throws 42601, or 0A000 for the methods datetime and keyvalue.
-ParsedJsonPath ParseJsonPath(std::string_view text);
 
 }  // namespace freshet

@@ -11,6 +11,7 @@
 
 #include "sql/expr/analyze.h"
 #include "sql/optimizer/terms.h"
+#include "sql/plan/build.h"
 
 namespace freshet {
 namespace {

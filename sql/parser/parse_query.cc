@@ -243,13 +243,13 @@ ast::Query ParseParenthesizedQuery(TokenStream& in) {
   return query;
 }
 
-WithClause ParseWith(TokenStream& in) {
+WrittenWith ParseWith(TokenStream& in) {
   if (!in.Accept("with")) return {};
   const bool recursive = in.Accept("recursive");
   return {ParseList(in, ParseCommonTable), recursive};
 }
 
-ast::Query ParseQueryAfterWith(TokenStream& in, WithClause with) {
+ast::Query ParseQueryAfterWith(TokenStream& in, WrittenWith with) {
   ast::Query query = ParseChain(in, {"union", "except"}, ParseIntersections);
   if (!with.tables.empty()) {
     if (!query.with.empty()) throw RepeatedClause("WITH", with.tables.front().alias.name.position);

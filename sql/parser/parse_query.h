@@ -12,14 +12,14 @@ namespace freshet {
 ast::Query ParseQuery(TokenStream& in);
 ast::Query ParseParenthesizedQuery(TokenStream& in);
 
-struct WithClause {
+struct WrittenWith {
   std::vector<ast::CommonTable> tables;  // None if there is no WITH.
   bool recursive = false;
 };
 
 // For a statement that must read its WITH clause to learn whether it is a query.
-WithClause ParseWith(TokenStream& in);
-ast::Query ParseQueryAfterWith(TokenStream& in, WithClause with);
+WrittenWith ParseWith(TokenStream& in);
+ast::Query ParseQueryAfterWith(TokenStream& in, WrittenWith with);
 
 // Whether a parenthesis comes next and holds a query, rather than an expression, a join or a list
 // of columns, any of which may begin with more parentheses.

@@ -31,7 +31,7 @@ ast::Statement::Node ParseExplainable(TokenStream& in) {
   if (in.At("create")) return ParseCreate(in);
   if (in.At("update")) return ParseUpdate(in);
   if (in.At("delete")) return ParseDelete(in);
-  WithClause with = ParseWith(in);
+  WrittenWith with = ParseWith(in);
   if (in.At("insert")) return ParseInsert(in, std::move(with.tables));
   in.Refuse("update", "WITH before UPDATE");
   in.Refuse("delete", "WITH before DELETE");

@@ -8,6 +8,7 @@
 #include "sql/binder/bind_expr.h"
 #include "sql/binder/bind_from.h"
 #include "sql/binder/bind_query.h"
+#include "sql/binder/bind_with.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/nearest_name.h"
 #include "sql/expr/build.h"
@@ -144,7 +145,7 @@ BoundFrom ScanMatchingRows(const Relation& table, const ast::Target& target,
 }  // namespace
 
 BoundInsert BindInsert(const ast::Insert& insert, BindContext& context) {
-  BindWith(insert.with, context);
+  WithClause with(insert.with, context);
   RelationPtr table = ResolveTable(insert.target.table, context.catalog);
   const std::vector<uint32_t> targets = ResolveTargets(insert, *table);
   Plan plan = BindInsertedRows(insert, *table, targets, context);
@@ -159,6 +160,7 @@ BoundInsert BindInsert(const ast::Insert& insert, BindContext& context) {
   }
   for (uint32_t i = 0; i < Width(plan); ++i) row[targets[i]] = ColumnOf(plan, i);
   if (row != ColumnsOf(plan)) plan = MakeProject(std::move(plan), std::move(row));
+  plan = std::move(with).Wrap(std::move(plan));
   CheckPlanLimits(plan);
   return {std::move(table), std::move(plan)};
 }

@@ -28,21 +28,25 @@ constexpr size_t kMaxArguments = 100;  // As in PostgreSQL.
 // PostgreSQL has these, so they are not misspellings.
 // clang-format off
 constexpr std::string_view kUnsupportedFunctions[] = {
-    "current_setting", "currval", "daterange", "int4range", "int8range", "lastval", "nextval",
-    "numrange", "pg_backend_pid", "pg_sleep", "pg_typeof", "plainto_tsquery", "range_agg",
-    "set_config", "setval", "to_tsquery", "to_tsvector", "tsrange", "tstzrange", "xmlagg"};
+    "current_setting", "currval", "daterange", "int4range", "int8range", "json_populate_record",
+    "json_populate_recordset", "json_to_record", "json_to_recordset", "jsonb_populate_record",
+    "jsonb_populate_recordset", "jsonb_to_record", "jsonb_to_recordset", "lastval", "nextval",
+    "num_nonnulls", "num_nulls", "numrange", "pg_backend_pid", "pg_sleep", "pg_typeof",
+    "plainto_tsquery", "range_agg", "set_config", "setval", "to_tsquery", "to_tsvector", "tsrange",
+    "tstzrange", "xmlagg"};
 // clang-format on
 
 // What does the work of a variadic function when its arguments come as one array.
 struct ArrayForm {
   std::string_view function;
+  TypeId document;
   std::string_view symbol;
 };
 constexpr ArrayForm kArrayForms[] = {
-    {"json_extract_path", "#>"},
-    {"json_extract_path_text", "#>>"},
-    {"jsonb_extract_path", "#>"},
-    {"jsonb_extract_path_text", "#>>"},
+    {"json_extract_path", TypeId::kJson, "#>"},
+    {"json_extract_path_text", TypeId::kJson, "#>>"},
+    {"jsonb_extract_path", TypeId::kJsonb, "#>"},
+    {"jsonb_extract_path_text", TypeId::kJsonb, "#>>"},
 };
 
 struct Arguments {
@@ -137,7 +141,9 @@ Expr BindVariadicCall(const ast::QualifiedName& name, std::vector<Located> args,
     throw NoSuchFunction(name.name, TypesOf(args), name.position);
   }
   const auto* form = std::ranges::find(kArrayForms, name.name, &ArrayForm::function);
-  if (form != std::end(kArrayForms) && args.size() == 2) {
+  if (form != std::end(kArrayForms) && args.size() == 2 &&
+      CanCast(args[0].type(), form->document, CastContext::kImplicit)) {
+    args[0].expr = Coerce({std::move(args[0].expr), args[0].position}, form->document, parameters);
     return ApplyOperator(form->symbol, std::move(args), name.position, parameters);
   }
   Located array = std::move(args.back());

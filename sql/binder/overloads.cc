@@ -9,6 +9,7 @@
 
 #include "sql/binder/polymorphism.h"
 #include "sql/functions/registry.h"
+#include "storage/runtime/check.h"
 
 namespace freshet {
 namespace {
@@ -160,18 +161,12 @@ struct OperatorCandidates {
 
 // The registry has no operators of mixed types, but they sway the choice: real + integer is
 // double precision because real + double precision exists. So the wider operator stands in.
-// Likewise, "||" of two texts stands in for those of a text and any other value.
 OperatorCandidates CandidatesFor(std::string_view symbol) {
   OperatorCandidates candidates;
   for (const ScalarFunction& function : BuiltinFunctions().Overloads(symbol)) {
     const Signature& own = function.parameters;
     candidates.Add(own, function);
-    if (own.size() != 2 || own[0] != own[1]) continue;
-    if (symbol == "||" && own[0] == TypeId::kText) {
-      candidates.Add({TypeId::kAnyNonArray, TypeId::kText}, function);
-      candidates.Add({TypeId::kText, TypeId::kAnyNonArray}, function);
-    }
-    if (!MixesTypes(symbol, own[0].id)) continue;
+    if (own.size() != 2 || own[0] != own[1] || !MixesTypes(symbol, own[0].id)) continue;
     for (const TypeId narrower : NarrowerInFamily(own[0].id)) {
       candidates.Add({narrower, own[0]}, function);
       candidates.Add({own[0], narrower}, function);
@@ -231,8 +226,7 @@ size_t ChooseFunction(std::string_view name, std::span<const Signature> candidat
 
 Signature ConcreteSignature(const Signature& candidate, const Signature& args, size_t position) {
   std::optional<Signature> types = Instantiate(candidate, args);
-  // An operator that stands in for another takes what does not cast to it implicitly.
-  if (!types) return candidate;
+  FRESHET_CHECK(types.has_value(), "the chosen overload does not take its arguments");
   if (std::ranges::count(*types, Type(TypeId::kUnknown)) > 0) {
     throw SqlError(SqlState::kDatatypeMismatch,
                    "could not determine polymorphic type because input has type unknown")

@@ -92,9 +92,10 @@ class TypeVariables {
     }
   }
 
-  // An unknown argument is no enum, and no array where a parameter forbids that.
+  // What an unknown argument escapes in Learn. SQL has no array of arrays.
   bool Allows(Type parameter) const {
     if (parameter.id == TypeId::kAnyEnum) return element_.id == TypeId::kEnum;
+    if (parameter.id == TypeId::kAnyCompatibleArray) return compatible_.id != TypeId::kArray;
     return parameter.id != TypeId::kAnyNonArray || element_.id != TypeId::kArray;
   }
 

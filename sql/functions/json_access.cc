@@ -153,7 +153,7 @@ std::optional<Text> TextAtPath(Doc doc, Path path, Arena& arena,
 }
 
 template <typename Doc>
-Text TypeOf(Doc doc) noexcept(kNeverFails<Doc>) {
+Text TypeOf(Doc doc) noexcept {
   return JsonKindName(doc.kind());
 }
 

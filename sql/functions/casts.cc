@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "sql/functions/errors.h"
+#include "sql/functions/json_path_syntax.h"
 #include "sql/functions/kernel.h"
 #include "sql/functions/nested_casts.h"
 #include "sql/types/jsonb.h"
@@ -157,6 +158,12 @@ Numeric JsonbToNumeric(Jsonb value, const KernelCall& call, Arena& arena) {
   return FromJsonb<Numeric>(value, call).CopyTo(arena);
 }
 
+// The grammar of paths is with the functions, where ParseText cannot reach it.
+JsonPath TextToJsonPath(std::string_view text) {
+  const ParsedJsonPath checked(text);
+  return {text};
+}
+
 // Calls add(row, out) for each row that is not NULL.
 template <typename AddRow>
 Column ConvertRows(const KernelCall& call, AddRow add) {
@@ -230,6 +237,7 @@ const ListedCast* FindListed(TypeId from, TypeId to) {
 Kernel ConversionKernel(TypeId from, TypeId to) {
   if (from == to) return nullptr;
   if (from == TypeId::kChar && IsString(to)) return kKernelOf<CharToText>;
+  if (to == TypeId::kJsonPath) return kKernelOf<TextToJsonPath>;
   if (IsString(from)) return IsString(to) ? nullptr : ParseColumn;
   if (IsString(to)) return from == TypeId::kBool ? kKernelOf<BoolToText> : PrintColumn;
   if (const ListedCast* listed = FindListed(from, to)) return listed->kernel;

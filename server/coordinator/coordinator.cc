@@ -114,6 +114,10 @@ RelationId Coordinator::NewRelationId() { return impl_->engine.NewRelationId(); 
 
 int64_t Coordinator::NewRowIds(size_t count) { return impl_->engine.NewRowIds(count); }
 
+uint64_t Coordinator::Draw(RelationId sequence, size_t count) {
+  return impl_->engine.sequences().Draw(sequence, count);
+}
+
 void Coordinator::Submit(CommitRequest request, Completion done) {
   impl_->inbox.Add(std::move(request), std::move(done));
 }
@@ -126,7 +130,7 @@ void Coordinator::Submit(FlushRequest request, Completion done) {
   impl_->inbox.Add(std::move(request), std::move(done));
 }
 
-void Coordinator::Abandon(RelationId job) { impl_->inbox.Abandon(job); }
+void Coordinator::Abandon(RelationId id) { impl_->inbox.Abandon(id); }
 
 SqlError ToSqlError(const std::exception_ptr& thrown) {
   try {

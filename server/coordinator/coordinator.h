@@ -43,12 +43,15 @@ class Coordinator {
   RelationId NewRelationId();
   int64_t NewRowIds(size_t count);  // The first of `count` that were never used.
 
+  // Takes `count` values of a sequence, and returns how many were taken before them.
+  uint64_t Draw(RelationId sequence, size_t count);
+
   void Submit(CommitRequest request, Completion done);
   void Submit(StartRequest request, Completion done);
   void Submit(FlushRequest request, Completion done);
 
-  // Removes a job that was started and will not be committed, with all its state.
-  void Abandon(RelationId job);
+  // Removes a job or a sequence that will not be committed, with all its state.
+  void Abandon(RelationId id);
 
  private:
   struct Impl;

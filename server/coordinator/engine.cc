@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "server/coordinator/records.h"
+#include "sql/catalog/dependencies.h"
 #include "sql/catalog/keyspaces.h"
 #include "storage/runtime/varint.h"
 
@@ -22,7 +23,9 @@ bool HasStoredRows(const Relation& relation) {
 }  // namespace
 
 Engine::Engine(const Machinery& machinery, std::function<void()> wake)
-    : machinery_(machinery), upstreams_(machinery, epoch_, std::move(wake)) {
+    : machinery_(machinery),
+      sequences_(machinery.store),
+      upstreams_(machinery, epoch_, std::move(wake)) {
   Recover();
 }
 
@@ -35,14 +38,18 @@ void Engine::Recover() {
     next_row_id_ = static_cast<int64_t>(ReadVarint(in));
   }
 
+  std::set<RelationPtr, DependencyOrder> relations;
+  ForEachRecord(store, kCatalogKeyspace, [&](RelationId /*id*/, std::string_view record) {
+    relations.insert(std::make_shared<const Relation>(DeserializeRelation(record)));
+  });
   auto catalog = std::make_shared<Catalog>();
-  ForEachRecord(store, kCatalogKeyspace, [&](RelationId id, std::string_view record) {
-    const auto relation = std::make_shared<const Relation>(DeserializeRelation(record));
+  for (const RelationPtr& relation : relations) {
     catalog->Apply(AddRelation{relation});
     // The first epoch then trims a log that was kept for a job that is gone.
-    if (HasStoredRows(*relation)) upstreams_.Log(id, relation->layout);
-  });
+    if (HasStoredRows(*relation)) upstreams_.Log(relation->id);
+  }
   catalog_ = std::move(catalog);
+  sequences_.Recover(*catalog_);
 
   // What the catalog does not list was made by a transaction that never committed.
   ForEachRecord(store, kJobsKeyspace, [&](RelationId id, std::string_view record) {
@@ -61,6 +68,7 @@ void Engine::Recover() {
 }
 
 void Engine::StageCounters() {
+  sequences_.Stage();  // First, so that the ids of all that it stores are counted below.
   std::string counters;
   AppendVarint(epoch_, counters);
   AppendVarint(next_relation_id_, counters);
@@ -79,8 +87,9 @@ void Engine::Begin(Requests requests) {
   // New jobs come before writes: they pin their inputs as the last epoch left them.
   for (PendingStart& start : requests.starts) StartJob(start);
   for (const RelationId id : requests.abandoned) {
-    if (!catalog_->Find(id))
-      RemoveJob(id, SqlError(SqlState::kQueryCanceled, "the transaction was rolled back"));
+    if (catalog_->Find(id)) continue;
+    RemoveJob(id, SqlError(SqlState::kQueryCanceled, "the transaction was rolled back"));
+    sequences_.Forget(id);
   }
   for (size_t i = 0; i < requests.commits.size(); ++i) {
     Validated validated;
@@ -113,7 +122,7 @@ void Engine::RemoveJob(RelationId id, const SqlError& cause) {
   must_commit_ = true;
   if (auto waiting = starting_.extract(id))
     answers_.push_back({std::move(waiting.mapped()), std::make_exception_ptr(cause)});
-  RemoveReadersOf(id, removed.mapped()->relation().name);
+  RemoveReadersOf(id, removed.mapped()->name());
 }
 
 // The catalog lets a relation go only when nothing in it depends on that, so these are jobs of
@@ -140,9 +149,9 @@ Engine::Validated Engine::Validate(const CommitRequest& request) const {
   Validated validated{.catalog = changed ? changed : catalog_};
 
   for (const CatalogChange& change : request.catalog_changes) {
-    const auto* added = std::get_if<AddRelation>(&change);
-    if (added == nullptr) continue;
-    const Relation& relation = *added->relation;
+    const RelationPtr defined = DefinedBy(change);
+    if (defined == nullptr) continue;
+    const Relation& relation = *defined;
     if (RunsAsJob(relation) && !dropped.contains(relation.id) && !jobs_.contains(relation.id)) {
       throw SqlError(SqlState::kUndefinedTable,
                      fmt::format("an input of \"{}\" was dropped meanwhile", relation.name));
@@ -159,15 +168,17 @@ Engine::Validated Engine::Validate(const CommitRequest& request) const {
 }
 
 void Engine::Apply(const CommitRequest& request, Validated validated) {
-  std::map<RelationId, RelationPtr> added;
+  std::map<RelationId, RelationPtr> defined;
   for (const CatalogChange& change : request.catalog_changes) {
-    if (const auto* addition = std::get_if<AddRelation>(&change)) {
-      added[addition->relation->id] = addition->relation;
-      StageRecord(machinery_.store, kCatalogKeyspace, addition->relation->id,
-                  validated.definitions.at(addition->relation->id));
+    if (const auto* replaced = std::get_if<ReplaceRelation>(&change))
+      Alter(*replaced->before, *replaced->after);
+    if (const RelationPtr relation = DefinedBy(change)) {
+      defined[relation->id] = relation;
+      StageRecord(machinery_.store, kCatalogKeyspace, relation->id,
+                  validated.definitions.at(relation->id));
     } else {
       const RelationId id = std::get<RemoveRelation>(change).id;
-      Drop(added.contains(id) ? *added[id] : *catalog_->Find(id));
+      Drop(defined.contains(id) ? *defined[id] : *catalog_->Find(id));
     }
   }
   catalog_ = std::move(validated.catalog);
@@ -182,7 +193,13 @@ void Engine::Apply(const CommitRequest& request, Validated validated) {
   must_commit_ = true;
 }
 
+void Engine::Alter(const Relation& before, const Relation& after) {
+  if (const auto job = jobs_.find(after.id); job != jobs_.end()) job->second->Rename(after.name);
+  for (const RelationId sequence : SequencesOnlyIn(before, &after)) sequences_.Forget(sequence);
+}
+
 void Engine::Drop(const Relation& relation) {
+  for (const RelationId sequence : SequencesOnlyIn(relation, nullptr)) sequences_.Forget(sequence);
   StageRecordRemoval(machinery_.store, kCatalogKeyspace, relation.id);
   RemoveReadersOf(relation.id, relation.name);
   if (RunsAsJob(relation))
@@ -256,7 +273,7 @@ void Engine::AnswerFlushes() {
     all_live = false;
     if (!job->failure() || failure) continue;
     const std::string message =
-        fmt::format("{} \"{}\" is halted: {}", KindName(job->relation().kind), job->relation().name,
+        fmt::format("{} \"{}\" is halted: {}", KindName(job->relation().kind), job->name(),
                     job->failure()->message());
     failure =
         std::make_exception_ptr(SqlError(SqlState::kObjectNotInPrerequisiteState, message)

@@ -12,6 +12,7 @@
 #include "server/coordinator/inbox.h"
 #include "server/coordinator/job.h"
 #include "server/coordinator/publisher.h"
+#include "server/coordinator/sequence_counts.h"
 #include "server/coordinator/upstreams.h"
 
 namespace freshet {
@@ -24,6 +25,7 @@ class Engine {
   // Thread-safe. The next commit records them, so no id that was stored is given again.
   RelationId NewRelationId() { return RelationId{next_relation_id_++}; }
   int64_t NewRowIds(size_t count) { return next_row_id_.fetch_add(static_cast<int64_t>(count)); }
+  SequenceCounts& sequences() { return sequences_; }
 
   // An epoch is Begin, any number of Gathers, and then Run.
   void Begin(Requests requests);
@@ -42,7 +44,7 @@ class Engine {
   // All of a transaction that can fail for a cause of its own, done before any of it is staged.
   struct Validated {
     CatalogPtr catalog;
-    std::map<RelationId, std::string> definitions;  // The stored forms of what it adds.
+    std::map<RelationId, std::string> definitions;  // The stored forms of what it defines.
   };
 
   void Recover();
@@ -51,6 +53,7 @@ class Engine {
   void RemoveReadersOf(RelationId id, std::string_view name);
   Validated Validate(const CommitRequest& request) const;
   void Apply(const CommitRequest& request, Validated validated);
+  void Alter(const Relation& before, const Relation& after);
   void Drop(const Relation& relation);
   void StepJobs();
   void RemoveFailedStarts();
@@ -63,6 +66,7 @@ class Engine {
   uint64_t epoch_ = 1;
   std::atomic<uint32_t> next_relation_id_ = static_cast<uint32_t>(kFirstUserRelation);
   std::atomic<int64_t> next_row_id_ = 1;
+  SequenceCounts sequences_;
   CatalogPtr catalog_;
   Upstreams upstreams_;
   std::map<RelationId, std::unique_ptr<Job>> jobs_;  // By id, so each comes after those it reads.

@@ -40,6 +40,7 @@ JobRecord ReadJobRecord(std::string_view bytes) {
 Job::Job(RelationPtr relation, const Machinery& machinery, Upstreams& upstreams,
          const uint64_t& epoch, std::shared_ptr<CancelToken> cancel)
     : relation_(std::move(relation)),
+      name_(relation_->name),
       upstreams_(upstreams),
       cancel_(std::move(cancel)),
       context_{relation_->id,
@@ -62,8 +63,7 @@ void Job::Start(const std::vector<StartRequest::Source>& sources) {
     if (scan == nullptr) {
       inputs_.push_back(StartConstantInput(leaf, context_));
     } else if (scan->layout.arrangement != Arrangement::kSource) {
-      inputs_.push_back(
-          StartStoredInput(leaf, context_, upstreams_.Log(scan->relation, scan->layout)));
+      inputs_.push_back(StartStoredInput(leaf, context_, upstreams_.Log(scan->relation)));
     } else {
       const auto source = std::find_if(sources.begin(), sources.end(), [&](const auto& given) {
         return given.relation->id == scan->relation;
@@ -82,8 +82,8 @@ void Job::Recover(std::string_view record, const Catalog& catalog) {
     if (scan == nullptr) {
       inputs_.push_back(RecoverConstantInput());
     } else if (scan->layout.arrangement != Arrangement::kSource) {
-      inputs_.push_back(RecoverStoredInput(leaves_[i], upstreams_.Log(scan->relation, scan->layout),
-                                           stored.cursors[i]));
+      inputs_.push_back(
+          RecoverStoredInput(leaves_[i], upstreams_.Log(scan->relation), stored.cursors[i]));
     } else {
       inputs_.push_back(RecoverSourceInput(
           leaves_[i], upstreams_.Source(catalog.Find(scan->relation)), stored.cursors[i]));
@@ -139,8 +139,7 @@ void Job::RunStep() {
 
 void Job::Halt(SqlError cause) {
   if (!cancel_->cancelled())
-    spdlog::error("{} \"{}\" is halted: {}", KindName(relation_->kind), relation_->name,
-                  cause.message());
+    spdlog::error("{} \"{}\" is halted: {}", KindName(relation_->kind), name_, cause.message());
   circuit_.reset();
   for (const storage::KeyspaceId keyspace : keyspaces_) context_.store.Discard(keyspace);
   if (ChangeLog* log = upstreams_.FindLog(relation_->id)) log->ForgetEpoch();
@@ -151,8 +150,7 @@ void Job::Halt(SqlError cause) {
 
 void Job::WaitFor(const Job& upstream) {
   if (state() == JobState::kHalted) return;
-  const std::string reason =
-      fmt::format("materialized view \"{}\" is not live", upstream.relation().name);
+  const std::string reason = fmt::format("materialized view \"{}\" is not live", upstream.name());
   if (state() == JobState::kBackfilling) {
     Halt(SqlError(SqlState::kObjectNotInPrerequisiteState, reason)
              .WithHint("freshet.jobs shows why."));

@@ -1,4 +1,4 @@
-// A materialized view or sink at work: a circuit, and a cursor on each of its inputs.
+// A materialized view, sink or index at work: a circuit, and a cursor on each of its inputs.
 //
 // It starts backfilling, and is live once every cursor is attached. When its step fails it is
 // halted, with its state and cursors as the last epoch left them. When a view that it reads is not
@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "server/coordinator/job_input.h"
@@ -33,7 +34,9 @@ class Job {
   void Start(const std::vector<StartRequest::Source>& sources);
   void Recover(std::string_view record, const Catalog& catalog);
 
-  const Relation& relation() const { return *relation_; }
+  const Relation& relation() const { return *relation_; }  // As it was when the job began.
+  const std::string& name() const { return name_; }
+  void Rename(std::string name) { name_ = std::move(name); }
   const std::vector<RelationId>& reads() const { return reads_; }
   JobState state() const { return status_.state; }
   const JobStatus& status() const { return status_; }
@@ -59,6 +62,7 @@ class Job {
   std::string Record() const;
 
   RelationPtr relation_;
+  std::string name_;
   Upstreams& upstreams_;
   std::shared_ptr<CancelToken> cancel_;
   JobContext context_;

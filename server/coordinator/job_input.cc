@@ -55,7 +55,7 @@ class StoredInput final : public JobInput {
  public:
   StoredInput(const Plan& leaf, std::shared_ptr<ChangeLog> log, std::unique_ptr<InitialRows> unread,
               std::optional<LogPosition> position)
-      : columns_(std::get<Scan>(leaf.node).columns),
+      : scan_(std::get<Scan>(leaf.node)),
         log_(std::move(log)),
         unread_(std::move(unread)),
         position_(position),
@@ -67,7 +67,8 @@ class StoredInput final : public JobInput {
   void Read(const Consume& consume) override {
     if (unread_ && !unread_->Read(consume)) return;
     unread_.reset();
-    next_position_ = log_->Read(position_.value_or(log_->EpochStart()), columns_, consume);
+    const LogPosition from = position_.value_or(log_->EpochStart());
+    next_position_ = log_->Read(from, scan_.layout.types, scan_.columns, consume);
   }
 
   void Accept() override { position_ = next_position_; }
@@ -84,7 +85,7 @@ class StoredInput final : public JobInput {
   std::string Save() const override { return position_ ? position_->Key() : std::string(); }
 
  private:
-  const std::vector<uint32_t>& columns_;
+  const Scan& scan_;
   std::shared_ptr<ChangeLog> log_;
   std::unique_ptr<InitialRows> unread_;
   std::optional<LogPosition> position_;  // Nothing when attached.

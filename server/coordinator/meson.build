@@ -11,6 +11,7 @@ coordinator_dep = declare_dependency(
       'job_input.cc',
       'publisher.cc',
       'records.cc',
+      'sequence_counts.cc',
       'source_feeds.cc',
       'system_relations.cc',
       'upstreams.cc',

@@ -24,7 +24,7 @@ struct TableWrites {
 };
 
 // A transaction, which is applied whole or not at all. Its session holds the locks on the rows
-// that it changes until the completion. A materialized view or sink that it adds has been started.
+// that it changes until the completion. The jobs of what it adds have been started.
 struct CommitRequest {
   std::vector<CatalogChange> catalog_changes;
   // Fails if a table is gone, unless it drops that itself.
@@ -32,12 +32,13 @@ struct CommitRequest {
 };
 
 inline bool RunsAsJob(const Relation& relation) {
-  return relation.kind == RelationKind::kMaterializedView || relation.kind == RelationKind::kSink;
+  return relation.kind == RelationKind::kMaterializedView || relation.kind == RelationKind::kSink ||
+         relation.kind == RelationKind::kIndex;
 }
 
-// Starts the job of a materialized view or sink that is not in the catalog yet, and completes when
-// it is live. Until a commit adds the relation, the job lasts no longer than the process. It may
-// read relations that its own transaction is yet to commit.
+// Starts the job of a materialized view, sink or index that is not in the catalog yet, and
+// completes when it is live. Until a commit adds the relation, the job lasts no longer than the
+// process. It may read relations that its own transaction is yet to commit.
 struct StartRequest {
   struct Source {
     RelationPtr relation;

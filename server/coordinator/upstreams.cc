@@ -17,9 +17,9 @@ constexpr size_t kMaxIntakeBytes = size_t{32} << 20;
 Upstreams::Upstreams(const Machinery& machinery, const uint64_t& epoch, std::function<void()> wake)
     : machinery_(machinery), epoch_(epoch), wake_(std::move(wake)) {}
 
-std::shared_ptr<ChangeLog> Upstreams::Log(RelationId relation, const Layout& layout) {
+std::shared_ptr<ChangeLog> Upstreams::Log(RelationId relation) {
   if (!logs_.contains(relation)) {
-    logs_.emplace(relation, std::make_shared<ChangeLog>(relation, layout.types, machinery_.store,
+    logs_.emplace(relation, std::make_shared<ChangeLog>(relation, machinery_.store,
                                                         machinery_.budget, epoch_));
   }
   return logs_.at(relation);

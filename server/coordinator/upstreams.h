@@ -18,7 +18,7 @@ class Upstreams {
   // `machinery` and `epoch` outlive this. `wake` is called, on any thread, when a source has more.
   Upstreams(const Machinery& machinery, const uint64_t& epoch, std::function<void()> wake);
 
-  std::shared_ptr<ChangeLog> Log(RelationId relation, const Layout& layout);
+  std::shared_ptr<ChangeLog> Log(RelationId relation);
   std::shared_ptr<SourceFeeds> Source(const RelationPtr& source);
 
   // Null when no job reads the relation. Workers may call this during a step.

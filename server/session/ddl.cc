@@ -9,82 +9,167 @@
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "server/session/build_index.h"
 #include "server/session/job_control.h"
+#include "sql/catalog/dependencies.h"
 #include "sql/optimizer/optimizer.h"
 
 namespace freshet {
 namespace {
-
-// By id, so that each comes after those that it depends on.
-using Relations = std::map<RelationId, RelationPtr>;
-
-std::string Describe(const Relation& relation) {
-  return fmt::format("{} {}", KindName(relation.kind), relation.name);
-}
 
 void AddLine(std::string& lines, const std::string& line) {
   if (!lines.empty()) lines += '\n';
   lines += line;
 }
 
-SqlError StillNeeded(const BoundDrop& drop, const Relations& dependents, const Relations& doomed) {
+// All that a DROP removes, and why.
+class Removal {
+ public:
+  explicit Removal(const StatementContext& context)
+      : context_(context), catalog_(context.transaction.catalog()) {}
+
+  // An empty `cause` means that it was asked for, or goes without saying.
+  void Add(const RelationPtr& relation, std::string_view cause) {
+    causes_.emplace(relation, cause);
+  }
+  void AddDependents();
+
+  // `subject` is empty if several things were named.
+  void Run(std::string_view subject, bool cascade) const;
+
+ private:
+  bool Has(RelationId id) const { return causes_.contains(catalog_->Find(id)); }
+  void RefuseToDropColumns() const;
+  void NoticeCascade() const;
+  SqlError StillNeeded(std::string_view subject) const;
+
+  const StatementContext& context_;
+  CatalogPtr catalog_;
+  std::map<RelationPtr, std::string, DependencyOrder> causes_;
+};
+
+void Removal::AddDependents() {
+  for (const auto& [relation, unused] : decltype(causes_)(causes_)) {
+    std::vector<RelationPtr> dependents = catalog_->Dependents(relation->id);
+    std::ranges::reverse(dependents);
+    for (const RelationPtr& dependent : dependents) {
+      const auto input =
+          std::ranges::find_if(dependent->depends_on, [this](RelationId id) { return Has(id); });
+      Add(dependent, Describe(*catalog_->Find(*input)));
+    }
+  }
+  for (auto& [relation, cause] : causes_) {
+    if (relation->kind == RelationKind::kIndex && Has(relation->index.parent)) cause.clear();
+  }
+}
+
+void Removal::Run(std::string_view subject, bool cascade) const {
+  if (std::ranges::any_of(causes_, [](const auto& entry) { return !entry.second.empty(); })) {
+    if (!cascade) throw StillNeeded(subject);
+    RefuseToDropColumns();
+    NoticeCascade();
+  }
+  for (auto last = causes_.rbegin(); last != causes_.rend(); ++last)
+    context_.transaction.Remove(last->first->id);
+}
+
+// PostgreSQL takes from a table only the columns of a dropped type, never the table itself.
+void Removal::RefuseToDropColumns() const {
+  for (const auto& [relation, cause] : causes_) {
+    if (cause.empty() || relation->plan) continue;
+    const RelationPtr schema = catalog_->Find("", relation->schema);
+    if (schema != nullptr && Has(schema->id)) continue;
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   fmt::format("cascading to a column of {} is not supported", Describe(*relation)))
+        .WithHint("Drop what uses the type first.");
+  }
+}
+
+void Removal::NoticeCascade() const {
+  std::string lines;
+  size_t count = 0;
+  for (const auto& [relation, cause] : causes_) {
+    if (cause.empty()) continue;
+    AddLine(lines, "drop cascades to " + Describe(*relation));
+    ++count;
+  }
+  if (count == 1) {
+    context_.output.Notice(std::move(lines));
+    return;
+  }
+  context_.output.Notify(
+      pg::Severity::kNotice,
+      SqlError(SqlState::kSuccess, fmt::format("drop cascades to {} other objects", count))
+          .WithDetail(std::move(lines)));
+}
+
+SqlError Removal::StillNeeded(std::string_view subject) const {
   std::string detail;
-  for (const auto& [id, dependent] : dependents) {
-    const auto needed = std::ranges::find_if(
-        dependent->depends_on, [&](RelationId input) { return doomed.contains(input); });
-    AddLine(detail,
-            fmt::format("{} depends on {}", Describe(*dependent), Describe(*doomed.at(*needed))));
+  for (const auto& [relation, cause] : causes_) {
+    if (!cause.empty())
+      AddLine(detail, fmt::format("{} depends on {}", Describe(*relation), cause));
   }
   std::string message = "cannot drop desired object(s) because other objects depend on them";
-  if (drop.relations.size() == 1) {
-    message = fmt::format("cannot drop {} because other objects depend on it",
-                          Describe(*drop.relations.front()));
-  }
+  if (!subject.empty())
+    message = fmt::format("cannot drop {} because other objects depend on it", subject);
   return SqlError(SqlState::kDependentObjectsStillExist, std::move(message))
       .WithDetail(std::move(detail))
       .WithHint("Use DROP ... CASCADE to drop the dependent objects too.");
 }
 
-void NoticeCascade(const Relations& dependents, ClientOutput& output) {
-  std::string lines;
-  for (const auto& [id, dependent] : dependents) {
-    AddLine(lines, "drop cascades to " + Describe(*dependent));
+// The type's OID is the id of its definition, and that of its array is an id that nothing else has.
+void GiveOids(Relation& relation, const StatementContext& context) {
+  TypeDeclaration declaration{relation.name, static_cast<uint32_t>(relation.id),
+                              static_cast<uint32_t>(context.services.coordinator.NewRelationId())};
+  if (relation.type.id == TypeId::kEnum) {
+    const std::span<const std::string> labels = EnumLabels(relation.type);
+    relation.type = EnumType({labels.begin(), labels.end()}, std::move(declaration));
+  } else {
+    const std::span<const RecordField> fields = RecordFields(relation.type);
+    relation.type = RecordType({fields.begin(), fields.end()}, std::move(declaration));
   }
-  if (dependents.size() == 1) {
-    output.Notice(std::move(lines));
-    return;
-  }
-  output.Notify(pg::Severity::kNotice,
-                SqlError(SqlState::kSuccess,
-                         fmt::format("drop cascades to {} other objects", dependents.size()))
-                    .WithDetail(std::move(lines)));
+}
+
+// Asked first, so that a name that is taken costs no visit to a broker.
+bool IsToBeSkipped(const BoundCreate& create, const StatementContext& context) {
+  const Relation& wanted = create.relation;
+  const Catalog& catalog = *context.view.catalog;
+  const RelationPtr holder = catalog.Find(wanted.schema, wanted.name);
+  const bool is_schema = wanted.kind == RelationKind::kSchema && catalog.HasSchema(wanted.name);
+  if (holder == nullptr && !is_schema) return false;
+  SqlError taken = NameTaken(wanted, holder ? *holder : wanted);
+  if (!create.if_not_exists) throw std::move(taken);
+  context.output.Notify(pg::Severity::kNotice,
+                        SqlError(taken.state(), taken.message() + ", skipping"));
+  return true;
 }
 
 }  // namespace
 
-void CreateRelation(const BoundCreate& create, const StatementContext& context) {
-  // Asked first, so that a name that is taken costs no visit to a broker.
-  if (context.view.catalog->Find(create.relation.schema, create.relation.name)) {
-    const std::string message = fmt::format("relation \"{}\" already exists", create.relation.name);
-    if (!create.if_not_exists) throw SqlError(SqlState::kDuplicateTable, message);
-    context.output.Notify(pg::Severity::kNotice,
-                          SqlError(SqlState::kDuplicateTable, message + ", skipping"));
-    return;
+RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& context) {
+  if (IsToBeSkipped(create, context)) return nullptr;
+  if (create.parent) {
+    BuildIndex(create.relation, *create.parent, context);
+    return context.transaction.catalog()->Find(create.relation.schema, create.relation.name);
   }
 
   const auto relation = std::make_shared<Relation>(create.relation);
   relation->id = context.services.coordinator.NewRelationId();
-  if (relation->kind == RelationKind::kSource) {
+  NumberSequences(*relation, context);
+  UpdateDependencies(*relation, *context.view.catalog);
+  if (relation->kind == RelationKind::kType) GiveOids(*relation, context);
+  if (relation->kind == RelationKind::kSource)
     context.services.connector.Prepare(*relation, context.cancel);
-  }
   if (!RunsAsJob(*relation)) {
     context.transaction.Add(relation);
-    return;
+    for (const Relation& index : create.indexes) BuildIndex(index, *relation, context);
+    return relation;
   }
   PlanView(*relation);
   StartRequest start = PrepareStart(relation, context);
   context.transaction.Add(relation);
   StartJob(std::move(start), context);
+  return relation;
 }
 
 void DropRelations(const BoundDrop& drop, const StatementContext& context) {
@@ -92,23 +177,24 @@ void DropRelations(const BoundDrop& drop, const StatementContext& context) {
     context.output.Notice(
         fmt::format("{} \"{}\" does not exist, skipping", KindName(drop.kind), name));
   }
+  Removal removal(context);
+  for (const RelationPtr& named : drop.relations) removal.Add(named, "");
+  removal.AddDependents();
+  removal.Run(drop.relations.size() == 1 ? Describe(*drop.relations.front()) : "", drop.cascade);
+}
 
-  Relations doomed;
-  for (const RelationPtr& named : drop.relations) doomed.emplace(named->id, named);
-  Relations dependents;
-  for (const RelationPtr& named : drop.relations) {
-    for (const RelationPtr& dependent : context.view.catalog->Dependents(named->id)) {
-      if (doomed.emplace(dependent->id, dependent).second) {
-        dependents.emplace(dependent->id, dependent);
-      }
-    }
-  }
-  if (!dependents.empty()) {
-    if (!drop.cascade) throw StillNeeded(drop, dependents, doomed);
-    NoticeCascade(dependents, context.output);
-  }
-  for (auto newest = doomed.rbegin(); newest != doomed.rend(); ++newest) {
-    context.transaction.Remove(newest->first);
+void DropDependents(std::string_view subject, std::span<const RelationPtr> readers, bool cascade,
+                    const StatementContext& context) {
+  Removal removal(context);
+  for (const RelationPtr& reader : readers) removal.Add(reader, subject);
+  removal.AddDependents();
+  removal.Run(subject, cascade);
+}
+
+void NumberSequences(Relation& table, const StatementContext& context) {
+  for (ColumnDefinition& column : table.columns) {
+    if (column.sequence && column.sequence->id == RelationId{})
+      column.sequence->id = context.services.coordinator.NewRelationId();
   }
 }
 

@@ -1,14 +1,25 @@
-// CREATE and DROP. They change the transaction's own catalog, which others see when it commits.
+// CREATE and DROP within a transaction.
 #pragma once
+
+#include <span>
+#include <string_view>
 
 #include "server/session/statement_context.h"
 #include "sql/binder/bound_statement.h"
 
 namespace freshet {
 
-// For a materialized view or sink, this returns once its job has caught up with its inputs.
-void CreateRelation(const BoundCreate& create, const StatementContext& context);
+// Returns once the jobs that it starts are live. Null if IF NOT EXISTS found the name taken.
+RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& context);
 
 void DropRelations(const BoundDrop& drop, const StatementContext& context);
+
+// Drops `readers` and all that depends on them; or without `cascade`, throws if there are any.
+// `subject` is what they read, for the message.
+void DropDependents(std::string_view subject, std::span<const RelationPtr> readers, bool cascade,
+                    const StatementContext& context);
+
+// Gives an id to each of the table's sequences that has none.
+void NumberSequences(Relation& table, const StatementContext& context);
 
 }  // namespace freshet

@@ -13,6 +13,7 @@
 #include <limits>
 #include <vector>
 
+#include "server/session/search_path.h"
 #include "server/session/session_directory.h"
 #include "sql/types/sql_error.h"
 
@@ -137,22 +138,9 @@ std::string CheckFloatDigits(std::string_view name, std::string_view value) {
 }
 
 // Any path will do in which unqualified names mean the schema public.
-std::string CheckSearchPath(std::string_view name, std::string_view value) {
-  std::string path;
-  bool has_public = false;
-  for (std::string schema : SplitList(value)) {
-    schema = schema.starts_with('"') ? schema : Lower(schema);
-    std::erase(schema, '"');
-    if (!IsOneOf(schema, {"$user", "public", "pg_catalog"})) {
-      has_public = false;
-      break;
-    }
-    has_public |= schema == "public";
-    path += path.empty() ? "" : ", ";
-    path += schema == "$user" ? "\"$user\"" : schema;
-  }
-  if (!has_public) throw Unsupported(name, value, "only the schema public in the search path");
-  return path;
+std::string CheckSearchPath(std::string_view /*name*/, std::string_view value) {
+  ParseSearchPath(value);
+  return std::string(value);
 }
 
 std::string CheckDuration(std::string_view name, std::string_view value) {

@@ -1,4 +1,5 @@
-// Exclusive locks on the keys of rows, which writers hold until their commit is published.
+// Locks on the keys of rows and on whole tables, which writers hold until their commit is
+// published.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -36,13 +37,21 @@ class LockTable {
   void Acquire(LockSet& owner, std::span<const LockId> locks, const CancelToken& cancel);
   void Wait(LockSet& owner, LockId lock, std::unique_lock<std::mutex>& guard,
             const CancelToken& cancel);
-  bool WouldDeadlock(const LockSet& owner, LockId lock) const;
+  void CheckForDeadlock(LockSet& owner);
+  void Share(LockSet& owner, RelationId table, const CancelToken& cancel);
+  void WaitForSharers(LockSet& owner, RelationId table, const CancelToken& cancel);
+  void StopSharing(LockSet& owner);
+  void HandOn(LockId lock);
   void LeaveQueue(LockSet& owner, LockId lock);
   void Release(std::span<const LockId> locks);
 
-  mutable std::mutex mutex_;  // Guards both maps, and each LockSet's `awaited_`.
+  mutable std::mutex mutex_;  // Guards the rest, and what each LockSet waits for.
   absl::flat_hash_map<LockId, LockSet*> holders_;
   absl::flat_hash_map<LockId, std::deque<LockSet*>> queues_;  // None is empty.
+
+  // To own a table is to hold its lock, which new sharers must pass through, and outlast the old.
+  absl::flat_hash_map<RelationId, std::vector<LockSet*>> sharers_;  // None is empty.
+  size_t owners_waiting_ = 0;
 };
 
 // The locks of one transaction, released when this is destroyed. Used by one thread at a time.
@@ -59,7 +68,16 @@ class LockSet {
     table_.Acquire(*this, locks, cancel);
   }
 
+  // Likewise for a table, which many may share or one may own. False if it was held so before.
+  bool ShareTable(RelationId table, const CancelToken& cancel);
+  bool OwnTable(RelationId table, const CancelToken& cancel);
+  bool OwnsTable(RelationId table) const;
+
+  // Shares do not count.
+  size_t size() const { return held_.size(); }
   bool empty() const { return held_.empty(); }
+  void ReleaseAllBut(size_t first_count);
+
   size_t bytes() const;  // Here and in the table.
 
  private:
@@ -67,7 +85,10 @@ class LockSet {
 
   LockTable& table_;
   std::vector<LockId> held_;
+  std::vector<RelationId> shared_tables_;
+  std::vector<RelationId> owned_tables_;
   std::optional<LockId> awaited_;
+  std::optional<RelationId> awaited_sharers_;
   std::condition_variable granted_;
 };
 

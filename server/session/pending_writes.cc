@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "server/session/index_entries.h"
 #include "sql/dataflow/stored_rows.h"
 
 namespace freshet {
@@ -100,6 +101,29 @@ bool PendingWrites::ShouldMergeLastTwo() const {
 storage::KeyspaceView PendingWrites::Over(storage::KeyspaceView committed) const {
   for (const WriteSegment& segment : segments_) committed = committed.With(segment.run);
   return committed;
+}
+
+storage::KeyspaceView PendingWrites::OverIndex(const Relation& index,
+                                               storage::KeyspaceView committed) {
+  for (WriteSegment& segment : segments_) {
+    if (!segment.index_runs.contains(index.id)) {
+      storage::RunBuilder builder;
+      for (const Batch& changes : segment.changes)
+        WriteRowChanges(index.layout, EntriesOf(index, changes).rows, builder);
+      storage::RunPtr run = builder.Finish();
+      segment.bytes += storage::RunBytes(*run);
+      bytes_ += storage::RunBytes(*run);
+      segment.index_runs.emplace(index.id, std::move(run));
+    }
+    committed = committed.With(segment.index_runs.at(index.id));
+  }
+  return committed;
+}
+
+void PendingWrites::Widen(const Layout& layout) {
+  for (WriteSegment& segment : segments_) {
+    for (Batch& changes : segment.changes) WidenRows(layout, changes);
+  }
 }
 
 TableWrites PendingWrites::Take() {

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <vector>
 
 #include "server/coordinator/requests.h"
-#include "sql/plan/plan.h"
+#include "sql/catalog/relation.h"
 #include "sql/types/batch.h"
 #include "storage/store/run.h"
 #include "storage/store/version.h"
@@ -16,6 +17,7 @@ namespace freshet {
 struct WriteSegment {
   std::vector<Batch> changes;
   storage::RunPtr run;
+  std::map<RelationId, storage::RunPtr> index_runs;  // Made when an index is first read.
   size_t rows = 0;
   size_t bytes = 0;
 };
@@ -53,6 +55,8 @@ class PendingWrites {
 
   size_t bytes() const { return bytes_; }
   storage::KeyspaceView Over(storage::KeyspaceView committed) const;
+  storage::KeyspaceView OverIndex(const Relation& index, storage::KeyspaceView committed);
+  void Widen(const Layout& layout);  // For a table that has been given more columns.
   TableWrites Take();
 
  private:

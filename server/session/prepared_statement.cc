@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "server/session/known_settings.h"
+#include "server/session/reading.h"
 #include "sql/binder/binder.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/query/point_read.h"
@@ -23,7 +24,7 @@ Fields FieldsOf(const ast::Show& show) {
 
 std::optional<Fields> FieldsOf(const BoundStatement& bound) {
   if (std::holds_alternative<BoundExplain>(bound)) return Fields{{"QUERY PLAN", TypeId::kText}};
-  const auto* query = std::get_if<BoundQuery>(&bound);
+  const BoundQuery* query = ReturnedRows(bound);
   if (query == nullptr) return std::nullopt;
   Fields fields;
   for (size_t index = 0; index < query->column_names.size(); ++index) {
@@ -32,13 +33,18 @@ std::optional<Fields> FieldsOf(const BoundStatement& bound) {
   return fields;
 }
 
-// The plan that the executor is to run, if there is one.
-Plan* ExecutedPlan(BoundStatement& bound) {
-  if (auto* query = std::get_if<BoundQuery>(&bound)) return &query->plan;
-  if (auto* insert = std::get_if<BoundInsert>(&bound)) return &insert->plan;
-  if (auto* update = std::get_if<BoundUpdate>(&bound)) return &update->plan;
-  if (auto* deletion = std::get_if<BoundDelete>(&bound)) return &deletion->plan;
-  return nullptr;
+CompiledPtr Optimize(BoundStatement bound, const CatalogPtr& catalog, bool use_indexes) {
+  CompiledStatement compiled{catalog, std::move(bound)};
+  for (Plan* plan : ExecutedPlans(compiled.bound)) {
+    *plan = OptimizeQuery(std::move(*plan), use_indexes ? catalog.get() : nullptr);
+    for (const RelationId id : RelationsRead(*plan)) {
+      if (catalog->Find(id)->kind == RelationKind::kIndex) compiled.indexes.push_back(id);
+    }
+  }
+  const auto* query = std::get_if<BoundQuery>(&compiled.bound);
+  if (query != nullptr && compiled.indexes.empty())
+    compiled.point_read = PointReadRelation(query->plan);
+  return std::make_shared<const CompiledStatement>(std::move(compiled));
 }
 
 }  // namespace
@@ -70,24 +76,23 @@ bool PreparedStatement::EndsTransaction() const {
 
 CompiledPtr PreparedStatement::Compile(const CatalogPtr& catalog) {
   if (compiled_ && compiled_->catalog == catalog) return compiled_;
-  if (!syntax_) FRESHET_FAIL("the empty statement has no plan");
-
-  BoundStatement bound =
-      takes_parameters_ ? Bind(*syntax_, *catalog, parameter_types_) : Bind(*syntax_, *catalog);
+  BoundStatement bound = BindTo(*catalog);
   std::optional<Fields> fields = FieldsOf(bound);
   if (compiled_ && fields != fields_) {
     throw SqlError(SqlState::kFeatureNotSupported, "cached plan must not change result type");
   }
   if (!compiled_) fields_ = std::move(fields);
-
-  if (Plan* plan = ExecutedPlan(bound)) *plan = OptimizeQuery(std::move(*plan));
-  std::optional<RelationId> point_read;
-  if (const auto* query = std::get_if<BoundQuery>(&bound)) {
-    point_read = PointReadRelation(query->plan);
-  }
-  compiled_ = std::make_shared<const CompiledStatement>(
-      CompiledStatement{catalog, std::move(bound), point_read});
+  compiled_ = Optimize(std::move(bound), catalog, /*use_indexes=*/true);
   return compiled_;
+}
+
+CompiledPtr PreparedStatement::CompileWithoutIndexes(const CatalogPtr& catalog) {
+  return Optimize(BindTo(*catalog), catalog, /*use_indexes=*/false);
+}
+
+BoundStatement PreparedStatement::BindTo(const Catalog& catalog) {
+  if (!syntax_) FRESHET_FAIL("the empty statement has no plan");
+  return takes_parameters_ ? Bind(*syntax_, catalog, parameter_types_) : Bind(*syntax_, catalog);
 }
 
 std::span<const pg::Field> PreparedStatement::fields() const {

@@ -21,6 +21,7 @@ struct CompiledStatement {
   CatalogPtr catalog;
   BoundStatement bound;
   std::optional<RelationId> point_read;  // What a query reads, if it is a look-up of one key.
+  std::vector<RelationId> indexes;       // Those that its plans read.
 };
 using CompiledPtr = std::shared_ptr<const CompiledStatement>;
 
@@ -42,6 +43,10 @@ class PreparedStatement {
   // Binds again if the catalog has changed. Throws if the result's columns would then differ,
   // since the client has been told of them.
   CompiledPtr Compile(const CatalogPtr& catalog);
+
+  // For when an index that Compile chose cannot be read. It is not cached.
+  CompiledPtr CompileWithoutIndexes(const CatalogPtr& catalog);
+
   const CompiledStatement* last_compiled() const { return compiled_.get(); }
 
   // These hold once it has been compiled, and from the start for one that never is.
@@ -50,6 +55,8 @@ class PreparedStatement {
   std::span<const pg::Field> fields() const;
 
  private:
+  BoundStatement BindTo(const Catalog& catalog);
+
   std::optional<ast::Statement> syntax_;
   bool takes_parameters_;
   std::vector<Type> parameter_types_;

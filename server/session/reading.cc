@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <utility>
 #include <vector>
 
 #include "server/connectors/source_scan.h"
 #include "server/coordinator/coordinator.h"
+#include "sql/plan/expressions.h"
 #include "sql/query/execute.h"
 #include "sql/query/point_read.h"
 
@@ -57,16 +59,30 @@ void CheckHealth(const Relation& relation, const StatementContext& context) {
   }
 }
 
-// Owns all that the executor borrows.
+class WrittenScan final : public BatchStream {
+ public:
+  WrittenScan(const Scan& scan, std::span<const Batch> batches) : scan_(scan), rest_(batches) {}
+
+  std::optional<Batch> Next() override {
+    if (rest_.empty()) return std::nullopt;
+    return std::exchange(rest_, rest_.subspan(1)).front().Select(scan_.columns);
+  }
+
+ private:
+  const Scan& scan_;
+  std::span<const Batch> rest_;
+};
+
+// Owns all that the executor borrows, but for the plan.
 class RunningQuery final : public BatchStream {
  public:
-  RunningQuery(std::shared_ptr<const Plan> plan, const StatementContext& context)
-      : plan_(std::move(plan)),
+  RunningQuery(const Plan& plan, const StatementContext& context, std::vector<Batch> written)
+      : written_(std::move(written)),
         services_(context.services),
         output_(context.output),
         view_(context.view),
         parameters_(context.parameters.begin(), context.parameters.end()) {
-    for (const RelationId id : RelationsRead(*plan_)) {
+    for (const RelationId id : RelationsRead(plan)) {
       CheckHealth(*view_.catalog->Find(id), context);
       stored_rows_.emplace(id, context.transaction.Rows(*view_.snapshot, id));
     }
@@ -77,7 +93,7 @@ class RunningQuery final : public BatchStream {
         .cancel = &context.cancel,
         .budget = &services_.budget,
     };
-    rows_ = OpenQuery(*plan_, query_);
+    rows_ = OpenQuery(plan, query_);
   }
 
   std::optional<Batch> Next() override {
@@ -87,6 +103,7 @@ class RunningQuery final : public BatchStream {
 
  private:
   std::unique_ptr<BatchStream> OpenUnstored(const Scan& scan) {
+    if (scan.relation == kWrittenRelation) return std::make_unique<WrittenScan>(scan, written_);
     if (scan.layout.arrangement == Arrangement::kSystem) {
       return OpenSystemRelation(scan, view_.snapshot);
     }
@@ -97,7 +114,7 @@ class RunningQuery final : public BatchStream {
                           *query_.cancel, warn);
   }
 
-  std::shared_ptr<const Plan> plan_;
+  std::vector<Batch> written_;
   const Services& services_;
   ClientOutput& output_;
   ReadView view_;
@@ -111,14 +128,26 @@ class RunningQuery final : public BatchStream {
 
 std::set<RelationId> RelationsRead(const Plan& plan) {
   std::set<RelationId> relations;
-  if (const auto* scan = std::get_if<Scan>(&plan.node)) relations.insert(scan->relation);
-  for (const Plan& input : plan.inputs) relations.merge(RelationsRead(input));
+  ForEachNode(plan, [&relations](const Plan& node) {
+    const auto* scan = std::get_if<Scan>(&node.node);
+    if (scan == nullptr || scan->relation == kWrittenRelation) return;
+    relations.insert(scan->relation);
+    if (scan->index) relations.insert(scan->index->relation);
+  });
   return relations;
 }
 
-std::unique_ptr<BatchStream> OpenRows(std::shared_ptr<const Plan> plan,
-                                      const StatementContext& context) {
-  return std::make_unique<RunningQuery>(std::move(plan), context);
+bool AreComplete(std::span<const RelationId> indexes, const Snapshot& snapshot) {
+  return std::ranges::all_of(indexes, [&jobs = *snapshot.jobs](RelationId index) {
+    const auto job = jobs.find(index);
+    return job != jobs.end() && job->second.state == JobState::kLive &&
+           job->second.rows_set_aside == 0;
+  });
+}
+
+std::unique_ptr<BatchStream> OpenRows(const Plan& plan, const StatementContext& context,
+                                      std::vector<Batch> written) {
+  return std::make_unique<RunningQuery>(plan, context, std::move(written));
 }
 
 std::optional<Batch> TryReadRow(const Plan& plan, RelationId relation,

@@ -7,12 +7,16 @@
 #include <memory>
 #include <utility>
 
+#include "server/session/alter_table.h"
 #include "server/session/ddl.h"
+#include "server/session/dml.h"
 #include "server/session/job_control.h"
 #include "server/session/reading.h"
-#include "server/session/table_writer.h"
+#include "server/session/table_locks.h"
+#include "sql/catalog/index.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/plan/explain.h"
+#include "sql/plan/expressions.h"
 #include "storage/runtime/check.h"
 
 namespace freshet {
@@ -30,18 +34,42 @@ const Plan& PlanOf(const Relation& relation) {
   return *relation.plan;
 }
 
-struct Explainer {
-  std::vector<std::string> operator()(const BoundQuery& query) const {
-    return ExplainPlan(OptimizeQuery(query.plan));
-  }
-  std::vector<std::string> operator()(const BoundCreate& create) const {
+// A stored plan has the names that its relations had when it was made.
+Plan WithCurrentNames(Plan plan, const Catalog& catalog) {
+  ForEachNode(plan, [&catalog](Plan& node) {
+    auto* scan = std::get_if<Scan>(&node.node);
+    const RelationPtr relation = scan != nullptr ? catalog.Find(scan->relation) : nullptr;
+    if (relation == nullptr) return;
+    scan->name = relation->name;
+    for (size_t i = 0; i < scan->column_names.size(); ++i)
+      scan->column_names[i] = relation->columns[i].name;
+  });
+  return plan;
+}
+
+struct ExplainedPlan {
+  Plan operator()(const BoundQuery& query) const { return OptimizeQuery(query.plan, &catalog); }
+  Plan operator()(const BoundCreate& create) const {
     Relation relation = create.relation;
     if (RunsAsJob(relation)) PlanView(relation);
-    return ExplainPlan(PlanOf(relation));
+    return PlanOf(relation);
   }
-  std::vector<std::string> operator()(const RelationPtr& relation) const {
-    return ExplainPlan(PlanOf(*relation));
-  }
+  Plan operator()(const RelationPtr& relation) const { return PlanOf(*relation); }
+
+  const Catalog& catalog;
+};
+
+// Keeps the whole compiled statement, which the cache may drop while its rows are read.
+class StatementRows final : public BatchStream {
+ public:
+  StatementRows(CompiledPtr compiled, std::unique_ptr<BatchStream> rows)
+      : compiled_(std::move(compiled)), rows_(std::move(rows)) {}
+
+  std::optional<Batch> Next() override { return rows_->Next(); }
+
+ private:
+  CompiledPtr compiled_;
+  std::unique_ptr<BatchStream> rows_;
 };
 
 class Runner {
@@ -52,29 +80,46 @@ class Runner {
       : compiled_(compiled), context_(context) {}
 
   Result operator()(const BoundQuery& query) const {
-    return StatementResult{.tag = "SELECT", .counts_rows = true, .more = Open(query.plan)};
+    return StatementResult{
+        .tag = "SELECT", .counts_rows = true, .more = Keep(OpenRows(query.plan, context_))};
   }
   Result operator()(const BoundInsert& insert) const {
     // The 0 stands where PostgreSQL once gave the new row's OID.
-    return Write("INSERT 0", WriteKind::kInsert, *insert.table, insert.plan);
+    return Report("INSERT 0", RunInsert(insert, context_));
   }
   Result operator()(const BoundUpdate& update) const {
-    return Write("UPDATE", WriteKind::kUpdate, *update.table, update.plan);
+    return Report("UPDATE", RunUpdate(update, context_));
   }
   Result operator()(const BoundDelete& deletion) const {
-    return Write("DELETE", WriteKind::kDelete, *deletion.table, deletion.plan);
+    return Report("DELETE", RunDelete(deletion, context_));
+  }
+  Result operator()(const BoundTruncate& truncate) const {
+    if (!TruncateTables(truncate, context_)) return std::nullopt;
+    return StatementResult{.tag = "TRUNCATE TABLE"};
   }
   Result operator()(const BoundCreate& create) const {
+    const bool stops_writers = create.parent && RestrictsWrites(create.relation);
+    if (stops_writers && !LockExclusively(*create.parent, context_)) return std::nullopt;
     CreateRelation(create, context_);
     return StatementResult{.tag = DdlName("CREATE", create.relation.kind)};
+  }
+  Result operator()(const BoundCreateAs& create) const {
+    const RelationPtr table = CreateRelation(create.table, context_);
+    if (table == nullptr || !create.rows) return StatementResult{.tag = "CREATE TABLE AS"};
+    return Report("SELECT", RunInsert({.table = table, .plan = *create.rows}, context_.AfterDdl()));
+  }
+  Result operator()(const BoundAlter& alter) const {
+    if (!AlterRelation(alter, context_)) return std::nullopt;
+    return StatementResult{.tag = DdlName("ALTER", alter.kind)};
   }
   Result operator()(const BoundDrop& drop) const {
     DropRelations(drop, context_);
     return StatementResult{.tag = DdlName("DROP", drop.kind)};
   }
   Result operator()(const BoundExplain& explain) const {
-    const std::array<std::vector<std::string>, 1> lines = {
-        std::visit(Explainer(), explain.subject)};
+    const Catalog& catalog = *context_.view.catalog;
+    const std::array<std::vector<std::string>, 1> lines = {ExplainPlan(
+        WithCurrentNames(std::visit(ExplainedPlan{catalog}, explain.subject), catalog))};
     return TextResult("EXPLAIN", lines);
   }
   Result operator()(const ast::Command& /*command*/) const {
@@ -82,16 +127,15 @@ class Runner {
   }
 
  private:
-  // The stream keeps the whole compiled statement, which the cache may drop meanwhile.
-  std::unique_ptr<BatchStream> Open(const Plan& plan) const {
-    return OpenRows(std::shared_ptr<const Plan>(compiled_, &plan), context_);
+  std::unique_ptr<BatchStream> Keep(std::unique_ptr<BatchStream> rows) const {
+    if (rows == nullptr) return nullptr;
+    return std::make_unique<StatementRows>(compiled_, std::move(rows));
   }
 
-  Result Write(std::string_view tag, WriteKind kind, const Relation& table,
-               const Plan& plan) const {
-    const std::optional<size_t> count = WriteRows(kind, table, *Open(plan), context_);
-    if (!count) return std::nullopt;
-    return StatementResult{.tag = fmt::format("{} {}", tag, *count)};
+  Result Report(std::string_view tag, std::optional<Written> written) const {
+    if (!written) return std::nullopt;
+    return StatementResult{.tag = fmt::format("{} {}", tag, written->count),
+                           .more = Keep(std::move(written->returned))};
   }
 
   const CompiledPtr& compiled_;
@@ -107,6 +151,9 @@ std::optional<std::string> WritingCommandName(const BoundStatement& bound) {
   if (const auto* create = std::get_if<BoundCreate>(&bound)) {
     return DdlName("CREATE", create->relation.kind);
   }
+  if (std::holds_alternative<BoundTruncate>(bound)) return "TRUNCATE TABLE";
+  if (std::holds_alternative<BoundCreateAs>(bound)) return "CREATE TABLE AS";
+  if (const auto* alter = std::get_if<BoundAlter>(&bound)) return DdlName("ALTER", alter->kind);
   if (const auto* drop = std::get_if<BoundDrop>(&bound)) return DdlName("DROP", drop->kind);
   return std::nullopt;
 }

@@ -62,7 +62,7 @@ void Session::CheckRunnable(const PreparedStatement& statement) const {
 void Session::Prepare(PreparedStatement& statement) {
   CheckRunnable(statement);
   if (statement.empty() || statement.command() != nullptr) return;
-  statement.Compile(OpenTransaction().Read(settings_.repeatable_read()).catalog);
+  statement.Compile(NewContext({}).view.catalog);
 }
 
 StatementResult Session::Execute(PreparedStatement& statement, std::span<const Value> parameters,
@@ -75,7 +75,9 @@ StatementResult Session::Execute(PreparedStatement& statement, std::span<const V
   }
   for (;;) {
     const StatementContext context = NewContext(parameters);
-    const CompiledPtr compiled = statement.Compile(context.view.catalog);
+    CompiledPtr compiled = statement.Compile(context.view.catalog);
+    if (!AreComplete(compiled->indexes, *context.view.snapshot))
+      compiled = statement.CompileWithoutIndexes(context.view.catalog);
     if (settings_.read_only()) CheckReadOnly(compiled->bound);
     if (std::optional<StatementResult> result = RunStatement(compiled, context)) {
       return std::move(*result);
@@ -113,6 +115,7 @@ Transaction& Session::OpenTransaction() {
 StatementContext Session::NewContext(std::span<const Value> parameters) {
   Transaction& transaction = OpenTransaction();
   ReadView view = transaction.Read(settings_.repeatable_read());
+  view.catalog = catalog_with_path_.Get(std::move(view.catalog), settings_.search_path());
   return {services_, transaction, std::move(view), parameters, cancel_, output_};
 }
 
@@ -208,6 +211,8 @@ StatementResult Session::Run(const ast::Set& set) {
   }
   if (set.values.empty()) {
     ChangeSetting(set.name, std::nullopt, set.local);
+  } else if (set.name == kSearchPath) {
+    ChangeSetting(set.name, SpellSearchPath(set.values), set.local);
   } else {
     ChangeSetting(set.name, absl::StrJoin(set.values, ", "), set.local);
   }

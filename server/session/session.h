@@ -8,6 +8,7 @@
 
 #include "server/session/client_output.h"
 #include "server/session/portal_table.h"
+#include "server/session/search_path.h"
 #include "server/session/settings.h"
 #include "server/session/statement_context.h"
 #include "server/session/statement_result.h"
@@ -76,6 +77,7 @@ class Session {
   Settings settings_;
   ClientOutput output_;
   StatementTable statements_;
+  CatalogWithPath catalog_with_path_;
   std::optional<Transaction> transaction_;
   pg::TransactionStatus status_ = pg::TransactionStatus::kIdle;
   bool among_several_ = false;

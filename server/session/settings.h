@@ -12,6 +12,7 @@
 
 namespace freshet {
 
+inline constexpr std::string_view kSearchPath = "search_path";
 inline constexpr std::string_view kTransactionIsolation = "transaction_isolation";
 inline constexpr std::string_view kTransactionReadOnly = "transaction_read_only";
 
@@ -36,6 +37,7 @@ class Settings {
 
   bool repeatable_read() const;
   bool read_only() const;
+  std::optional<std::string_view> search_path() const { return Find(kSearchPath); }  // If set.
   std::chrono::milliseconds statement_timeout() const;  // Zero for none.
   pg::Severity least_severity() const;
 

@@ -12,6 +12,10 @@
 namespace freshet {
 
 struct StatementContext {
+  StatementContext AfterDdl()
+      const;  // With the changes that the statement has made to the catalog.
+  StatementContext AtNewest() const;  // With those, and the newest version whatever the isolation.
+
   const Services& services;
   Transaction& transaction;
   ReadView view;

@@ -1,25 +1,53 @@
-// Turns the rows of one INSERT, UPDATE or DELETE into changes of its transaction, under the
-// table's constraints and row locks.
+// Turns the rows of one statement into changes of its transaction, under the table's unique keys
+// and row locks. The statement does not see those changes, which join the transaction at its end.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <optional>
+#include <span>
+#include <vector>
 
+#include "server/session/key_guard.h"
 #include "server/session/statement_context.h"
 #include "sql/types/batch.h"
 
 namespace freshet {
 
-enum class WriteKind : uint8_t { kInsert, kUpdate, kDelete };
+// Every batch has all the table's columns. New rows have passed CheckNewRows.
+class TableWriter {
+ public:
+  // The transaction holds the table's lock. The arguments outlive this.
+  TableWriter(const Relation& table, const StatementContext& context);
 
-// `rows` has the columns that bound_statement.h lists for that kind. Returns how many rows were
-// written. The statement does not see its own changes, which join the transaction at its end.
-//
-// If another transaction changed one of the rows after the statement's snapshot, it writes nothing
-// and returns nothing: run the statement again on the newest version. Its locks are kept, so those
-// rows cannot change a second time. Under REPEATABLE READ that is the error 40001 instead.
-std::optional<size_t> WriteRows(WriteKind kind, const Relation& table, BatchStream& rows,
-                                const StatementContext& context);
+  // The primary key first, which is the order in which a row's locks are taken.
+  std::span<const KeyGuard> guards() const { return guards_; }
+  size_t bytes() const;
+
+  // Locks rows that the statement read from its snapshot, and returns whether all so far are as it
+  // saw them. If not, write nothing more and run the statement again on the newest version. Its
+  // locks are kept, so those rows cannot change a second time. Under REPEATABLE READ that is the
+  // error 40001 instead.
+  bool LockOldRows(const Batch& rows);
+  bool stale() const { return stale_; }
+
+  // Old rows are locked and current.
+  void Insert(Batch rows);
+  void Update(Batch old_rows, Batch new_rows);
+  void Delete(Batch rows);
+
+  void Finish();
+
+ private:
+  void Add(Batch rows, int64_t weight);
+
+  const Relation& table_;
+  const StatementContext& context_;
+  std::vector<KeyGuard> guards_;
+  std::vector<RelationPtr> fallible_indexes_;  // Not unique, but their expressions can fail.
+  SegmentBuilder segments_;
+  bool stale_ = false;
+};
+
+// The table's columns, which start at `first` in `rows`.
+Batch TableColumns(const Relation& table, const Batch& rows, size_t first);
 
 }  // namespace freshet

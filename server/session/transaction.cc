@@ -8,10 +8,19 @@
 #include "server/coordinator/coordinator.h"
 #include "server/session/job_control.h"
 #include "server/session/pending_request.h"
+#include "sql/catalog/dependencies.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/types/wall_time.h"
 
 namespace freshet {
+namespace {
+
+RelationId SubjectOf(const CatalogChange& change) {
+  const RelationPtr defined = DefinedBy(change);
+  return defined != nullptr ? defined->id : std::get<RemoveRelation>(change).id;
+}
+
+}  // namespace
 
 Transaction::Transaction(const Services& services)
     : services_(services),
@@ -21,11 +30,7 @@ Transaction::Transaction(const Services& services)
 
 Transaction::~Transaction() {
   // Newest first, so that a job goes before those that it reads.
-  for (; !catalog_changes_.empty(); catalog_changes_.pop_back()) {
-    if (const auto* add = std::get_if<AddRelation>(&catalog_changes_.back())) {
-      Discard(*add->relation);
-    }
-  }
+  for (; !catalog_changes_.empty(); catalog_changes_.pop_back()) Discard(catalog_changes_.back());
 }
 
 ReadView Transaction::Read(bool repeatable) {
@@ -45,11 +50,17 @@ ReadView Transaction::Read(bool repeatable) {
   return {std::move(snapshot), own_catalog_};
 }
 
-storage::KeyspaceView Transaction::Rows(const Snapshot& snapshot, RelationId relation) const {
+storage::KeyspaceView Transaction::Rows(const Snapshot& snapshot, RelationId relation) {
   storage::KeyspaceView committed = snapshot.version->Keyspace(RowsKeyspace(relation));
-  const auto own = writes_.find(relation);
+  if (writes_.empty()) return committed;
+  if (const auto own = writes_.find(relation); own != writes_.end())
+    return own->second.Over(std::move(committed));
+
+  const RelationPtr index = own_catalog_->Find(relation);
+  if (index == nullptr || index->kind != RelationKind::kIndex) return committed;
+  const auto own = writes_.find(index->index.parent);
   if (own == writes_.end()) return committed;
-  return own->second.Over(std::move(committed));
+  return own->second.OverIndex(*index, std::move(committed));
 }
 
 void Transaction::AddWrites(const Relation& table, std::vector<WriteSegment> segments) {
@@ -71,20 +82,34 @@ void Transaction::Add(const RelationPtr& relation) {
   catalog_changes_.emplace_back(AddRelation{relation});
 }
 
+void Transaction::Replace(const RelationPtr& before, const RelationPtr& after) {
+  ApplyToOwnCatalog(ReplaceRelation{before, after});
+  catalog_changes_.emplace_back(ReplaceRelation{before, after});
+  if (const auto own = writes_.find(after->id); own != writes_.end())
+    own->second.Widen(after->layout);
+}
+
 void Transaction::Remove(RelationId relation) {
   ApplyToOwnCatalog(RemoveRelation{relation});
   writes_.erase(relation);
 
-  const auto added = std::ranges::find_if(catalog_changes_, [&](const CatalogChange& change) {
-    const auto* add = std::get_if<AddRelation>(&change);
-    return add != nullptr && add->relation->id == relation;
-  });
-  if (added == catalog_changes_.end()) {
+  const auto concerns = [&](const CatalogChange& change) { return SubjectOf(change) == relation; };
+  const auto first = std::ranges::find_if(catalog_changes_, concerns);
+  const bool is_own =
+      first != catalog_changes_.end() && std::holds_alternative<AddRelation>(*first);
+  // A table that had a column of a type for a while could not be defined again without that type.
+  const auto needs = [&](const CatalogChange& change) {
+    const RelationPtr defined = DefinedBy(change);
+    return defined != nullptr && std::ranges::count(defined->depends_on, relation) > 0;
+  };
+  if (!is_own || std::ranges::any_of(catalog_changes_, needs)) {
     catalog_changes_.emplace_back(RemoveRelation{relation});
     return;
   }
-  Discard(*std::get<AddRelation>(*added).relation);
-  catalog_changes_.erase(added);
+  for (const CatalogChange& change : catalog_changes_) {
+    if (concerns(change)) Discard(change);
+  }
+  std::erase_if(catalog_changes_, concerns);
 }
 
 void Transaction::Commit() {
@@ -105,9 +130,17 @@ void Transaction::ApplyToOwnCatalog(const CatalogChange& change) {
   own_catalog_ = std::move(changed);
 }
 
-void Transaction::Discard(const Relation& uncommitted) const {
-  if (RunsAsJob(uncommitted)) services_.coordinator.Abandon(uncommitted.id);
-  if (uncommitted.kind == RelationKind::kSource) services_.connector.Forget(uncommitted.id);
+void Transaction::Discard(const CatalogChange& uncommitted) const {
+  std::vector<RelationId> abandoned;
+  if (const auto* replace = std::get_if<ReplaceRelation>(&uncommitted)) {
+    abandoned = SequencesOnlyIn(*replace->after, replace->before.get());
+  } else if (const auto* add = std::get_if<AddRelation>(&uncommitted)) {
+    const Relation& relation = *add->relation;
+    abandoned = SequencesOnlyIn(relation, nullptr);
+    if (RunsAsJob(relation)) abandoned.push_back(relation.id);
+    if (relation.kind == RelationKind::kSource) services_.connector.Forget(relation.id);
+  }
+  for (const RelationId id : abandoned) services_.coordinator.Abandon(id);
 }
 
 }  // namespace freshet

@@ -35,8 +35,9 @@ class Transaction {
   // The newest version; or with `repeatable`, the one that the first call gave.
   ReadView Read(bool repeatable);
 
-  // A relation's rows in `snapshot`, with the writes of the statements that have ended.
-  storage::KeyspaceView Rows(const Snapshot& snapshot, RelationId relation) const;
+  // A relation's rows in `snapshot`, with the writes of the statements that have ended. For an
+  // index, that is with what its job will make of them.
+  storage::KeyspaceView Rows(const Snapshot& snapshot, RelationId relation);
 
   LockSet& locks() { return locks_; }
   void AddWrites(const Relation& table, std::vector<WriteSegment> segments);
@@ -48,7 +49,9 @@ class Transaction {
   // These change the catalog of the last Read, and throw as Catalog::Apply does. The job of an
   // added relation is abandoned unless the transaction commits with it.
   void Add(const RelationPtr& relation);
+  void Replace(const RelationPtr& before, const RelationPtr& after);
   void Remove(RelationId relation);
+  const CatalogPtr& catalog() const { return own_catalog_; }
 
   // Returns once the changes are durable and visible. It cannot be cancelled, since the outcome
   // would then be unknown.
@@ -56,7 +59,7 @@ class Transaction {
 
  private:
   void ApplyToOwnCatalog(const CatalogChange& change);
-  void Discard(const Relation& uncommitted) const;
+  void Discard(const CatalogChange& uncommitted) const;
 
   const Services& services_;
   TimestampTz start_time_;

@@ -15,6 +15,12 @@
 
 namespace freshet::ast {
 
+// The WITH clause before INSERT, UPDATE or DELETE.
+struct With {
+  std::vector<CommonTable> tables;
+  bool recursive = false;
+};
+
 // The table that a statement changes.
 struct Target {
   QualifiedName table;
@@ -24,6 +30,7 @@ struct Target {
 struct Assignment {
   Name column;
   Expr value;
+  std::vector<Name> further_columns;  // In (a, b, c) = (SELECT ...), all but the first.
 };
 
 // The key of an index: a column's name or any expression, with its order.
@@ -43,7 +50,7 @@ struct OnConflict {
 enum class Overriding : uint8_t { kNothing, kSystemValue, kUserValue };
 
 struct Insert {
-  std::vector<CommonTable> with;
+  With with;
   Target target;
   std::vector<Name> columns;
   Overriding overriding = Overriding::kNothing;
@@ -53,7 +60,7 @@ struct Insert {
 };
 
 struct Update {
-  std::vector<CommonTable> with;
+  With with;
   Target target;
   std::vector<Assignment> assignments;
   std::vector<FromItem> from;
@@ -62,7 +69,7 @@ struct Update {
 };
 
 struct Delete {
-  std::vector<CommonTable> with;
+  With with;
   Target target;
   std::vector<FromItem> from;  // USING
   std::optional<Expr> where;

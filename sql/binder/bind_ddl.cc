@@ -4,115 +4,61 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
-#include "sql/binder/bind_expr.h"
 #include "sql/binder/bind_query.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/maintainable.h"
+#include "sql/binder/table_definer.h"
+#include "sql/binder/type_names.h"
 #include "sql/parser/errors.h"
 #include "sql/parser/spelling.h"
+#include "sql/parser/text_limits.h"
 
 namespace freshet {
 namespace {
 
-constexpr std::string_view kRowIdColumn = "_row_id";
-
-RelationKind KindOf(ast::ObjectKind kind) {
-  switch (kind) {
-    case ast::ObjectKind::kSource:
-      return RelationKind::kSource;
-    case ast::ObjectKind::kView:
-      return RelationKind::kView;
-    case ast::ObjectKind::kMaterializedView:
-      return RelationKind::kMaterializedView;
-    case ast::ObjectKind::kSink:
-      return RelationKind::kSink;
-    case ast::ObjectKind::kIndex:
-      return RelationKind::kIndex;
-    case ast::ObjectKind::kType:
-      return RelationKind::kType;
-    case ast::ObjectKind::kSchema:
-      return RelationKind::kSchema;
-    case ast::ObjectKind::kTable:
-      break;
-  }
-  return RelationKind::kTable;
-}
-
 Relation BeginDefinition(const ast::QualifiedName& name, RelationKind kind, BindContext& context) {
-  CheckSchemaExists(name);
-  if (!name.schema.empty() && name.schema != kPublicSchema) {
+  CheckSchemaExists(name, context.catalog);
+  const std::optional<std::string> schema =
+      name.schema.empty() ? CurrentSchema(context.catalog) : name.schema;
+  if (!schema) {
+    throw SqlError(SqlState::kInvalidSchemaName, "no schema has been selected to create in")
+        .At(name.position);
+  }
+  if (IsSystemSchema(*schema)) {
     throw SqlError(SqlState::kInsufficientPrivilege,
-                   fmt::format("permission denied to create \"{}\"", Spelling(name)))
-        .WithDetail(fmt::format("Schema \"{}\" belongs to the system.", name.schema));
+                   fmt::format("permission denied to create \"{}.{}\"", *schema, name.name))
+        .WithDetail(fmt::format("Schema \"{}\" belongs to the system.", *schema));
   }
-  context.parameters.Forbid();
-  return {.kind = kind, .name = name.name};
+  // The rows of CREATE TABLE AS are the only part of a definition that is run at once.
+  if (kind != RelationKind::kTable) context.parameters.Forbid();
+  return {.kind = kind, .schema = *schema, .name = name.name};
 }
 
-void AddColumn(Relation& relation, ColumnDefinition column) {
-  if (relation.columns.size() == kMaxColumns) {
-    throw SqlError(SqlState::kTooManyColumns,
-                   fmt::format("tables can have at most {} columns", kMaxColumns));
-  }
-  if (std::ranges::count(relation.columns, column.name, &ColumnDefinition::name) > 0) {
-    throw SqlError(SqlState::kDuplicateColumn,
-                   fmt::format("column \"{}\" specified more than once", column.name));
-  }
-  relation.columns.push_back(std::move(column));
+void AddPlainColumns(Relation& relation, std::span<const ast::ColumnDefinition> columns,
+                     const BindContext& context) {
+  for (const ast::ColumnDefinition& column : columns)
+    AddColumn(relation, {column.name.text, ResolveType(column.type, context)});
 }
 
-Expr BindDefault(const ast::Expr& written, const ColumnDefinition& column, BindContext& context) {
-  if (const ast::Expr* name = FindColumnName(written)) {
-    throw SqlError(SqlState::kFeatureNotSupported,
-                   "cannot use column reference in DEFAULT expression")
-        .At(name->position);
-  }
-  const Scope no_columns;
-  return CoerceToColumn(BindExpr(written, {context, no_columns, "DEFAULT expressions"}), column,
-                        "default expression", context.parameters);
-}
-
-void AddColumns(Relation& relation, std::span<const ast::ColumnDefinition> columns,
-                BindContext& context) {
-  for (const ast::ColumnDefinition& written : columns) {
-    ColumnDefinition column{written.name.text, ResolveType(written.type), written.not_null};
-    if (written.default_value) {
-      column.default_value = BindDefault(*written.default_value, column, context);
+std::vector<std::string> CollectLabels(std::span<const ast::Name> written) {
+  std::vector<std::string> labels;
+  std::set<std::string_view> seen;
+  for (const ast::Name& label : written) {
+    if (label.text.size() > kMaxIdentifierBytes) {
+      throw SqlError(SqlState::kInvalidName, fmt::format("invalid enum label \"{}\"", label.text))
+          .WithDetail(fmt::format("A label has at most {} bytes.", kMaxIdentifierBytes));
     }
-    relation.layout.types.push_back(column.type);
-    AddColumn(relation, std::move(column));
-  }
-}
-
-void AddPrimaryKey(Relation& table, const ast::Key& key) {
-  for (const ast::Name& name : key.columns) {
-    const auto column = std::ranges::find(table.columns, name.text, &ColumnDefinition::name);
-    if (column == table.columns.end()) {
-      throw SqlError(SqlState::kUndefinedColumn,
-                     fmt::format("column \"{}\" named in key does not exist", name.text))
-          .At(key.position);
+    if (!seen.insert(label.text).second) {
+      throw SqlError(SqlState::kUniqueViolation,
+                     fmt::format("enum label \"{}\" is used more than once", label.text))
+          .At(label.position);
     }
-    const auto index = static_cast<uint32_t>(column - table.columns.begin());
-    if (std::ranges::count(table.layout.key, index) > 0) {
-      throw SqlError(
-          SqlState::kDuplicateColumn,
-          fmt::format("column \"{}\" appears twice in primary key constraint", name.text))
-          .At(key.position);
-    }
-    column->not_null = true;
-    table.layout.key.push_back(index);
+    labels.push_back(label.text);
   }
-}
-
-void AddRowId(Relation& table) {
-  table.layout.key = {static_cast<uint32_t>(table.columns.size())};
-  table.layout.types.emplace_back(TypeId::kInt64);
-  table.columns.push_back({.name = std::string(kRowIdColumn),
-                           .type = TypeId::kInt64,
-                           .not_null = true,
-                           .hidden = true});
+  return labels;
 }
 
 std::map<std::string, std::string> CollectOptions(std::span<const ast::Option> options) {
@@ -151,9 +97,8 @@ void CheckSinkOptions(std::span<const ast::Option> options) {
   }
 }
 
-void DefineByQuery(Relation& relation, const ast::Query& written, std::span<const ast::Name> names,
-                   BindContext& context) {
-  BoundQuery query = BindQuery(written, context);
+void AddColumnsOfQuery(Relation& relation, const BoundQuery& query,
+                       std::span<const ast::Name> names) {
   if (names.size() > query.column_names.size()) {
     throw SqlError(SqlState::kSyntaxError,
                    relation.kind == RelationKind::kView
@@ -169,52 +114,133 @@ void DefineByQuery(Relation& relation, const ast::Query& written, std::span<cons
       AddColumn(relation, std::move(column));
     }
   }
+}
+
+void DefineByQuery(Relation& relation, const ast::Query& written, std::span<const ast::Name> names,
+                   BindContext& context) {
+  BoundQuery query = BindQuery(written, context);
+  AddColumnsOfQuery(relation, query, names);
   if (relation.kind != RelationKind::kView) CheckMaintainable(query.plan, relation.kind);
   relation.plan = std::move(query.plan);
   relation.depends_on.assign(context.relations_read.begin(), context.relations_read.end());
 }
 
-SqlError WrongKind(const Relation& relation, RelationKind wanted) {
-  return {SqlState::kWrongObjectType,
-          fmt::format("\"{}\" is not a {}", relation.name, KindName(wanted))};
+std::string WithArticle(RelationKind kind) {
+  return fmt::format("{} {}", kind == RelationKind::kIndex ? "an" : "a", KindName(kind));
 }
 
-void CheckDroppable(const Relation& relation, RelationKind kind) {
-  if (relation.kind == RelationKind::kSystem) {
-    throw SqlError(SqlState::kInsufficientPrivilege,
-                   fmt::format("permission denied: \"{}\" is a system catalog", relation.name));
+void CheckDroppable(const Relation& relation, RelationKind kind, const Catalog& catalog) {
+  RefuseIfSystem(relation);
+  if (relation.kind != kind) {
+    throw WrongKind(relation, kind)
+        .WithHint(fmt::format("Use DROP {} to remove {}.", FoldToUpper(KindName(relation.kind)),
+                              WithArticle(relation.kind)));
   }
-  if (relation.kind == kind) return;
-  const std::string_view actual = KindName(relation.kind);
-  throw WrongKind(relation, kind)
-      .WithHint(fmt::format("Use DROP {} to remove a {}.", FoldToUpper(actual), actual));
+  if (!relation.index.is_constraint) return;
+  const std::string& table = catalog.Find(relation.index.parent)->name;
+  throw SqlError(
+      SqlState::kDependentObjectsStillExist,
+      fmt::format("cannot drop index {0} because constraint {0} on table {1} requires it",
+                  relation.name, table))
+      .WithHint("Use ALTER TABLE ... DROP CONSTRAINT instead.");
+}
+
+RelationPtr FindDropped(const ast::QualifiedName& name, RelationKind kind, const Catalog& catalog) {
+  if (kind != RelationKind::kSchema) return FindRelation(name, catalog);
+  RelationPtr schema = catalog.Find("", name.name);
+  if (schema == nullptr && catalog.HasSchema(name.name))
+    throw NotSupported("dropping a built-in schema", name.position);
+  return schema;
+}
+
+SqlState StateWhenMissing(RelationKind kind) {
+  if (kind == RelationKind::kSchema) return SqlState::kInvalidSchemaName;
+  if (kind == RelationKind::kIndex || kind == RelationKind::kType)
+    return SqlState::kUndefinedObject;
+  return SqlState::kUndefinedTable;
 }
 
 }  // namespace
 
+RelationKind KindOf(ast::ObjectKind kind) {
+  switch (kind) {
+    case ast::ObjectKind::kSource:
+      return RelationKind::kSource;
+    case ast::ObjectKind::kView:
+      return RelationKind::kView;
+    case ast::ObjectKind::kMaterializedView:
+      return RelationKind::kMaterializedView;
+    case ast::ObjectKind::kSink:
+      return RelationKind::kSink;
+    case ast::ObjectKind::kIndex:
+      return RelationKind::kIndex;
+    case ast::ObjectKind::kType:
+      return RelationKind::kType;
+    case ast::ObjectKind::kSchema:
+      return RelationKind::kSchema;
+    case ast::ObjectKind::kTable:
+      break;
+  }
+  return RelationKind::kTable;
+}
+
+SqlError WrongKind(const Relation& relation, RelationKind wanted) {
+  return {SqlState::kWrongObjectType,
+          fmt::format("\"{}\" is not {}", relation.name, WithArticle(wanted))};
+}
+
+void RefuseIfSystem(const Relation& relation) {
+  if (relation.kind != RelationKind::kSystem) return;
+  throw SqlError(SqlState::kInsufficientPrivilege,
+                 fmt::format("permission denied: \"{}\" is a system catalog", relation.name));
+}
+
 BoundCreate BindCreate(const ast::CreateTable& create, BindContext& context) {
+  context.parameters.Forbid();
+  BoundCreate bound{BeginDefinition(create.name, RelationKind::kTable, context),
+                    create.if_not_exists};
+  TableDefiner(bound.relation, bound.indexes, context).Create(create.elements);
+  return bound;
+}
+
+BoundCreateAs BindCreate(const ast::CreateTableAs& create, BindContext& context) {
   Relation table = BeginDefinition(create.name, RelationKind::kTable, context);
-  table.layout.arrangement = Arrangement::kKeyed;
-  AddColumns(table, create.elements.columns, context);
-  if (create.elements.primary_keys.size() > 1) {
-    throw SqlError(
-        SqlState::kInvalidTableDefinition,
-        fmt::format("multiple primary keys for table \"{}\" are not allowed", table.name))
-        .At(create.elements.primary_keys[1].position);
+  BoundQuery query = BindQuery(create.query, context);
+  AddColumnsOfQuery(table, query, create.columns);
+  AddRowId(table);
+  BoundCreateAs bound{{std::move(table), create.if_not_exists}};
+  if (create.with_data) bound.rows = std::move(query.plan);
+  return bound;
+}
+
+BoundCreate BindCreate(const ast::CreateType& create, BindContext& context) {
+  Relation type = BeginDefinition(create.name, RelationKind::kType, context);
+  if (create.is_enum) {
+    type.type = EnumType(CollectLabels(create.labels), {type.name});
+    return {std::move(type)};
   }
-  if (create.elements.primary_keys.empty()) {
-    AddRowId(table);
-  } else {
-    AddPrimaryKey(table, create.elements.primary_keys.front());
+  AddPlainColumns(type, create.fields, context);
+  std::vector<RecordField> fields;
+  for (const ColumnDefinition& column : type.columns) fields.push_back({column.name, column.type});
+  type.type = RecordType(std::move(fields), {type.name});
+  return {std::move(type)};
+}
+
+BoundCreate BindCreate(const ast::CreateSchema& create) {
+  if (create.name.text.starts_with("pg_")) {
+    throw SqlError(SqlState::kReservedName,
+                   fmt::format("unacceptable schema name \"{}\"", create.name.text))
+        .WithDetail("Names that begin with pg_ belong to the system.");
   }
-  return {std::move(table), create.if_not_exists};
+  return {{.kind = RelationKind::kSchema, .schema = "", .name = create.name.text},
+          create.if_not_exists};
 }
 
 BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context) {
   Relation source = BeginDefinition(create.name, RelationKind::kSource, context);
   source.layout.arrangement = Arrangement::kSource;
   source.layout.append_only = true;
-  AddColumns(source, create.columns, context);
+  AddPlainColumns(source, create.columns, context);
   source.options = CollectOptions(create.options);
   RequireWord("FORMAT", create.format, "plain");
   RequireWord("ENCODE", create.encoding, "json");
@@ -242,15 +268,15 @@ BoundCreate BindCreate(const ast::CreateSink& create, BindContext& context) {
 BoundDrop BindDrop(const ast::Drop& drop, const Catalog& catalog) {
   BoundDrop bound{.kind = KindOf(drop.kind), .cascade = drop.cascade};
   for (const ast::QualifiedName& name : drop.names) {
-    if (RelationPtr relation = FindRelation(name, catalog)) {
-      CheckDroppable(*relation, bound.kind);
+    if (RelationPtr relation = FindDropped(name, bound.kind, catalog)) {
+      CheckDroppable(*relation, bound.kind, catalog);
       const bool is_repeat = std::ranges::count(bound.relations, relation) > 0;
       if (!is_repeat) bound.relations.push_back(std::move(relation));
     } else if (drop.if_exists) {
       bound.skipped.push_back(name.name);
     } else {
-      CheckSchemaExists(name);
-      throw SqlError(SqlState::kUndefinedTable,
+      CheckSchemaExists(name, catalog);
+      throw SqlError(StateWhenMissing(bound.kind),
                      fmt::format("{} \"{}\" does not exist", KindName(bound.kind), name.name));
     }
   }

@@ -7,11 +7,18 @@
 namespace freshet {
 
 BoundCreate BindCreate(const ast::CreateTable& create, BindContext& context);
+BoundCreateAs BindCreate(const ast::CreateTableAs& create, BindContext& context);
+BoundCreate BindCreate(const ast::CreateType& create, BindContext& context);
+BoundCreate BindCreate(const ast::CreateSchema& create);
 BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context);
 BoundCreate BindCreate(const ast::CreateView& create, BindContext& context);
 BoundCreate BindCreate(const ast::CreateSink& create, BindContext& context);
 
 BoundDrop BindDrop(const ast::Drop& drop, const Catalog& catalog);
+
+RelationKind KindOf(ast::ObjectKind kind);
+SqlError WrongKind(const Relation& relation, RelationKind wanted);
+void RefuseIfSystem(const Relation& relation);
 
 // Throws 42809 if the relation is of another kind.
 RelationPtr ResolveRelationOfKind(const ast::QualifiedName& name, ast::ObjectKind kind,

@@ -228,7 +228,7 @@ Expr WindowCalls::Bind(const ast::FunctionCall& call, const ast::Expr& expr, con
   FRESHET_CHECK(over.has_value(), "{} has no OVER", call.name.name);
   BindContext& context = site.context;
   std::vector<Located> args = BindArguments(expr, site);
-  CheckSchemaExists(call.name);
+  CheckSchemaExists(call.name, site.context.catalog);
   const std::optional<WindowFunction> function = FindWindowFunction(call.name.name);
   // With arguments, rank and its like are the aggregates of the same name.
   const bool is_aggregate = IsAggregate(call.name.name) && (!function || !args.empty());

@@ -2,10 +2,16 @@
 
 #include <utility>
 
+#include "sql/binder/bind_alter.h"
 #include "sql/binder/bind_ddl.h"
 #include "sql/binder/bind_dml.h"
+#include "sql/binder/bind_index.h"
 #include "sql/binder/bind_query.h"
+#include "sql/binder/lookup.h"
+#include "sql/expr/build.h"
+#include "sql/functions/function.h"
 #include "sql/parser/errors.h"
+#include "sql/plan/expressions.h"
 
 namespace freshet {
 namespace {
@@ -33,6 +39,18 @@ struct StatementBinder {
   BoundStatement operator()(const ast::CreateTable& table) const {
     return BindCreate(table, context);
   }
+  BoundStatement operator()(const ast::Truncate& truncate) const {
+    return BindTruncate(truncate, context.catalog);
+  }
+  BoundStatement operator()(const ast::CreateTableAs& table) const {
+    return BindCreate(table, context);
+  }
+  BoundStatement operator()(const ast::CreateIndex& index) const {
+    return BindCreate(index, context);
+  }
+  BoundStatement operator()(const ast::CreateType& type) const { return BindCreate(type, context); }
+  BoundStatement operator()(const ast::CreateSchema& schema) const { return BindCreate(schema); }
+  BoundStatement operator()(const ast::Alter& alter) const { return BindAlter(alter, context); }
   BoundStatement operator()(const ast::CreateSource& source) const {
     return BindCreate(source, context);
   }
@@ -46,24 +64,42 @@ struct StatementBinder {
     return BoundExplain{ResolveRelationOfKind(explain.name, explain.kind, context.catalog)};
   }
   BoundStatement operator()(const ast::Command& command) const { return command; }
-  BoundStatement operator()(const auto& /*other*/) const {
-    throw NotSupported("this statement", 0);
-  }
 
   BindContext& context;
 };
+
+void ReplaceCurrentSchema(Expr& expr, const std::optional<std::string>& schema) {
+  const auto* call = std::get_if<Call>(&expr.node);
+  if (call != nullptr && call->function->name == "current_schema")
+    expr = schema ? MakeConstant(Value::Text(*schema, expr.type)) : MakeNull(expr.type);
+  for (Expr& arg : expr.args) ReplaceCurrentSchema(arg, schema);
+}
+
+// The function current_schema knows no session, and says "public". Its calls are replaced only
+// now, so that those in a view or a default answer for whoever runs them.
+BoundStatement BindStatement(const ast::Statement& statement, BindContext& context) {
+  BoundStatement bound = std::visit(StatementBinder{context}, statement.node);
+  const std::optional<std::string> schema = CurrentSchema(context.catalog);
+  if (schema == kPublicSchema) return bound;
+  for (Plan* plan : ExecutedPlans(bound)) {
+    ForEachNode(*plan, [&schema](Plan& node) {
+      for (Expr* expr : ExpressionsOf(node)) ReplaceCurrentSchema(*expr, schema);
+    });
+  }
+  return bound;
+}
 
 }  // namespace
 
 BoundStatement Bind(const ast::Statement& statement, const Catalog& catalog) {
   BindContext context{catalog};
-  return std::visit(StatementBinder{context}, statement.node);
+  return BindStatement(statement, context);
 }
 
 BoundStatement Bind(const ast::Statement& statement, const Catalog& catalog,
                     std::vector<Type>& parameter_types) {
   BindContext context{catalog, Parameters(parameter_types)};
-  BoundStatement bound = std::visit(StatementBinder{context}, statement.node);
+  BoundStatement bound = BindStatement(statement, context);
   parameter_types = context.parameters.FinalTypes();
   if (context.parameters.has_unsettled_uses()) return Bind(statement, catalog, parameter_types);
   return bound;

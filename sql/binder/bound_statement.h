@@ -1,6 +1,8 @@
 // A statement whose names and types are resolved against one catalog. No plan here is optimized.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -16,26 +18,84 @@ struct BoundQuery {
   std::vector<std::string> column_names;  // One for each of plan.types, none of which is unknown.
 };
 
-// Whoever runs these three checks NOT NULL and keys, and gives out row ids.
+struct BoundConflict {
+  std::vector<RelationId> arbiters;  // Unique indexes, and the table itself for its primary key.
+
+  // None for DO NOTHING. It scans kWrittenRelation for the existing row, the proposed one and a
+  // bigint, and gives the old row, the new one and that bigint.
+  std::optional<Plan> update;
+  std::vector<uint32_t> drawn;  // As in BoundUpdate.
+};
+
+// Whoever runs these three checks the constraints, and fills in row ids, values of sequences and
+// generated columns. `returning` scans kWrittenRelation for each row that was written or deleted,
+// followed by any columns of FROM or USING.
 struct BoundInsert {
   RelationPtr table;
-  Plan plan;  // Every visible column in the table's order and type, with defaults filled in.
+
+  // Every visible column in the table's order and type, with defaults filled in. Then for each that
+  // has a sequence, a boolean that says whether to take the value from there.
+  Plan plan;
+  std::optional<BoundConflict> on_conflict;
+  std::optional<BoundQuery> returning;
 };
 
 struct BoundUpdate {
   RelationPtr table;
-  Plan plan;  // Every old column, hidden ones too, and then every new one, hidden ones too.
+  Plan plan;  // Every old column, hidden ones too; every new one; and those that RETURNING needs.
+  std::vector<uint32_t> drawn;  // The columns that take the next value of their sequence.
+  bool is_joined = false;       // A row may then come several times.
+  std::optional<BoundQuery> returning;
 };
 
 struct BoundDelete {
   RelationPtr table;
-  Plan plan;  // Every old column, hidden ones too.
+  Plan plan;  // Every old column, hidden ones too, and those that RETURNING needs.
+  bool is_joined = false;
+  std::optional<BoundQuery> returning;
 };
 
-// The relation has no id yet, and its name may be taken. A materialized view has no layout yet.
+struct BoundTruncate {
+  std::vector<RelationPtr> tables;  // Each once.
+  bool restart_identity = false;
+};
+
+// The relation and its sequences have no ids yet, and its name may be taken. A materialized view
+// has no layout yet, an index no plan, and a type no OID.
 struct BoundCreate {
   Relation relation;
   bool if_not_exists = false;
+  std::vector<Relation> indexes;  // Of a table's UNIQUE constraints.
+  RelationPtr parent;             // Of an index.
+};
+
+struct BoundCreateAs {
+  BoundCreate table;
+  std::optional<Plan> rows;  // None for WITH NO DATA.
+};
+
+struct DroppedColumn {
+  uint32_t column;
+  std::string name;
+  bool cascade = false;
+};
+
+// An added column whose value differs from row to row.
+struct FilledColumn {
+  uint32_t column;
+  std::optional<Expr> value;  // None if it has a sequence or is generated.
+};
+
+struct BoundAlter {
+  RelationKind kind;   // As the statement names it.
+  RelationPtr before;  // Null if IF EXISTS let it pass.
+  Relation after;      // New entries of `layout.added` are yet to be made constants.
+  std::vector<DroppedColumn> dropped_columns;
+  std::vector<RelationId> dropped_indexes;
+  std::vector<FilledColumn> filled_columns;
+  std::vector<Relation> new_indexes;
+  bool adds_constraints = false;  // NOT NULL or CHECK, which the existing rows must pass.
+  std::vector<std::string> notices;
 };
 
 struct BoundDrop {
@@ -50,7 +110,14 @@ struct BoundExplain {
   std::variant<BoundQuery, BoundCreate, RelationPtr> subject;
 };
 
-using BoundStatement = std::variant<BoundQuery, BoundInsert, BoundUpdate, BoundDelete, BoundCreate,
-                                    BoundDrop, BoundExplain, ast::Command>;
+using BoundStatement =
+    std::variant<BoundQuery, BoundInsert, BoundUpdate, BoundDelete, BoundTruncate, BoundCreate,
+                 BoundCreateAs, BoundAlter, BoundDrop, BoundExplain, ast::Command>;
+
+// The plans that the one-shot executor is to run.
+std::vector<Plan*> ExecutedPlans(BoundStatement& statement);
+
+// A query, or the RETURNING of a statement that has one. Otherwise null.
+const BoundQuery* ReturnedRows(const BoundStatement& statement);
 
 }  // namespace freshet

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,10 +14,11 @@ inline constexpr std::string_view kPublicSchema = "public";
 
 std::string Spelling(const ast::QualifiedName& name);  // As written: "freshet.errors".
 
-bool SchemaExists(const ast::QualifiedName& name);  // True if it names none.
-void CheckSchemaExists(const ast::QualifiedName& name);
-bool SchemaExists(const ast::QualifiedName& name, const Catalog& catalog);
+bool SchemaExists(const ast::QualifiedName& name,
+                  const Catalog& catalog);  // True if it names none.
 void CheckSchemaExists(const ast::QualifiedName& name, const Catalog& catalog);
+
+bool IsSystemSchema(std::string_view schema);
 
 // Whether a built-in function or type may go by this name's schema.
 bool MayBeBuiltIn(const ast::QualifiedName& name);
@@ -31,9 +31,5 @@ std::optional<Type> FindDeclaredType(const ast::QualifiedName& name, const Catal
 
 // The first schema of the search path that exists, which is where a new relation goes.
 std::optional<std::string> CurrentSchema(const Catalog& catalog);
-
-std::span<const TypeId> NamedTypes();                   // All but unknown.
-std::optional<TypeId> FindType(std::string_view name);  // By its name in pg_type.
-Type ResolveType(const ast::TypeName& name);
 
 }  // namespace freshet

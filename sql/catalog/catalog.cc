@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "sql/catalog/dependencies.h"
 #include "sql/types/sql_error.h"
 #include "storage/runtime/check.h"
 
@@ -25,14 +26,13 @@ RelationPtr SystemRelation(RelationId id, std::string name, std::vector<ColumnDe
   return std::make_shared<const Relation>(std::move(relation));
 }
 
-// As in "materialized view revenue". A name that is not a plain identifier gets quotes.
-std::string Describe(const Relation& relation) {
-  const std::string& name = relation.name;
-  const bool is_plain =
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos &&
-      name.find_first_of("0123456789") != 0;
-  const std::string_view quote = is_plain ? "" : "\"";
-  return fmt::format("{} {}{}{}", KindName(relation.kind), quote, name, quote);
+void CheckDependenciesExist(const Catalog& catalog, const Relation& relation) {
+  for (const RelationId input : relation.depends_on) {
+    if (catalog.Find(input) != nullptr) continue;
+    throw SqlError(SqlState::kUndefinedTable,
+                   fmt::format("could not create {} because a relation that it reads was dropped",
+                               Describe(relation)));
+  }
 }
 
 // A line for each of `dependents`, which come as Catalog::Dependents gives them.
@@ -85,14 +85,28 @@ bool Catalog::HasSchema(std::string_view name) const {
   return name == "public" || name == "freshet" || name == "pg_catalog" || Find("", name) != nullptr;
 }
 
+std::vector<RelationPtr> Catalog::IndexesOf(RelationId parent) const {
+  std::vector<RelationPtr> indexes;
+  for (auto [entry, end] = indexes_.equal_range(parent); entry != end; ++entry)
+    indexes.push_back(Find(entry->second));
+  std::ranges::sort(indexes, DependencyOrder());
+  return indexes;
+}
+
 std::vector<RelationPtr> Catalog::Dependents(RelationId id) const {
+  std::vector<RelationPtr> candidates;
+  for (const auto& [other, relation] : by_id_) {
+    if (!relation->depends_on.empty()) candidates.push_back(relation);
+  }
+  std::ranges::sort(candidates, DependencyOrder());
+
   std::set<RelationId> reached = {id};
   const auto is_reached = [&reached](RelationId input) { return reached.contains(input); };
   std::vector<RelationPtr> dependents;
-  for (auto later = by_id_.upper_bound(id); later != by_id_.end(); ++later) {
-    if (std::ranges::none_of(later->second->depends_on, is_reached)) continue;
-    reached.insert(later->first);
-    dependents.push_back(later->second);
+  for (RelationPtr& candidate : candidates) {
+    if (std::ranges::none_of(candidate->depends_on, is_reached)) continue;
+    reached.insert(candidate->id);
+    dependents.push_back(std::move(candidate));
   }
   std::ranges::reverse(dependents);
   return dependents;
@@ -101,27 +115,44 @@ std::vector<RelationPtr> Catalog::Dependents(RelationId id) const {
 void Catalog::Apply(const CatalogChange& change) {
   if (const auto* added = std::get_if<AddRelation>(&change)) {
     Add(added->relation);
+  } else if (const auto* replaced = std::get_if<ReplaceRelation>(&change)) {
+    Replace(*replaced);
   } else {
     Remove(std::get<RemoveRelation>(change).id);
   }
 }
 
+void Catalog::CheckNameIsFree(const Relation& relation) const {
+  const RelationPtr holder = Find(relation.schema, relation.name);
+  if (holder != nullptr && holder->id != relation.id) throw NameTaken(relation, *holder);
+}
+
 void Catalog::Add(const RelationPtr& relation) {
-  if (Find(relation->schema, relation->name) != nullptr) {
-    throw SqlError(SqlState::kDuplicateTable,
-                   fmt::format("relation \"{}\" already exists", relation->name));
-  }
+  CheckNameIsFree(*relation);
   FRESHET_CHECK(!by_id_.contains(relation->id), "the id of {} is taken", relation->name);
+  CheckDependenciesExist(*this, *relation);
   for (const RelationId input : relation->depends_on) {
-    if (!by_id_.contains(input)) {
-      throw SqlError(SqlState::kUndefinedTable,
-                     fmt::format("could not create {} because a relation that it reads was dropped",
-                                 Describe(*relation)));
-    }
-    FRESHET_CHECK(input < relation->id, "{} depends on a later relation", relation->name);
+    FRESHET_CHECK(DependencyOrder()(Find(input), relation), "{} depends on a later relation",
+                  relation->name);
   }
   by_id_.emplace(relation->id, relation);
   by_name_.emplace(std::pair(relation->schema, relation->name), relation->id);
+  if (relation->kind == RelationKind::kIndex)
+    indexes_.emplace(relation->index.parent, relation->id);
+}
+
+void Catalog::Replace(const ReplaceRelation& change) {
+  const auto& [before, after] = change;
+  if (Find(before->id) != before) {
+    throw SqlError(SqlState::kSerializationFailure,
+                   fmt::format("could not alter {} because another transaction has changed it",
+                               Describe(*before)));
+  }
+  CheckNameIsFree(*after);
+  CheckDependenciesExist(*this, *after);
+  by_id_[after->id] = after;
+  by_name_.erase({before->schema, before->name});
+  by_name_.emplace(std::pair(after->schema, after->name), after->id);
 }
 
 void Catalog::Remove(RelationId id) {
@@ -144,6 +175,7 @@ void Catalog::Remove(RelationId id) {
   }
   by_id_.erase(id);
   by_name_.erase({relation->schema, relation->name});
+  std::erase_if(indexes_, [id](const auto& entry) { return entry.second == id; });
 }
 
 }  // namespace freshet

@@ -23,5 +23,6 @@ inline constexpr storage::KeyspaceId kCountersKeyspace = StateKeyspace({}, {}, 0
 inline constexpr storage::KeyspaceId kCatalogKeyspace = StateKeyspace({}, {}, 1);
 inline constexpr storage::KeyspaceId kJobsKeyspace = StateKeyspace({}, {}, 2);
 inline constexpr storage::KeyspaceId kPositionsKeyspace = StateKeyspace({}, {}, 3);
+inline constexpr storage::KeyspaceId kSequencesKeyspace = StateKeyspace({}, {}, 4);
 
 }  // namespace freshet

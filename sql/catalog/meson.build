@@ -4,6 +4,8 @@ catalog_dep = declare_dependency(
     'catalog',
     files(
       'catalog.cc',
+      'dependencies.cc',
+      'index.cc',
       'relation.cc',
       'stored_form.cc',
     ),

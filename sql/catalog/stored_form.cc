@@ -59,8 +59,10 @@ void Transfer(auto& io, Of<Expr> auto& expr) {
   io.Leave();
 }
 
+void Transfer(auto& io, Of<SortOrder> auto& order) { io(order.descending, order.nulls_first); }
 void Transfer(auto& io, Of<Layout> auto& layout) {
   io(layout.arrangement, layout.types, layout.key, layout.append_only);
+  io(layout.key_orders, layout.added);
 }
 void Transfer(auto& io, Of<Scan> auto& scan) {
   io(scan.relation, scan.name, scan.layout, scan.columns, scan.key_prefix, scan.column_names);
@@ -106,12 +108,22 @@ void Transfer(auto& io, Of<Plan> auto& plan) {
   io.Leave();
 }
 
+void Transfer(auto& io, Of<Sequence> auto& sequence) {
+  io(sequence.id, sequence.kind, sequence.name, sequence.start, sequence.increment);
+}
 void Transfer(auto& io, Of<ColumnDefinition> auto& column) {
   io(column.name, column.type, column.not_null, column.default_value, column.hidden);
+  io(column.sequence, column.generated);
+}
+void Transfer(auto& io, Of<CheckConstraint> auto& check) { io(check.name, check.condition); }
+void Transfer(auto& io, Of<IndexDefinition> auto& index) {
+  io(index.parent, index.columns, index.declared, index.predicate);
+  io(index.unique, index.nulls_distinct, index.is_constraint);
 }
 void Transfer(auto& io, Of<Relation> auto& relation) {
   io(relation.id, relation.kind, relation.schema, relation.name, relation.columns, relation.layout);
   io(relation.sql, relation.plan, relation.depends_on, relation.options, relation.start);
+  io(relation.key_name, relation.checks, relation.index, relation.type);
 }
 
 class Writer {
@@ -211,7 +223,8 @@ constexpr FrameEdge Greatest(FrameEdge) { return FrameEdge::kUnboundedFollowing;
 constexpr FrameExclusion Greatest(FrameExclusion) { return FrameExclusion::kTies; }
 constexpr SharedId Greatest(SharedId) { return SharedId{UINT32_MAX}; }
 constexpr Arrangement Greatest(Arrangement) { return Arrangement::kSystem; }
-constexpr RelationKind Greatest(RelationKind) { return RelationKind::kSystem; }
+constexpr RelationKind Greatest(RelationKind) { return RelationKind::kSchema; }
+constexpr SequenceKind Greatest(SequenceKind) { return SequenceKind::kIdentityAlways; }
 constexpr RelationId Greatest(RelationId) { return RelationId{UINT32_MAX}; }
 constexpr OperatorId Greatest(OperatorId) { return OperatorId{UINT16_MAX}; }
 template <std::unsigned_integral T>

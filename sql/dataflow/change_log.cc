@@ -26,10 +26,9 @@ LogPosition LogPosition::FromKey(std::string_view key) {
   return {ReadBigEndian(key.data()), ReadBigEndian(key.data() + sizeof(uint64_t))};
 }
 
-ChangeLog::ChangeLog(RelationId relation, std::vector<Type> types, storage::Store& store,
-                     MemoryBudget& budget, const uint64_t& epoch)
+ChangeLog::ChangeLog(RelationId relation, storage::Store& store, MemoryBudget& budget,
+                     const uint64_t& epoch)
     : keyspace_(ChangeLogKeyspace(relation)),
-      types_(std::move(types)),
       store_(store),
       budget_(budget),
       epoch_(epoch),
@@ -58,7 +57,8 @@ void ChangeLog::WriteHeld() {
   memory_.Resize(0);
 }
 
-std::optional<LogPosition> ChangeLog::Read(LogPosition from, std::span<const uint32_t> columns,
+std::optional<LogPosition> ChangeLog::Read(LogPosition from, std::span<const Type> types,
+                                           std::span<const uint32_t> columns,
                                            const Consume& consume) {
   if (from < EpochStart() || next_sequence_ > 0) {
     bool wants_more = true;
@@ -72,7 +72,7 @@ std::optional<LogPosition> ChangeLog::Read(LogPosition from, std::span<const uin
           return position;
         ++epochs_read;
       }
-      wants_more = consume(DecodeChunk(cursor.value(), types_, columns));
+      wants_more = consume(DecodeChunk(cursor.value(), types, columns));
     }
   }
   for (const Batch& changes : held_) consume(changes.Select(columns));

@@ -32,8 +32,8 @@ struct LogPosition {
 class ChangeLog {
  public:
   // `epoch` is the number of the epoch under way. It, `store` and `budget` outlive the log.
-  ChangeLog(RelationId relation, std::vector<Type> types, storage::Store& store,
-            MemoryBudget& budget, const uint64_t& epoch);
+  ChangeLog(RelationId relation, storage::Store& store, MemoryBudget& budget,
+            const uint64_t& epoch);
 
   // Thread-safe.
   void Add(const Batch& changes);
@@ -43,10 +43,11 @@ class ChangeLog {
 
   // Gives `columns` of the changes from `from` on to `consume`, and stops some time after that
   // returns false: only between epochs, since part of one can take back rows that never were.
-  // Returns where to go on, or nothing once all that was added has been given.
+  // Returns where to go on, or nothing once all that was added has been given. `types`
+  // are those of the columns that the relation had when the reader was planned.
   using Consume = std::function<bool(Batch)>;
-  std::optional<LogPosition> Read(LogPosition from, std::span<const uint32_t> columns,
-                                  const Consume& consume);
+  std::optional<LogPosition> Read(LogPosition from, std::span<const Type> types,
+                                  std::span<const uint32_t> columns, const Consume& consume);
 
   // Forgets this epoch's changes, after a failed step's writes have been discarded from the store.
   void ForgetEpoch();
@@ -59,7 +60,6 @@ class ChangeLog {
   void WriteHeld();
 
   storage::KeyspaceId keyspace_;
-  std::vector<Type> types_;
   storage::Store& store_;
   MemoryBudget& budget_;
   const uint64_t& epoch_;

@@ -3,6 +3,7 @@ optimizer_dep = declare_dependency(
   link_with: static_library(
     'optimizer',
     files(
+      'access_path.cc',
       'check_recursion.cc',
       'find_top_n.cc',
       'fold_constants.cc',
@@ -19,7 +20,8 @@ optimizer_dep = declare_dependency(
       'push_down_filters.cc',
       'terms.cc',
       'unique_key.cc',
-      'use_key_prefixes.cc',
+      'use_keys.cc',
+      'use_keys_in_joins.cc',
     ),
     dependencies: optimizer_uses,
   ),

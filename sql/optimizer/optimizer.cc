@@ -72,7 +72,9 @@ Layout ChooseLayout(const Plan& plan, std::optional<std::vector<uint32_t>> key) 
 
 }  // namespace
 
-Plan OptimizeQuery(Plan plan) { return Tighten(UseKeyPrefixes(PlaceOperators(std::move(plan)))); }
+Plan OptimizeQuery(Plan plan, const Catalog* catalog) {
+  return UseKeysInJoins(Tighten(UseKeys(PlaceOperators(std::move(plan)), catalog)), catalog);
+}
 
 void PlanView(Relation& relation) {
   if (!relation.plan) FRESHET_FAIL("{} has no query to plan", relation.name);

@@ -6,8 +6,11 @@
 
 namespace freshet {
 
+class Catalog;
+
 // For a one-shot query. It looks at neither parameters nor the time, so the result can be cached.
-Plan OptimizeQuery(Plan plan);
+// It may read the indexes of `catalog`.
+Plan OptimizeQuery(Plan plan, const Catalog* catalog = nullptr);
 
 // For a materialized view or sink, whose `plan` is as bound. Optimizes that, numbers its nodes from
 // 1, marks those that are append-only, and chooses `layout`.

@@ -5,6 +5,8 @@
 
 namespace freshet {
 
+class Catalog;
+
 // Leaves at most one Let, at the root, and one at the top of each recursive step.
 Plan HoistLets(Plan plan);
 
@@ -31,8 +33,12 @@ Plan LowerJoinConditions(Plan plan);
 // For a view: throws 0A000 for a recursion that it cannot keep.
 void CheckRecursion(Plan& plan);
 
-// Turns equalities on the first columns of a stored key into Scan::key_prefix. One-shot only.
-Plan UseKeyPrefixes(Plan plan);
+// These two are for one-shot queries, and use the indexes of `catalog` unless that is null.
+// The first has each Scan read only the keys that the Filter above it can keep, and in the order
+// of the Sort above that. The second has it read only those that the small side of a join holds,
+// and comes last, since no other pass knows of that link.
+Plan UseKeys(Plan plan, const Catalog* catalog);
+Plan UseKeysInJoins(Plan plan, const Catalog* catalog);
 
 // Leaves each node only the columns that are read above it.
 Plan PruneColumns(Plan plan);

@@ -16,6 +16,7 @@ parser_dep = declare_dependency(
       'parse_name.cc',
       'parse_primary.cc',
       'parse_query.cc',
+      'parse_table.cc',
       'parse_type.cc',
       'parse_window.cc',
       'parser.cc',

@@ -6,26 +6,26 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
-#include "sql/parser/parse_expr.h"
+#include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
-#include "sql/parser/parse_type.h"
+#include "sql/parser/parse_table.h"
 #include "sql/parser/spelling.h"
 
 namespace freshet {
 namespace {
 
-// What follows CREATE or DROP is none of ours: either PostgreSQL's, or a mistake.
+// What follows CREATE, ALTER or DROP is none of ours: either PostgreSQL's, or a mistake.
 SqlError OtherObject(const TokenStream& in, std::string_view verb, size_t position) {
   // clang-format off
   static constexpr std::string_view kObjects[] = {
       "access method", "aggregate", "cast", "collation", "constraint trigger", "conversion",
-      "database", "domain", "event trigger", "extension", "foreign data wrapper", "foreign table",
-      "function", "global temporary", "group", "index", "language", "local temporary", "operator",
-      "or replace", "owned", "policy", "procedure", "publication", "recursive view", "role",
-      "routine", "rule", "schema", "sequence", "server", "statistics", "subscription", "tablespace",
-      "temp", "temporary", "text search", "transform", "trigger", "type", "unique index",
-      "unlogged", "user"};
+      "database", "default privileges", "domain", "event trigger", "extension",
+      "foreign data wrapper", "foreign table", "function", "global temporary", "group", "language",
+      "local temporary", "operator", "or replace", "owned", "policy", "procedure", "publication",
+      "recursive view", "role", "routine", "rule", "sequence", "server", "statistics",
+      "subscription", "system", "tablespace", "temp", "temporary", "text search", "transform",
+      "trigger", "unlogged", "user"};
   // clang-format on
   for (const std::string_view object : kObjects) {
     if (!in.At(object)) continue;
@@ -56,134 +56,6 @@ ast::Option ParseOption(TokenStream& in) {
 std::vector<ast::Option> ParseOptions(TokenStream& in) {
   in.Expect("with");
   return ParseParenthesizedList(in, ParseOption);
-}
-
-void RefuseOtherConstraints(const TokenStream& in) {
-  in.Refuse("check", "a CHECK constraint");
-  in.Refuse("unique", "a UNIQUE constraint");
-  in.Refuse("references", "a foreign key");
-  in.Refuse("foreign key", "a foreign key");
-  in.Refuse("exclude using", "an exclusion constraint");
-  in.Refuse("exclude (", "an exclusion constraint");
-}
-
-void RefuseKeyOptions(const TokenStream& in) {
-  in.Refuse("with (", "WITH on a primary key");
-  in.RefuseAny({"include", "using index", "deferrable", "not deferrable", "initially"});
-}
-
-std::optional<std::string> ParseConstraintName(TokenStream& in) {
-  if (!in.Accept("constraint")) return std::nullopt;
-  return ParseName(in).text;
-}
-
-// What makes a column more than a name and a type.
-bool AtColumnConstraint(const TokenStream& in) {
-  return in.AtAny({"constraint", "not", "null", "default", "primary", "check", "unique",
-                   "references", "generated", "as", "collate", "compression"});
-}
-
-bool AtTableConstraint(const TokenStream& in) {
-  return in.AtAny(
-      {"constraint", "primary", "check", "unique", "foreign", "exclude using", "exclude ("});
-}
-
-SqlError ColumnConflict(std::string_view problem, const ast::CreateTable& table, size_t position) {
-  return SqlError(SqlState::kSyntaxError,
-                  fmt::format(R"({} for column "{}" of table "{}")", problem,
-                              table.elements.columns.back().name.text, table.name.name))
-      .At(position);
-}
-
-// Of the table's last column.
-void ParseColumnConstraints(TokenStream& in, ast::CreateTable& table) {
-  ast::ColumnDefinition& column = table.elements.columns.back();
-  bool nullable = false;
-  while (AtColumnConstraint(in)) {
-    const size_t position = in.position();
-    std::optional<std::string> name = ParseConstraintName(in);
-    RefuseOtherConstraints(in);
-    in.RefuseAny({"collate", "compression"});
-    if (in.AtAny({"generated", "as"})) throw NotSupported("a generated column", position);
-    if (in.Accept("primary key")) {
-      table.elements.primary_keys.push_back({std::move(name), {column.name}, position});
-      RefuseKeyOptions(in);
-    } else if (in.Accept("default")) {
-      if (column.default_value) {
-        throw ColumnConflict("multiple default values specified", table, position);
-      }
-      column.default_value = ParseExprAbove(in, Precedence::kIs);
-    } else if (in.Accept("null")) {
-      nullable = true;
-    } else {
-      in.Expect("not null");
-      column.not_null = true;
-    }
-    if (nullable && column.not_null) {
-      throw ColumnConflict("conflicting NULL/NOT NULL declarations", table, position);
-    }
-  }
-}
-
-ast::Key ParseTableConstraint(TokenStream& in) {
-  ast::Key key{.position = in.position()};
-  key.constraint_name = ParseConstraintName(in);
-  RefuseOtherConstraints(in);
-  in.Expect("primary key");
-  key.columns = ParseParenthesizedList(in, ParseName);
-  RefuseKeyOptions(in);
-  return key;
-}
-
-ast::ColumnDefinition ParseColumn(TokenStream& in) {
-  in.Refuse("watermark for", "WATERMARK");
-  ast::Name name = ParseName(in);
-  in.Refuse("as", "a generated column");
-  return {std::move(name), ParseTypeName(in)};
-}
-
-void ParseTableElement(TokenStream& in, ast::CreateTable& table) {
-  in.Refuse("like", "CREATE TABLE ... LIKE");
-  if (AtTableConstraint(in)) {
-    table.elements.primary_keys.push_back(ParseTableConstraint(in));
-    return;
-  }
-  table.elements.columns.push_back(ParseColumn(in));
-  ParseColumnConstraints(in, table);
-}
-
-ast::CreateTable ParseCreateTable(TokenStream& in) {
-  ast::CreateTable table{.if_not_exists = in.Accept("if not exists")};
-  table.name = ParseQualifiedName(in);
-  const size_t after_columns = in.At("(") ? in.Peek().closer + 1 : 0;
-  if (in.At("as", after_columns)) {
-    throw NotSupported("CREATE TABLE ... AS", in.Peek(after_columns).position);
-  }
-  in.Refuse("with", "CREATE TABLE ... WITH");
-  in.Refuse("of", "a typed table");
-  in.RefuseAny({"partition of"});
-  in.Expect("(");
-  if (!in.At(")")) {
-    do {
-      ParseTableElement(in, table);
-    } while (in.Accept(","));
-  }
-  in.Expect(")");
-  in.Refuse("with", "CREATE TABLE ... WITH");
-  in.Refuse("using", "a table access method");
-  in.RefuseAny({"inherits", "partition by", "without oids", "on commit", "tablespace",
-                "append only", "on conflict"});
-  return table;
-}
-
-ast::ColumnDefinition ParseSourceColumn(TokenStream& in) {
-  if (AtTableConstraint(in)) throw NotSupported("a constraint on a source", in.position());
-  ast::ColumnDefinition column = ParseColumn(in);
-  if (in.AtAny({"generated", "as"})) throw NotSupported("a generated column", in.position());
-  if (AtColumnConstraint(in)) {
-    throw NotSupported("a constraint or default on a source's column", in.position());
-  }
-  return column;
 }
 
 ast::CreateSource ParseCreateSource(TokenStream& in) {
@@ -237,11 +109,69 @@ ast::CreateSink ParseCreateSink(TokenStream& in) {
   return sink;
 }
 
+// CONCURRENTLY asks that writers go on during the build. They always do, unless it is unique.
+ast::CreateIndex ParseCreateIndex(TokenStream& in, bool unique) {
+  if (unique) in.Refuse("concurrently", "building a unique index CONCURRENTLY");
+  in.Accept("concurrently");
+  ast::CreateIndex index{.if_not_exists = in.Accept("if not exists"), .unique = unique};
+  if (index.if_not_exists || !in.At("on")) index.name = ParseName(in);
+  in.Expect("on");
+  index.parent = ParseTableName(in);
+  if (in.Accept("using") && !in.Accept("btree")) {
+    const ast::Name method = ParseName(in);
+    throw NotSupported(fmt::format("index method \"{}\"", method.text), method.position)
+        .WithHint("Every index is ordered, like a btree.");
+  }
+  index.keys = ParseIndexKeys(in);
+  if (in.Accept("include")) index.included = ParseParenthesizedList(in, ParseName);
+  index.nulls_distinct = ParseNullsDistinct(in);
+  in.Refuse("with", "an option of an index");
+  in.RefuseAny({"tablespace"});
+  index.where = ParseWhere(in);
+  return index;
+}
+
+ast::Name ParseEnumLabel(TokenStream& in) {
+  const Token& label = in.Expect(TokenKind::kString);
+  return {label.text, label.position};
+}
+
+ast::CreateType ParseCreateType(TokenStream& in) {
+  ast::CreateType type{ParseQualifiedName(in)};
+  in.Refuse("as range", "a range type");
+  if (!in.Accept("as")) throw NotSupported("a base type", in.position());
+  type.is_enum = in.Accept("enum");
+  if (in.Accept("( )")) return type;
+  if (type.is_enum) {
+    type.labels = ParseParenthesizedList(in, ParseEnumLabel);
+  } else {
+    type.fields = ParseParenthesizedList(in, ParseColumn);
+  }
+  return type;
+}
+
+ast::CreateSchema ParseCreateSchema(TokenStream& in) {
+  ast::CreateSchema schema{.if_not_exists = in.Accept("if not exists")};
+  in.RefuseAny({"authorization"});
+  schema.name = ParseName(in);
+  in.RefuseAny({"authorization"});
+  in.Refuse("create", "CREATE inside CREATE SCHEMA");
+  return schema;
+}
+
+ast::QualifiedName ParseSchemaName(TokenStream& in) {
+  ast::Name name = ParseName(in);
+  return {.name = std::move(name.text), .position = name.position};
+}
+
 std::optional<ast::ObjectKind> ParseObjectKind(TokenStream& in) {
   if (in.Accept("table")) return ast::ObjectKind::kTable;
   if (in.Accept("source")) return ast::ObjectKind::kSource;
   if (in.Accept("view")) return ast::ObjectKind::kView;
   if (in.Accept("sink")) return ast::ObjectKind::kSink;
+  if (in.Accept("index")) return ast::ObjectKind::kIndex;
+  if (in.Accept("type")) return ast::ObjectKind::kType;
+  if (in.Accept("schema")) return ast::ObjectKind::kSchema;
   if (!in.Accept("materialized")) return std::nullopt;
   in.Expect("view");
   return ast::ObjectKind::kMaterializedView;
@@ -251,21 +181,36 @@ std::optional<ast::ObjectKind> ParseObjectKind(TokenStream& in) {
 
 ast::Statement::Node ParseCreate(TokenStream& in) {
   const size_t position = in.Take().position;
+  if (in.Accept("unique index")) return ParseCreateIndex(in, /*unique=*/true);
   const std::optional<ast::ObjectKind> kind = ParseObjectKind(in);
   if (!kind) throw OtherObject(in, "CREATE", position);
+  if (kind == ast::ObjectKind::kIndex) return ParseCreateIndex(in, /*unique=*/false);
+  if (kind == ast::ObjectKind::kType) return ParseCreateType(in);
+  if (kind == ast::ObjectKind::kSchema) return ParseCreateSchema(in);
   if (kind == ast::ObjectKind::kTable) return ParseCreateTable(in);
   if (kind == ast::ObjectKind::kSource) return ParseCreateSource(in);
   if (kind == ast::ObjectKind::kSink) return ParseCreateSink(in);
   return ParseCreateView(in, kind == ast::ObjectKind::kMaterializedView);
 }
 
+ast::Alter ParseAlter(TokenStream& in) {
+  const size_t position = in.Take().position;
+  const std::optional<ast::ObjectKind> kind = ParseObjectKind(in);
+  if (!kind) throw OtherObject(in, "ALTER", position);
+  if (kind == ast::ObjectKind::kType) throw NotSupported("ALTER TYPE", position);
+  if (kind == ast::ObjectKind::kSchema) throw NotSupported("ALTER SCHEMA", position);
+  return ParseAlterActions(in, *kind);
+}
+
 ast::Drop ParseDrop(TokenStream& in) {
   const size_t position = in.Take().position;
   const std::optional<ast::ObjectKind> kind = ParseObjectKind(in);
   if (!kind) throw OtherObject(in, "DROP", position);
+  if (kind == ast::ObjectKind::kIndex) in.Accept("concurrently");  // Dropping never waits.
   ast::Drop drop{.kind = *kind, .if_exists = in.Accept("if exists")};
-  drop.names = ParseList(in, ParseQualifiedName);
-  drop.cascade = !in.Accept("restrict") && in.Accept("cascade");
+  drop.names =
+      ParseList(in, kind == ast::ObjectKind::kSchema ? ParseSchemaName : ParseQualifiedName);
+  drop.cascade = ParseCascade(in);
   return drop;
 }
 

@@ -1,4 +1,4 @@
-// The grammar of CREATE and DROP.
+// The grammar of CREATE, ALTER and DROP.
 #pragma once
 
 #include "sql/ast/statement.h"
@@ -7,6 +7,7 @@
 namespace freshet {
 
 ast::Statement::Node ParseCreate(TokenStream& in);
+ast::Alter ParseAlter(TokenStream& in);
 ast::Drop ParseDrop(TokenStream& in);
 
 }  // namespace freshet

@@ -7,6 +7,7 @@
 #include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
+#include "sql/parser/parse_table.h"
 
 namespace freshet {
 namespace {
@@ -31,7 +32,10 @@ void ParseRowAssignment(TokenStream& in, std::vector<ast::Assignment>& assignmen
   std::vector<ast::Name> columns = ParseParenthesizedList(in, ParseTargetColumn);
   in.Expect("=");
   const size_t position = in.position();
-  if (AtParenthesizedQuery(in)) throw NotSupported("a subquery in an expression", position);
+  if (AtParenthesizedQuery(in)) {
+    assignments.push_back({columns.front(), ParseExpr(in), {columns.begin() + 1, columns.end()}});
+    return;
+  }
   in.Accept("row");
   std::vector<ast::Expr> values = ParseParenthesizedList(in, ParseExpr);
   if (values.size() != columns.size()) {
@@ -57,9 +61,31 @@ std::vector<ast::Assignment> ParseAssignments(TokenStream& in) {
   return assignments;
 }
 
+std::vector<ast::SelectItem> ParseReturning(TokenStream& in) {
+  if (!in.Accept("returning")) return {};
+  return ParseSelectList(in);
+}
+
+ast::OnConflict ParseOnConflict(TokenStream& in) {
+  ast::OnConflict conflict{.position = in.position()};
+  in.Expect("on conflict");
+  if (in.Accept("on constraint")) {
+    conflict.constraint = ParseName(in);
+  } else if (in.At("(")) {
+    conflict.keys = ParseIndexKeys(in);
+    conflict.key_predicate = ParseWhere(in);
+  }
+  in.Expect("do");
+  if (in.Accept("nothing")) return conflict;
+  in.Expect("update set");
+  conflict.assignments = ParseAssignments(in);
+  conflict.where = ParseWhere(in);
+  return conflict;
+}
+
 }  // namespace
 
-ast::Insert ParseInsert(TokenStream& in, std::vector<ast::CommonTable> with) {
+ast::Insert ParseInsert(TokenStream& in, ast::With with) {
   in.Expect("insert into");
   ast::Insert insert{.with = std::move(with), .target = {ParseQualifiedName(in)}};
   if (in.Accept("as")) insert.target.alias = ParseName(in);
@@ -67,31 +93,45 @@ ast::Insert ParseInsert(TokenStream& in, std::vector<ast::CommonTable> with) {
     if (in.At("(") && !AtParenthesizedQuery(in)) {
       insert.columns = ParseParenthesizedList(in, ParseTargetColumn);
     }
-    in.RefuseAny({"overriding"});
+    if (in.Accept("overriding system value")) {
+      insert.overriding = ast::Overriding::kSystemValue;
+    } else if (in.Accept("overriding user value")) {
+      insert.overriding = ast::Overriding::kUserValue;
+    }
     insert.source = ParseQuery(in);
   }
-  in.RefuseAny({"on conflict", "returning"});
+  if (in.At("on")) insert.on_conflict = ParseOnConflict(in);
+  insert.returning = ParseReturning(in);
   return insert;
 }
 
-ast::Update ParseUpdate(TokenStream& in) {
+ast::Update ParseUpdate(TokenStream& in, ast::With with) {
   in.Expect("update");
-  ast::Update update{.target = ParseTarget(in)};
+  ast::Update update{.with = std::move(with), .target = ParseTarget(in)};
   in.Expect("set");
   update.assignments = ParseAssignments(in);
-  in.Refuse("from", "UPDATE ... FROM");
+  if (in.Accept("from")) update.from = ParseFromList(in);
   update.where = ParseWhere(in);
-  in.RefuseAny({"returning"});
+  update.returning = ParseReturning(in);
   return update;
 }
 
-ast::Delete ParseDelete(TokenStream& in) {
+ast::Delete ParseDelete(TokenStream& in, ast::With with) {
   in.Expect("delete from");
-  ast::Delete deletion{.target = ParseTarget(in)};
-  in.Refuse("using", "DELETE ... USING");
+  ast::Delete deletion{.with = std::move(with), .target = ParseTarget(in)};
+  if (in.Accept("using")) deletion.from = ParseFromList(in);
   deletion.where = ParseWhere(in);
-  in.RefuseAny({"returning"});
+  deletion.returning = ParseReturning(in);
   return deletion;
+}
+
+ast::Truncate ParseTruncate(TokenStream& in) {
+  in.Expect("truncate");
+  in.Accept("table");
+  ast::Truncate truncate{ParseList(in, ParseTableName)};
+  truncate.restart_identity = !in.Accept("continue identity") && in.Accept("restart identity");
+  ParseCascade(in);  // That is about foreign keys, of which there are none.
+  return truncate;
 }
 
 }  // namespace freshet

@@ -1,15 +1,14 @@
-// The grammar of INSERT, UPDATE and DELETE.
+// The grammar of INSERT, UPDATE, DELETE and TRUNCATE.
 #pragma once
-
-#include <vector>
 
 #include "sql/ast/statement.h"
 #include "sql/parser/token_stream.h"
 
 namespace freshet {
 
-ast::Insert ParseInsert(TokenStream& in, std::vector<ast::CommonTable> with);
-ast::Update ParseUpdate(TokenStream& in);
-ast::Delete ParseDelete(TokenStream& in);
+ast::Insert ParseInsert(TokenStream& in, ast::With with);
+ast::Update ParseUpdate(TokenStream& in, ast::With with);
+ast::Delete ParseDelete(TokenStream& in, ast::With with);
+ast::Truncate ParseTruncate(TokenStream& in);
 
 }  // namespace freshet

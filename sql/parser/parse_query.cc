@@ -284,6 +284,10 @@ std::optional<ast::Expr> ParseWhere(TokenStream& in) {
   return ParseExpr(in);
 }
 
+std::vector<ast::SelectItem> ParseSelectList(TokenStream& in) {
+  return ParseList(in, ParseSelectItem);
+}
+
 std::vector<ast::OrderItem> ParseOrderBy(TokenStream& in) {
   if (!in.Accept("order")) return {};
   in.Expect("by");

@@ -28,6 +28,7 @@ bool AtParenthesizedQuery(const TokenStream& in);
 // Reads the name of a relation, and gives SELECT * FROM it.
 ast::Query ParseWholeTable(TokenStream& in);
 
+std::vector<ast::SelectItem> ParseSelectList(TokenStream& in);
 std::optional<ast::Expr> ParseWhere(TokenStream& in);
 std::vector<ast::OrderItem> ParseOrderBy(TokenStream& in);  // Nothing if there is no ORDER BY.
 

@@ -19,22 +19,20 @@ namespace {
 void RefuseOtherStatements(const TokenStream& in) {
   // clang-format off
   in.RefuseAny({
-      "alter", "analyse", "analyze", "call", "checkpoint", "close", "cluster", "comment", "copy",
+      "analyse", "analyze", "call", "checkpoint", "close", "cluster", "comment", "copy",
       "declare", "discard", "do", "execute", "fetch", "grant", "import foreign schema", "listen",
       "load", "lock", "merge", "move", "notify", "prepare", "reassign owned",
       "refresh materialized view", "reindex", "release", "revoke", "savepoint", "security label",
-      "truncate", "unlisten", "vacuum"});
+      "unlisten", "vacuum"});
   // clang-format on
 }
 
 ast::Statement::Node ParseExplainable(TokenStream& in) {
   if (in.At("create")) return ParseCreate(in);
-  if (in.At("update")) return ParseUpdate(in);
-  if (in.At("delete")) return ParseDelete(in);
   WrittenWith with = ParseWith(in);
-  if (in.At("insert")) return ParseInsert(in, std::move(with.tables));
-  in.Refuse("update", "WITH before UPDATE");
-  in.Refuse("delete", "WITH before DELETE");
+  if (in.At("insert")) return ParseInsert(in, {std::move(with.tables), with.recursive});
+  if (in.At("update")) return ParseUpdate(in, {std::move(with.tables), with.recursive});
+  if (in.At("delete")) return ParseDelete(in, {std::move(with.tables), with.recursive});
   RefuseOtherStatements(in);
   return ParseQueryAfterWith(in, std::move(with));
 }
@@ -59,6 +57,8 @@ ast::Statement::Node ParseStatement(TokenStream& in) {
   if (std::optional<ast::Command> command = ParseCommand(in)) return std::move(*command);
   if (in.Accept("explain")) return ParseExplain(in);
   if (in.At("drop")) return ParseDrop(in);
+  if (in.At("alter")) return ParseAlter(in);
+  if (in.At("truncate")) return ParseTruncate(in);
   return ParseExplainable(in);
 }
 

@@ -57,14 +57,29 @@ struct Described {
 };
 using SharedRows = std::map<SharedId, Described>;
 
+Names DescribeSearch(const Scan& scan) {
+  const auto name_of = [&scan](size_t place) {
+    return scan.index ? fmt::format("#{}", place + 1) : scan.column_names[scan.layout.key[place]];
+  };
+  Names conditions;
+  const size_t next = scan.key_prefix.size();
+  for (size_t i = 0; i < next; ++i)
+    conditions.push_back(name_of(i) + " = " + ToString(scan.key_prefix[i]));
+  const KeySearch& search = scan.search;
+  if (!search.choices.empty()) conditions.push_back(name_of(next) + " in a list");
+  if (search.choices_from) conditions.push_back(name_of(next) + " from the join");
+  if (search.least) conditions.push_back(name_of(next) + " >= " + ToString(*search.least));
+  if (search.greatest) conditions.push_back(name_of(next) + " <= " + ToString(*search.greatest));
+  return conditions;
+}
+
 struct NodePrinter {
   NodeText operator()(const Scan& scan) const {
     NodeText text{.columns = Pick(scan.column_names, scan.columns)};
     text.line = fmt::format("Scan {} columns={}", scan.name, List(text.columns));
-    Names key;
-    for (size_t i = 0; i < scan.key_prefix.size(); ++i)
-      key.push_back(scan.column_names[scan.layout.key[i]] + " = " + ToString(scan.key_prefix[i]));
-    if (!key.empty()) text.line += " key=" + List(key);
+    if (scan.index) text.line += " index=" + scan.index->name;
+    if (const Names key = DescribeSearch(scan); !key.empty()) text.line += " key=" + List(key);
+    if (scan.search.ordered) text.line += " in key order";
     if (qualify) {
       for (std::string& column : text.columns) column = fmt::format("{}.{}", scan.name, column);
     }

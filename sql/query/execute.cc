@@ -35,7 +35,11 @@ StreamPtr Open(const Plan& plan, const QueryContext& context, const Bindings& sh
                uint64_t wanted_rows = RowRange::kNoEnd);
 
 struct NodeOpener {
-  StreamPtr operator()(const Scan& scan) const { return OpenScan(scan, context); }
+  StreamPtr operator()(const Scan& scan) const {
+    if (const std::optional<SharedId> other_side = scan.search.choices_from)
+      return OpenJoinLookup(scan, shared.at(*other_side), context);
+    return OpenScan(scan, context);
+  }
   StreamPtr operator()(const Values& values) const {
     return OpenValues(values, plan.types, context);
   }

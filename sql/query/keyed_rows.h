@@ -3,33 +3,34 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "sql/expr/evaluate.h"
 #include "sql/plan/plan.h"
 #include "sql/types/batch.h"
+#include "storage/store/version.h"
 
 namespace freshet {
 
 // Whether the scan names a single key, and so at most one row.
 bool HasWholeKey(const Scan& scan);
 
-// The bytes that the scan's keys start with. Nothing if no key can match, because a value is NULL
-// or is none that its column could hold.
-std::optional<std::string> EncodeKeyPrefix(const Scan& scan, const EvalContext& context);
+// The `wanted` columns of the rows under `keys`, in that order. A key without a row gives none.
+Batch FetchRows(const storage::KeyspaceView& rows, std::span<const std::string_view> keys,
+                const Layout& layout, std::span<const uint32_t> wanted);
 
 // Collects the rows of bags, to decode them a batch at a time.
 class BagDecoder {
  public:
   void Add(std::string_view bag);
+  size_t size() const { return weights_.size(); }
   bool empty() const { return weights_.empty(); }
   bool full() const { return weights_.size() >= kBatchRows || bytes_.size() >= kBatchBytes; }
 
-  // The scan's columns, with positive weights. Leaves the decoder empty.
-  Batch Finish(const Scan& scan);
+  // The weights are positive. Leaves the decoder empty.
+  Batch Finish(const Layout& layout, std::span<const uint32_t> wanted);
 
  private:
   std::string bytes_;

@@ -7,6 +7,7 @@ query_dep = declare_dependency(
       'hash_aggregate.cc',
       'hash_join.cc',
       'join_table.cc',
+      'key_ranges.cc',
       'keyed_rows.cc',
       'outer_join.cc',
       'partitioned_rows.cc',

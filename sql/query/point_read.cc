@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "sql/query/key_ranges.h"
 #include "sql/query/keyed_rows.h"
 #include "sql/query/streams.h"
 
@@ -15,7 +16,7 @@ std::optional<Batch> TryReadRow(const Scan& scan, const storage::KeyspaceView& r
   if (key && !rows.TryGet(*key, bag)) return std::nullopt;
   BagDecoder decoder;
   if (bag) decoder.Add(*bag);
-  return decoder.Finish(scan);
+  return decoder.Finish(scan.layout, scan.columns);
 }
 
 // Runs a node on its whole input, which is one row or none, and so in order already.

@@ -2,13 +2,31 @@
 #include <algorithm>
 #include <utility>
 
+#include "sql/query/key_ranges.h"
 #include "sql/query/keyed_rows.h"
 #include "sql/query/row_buffer.h"
+#include "sql/query/shared_rows.h"
 #include "sql/query/streams.h"
 #include "storage/runtime/check.h"
 
 namespace freshet {
 namespace {
+
+// Where a LIMIT may want only a few rows, batches start at this size and grow.
+constexpr size_t kFirstOrderedRows = 16;
+
+// Rows are fetched by key this many at a time, since nothing tells beforehand how wide they are.
+constexpr size_t kFetchedRows = 256;
+
+// A join whose other side has more rows than this reads the whole relation instead.
+constexpr size_t kMaxJoinLookups = 10'000;
+
+// What a stream of bags reads: a relation or its index. All of it outlives the stream.
+struct StoredColumns {
+  storage::KeyspaceView rows;
+  const Layout& layout;
+  std::span<const uint32_t> wanted;
+};
 
 // The row under one key, if any. A look-up can use filters that a cursor cannot.
 class KeyLookup final : public BatchStream {
@@ -23,7 +41,7 @@ class KeyLookup final : public BatchStream {
     if (!bag) return std::nullopt;
     BagDecoder decoder;
     decoder.Add(*bag);
-    return decoder.Finish(scan_);
+    return decoder.Finish(scan_.layout, scan_.columns);
   }
 
  private:
@@ -32,24 +50,82 @@ class KeyLookup final : public BatchStream {
   std::optional<std::string> key_;  // Nothing when there is no more to read.
 };
 
-class BagScan final : public BatchStream {
+// For ranges that are each one whole key.
+class KeyListLookup final : public BatchStream {
  public:
-  BagScan(const Scan& scan, storage::Cursor cursor) : scan_(scan), cursor_(std::move(cursor)) {}
+  KeyListLookup(StoredColumns stored, std::vector<KeyRange> ranges)
+      : stored_(std::move(stored)), ranges_(std::move(ranges)) {}
 
   std::optional<Batch> Next() override {
-    while (!ended_ && !decoder_.full()) {
-      ended_ = !cursor_.Next();
-      if (!ended_) decoder_.Add(cursor_.value());
-    }
-    if (decoder_.empty()) return std::nullopt;
-    return decoder_.Finish(scan_);
+    std::vector<std::string_view> keys;
+    while (next_ < ranges_.size() && keys.size() < kFetchedRows)
+      keys.emplace_back(ranges_[next_++].first);
+    if (keys.empty()) return std::nullopt;
+    return FetchRows(stored_.rows, keys, stored_.layout, stored_.wanted);
   }
 
  private:
-  const Scan& scan_;
-  storage::Cursor cursor_;
+  StoredColumns stored_;
+  std::vector<KeyRange> ranges_;
+  size_t next_ = 0;
+};
+
+class BagScan final : public BatchStream {
+ public:
+  BagScan(StoredColumns stored, std::vector<KeyRange> ranges, size_t first_rows, size_t most_rows)
+      : stored_(std::move(stored)),
+        ranges_(std::move(ranges)),
+        batch_rows_(first_rows),
+        most_rows_(most_rows) {}
+
+  std::optional<Batch> Next() override {
+    while (decoder_.size() < batch_rows_ && !decoder_.full() && Advance())
+      decoder_.Add(cursor_->value());
+    if (decoder_.empty()) return std::nullopt;
+    batch_rows_ = std::min(2 * batch_rows_, most_rows_);
+    return decoder_.Finish(stored_.layout, stored_.wanted);
+  }
+
+ private:
+  bool Advance() {
+    for (; current_ < ranges_.size(); ++current_) {
+      const auto& [first, last] = ranges_[current_];
+      if (!cursor_)
+        cursor_ = first == last ? stored_.rows.ScanPrefix(first) : stored_.rows.ScanFrom(first);
+      if (cursor_->Next() && (last.empty() || cursor_->key().substr(0, last.size()) <= last))
+        return true;
+      cursor_.reset();
+    }
+    return false;
+  }
+
+  StoredColumns stored_;
+  std::vector<KeyRange> ranges_;
+  size_t current_ = 0;
+  std::optional<storage::Cursor> cursor_;  // In the current range.
   BagDecoder decoder_;
-  bool ended_ = false;
+  size_t batch_rows_;
+  size_t most_rows_;
+};
+
+// Turns the keys that an index gives into their rows.
+class RowFetcher final : public BatchStream {
+ public:
+  RowFetcher(StoredColumns stored, StreamPtr keys)
+      : stored_(std::move(stored)), keys_(std::move(keys)) {}
+
+  std::optional<Batch> Next() override {
+    const std::optional<Batch> found = keys_->Next();
+    if (!found) return std::nullopt;
+    const ByteRows encoded = EncodeKeys(found->columns, found->size());
+    std::vector<std::string_view> keys(found->size());
+    for (size_t row = 0; row < keys.size(); ++row) keys[row] = encoded[row];
+    return FetchRows(stored_.rows, keys, stored_.layout, stored_.wanted);
+  }
+
+ private:
+  StoredColumns stored_;
+  StreamPtr keys_;
 };
 
 class ChunkScan final : public BatchStream {
@@ -104,13 +180,65 @@ class WeightExpander final : public BatchStream {
   size_t batch_rows_ = 0;
 };
 
-StreamPtr OpenBags(const Scan& scan, const QueryContext& context) {
-  storage::KeyspaceView rows = context.stored_rows(scan.relation);
-  std::optional<std::string> prefix = EncodeKeyPrefix(scan, context.eval);
-  if (!prefix || HasWholeKey(scan))
-    return std::make_unique<KeyLookup>(scan, std::move(rows), std::move(prefix));
-  return std::make_unique<BagScan>(scan, rows.ScanPrefix(*prefix));
+StoredColumns OwnColumns(const Scan& scan, const QueryContext& context) {
+  return {context.stored_rows(scan.relation), scan.layout, scan.columns};
 }
+
+StreamPtr OpenRanges(const Scan& scan, std::vector<KeyRange> ranges, const QueryContext& context) {
+  const KeySearch& search = scan.search;
+  const size_t most_rows = scan.index ? kFetchedRows : kBatchRows;
+  const size_t first_rows = search.ordered ? kFirstOrderedRows : most_rows;
+  if (scan.index) {
+    const IndexPath& index = *scan.index;
+    StoredColumns keys{context.stored_rows(index.relation), index.layout, index.parent_key};
+    return std::make_unique<RowFetcher>(
+        OwnColumns(scan, context),
+        std::make_unique<BagScan>(std::move(keys), std::move(ranges), first_rows, most_rows));
+  }
+  const bool has_choices = !search.choices.empty() || search.choices_from;
+  if (has_choices && scan.key_prefix.size() + 1 == scan.layout.key.size())
+    return std::make_unique<KeyListLookup>(OwnColumns(scan, context), std::move(ranges));
+  return std::make_unique<BagScan>(OwnColumns(scan, context), std::move(ranges), first_rows,
+                                   most_rows);
+}
+
+StreamPtr OpenBags(const Scan& scan, const QueryContext& context) {
+  if (!HasWholeKey(scan)) return OpenRanges(scan, KeyRangesOf(scan, context.eval), context);
+  return std::make_unique<KeyLookup>(scan, context.stored_rows(scan.relation),
+                                     EncodeKeyPrefix(scan, context.eval));
+}
+
+// Reads the rows whose keys the other side of a join has, or all of them if that side is large.
+class JoinLookup final : public BatchStream {
+ public:
+  JoinLookup(const Scan& scan, std::shared_ptr<SharedRows> other_side, const QueryContext& context)
+      : scan_(scan), other_side_(std::move(other_side)), context_(context) {}
+
+  std::optional<Batch> Next() override {
+    if (!rows_) rows_ = Open();
+    return rows_->Next();
+  }
+
+ private:
+  StreamPtr Open() const {
+    std::vector<Column> choices;
+    size_t count = 0;
+    while (const Batch* batch = other_side_->BatchAt(choices.size())) {
+      count += batch->size();
+      if (count > kMaxJoinLookups) {
+        return std::make_unique<BagScan>(OwnColumns(scan_, context_), std::vector<KeyRange>(1),
+                                         kBatchRows, kBatchRows);
+      }
+      choices.push_back(batch->columns[scan_.search.choices_column]);
+    }
+    return OpenRanges(scan_, KeyRangesOf(scan_, choices, context_.eval), context_);
+  }
+
+  const Scan& scan_;
+  std::shared_ptr<SharedRows> other_side_;
+  const QueryContext& context_;
+  StreamPtr rows_;
+};
 
 StreamPtr OpenWeighted(const Scan& scan, const QueryContext& context) {
   switch (scan.layout.arrangement) {
@@ -130,6 +258,12 @@ StreamPtr OpenWeighted(const Scan& scan, const QueryContext& context) {
 
 StreamPtr OpenScan(const Scan& scan, const QueryContext& context) {
   return std::make_unique<WeightExpander>(OpenWeighted(scan, context));
+}
+
+StreamPtr OpenJoinLookup(const Scan& scan, std::shared_ptr<SharedRows> other_side,
+                         const QueryContext& context) {
+  return std::make_unique<WeightExpander>(
+      std::make_unique<JoinLookup>(scan, std::move(other_side), context));
 }
 
 }  // namespace freshet

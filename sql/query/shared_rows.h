@@ -31,6 +31,10 @@ class SharedRows {
 
 StreamPtr OpenGet(const Get& get, std::shared_ptr<SharedRows> rows);
 
+// For a Scan that takes its choices from `other_side`.
+StreamPtr OpenJoinLookup(const Scan& scan, std::shared_ptr<SharedRows> other_side,
+                         const QueryContext& context);
+
 // `open_step` gives the rows of the round after the one that it is given.
 using OpenStep = std::function<StreamPtr(std::shared_ptr<SharedRows>)>;
 StreamPtr OpenRecursion(const Fixpoint& fixpoint, StreamPtr start, OpenStep open_step,

@@ -1,5 +1,6 @@
 """Isolation, row locks, constraints and transactional DDL, with clients that run side by side."""
 
+import random
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 
@@ -243,3 +244,108 @@ def test_a_transaction_past_the_memory_budget_is_refused(start_freshet):
     freshet.run("CREATE TABLE t (id bigint PRIMARY KEY)")
     assert freshet.outcome("INSERT INTO t SELECT * FROM generate_series(1, 100000000)") == "53200"
     assert freshet.outcome("INSERT INTO t VALUES (1)") == "INSERT 0 1"
+
+
+UPSERT = "INSERT INTO t VALUES (3, 1) ON CONFLICT (id) DO UPDATE SET n = t.n + excluded.n"
+
+
+@pytest.mark.parametrize(("ending", "total"), [("COMMIT", 6), ("ROLLBACK", 1)])
+def test_upsert_waits_for_the_insert_of_its_key(either, clients, ending, total):
+    ann, bob = clients(either)
+    ann.run("BEGIN; INSERT INTO t VALUES (3, 5)")
+    waiting = bob.block_on(UPSERT)
+    ann.run(ending)
+    assert waiting.result() == "INSERT 0 1"
+    assert bob.rows("SELECT n FROM t WHERE id = 3") == [(total,)]
+
+
+def test_upsert_inserts_when_its_row_is_deleted_meanwhile(either, clients):
+    ann, bob = clients(either)
+    ann.run("INSERT INTO t VALUES (3, 5)")
+    ann.run("BEGIN; DELETE FROM t WHERE id = 3")
+    waiting = bob.block_on(UPSERT)
+    ann.run("COMMIT")
+    assert waiting.result() == "INSERT 0 1"
+    assert bob.rows("SELECT n FROM t WHERE id = 3") == [(1,)]
+
+
+@pytest.mark.parametrize("insert", [UPSERT, "INSERT INTO t VALUES (3, 1) ON CONFLICT DO NOTHING"])
+def test_repeatable_read_cannot_conflict_with_a_newer_row(either, clients, insert):
+    ann, bob = clients(either)
+    bob.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT * FROM t")
+    ann.run("INSERT INTO t VALUES (3, 5)")
+    assert bob.run(insert) == "40001"
+
+
+@pytest.mark.parametrize(("ending", "expected"), [("COMMIT", "INSERT 0 1"), ("ROLLBACK", "23505")])
+def test_a_unique_value_is_free_once_its_deletion_commits(either, clients, ending, expected):
+    ann, bob = clients(either)
+    ann.run("UPDATE t SET n = id; CREATE UNIQUE INDEX ON t (n)")
+    ann.run("BEGIN; DELETE FROM t WHERE id = 1")
+    waiting = bob.block_on("INSERT INTO t VALUES (3, 1)")
+    ann.run(ending)
+    assert waiting.result() == expected
+
+
+def test_unique_index_counts_the_rows_of_an_open_transaction(either, clients):
+    ann, bob = clients(either)
+    ann.run("UPDATE t SET n = id")
+    ann.run("BEGIN; INSERT INTO t VALUES (3, 1)")
+    waiting = bob.block_on("CREATE UNIQUE INDEX ON t (n)")
+    ann.run("COMMIT")
+    assert waiting.result() == "23505"
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("CREATE UNIQUE INDEX ON t (n)", "23505"),
+        ("ALTER TABLE t ADD CHECK (id < 3)", "23514"),
+        ("ALTER TABLE t ADD m int DEFAULT 7", "INSERT 0 1"),
+        ("TRUNCATE t", "INSERT 0 1"),
+    ],
+)
+def test_a_writer_waits_for_a_new_definition_and_obeys_it(either, clients, change, expected):
+    ann, bob = clients(either)
+    ann.run("UPDATE t SET n = id")
+    ann.run(f"BEGIN; {change}")
+    waiting = bob.block_on("INSERT INTO t VALUES (3, 1)")
+    ann.run("COMMIT")
+    assert waiting.result() == expected
+
+
+def test_two_writers_that_both_alter_deadlock(either, clients):
+    ann, bob = clients(either)
+    ann.run("BEGIN; INSERT INTO t VALUES (3, 0)")
+    bob.run("BEGIN; INSERT INTO t VALUES (4, 0)")
+    waiting = ann.block_on("ALTER TABLE t ADD a int")
+    assert {bob.run("ALTER TABLE t ADD b int"), waiting.result()} == {"ALTER TABLE", "40P01"}
+
+
+def test_an_index_is_built_while_a_transaction_writes(freshet, clients):
+    ann, bob = clients(freshet)
+    ann.run("BEGIN; INSERT INTO t VALUES (3, 9)")
+    assert bob.run("CREATE INDEX ON t (n)") == "CREATE INDEX"
+    assert ann.rows("SELECT id FROM t WHERE n = 9") == [(3,)]
+    ann.run("COMMIT")
+    assert bob.rows("SELECT id FROM t WHERE n = 9") == [(3,)]
+
+
+def test_contended_upserts_lose_no_count(freshet):
+    freshet.run("CREATE TABLE hits (id serial PRIMARY KEY, page int UNIQUE, n int)")
+    upsert = "INSERT INTO hits (page, n) VALUES (%s, 1) ON CONFLICT (page) DO UPDATE SET n = hits.n + 1"
+
+    def work(seed):
+        draw = random.Random(seed)
+        removed = 0
+        with freshet.connect() as connection:
+            for _ in range(150):
+                connection.execute(upsert, [draw.randrange(3)])
+                if draw.random() < 0.3:
+                    delete = "DELETE FROM hits WHERE page = %s RETURNING n"
+                    removed += sum(n for (n,) in connection.execute(delete, [draw.randrange(3)]))
+        return removed
+
+    with ThreadPoolExecutor(6) as pool:
+        removed = sum(pool.map(work, range(6)))
+    assert removed + freshet.value("SELECT coalesce(sum(n), 0) FROM hits") == 900

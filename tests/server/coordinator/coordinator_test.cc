@@ -215,7 +215,7 @@ TEST_F(Jobs, FailedBackfillLeavesNoChangeLog) {
 TEST_F(Jobs, ReaderWithNoTimeToSpareTakesWholeEpochsAndCatchesUp) {
   MemoryBudget budget(kAmple);
   uint64_t epoch = 1;
-  ChangeLog log(db_.coordinator().NewRelationId(), {}, db_.store(), budget, epoch);
+  ChangeLog log(db_.coordinator().NewRelationId(), db_.store(), budget, epoch);
   std::optional<LogPosition> position = log.EpochStart();
   int64_t balance = 0;
   for (; position && epoch < 100; ++epoch) {

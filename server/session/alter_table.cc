@@ -1,0 +1,144 @@
+#include "server/session/alter_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "server/coordinator/coordinator.h"
+#include "server/session/build_index.h"
+#include "server/session/ddl.h"
+#include "server/session/dml.h"
+#include "server/session/new_rows.h"
+#include "server/session/reading.h"
+#include "server/session/table_locks.h"
+#include "sql/catalog/dependencies.h"
+#include "sql/expr/build.h"
+#include "sql/expr/evaluate.h"
+#include "sql/optimizer/passes.h"
+#include "sql/plan/build.h"
+#include "sql/plan/expressions.h"
+
+namespace freshet {
+namespace {
+
+bool ScansColumn(const Relation& reader, RelationId table, uint32_t column) {
+  if (!reader.plan || std::ranges::count(reader.depends_on, table) == 0) return false;
+  const Plan plan = RunsAsJob(reader) ? *reader.plan : PruneColumns(HoistLets(*reader.plan));
+  bool found = false;
+  ForEachNode(plan, [&](const Plan& node) {
+    const auto* scan = std::get_if<Scan>(&node.node);
+    if (scan != nullptr && scan->relation == table && std::ranges::count(scan->columns, column) > 0)
+      found = true;
+  });
+  return found;
+}
+
+void DropReadersOfColumn(const Relation& table, const DroppedColumn& dropped,
+                         const StatementContext& context) {
+  std::vector<RelationPtr> readers = context.transaction.catalog()->Dependents(table.id);
+  std::erase_if(readers, [&](const RelationPtr& reader) {
+    return reader->kind == RelationKind::kIndex || !ScansColumn(*reader, table.id, dropped.column);
+  });
+  const std::string subject = fmt::format("column {} of {}", dropped.name, Describe(table));
+  DropDependents(subject, readers, dropped.cascade, context);
+}
+
+void CheckAllRows(const Relation& table, const StatementContext& context) {
+  const Plan scan = MakeScan(table);
+  const auto rows = OpenRows(scan, context);
+  while (const std::optional<Batch> batch = rows->Next()) CheckExistingRows(table, *batch, context);
+}
+
+size_t CountRows(const Relation& table, const StatementContext& context) {
+  const Plan scan = MakeScan(table);
+  size_t count = 0;
+  const auto rows = OpenRows(scan, context);
+  while (const std::optional<Batch> batch = rows->Next()) count += batch->size();
+  return count;
+}
+
+// `write` changes each row that the statement sees. A snapshot that is kept may lack some.
+template <typename Write>
+void WriteEveryRow(const Relation& table, const StatementContext& context, const Write& write) {
+  std::optional<size_t> expected;
+  if (context.transaction.keeps_snapshot()) expected = CountRows(table, context.AtNewest());
+  const std::optional<Written> written = write(context.AfterDdl());
+  if (!written || (expected && written->count != *expected)) throw SerializationFailure();
+}
+
+// Gives each row its own value in the added columns where no one constant will do.
+void FillColumns(const RelationPtr& table, std::span<const FilledColumn> filled,
+                 const StatementContext& context) {
+  Plan scan = MakeScan(*table);
+  std::vector<Expr> old_and_new = ColumnsOf(scan);
+  for (Expr& column : ColumnsOf(scan)) old_and_new.push_back(std::move(column));
+  BoundUpdate update{.table = table};
+  for (const auto& [column, value] : filled) {
+    if (value) {
+      old_and_new[Width(scan) + column] = *value;
+    } else {
+      update.drawn.push_back(column);
+    }
+  }
+  update.plan = MakeProject(std::move(scan), std::move(old_and_new));
+  WriteEveryRow(*table, context,
+                [&](const StatementContext& current) { return RunUpdate(update, current); });
+}
+
+RelationPtr Redefine(const RelationPtr& before, Relation after, const StatementContext& context) {
+  const EvalContext now{.transaction_start = context.transaction.start_time()};
+  for (Expr& value : after.layout.added) value = MakeConstant(EvaluateConstant(value, now));
+  NumberSequences(after, context);
+  if (after.kind == RelationKind::kTable) UpdateDependencies(after, *context.transaction.catalog());
+  auto redefined = std::make_shared<const Relation>(std::move(after));
+  context.transaction.Replace(before, redefined);
+  return redefined;
+}
+
+void RestartSequences(const RelationPtr& table, const StatementContext& context) {
+  if (SequencesOnlyIn(*table, nullptr).empty()) return;
+  Relation restarted = *table;
+  for (ColumnDefinition& column : restarted.columns) {
+    if (column.sequence) column.sequence->id = {};
+  }
+  Redefine(table, std::move(restarted), context);
+}
+
+}  // namespace
+
+bool AlterRelation(const BoundAlter& alter, const StatementContext& context) {
+  if (alter.before && !LockExclusively(*alter.before, context)) return false;
+  for (const std::string& notice : alter.notices) context.output.Notice(notice);
+  if (!alter.before) return true;
+
+  for (const DroppedColumn& column : alter.dropped_columns)
+    DropReadersOfColumn(*alter.before, column, context);
+  for (const RelationId index : alter.dropped_indexes) context.transaction.Remove(index);
+  const RelationPtr relation = Redefine(alter.before, alter.after, context);
+  if (!alter.filled_columns.empty()) {
+    FillColumns(relation, alter.filled_columns, context);
+  } else if (alter.adds_constraints) {
+    CheckAllRows(*relation, context.AtNewest());
+  }
+  for (const Relation& index : alter.new_indexes) BuildIndex(index, *relation, context);
+  return true;
+}
+
+bool TruncateTables(const BoundTruncate& truncate, const StatementContext& context) {
+  for (const RelationPtr& table : truncate.tables) {
+    if (!LockExclusively(*table, context)) return false;
+  }
+  for (const RelationPtr& table : truncate.tables) {
+    // The views need each row taken back, so there is no shorter way.
+    const BoundDelete deletion{.table = table, .plan = MakeScan(*table)};
+    WriteEveryRow(*table, context,
+                  [&](const StatementContext& current) { return RunDelete(deletion, current); });
+    if (truncate.restart_identity) RestartSequences(table, context);
+  }
+  return true;
+}
+
+}  // namespace freshet

@@ -1,0 +1,132 @@
+#include "server/session/dml.h"
+
+#include <utility>
+#include <vector>
+
+#include "server/session/new_rows.h"
+#include "server/session/reading.h"
+#include "server/session/table_locks.h"
+#include "server/session/table_writer.h"
+#include "server/session/upserter.h"
+
+namespace freshet {
+namespace {
+
+// Counts the rows that a statement writes, and keeps them if it has RETURNING.
+class Tally {
+ public:
+  Tally(const std::optional<BoundQuery>& returning, const StatementContext& context)
+      : returning_(returning), context_(context) {}
+
+  // `others` are the columns of FROM or USING.
+  void Add(const Batch& rows, std::span<const Column> others = {}) {
+    count_ += rows.size();
+    if (!returning_ || rows.empty()) return;
+    Batch& kept = kept_.emplace_back(rows);
+    kept.columns.insert(kept.columns.end(), others.begin(), others.end());
+    bytes_ += kept.bytes();
+  }
+
+  void Reserve(size_t other_bytes) const { context_.transaction.Reserve(bytes_ + other_bytes); }
+
+  std::optional<Written> Finish(TableWriter& writer) {
+    if (writer.stale()) return std::nullopt;
+    Written written{count_};
+    // Opened first, since a subquery there does not see the statement's changes.
+    if (returning_) written.returned = OpenRows(returning_->plan, context_, std::move(kept_));
+    writer.Finish();
+    return written;
+  }
+
+ private:
+  const std::optional<BoundQuery>& returning_;
+  const StatementContext& context_;
+  size_t count_ = 0;
+  std::vector<Batch> kept_;
+  size_t bytes_ = 0;
+};
+
+// A row that joins with several others is changed once, by the first of them.
+Batch WithoutRepeats(const Relation& table, const Batch& rows, KeyIndex& seen) {
+  size_t next_number = seen.size();
+  const RowKeys keys = TableKeysOf(table, rows);
+  const std::vector<uint32_t> numbers = seen.Insert(keys.keys, keys.sources);
+  std::vector<uint32_t> first;
+  for (uint32_t row = 0; row < numbers.size(); ++row) {
+    if (numbers[row] != next_number) continue;
+    first.push_back(row);
+    ++next_number;
+  }
+  return rows.Take(first);
+}
+
+}  // namespace
+
+std::optional<Written> RunInsert(const BoundInsert& insert, const StatementContext& context) {
+  const Relation& table = *insert.table;
+  if (!LockForWriting(table, context)) return std::nullopt;
+  TableWriter writer(table, context);
+  std::optional<Upserter> upserter;
+  if (insert.on_conflict) upserter.emplace(table, *insert.on_conflict, writer, context);
+  Tally tally(insert.returning, context);
+
+  const auto given = OpenRows(insert.plan, context);
+  while (const std::optional<Batch> batch = given->Next()) {
+    Batch rows = CompleteInserted(table, *batch, context);
+    CheckNewRows(table, rows, context);
+    if (upserter) {
+      tally.Add(upserter->Write(rows));
+    } else {
+      tally.Add(rows);
+      writer.Insert(std::move(rows));
+    }
+    tally.Reserve(writer.bytes() + (upserter ? upserter->bytes() : 0));
+  }
+  return tally.Finish(writer);
+}
+
+std::optional<Written> RunUpdate(const BoundUpdate& update, const StatementContext& context) {
+  const Relation& table = *update.table;
+  if (!LockForWriting(table, context)) return std::nullopt;
+  const size_t width = table.columns.size();
+  TableWriter writer(table, context);
+  Tally tally(update.returning, context);
+  KeyIndex seen;
+
+  const auto matches = OpenRows(update.plan, context);
+  while (std::optional<Batch> batch = matches->Next()) {
+    if (update.is_joined) batch = WithoutRepeats(table, *batch, seen);
+    Batch old_rows = TableColumns(table, *batch, 0);
+    if (!batch->empty() && writer.LockOldRows(old_rows)) {
+      Batch new_rows = TableColumns(table, *batch, width);
+      CompleteUpdated(table, update.drawn, new_rows, context);
+      CheckNewRows(table, new_rows, context);
+      tally.Add(new_rows, std::span(batch->columns).subspan(2 * width));
+      writer.Update(std::move(old_rows), std::move(new_rows));
+    }
+    tally.Reserve(writer.bytes() + seen.bytes());
+  }
+  return tally.Finish(writer);
+}
+
+std::optional<Written> RunDelete(const BoundDelete& deletion, const StatementContext& context) {
+  const Relation& table = *deletion.table;
+  if (!LockForWriting(table, context)) return std::nullopt;
+  TableWriter writer(table, context);
+  Tally tally(deletion.returning, context);
+  KeyIndex seen;
+
+  const auto matches = OpenRows(deletion.plan, context);
+  while (std::optional<Batch> batch = matches->Next()) {
+    if (deletion.is_joined) batch = WithoutRepeats(table, *batch, seen);
+    Batch old_rows = TableColumns(table, *batch, 0);
+    if (!batch->empty() && writer.LockOldRows(old_rows)) {
+      tally.Add(old_rows, std::span(batch->columns).subspan(table.columns.size()));
+      writer.Delete(std::move(old_rows));
+    }
+    tally.Reserve(writer.bytes() + seen.bytes());
+  }
+  return tally.Finish(writer);
+}
+
+}  // namespace freshet

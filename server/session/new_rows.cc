@@ -1,0 +1,184 @@
+#include "server/session/new_rows.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "server/coordinator/coordinator.h"
+#include "sql/expr/evaluate.h"
+#include "sql/types/text_format.h"
+
+namespace freshet {
+namespace {
+
+Column EvaluateOne(const Expr& expr, const Batch& rows, const StatementContext& context) {
+  return Evaluate({&expr, 1}, rows, {.transaction_start = context.transaction.start_time()})[0];
+}
+
+Column NewRowIds(size_t count, const StatementContext& context) {
+  ColumnBuilder builder(TypeId::kInt64, count);
+  const std::span<int64_t> ids = builder.Extend<int64_t>(count);
+  std::iota(ids.begin(), ids.end(), context.services.coordinator.NewRowIds(count));
+  return builder.Finish();
+}
+
+template <typename Integer>
+Integer ValueOfSequence(const Sequence& sequence, uint64_t number) {
+  int64_t offset = 0;
+  Integer value = 0;
+  if (!__builtin_mul_overflow(sequence.increment, number, &offset) &&
+      !__builtin_add_overflow(sequence.start, offset, &value))
+    return value;
+  const bool rises = sequence.increment > 0;
+  using Limits = std::numeric_limits<Integer>;
+  throw SqlError(SqlState::kSequenceGeneratorLimitExceeded,
+                 fmt::format("nextval: reached {} value of sequence \"{}\" ({})",
+                             rises ? "maximum" : "minimum", sequence.name,
+                             rises ? Limits::max() : Limits::min()));
+}
+
+template <typename Integer>
+Column WithDrawnValues(const Column& given, std::span<const bool> wanted, const Sequence& sequence,
+                       uint64_t first_number) {
+  ColumnBuilder builder(given.type(), given.size());
+  for (size_t row = 0; row < given.size(); ++row) {
+    if (wanted[row]) {
+      builder.Append(ValueOfSequence<Integer>(sequence, first_number++));
+    } else if (given.IsNull(row)) {
+      builder.AppendNull();
+    } else {
+      builder.Append(given.values<Integer>()[row]);
+    }
+  }
+  return builder.Finish();
+}
+
+// Replaces the values of the rows for which `flags` is true.
+Column Draw(const Column& given, const Column& flags, const Sequence& sequence,
+            const StatementContext& context) {
+  const std::span<const bool> wanted = flags.values<bool>();
+  const auto count = static_cast<size_t>(std::ranges::count(wanted, true));
+  if (count == 0) return given;
+  const uint64_t first = context.services.coordinator.Draw(sequence.id, count);
+  switch (given.type().id) {
+    case TypeId::kInt16:
+      return WithDrawnValues<int16_t>(given, wanted, sequence, first);
+    case TypeId::kInt32:
+      return WithDrawnValues<int32_t>(given, wanted, sequence, first);
+    default:
+      return WithDrawnValues<int64_t>(given, wanted, sequence, first);
+  }
+}
+
+void Generate(const Relation& table, Batch& rows, const StatementContext& context) {
+  for (size_t index = 0; index < table.columns.size(); ++index) {
+    const ColumnDefinition& column = table.columns[index];
+    if (column.generated)
+      rows.columns[index] = EvaluateOne(*column.generated, rows, context).As(column.type);
+  }
+}
+
+// The first constraint that the first bad row breaks, which is the one that PostgreSQL names.
+struct Violation {
+  size_t row;
+  const ColumnDefinition* null_column = nullptr;
+  const CheckConstraint* check = nullptr;
+};
+
+Violation FindViolation(const Relation& table, const Batch& rows, const StatementContext& context) {
+  Violation first{rows.size()};
+  for (size_t index = 0; index < table.columns.size(); ++index) {
+    const Column& column = rows.columns[index];
+    if (!table.columns[index].not_null || column.null_bits() == nullptr) continue;
+    for (size_t row = 0; row < first.row; ++row) {
+      if (column.IsNull(row)) first = {.row = row, .null_column = &table.columns[index]};
+    }
+  }
+  for (const CheckConstraint& check : table.checks) {
+    if (first.row == 0) break;
+    const Column holds = EvaluateOne(check.condition, rows, context);
+    for (size_t row = 0; row < first.row; ++row) {
+      if (!holds.IsNull(row) && !holds.values<bool>()[row]) first = {.row = row, .check = &check};
+    }
+  }
+  return first;
+}
+
+std::string FailingRow(const Relation& table, const Batch& rows, size_t row) {
+  std::vector<Column> visible;
+  for (size_t index = 0; index < table.columns.size(); ++index) {
+    if (!table.columns[index].hidden) visible.push_back(rows.columns[index]);
+  }
+  return fmt::format("Failing row contains {}.", DescribeRow(visible, row));
+}
+
+}  // namespace
+
+Batch CompleteInserted(const Relation& table, const Batch& given, const StatementContext& context) {
+  Batch rows{.weights = std::vector<int64_t>(given.size(), 1)};
+  rows.columns.reserve(table.columns.size());
+  auto next = given.columns.begin();
+  for (const ColumnDefinition& column : table.columns) {
+    if (!column.hidden) {
+      rows.columns.push_back(next++->As(column.type));
+    } else if (rows.columns.size() == table.layout.key.front()) {
+      rows.columns.push_back(NewRowIds(given.size(), context));
+    } else {
+      rows.columns.push_back(Value::Null(column.type).Repeat(given.size()));
+    }
+  }
+  for (size_t index = 0; index < table.columns.size(); ++index) {
+    if (const std::optional<Sequence>& sequence = table.columns[index].sequence)
+      rows.columns[index] = Draw(rows.columns[index], *next++, *sequence, context);
+  }
+  Generate(table, rows, context);
+  return rows;
+}
+
+void CompleteUpdated(const Relation& table, std::span<const uint32_t> drawn, Batch& rows,
+                     const StatementContext& context) {
+  for (const uint32_t index : drawn) {
+    if (const std::optional<Sequence>& sequence = table.columns[index].sequence) {
+      const Column every_row = Value::Of(TypeId::kBool, true).Repeat(rows.size());
+      rows.columns[index] = Draw(rows.columns[index], every_row, *sequence, context);
+    }
+  }
+  Generate(table, rows, context);
+}
+
+void CheckNewRows(const Relation& table, const Batch& rows, const StatementContext& context) {
+  const auto [row, null_column, check] = FindViolation(table, rows, context);
+  if (null_column != nullptr) {
+    throw SqlError(SqlState::kNotNullViolation,
+                   fmt::format(R"(null value in column "{}" of relation "{}" violates not-null )"
+                               "constraint",
+                               null_column->name, table.name))
+        .WithDetail(FailingRow(table, rows, row));
+  }
+  if (check != nullptr) {
+    throw SqlError(SqlState::kCheckViolation,
+                   fmt::format(R"(new row for relation "{}" violates check constraint "{}")",
+                               table.name, check->name))
+        .WithDetail(FailingRow(table, rows, row));
+  }
+}
+
+void CheckExistingRows(const Relation& table, const Batch& rows, const StatementContext& context) {
+  const auto [row, null_column, check] = FindViolation(table, rows, context);
+  if (null_column != nullptr) {
+    throw SqlError(SqlState::kNotNullViolation,
+                   fmt::format(R"(column "{}" of relation "{}" contains null values)",
+                               null_column->name, table.name));
+  }
+  if (check != nullptr) {
+    throw SqlError(SqlState::kCheckViolation,
+                   fmt::format(R"(check constraint "{}" of relation "{}" is violated by some row)",
+                               check->name, table.name));
+  }
+}
+
+}  // namespace freshet

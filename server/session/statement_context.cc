@@ -1,0 +1,19 @@
+#include "server/session/statement_context.h"
+
+#include "server/coordinator/coordinator.h"
+
+namespace freshet {
+
+StatementContext StatementContext::AfterDdl() const {
+  StatementContext context = *this;
+  context.view.catalog = transaction.catalog();
+  return context;
+}
+
+StatementContext StatementContext::AtNewest() const {
+  StatementContext context = AfterDdl();
+  context.view.snapshot = services.coordinator.Current();
+  return context;
+}
+
+}  // namespace freshet

@@ -1,0 +1,67 @@
+#include "server/session/table_locks.h"
+
+#include <string>
+#include <vector>
+
+#include "server/coordinator/coordinator.h"
+#include "sql/catalog/index.h"
+#include "sql/catalog/keyspaces.h"
+
+namespace freshet {
+namespace {
+
+// All that a writer of the table must obey.
+std::vector<RelationPtr> RulesOf(RelationId table, const Catalog& catalog) {
+  std::vector<RelationPtr> rules = catalog.IndexesOf(table);
+  std::erase_if(rules, [](const RelationPtr& index) { return !RestrictsWrites(*index); });
+  rules.push_back(catalog.Find(table));
+  return rules;
+}
+
+bool RulesAreCurrent(const Relation& table, const StatementContext& context) {
+  const CatalogPtr& seen = context.view.snapshot->catalog;
+  const CatalogPtr newest = context.services.coordinator.Current()->catalog;
+  // The commit of a write to a table that is gone fails by itself.
+  if (newest == seen || newest->Find(table.id) == nullptr) return true;
+  if (RulesOf(table.id, *newest) == RulesOf(table.id, *seen)) return true;
+  if (context.transaction.keeps_snapshot()) throw SerializationFailure();
+  return false;
+}
+
+}  // namespace
+
+bool LockForWriting(const Relation& table, const StatementContext& context) {
+  const bool is_new = context.transaction.locks().ShareTable(table.id, context.cancel);
+  return !is_new || RulesAreCurrent(table, context);
+}
+
+bool LockExclusively(const Relation& relation, const StatementContext& context) {
+  const bool is_new = context.transaction.locks().OwnTable(relation.id, context.cancel);
+  return !is_new || (context.transaction.keeps_snapshot() && RulesAreCurrent(relation, context));
+}
+
+void LockRows(const Relation& table, std::span<const LockId> locks,
+              const StatementContext& context) {
+  LockSet& held = context.transaction.locks();
+  if (!held.OwnsTable(table.id)) held.Acquire(locks, context.cancel);
+}
+
+bool HasChangedSince(const ReadView& view, const Snapshot& newest, RelationId relation,
+                     std::span<const std::string_view> keys) {
+  const storage::Version& seen = *view.snapshot->version;
+  if (newest.version->number() == seen.number()) return false;
+
+  const auto read = [&](const storage::Version& version) {
+    std::vector<std::string> values(keys.size());
+    version.Keyspace(RowsKeyspace(relation))
+        .MultiGet(keys, [&](size_t index, std::string_view value) { values[index] = value; });
+    return values;
+  };
+  return read(seen) != read(*newest.version);
+}
+
+SqlError SerializationFailure() {
+  return {SqlState::kSerializationFailure, "could not serialize access due to concurrent update"};
+}
+
+}  // namespace freshet

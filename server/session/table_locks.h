@@ -1,0 +1,28 @@
+// Keeps a table's writers apart from whatever changes the rules that they must obey. Writers share
+// the table's lock; ALTER, TRUNCATE and the building of a unique index hold it alone. Readers take
+// none. A lock lasts until its transaction ends.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "server/session/statement_context.h"
+
+namespace freshet {
+
+// These two return false if the statement must be bound again and run on the newest version.
+// Under REPEATABLE READ they throw 40001 if the table's definition has changed.
+[[nodiscard]] bool LockForWriting(const Relation& table, const StatementContext& context);
+[[nodiscard]] bool LockExclusively(const Relation& relation, const StatementContext& context);
+
+// Takes none if the transaction holds the table alone.
+void LockRows(const Relation& table, std::span<const LockId> locks,
+              const StatementContext& context);
+
+// Whether others have committed a change to any of `keys` since the statement's snapshot.
+bool HasChangedSince(const ReadView& view, const Snapshot& newest, RelationId relation,
+                     std::span<const std::string_view> keys);
+
+SqlError SerializationFailure();
+
+}  // namespace freshet

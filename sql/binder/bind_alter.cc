@@ -1,0 +1,270 @@
+#include "sql/binder/bind_alter.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "sql/binder/bind_ddl.h"
+#include "sql/binder/lookup.h"
+#include "sql/binder/table_definer.h"
+#include "sql/binder/write_target.h"
+#include "sql/catalog/index.h"
+#include "sql/expr/analyze.h"
+#include "sql/expr/build.h"
+#include "sql/functions/function.h"
+#include "sql/parser/errors.h"
+
+namespace freshet {
+namespace {
+
+bool Reads(const Expr& expr, uint32_t column) {
+  return std::ranges::count(ColumnsRead(expr), column) > 0;
+}
+
+// Applies the actions in turn to `bound.after`.
+class Alteration {
+ public:
+  Alteration(BoundAlter& bound, BindContext& context)
+      : bound_(bound),
+        relation_(bound.after),
+        context_(context),
+        indexes_(context.catalog.IndexesOf(bound.after.id)) {}
+
+  void operator()(const ast::Rename& rename);
+  void operator()(const ast::AddElements& addition);
+  void operator()(const ast::DropElement& removal);
+  void operator()(const ast::AlterDefault& change);
+  void operator()(const ast::AlterNotNull& change);
+
+ private:
+  TableDefiner Definer() { return {relation_, bound_.new_indexes, context_, indexes_}; }
+  std::string Subject(std::string_view kind, std::string_view name) const {
+    return fmt::format(R"({} "{}" of relation "{}")", kind, name, relation_.name);
+  }
+
+  void RenameColumn(const ast::Rename& rename);
+  void RenameConstraint(const ast::Rename& rename);
+  void FillOlderRows(uint32_t index);
+  void DropColumn(uint32_t index, const ast::DropElement& removal);
+  bool DropConstraint(const ast::Name& name);
+  void DropIndexesIf(const std::function<bool(const Relation&)>& is_doomed);
+
+  BoundAlter& bound_;
+  Relation& relation_;
+  BindContext& context_;
+  std::vector<RelationPtr> indexes_;  // Those that it had, and still has.
+};
+
+void Alteration::operator()(const ast::Rename& rename) {
+  switch (rename.part) {
+    case ast::Rename::Part::kColumn:
+      return RenameColumn(rename);
+    case ast::Rename::Part::kConstraint:
+      return RenameConstraint(rename);
+    case ast::Rename::Part::kRelation:
+      break;
+  }
+  if (rename.to.text == relation_.name) {
+    throw SqlError(SqlState::kDuplicateTable,
+                   fmt::format("relation \"{}\" already exists", relation_.name));
+  }
+  relation_.name = rename.to.text;
+}
+
+void Alteration::RenameColumn(const ast::Rename& rename) {
+  if (relation_.kind == RelationKind::kSource) {
+    throw NotSupported("renaming a column of a source", rename.from.position)
+        .WithHint("Its name says which field of a record it reads. A view can give it another.");
+  }
+  if (relation_.kind == RelationKind::kSink || relation_.kind == RelationKind::kIndex)
+    throw WrongKind(relation_, RelationKind::kTable);
+  const uint32_t column = ResolveColumn(rename.from, relation_);
+  if (FindColumn(rename.to.text, relation_))
+    throw SqlError(SqlState::kDuplicateColumn,
+                   Subject("column", rename.to.text) + " already exists");
+  relation_.columns[column].name = rename.to.text;
+}
+
+void Alteration::RenameConstraint(const ast::Rename& rename) {
+  const std::string& from = rename.from.text;
+  Definer().CheckNameIsFree(rename.to.text);
+  const auto check = std::ranges::find(relation_.checks, from, &CheckConstraint::name);
+  const auto key = std::ranges::find_if(indexes_, [&](const RelationPtr& index) {
+    return index->index.is_constraint && index->name == from;
+  });
+  if (from == relation_.key_name) {
+    relation_.key_name = rename.to.text;
+  } else if (check != relation_.checks.end()) {
+    check->name = rename.to.text;
+    std::ranges::sort(relation_.checks, {}, &CheckConstraint::name);
+  } else if (key != indexes_.end()) {
+    // The constraint goes by the name of its index, which is then what is altered.
+    bound_.before = *key;
+    relation_ = **key;
+    relation_.name = rename.to.text;
+  } else {
+    throw SqlError(SqlState::kUndefinedObject, Subject("constraint", from) + " does not exist");
+  }
+}
+
+void Alteration::operator()(const ast::AddElements& addition) {
+  const ast::TableElements& elements = addition.elements;
+  for (const ast::ColumnDefinition& column : elements.columns) {
+    if (!FindColumn(column.name.text, relation_)) continue;
+    const std::string message = Subject("column", column.name.text) + " already exists";
+    if (!addition.if_not_exists) throw SqlError(SqlState::kDuplicateColumn, message);
+    bound_.notices.push_back(message + ", skipping");
+    return;
+  }
+  const auto first_new = static_cast<uint32_t>(relation_.columns.size());
+  Definer().Extend(elements);
+  for (uint32_t index = first_new; index < relation_.columns.size(); ++index) FillOlderRows(index);
+  if (!elements.checks.empty()) bound_.adds_constraints = true;
+}
+
+void Alteration::FillOlderRows(uint32_t index) {
+  const ColumnDefinition& column = relation_.columns[index];
+  Expr value = FoldConstants(DefaultOf(column, context_));
+  if (column.sequence || column.generated) {
+    bound_.filled_columns.push_back({index});
+  } else if (VolatilityOf(value) == Volatility::kVolatile) {
+    bound_.filled_columns.push_back({index, std::exchange(value, MakeNull(column.type))});
+  }
+  const Value* constant = ConstantValueOf(value);
+  if (column.not_null && (constant == nullptr || constant->is_null()))
+    bound_.adds_constraints = true;
+  relation_.layout.added.push_back(std::move(value));
+}
+
+void Alteration::operator()(const ast::DropElement& removal) {
+  if (removal.is_constraint) {
+    if (DropConstraint(removal.name)) return;
+  } else if (const std::optional<uint32_t> column = FindColumn(removal.name.text, relation_)) {
+    DropColumn(*column, removal);
+    return;
+  }
+  const std::string message =
+      Subject(removal.is_constraint ? "constraint" : "column", removal.name.text) +
+      " does not exist";
+  if (!removal.if_exists) {
+    throw SqlError(removal.is_constraint ? SqlState::kUndefinedObject : SqlState::kUndefinedColumn,
+                   message);
+  }
+  bound_.notices.push_back(message + ", skipping");
+}
+
+void Alteration::DropColumn(uint32_t index, const ast::DropElement& removal) {
+  if (std::ranges::count(relation_.layout.key, index) > 0)
+    throw NotSupported("dropping a column of the primary key", removal.name.position);
+  ColumnDefinition& column = relation_.columns[index];
+  for (uint32_t other = 0; other < relation_.columns.size(); ++other) {
+    const ColumnDefinition& reader = relation_.columns[other];
+    if (!reader.generated || !Reads(*reader.generated, index)) continue;
+    if (!removal.cascade) {
+      throw SqlError(
+          SqlState::kDependentObjectsStillExist,
+          fmt::format("cannot drop column {} of table {} because other objects depend on it",
+                      column.name, relation_.name))
+          .WithDetail(fmt::format("Column {} is generated from it.", reader.name))
+          .WithHint("Use DROP ... CASCADE to drop the dependent objects too.");
+    }
+    bound_.notices.push_back(
+        fmt::format("drop cascades to column {} of table {}", reader.name, relation_.name));
+    DropColumn(other, removal);
+  }
+  std::erase_if(relation_.checks,
+                [index](const CheckConstraint& check) { return Reads(check.condition, index); });
+  DropIndexesIf([index](const Relation& other) { return IndexReadsColumn(other, index); });
+  bound_.dropped_columns.push_back({index, column.name, removal.cascade});
+  column = {.type = column.type, .hidden = true};
+}
+
+bool Alteration::DropConstraint(const ast::Name& name) {
+  if (name.text == relation_.key_name) throw NotSupported("dropping a primary key", name.position);
+  const auto count = [this] {
+    return relation_.checks.size() + indexes_.size() + bound_.new_indexes.size();
+  };
+  const size_t before = count();
+  std::erase_if(relation_.checks,
+                [&](const CheckConstraint& check) { return check.name == name.text; });
+  DropIndexesIf(
+      [&](const Relation& index) { return index.index.is_constraint && index.name == name.text; });
+  return count() < before;
+}
+
+void Alteration::DropIndexesIf(const std::function<bool(const Relation&)>& is_doomed) {
+  std::erase_if(bound_.new_indexes, is_doomed);
+  for (const RelationPtr& index : std::exchange(indexes_, {})) {
+    if (is_doomed(*index)) {
+      bound_.dropped_indexes.push_back(index->id);
+    } else {
+      indexes_.push_back(index);
+    }
+  }
+}
+
+void Alteration::operator()(const ast::AlterDefault& change) {
+  ColumnDefinition& column = relation_.columns[ResolveColumn(change.column, relation_)];
+  if (column.generated || (column.sequence && column.sequence->kind != SequenceKind::kSerial)) {
+    throw SqlError(SqlState::kSyntaxError,
+                   fmt::format("{} is {} column", Subject("column", column.name),
+                               column.generated ? "a generated" : "an identity"));
+  }
+  const bool is_being_filled = std::ranges::any_of(
+      bound_.filled_columns,
+      [&](const FilledColumn& filled) { return &relation_.columns[filled.column] == &column; });
+  if (column.sequence && is_being_filled)
+    throw NotSupported("changing the default of a serial column as it is added",
+                       change.column.position);
+  column.sequence.reset();
+  column.default_value.reset();
+  if (change.value) column.default_value = BindDefault(*change.value, column, context_);
+}
+
+void Alteration::operator()(const ast::AlterNotNull& change) {
+  const uint32_t index = ResolveColumn(change.column, relation_);
+  ColumnDefinition& column = relation_.columns[index];
+  if (!change.not_null && column.sequence && column.sequence->kind != SequenceKind::kSerial)
+    throw SqlError(SqlState::kSyntaxError,
+                   Subject("column", column.name) + " is an identity column");
+  if (!change.not_null && std::ranges::count(relation_.layout.key, index) > 0) {
+    throw SqlError(SqlState::kInvalidTableDefinition,
+                   fmt::format("column \"{}\" is in a primary key", column.name));
+  }
+  if (change.not_null && !column.not_null) bound_.adds_constraints = true;
+  column.not_null = change.not_null;
+}
+
+// As in PostgreSQL, ALTER TABLE can rename any kind of relation.
+void CheckKind(const ast::Alter& alter, const Relation& relation) {
+  RefuseIfSystem(relation);
+  const bool only_renames = std::holds_alternative<ast::Rename>(alter.actions.front());
+  const bool takes_any =
+      alter.kind == ast::ObjectKind::kTable && only_renames && relation.kind != RelationKind::kType;
+  if (!takes_any && relation.kind != KindOf(alter.kind))
+    throw WrongKind(relation, KindOf(alter.kind));
+}
+
+}  // namespace
+
+BoundAlter BindAlter(const ast::Alter& alter, BindContext& context) {
+  context.parameters.Forbid();
+  BoundAlter bound{.kind = KindOf(alter.kind), .before = FindRelation(alter.name, context.catalog)};
+  if (bound.before == nullptr) {
+    const std::string message = fmt::format("relation \"{}\" does not exist", Spelling(alter.name));
+    if (!alter.if_exists) {
+      CheckSchemaExists(alter.name, context.catalog);
+      throw SqlError(SqlState::kUndefinedTable, message);
+    }
+    bound.notices.push_back(message + ", skipping");
+    return bound;
+  }
+  CheckKind(alter, *bound.before);
+  bound.after = *bound.before;
+  Alteration alteration(bound, context);
+  for (const ast::Alter::Action& action : alter.actions) std::visit(alteration, action);
+  return bound;
+}
+
+}  // namespace freshet

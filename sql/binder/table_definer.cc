@@ -1,0 +1,268 @@
+#include "sql/binder/table_definer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "sql/binder/bind_expr.h"
+#include "sql/binder/bind_index.h"
+#include "sql/binder/bind_subquery.h"
+#include "sql/binder/type_names.h"
+#include "sql/binder/write_target.h"
+#include "sql/catalog/index.h"
+#include "sql/expr/analyze.h"
+#include "sql/expr/build.h"
+#include "sql/functions/function.h"
+#include "sql/parser/errors.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::string_view kRowIdColumn = "_row_id";
+
+std::optional<TypeId> SerialType(const ast::TypeName& type) {
+  const std::string& name = type.name.name;
+  std::optional<TypeId> id;
+  if (name == "smallserial" || name == "serial2") id = TypeId::kInt16;
+  if (name == "serial" || name == "serial4") id = TypeId::kInt32;
+  if (name == "bigserial" || name == "serial8") id = TypeId::kInt64;
+  if (!id || !type.name.schema.empty() || !type.modifiers.empty()) return std::nullopt;
+  if (type.is_array) throw NotSupported("an array of serial", type.name.position);
+  return id;
+}
+
+int64_t GreatestValue(Type type) {
+  switch (type.id) {
+    case TypeId::kInt16:
+      return std::numeric_limits<int16_t>::max();
+    case TypeId::kInt32:
+      return std::numeric_limits<int32_t>::max();
+    case TypeId::kInt64:
+      return std::numeric_limits<int64_t>::max();
+    default:
+      throw SqlError(SqlState::kInvalidParameterValue,
+                     "identity column type must be smallint, integer, or bigint");
+  }
+}
+
+Sequence SequenceOf(const ast::Identity& identity, Type type) {
+  const int64_t greatest = GreatestValue(type);
+  const int64_t increment = identity.increment.value_or(1);
+  if (increment == 0)
+    throw SqlError(SqlState::kInvalidParameterValue, "INCREMENT must not be zero");
+  const int64_t start = identity.start.value_or(increment > 0 ? 1 : -1);
+  const int64_t low = increment > 0 ? 1 : -greatest - 1;
+  const int64_t high = increment > 0 ? greatest : -1;
+  if (start < low || start > high) {
+    throw SqlError(SqlState::kInvalidParameterValue,
+                   fmt::format("START value ({}) must be between {} and {}", start, low, high));
+  }
+  return {
+      .kind = identity.always ? SequenceKind::kIdentityAlways : SequenceKind::kIdentityByDefault,
+      .start = start,
+      .increment = increment};
+}
+
+SqlError SeveralPrimaryKeys(const Relation& table, const ast::Key& key) {
+  return SqlError(SqlState::kInvalidTableDefinition,
+                  fmt::format("multiple primary keys for table \"{}\" are not allowed", table.name))
+      .At(key.position);
+}
+
+}  // namespace
+
+void AddColumn(Relation& relation, ColumnDefinition column) {
+  const bool has_row_id = !relation.layout.key.empty() && !HasPrimaryKey(relation);
+  if (relation.columns.size() - (has_row_id ? 1 : 0) >= kMaxColumns) {
+    throw SqlError(SqlState::kTooManyColumns,
+                   fmt::format("tables can have at most {} columns", kMaxColumns));
+  }
+  if (FindColumn(column.name, relation)) {
+    throw SqlError(SqlState::kDuplicateColumn,
+                   fmt::format("column \"{}\" specified more than once", column.name));
+  }
+  if (relation.kind == RelationKind::kTable || relation.kind == RelationKind::kSource)
+    relation.layout.types.push_back(column.type);
+  relation.columns.push_back(std::move(column));
+}
+
+void AddRowId(Relation& table) {
+  table.layout.arrangement = Arrangement::kKeyed;
+  table.layout.key = {static_cast<uint32_t>(table.columns.size())};
+  table.layout.types.emplace_back(TypeId::kInt64);
+  table.columns.push_back({.name = std::string(kRowIdColumn),
+                           .type = TypeId::kInt64,
+                           .not_null = true,
+                           .hidden = true});
+}
+
+Expr BindDefault(const ast::Expr& written, const ColumnDefinition& column, BindContext& context) {
+  if (const ast::Expr* name = FindColumnName(written)) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "cannot use column reference in DEFAULT expression")
+        .At(name->position);
+  }
+  const Scope no_columns;
+  Located value = BindExpr(written, {context, no_columns, "DEFAULT expressions"});
+  RefuseSubqueries(value.expr, "DEFAULT expression", context);
+  return CoerceToColumn(std::move(value), column, "default expression", context.parameters);
+}
+
+void TableDefiner::Create(const ast::TableElements& elements) {
+  AddColumns(elements.columns);
+  if (elements.primary_keys.size() > 1) throw SeveralPrimaryKeys(table_, elements.primary_keys[1]);
+  if (elements.primary_keys.empty()) {
+    AddRowId(table_);
+  } else {
+    AddPrimaryKey(elements.primary_keys.front());
+  }
+  for (const ast::Check& check : elements.checks) AddCheck(check);
+  for (const ast::Key& key : elements.unique_keys) AddUniqueKey(key, /*may_be_redundant=*/true);
+}
+
+void TableDefiner::Extend(const ast::TableElements& elements) {
+  AddColumns(elements.columns);
+  if (!elements.primary_keys.empty()) {
+    const ast::Key& key = elements.primary_keys.front();
+    if (HasPrimaryKey(table_)) throw SeveralPrimaryKeys(table_, key);
+    throw NotSupported("adding a primary key to an existing table", key.position)
+        .WithHint("UNIQUE with NOT NULL makes the same promise.");
+  }
+  for (const ast::Check& check : elements.checks) AddCheck(check);
+  for (const ast::Key& key : elements.unique_keys) AddUniqueKey(key, /*may_be_redundant=*/false);
+}
+
+void TableDefiner::CheckNameIsFree(const std::string& constraint) const {
+  if (!HasConstraint(constraint)) return;
+  throw SqlError(
+      SqlState::kDuplicateObject,
+      fmt::format(R"(constraint "{}" for relation "{}" already exists)", constraint, table_.name));
+}
+
+// A generated column may read those that are declared after it.
+void TableDefiner::AddColumns(std::span<const ast::ColumnDefinition> columns) {
+  const size_t first = table_.columns.size();
+  for (const ast::ColumnDefinition& written : columns) AddWrittenColumn(written);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (const std::optional<ast::Expr>& generated = columns[i].generated)
+      AddGeneration(*generated, table_.columns[first + i]);
+  }
+}
+
+void TableDefiner::AddWrittenColumn(const ast::ColumnDefinition& written) {
+  const std::optional<TypeId> serial = SerialType(written.type);
+  ColumnDefinition column{written.name.text,
+                          serial ? Type(*serial) : ResolveType(written.type, context_),
+                          written.not_null};
+  if (serial && (written.default_value || written.identity || written.generated)) {
+    throw SqlError(SqlState::kSyntaxError,
+                   fmt::format(R"(multiple default values specified for column "{}" of table "{}")",
+                               column.name, table_.name));
+  }
+  if (serial || written.identity) {
+    Sequence sequence = written.identity ? SequenceOf(*written.identity, column.type) : Sequence();
+    sequence.name = fmt::format("{}_{}_seq", table_.name, column.name);
+    column.sequence = std::move(sequence);
+    column.not_null = true;
+  }
+  if (written.default_value)
+    column.default_value = BindDefault(*written.default_value, column, context_);
+  if (written.generated) column.generated = MakeNull(column.type);  // Until AddGeneration.
+  AddColumn(table_, std::move(column));
+}
+
+void TableDefiner::AddGeneration(const ast::Expr& written, ColumnDefinition& column) {
+  const Scope scope = Scope::OfRelation(table_);
+  Located value = BindExpr(written, {context_, scope, "column generation expressions"});
+  RefuseSubqueries(value.expr, "column generation expression", context_);
+  for (const uint32_t read : ColumnsRead(value.expr)) {
+    if (!table_.columns[read].generated) continue;
+    throw SqlError(SqlState::kInvalidObjectDefinition,
+                   fmt::format("cannot use generated column \"{}\" in column generation expression",
+                               table_.columns[read].name))
+        .At(value.position);
+  }
+  if (VolatilityOf(value.expr) != Volatility::kImmutable)
+    throw SqlError(SqlState::kInvalidObjectDefinition, "generation expression is not immutable");
+  column.generated =
+      CoerceToColumn(std::move(value), column, "default expression", context_.parameters);
+}
+
+void TableDefiner::AddPrimaryKey(const ast::Key& key) {
+  table_.layout.arrangement = Arrangement::kKeyed;
+  table_.layout.key = ResolveKey(key, "primary key");
+  for (const uint32_t column : table_.layout.key) table_.columns[column].not_null = true;
+  table_.key_name = NameConstraint(key.constraint_name, {}, "pkey");
+}
+
+void TableDefiner::AddUniqueKey(const ast::Key& key, bool may_be_redundant) {
+  const std::vector<uint32_t> columns = ResolveKey(key, "unique");
+  if (may_be_redundant && !key.constraint_name && columns == table_.layout.key) return;
+  IndexDefinition definition{
+      .unique = true, .nulls_distinct = key.nulls_distinct, .is_constraint = true};
+  std::vector<std::string> names;
+  for (const uint32_t column : columns) {
+    definition.columns.push_back(MakeColumn(column, table_.columns[column].type));
+    names.push_back(table_.columns[column].name);
+  }
+  Relation index = LayOutIndex(table_, std::move(definition), {}, names, {});
+  index.name = NameConstraint(key.constraint_name, names, "key");
+  indexes_.push_back(std::move(index));
+}
+
+void TableDefiner::AddCheck(const ast::Check& check) {
+  const Scope scope = Scope::OfRelation(table_);
+  Expr condition = BindCondition(check.condition, "CHECK", {context_, scope, "check constraints"});
+  RefuseSubqueries(condition, "check constraint", context_);
+  std::vector<std::string> names;
+  if (const std::vector<uint32_t> columns = ColumnsRead(condition); columns.size() == 1)
+    names.push_back(table_.columns[columns.front()].name);
+  table_.checks.push_back(
+      {NameConstraint(check.constraint_name, names, "check"), std::move(condition)});
+  std::ranges::sort(table_.checks, {}, &CheckConstraint::name);
+}
+
+std::vector<uint32_t> TableDefiner::ResolveKey(const ast::Key& key, std::string_view kind) const {
+  std::vector<uint32_t> columns;
+  for (const ast::Name& name : key.columns) {
+    const std::optional<uint32_t> column = FindColumn(name.text, table_);
+    if (!column) {
+      throw SqlError(SqlState::kUndefinedColumn,
+                     fmt::format("column \"{}\" named in key does not exist", name.text))
+          .At(key.position);
+    }
+    if (std::ranges::count(columns, *column) > 0) {
+      throw SqlError(SqlState::kDuplicateColumn,
+                     fmt::format("column \"{}\" appears twice in {} constraint", name.text, kind))
+          .At(key.position);
+    }
+    CheckIndexable(table_.columns[*column].type);
+    columns.push_back(*column);
+  }
+  return columns;
+}
+
+bool TableDefiner::HasConstraint(const std::string& name) const {
+  const auto is_old_key = [&](const RelationPtr& index) {
+    return index->index.is_constraint && index->name == name;
+  };
+  return name == table_.key_name || std::ranges::any_of(old_indexes_, is_old_key) ||
+         std::ranges::count(table_.checks, name, &CheckConstraint::name) > 0 ||
+         std::ranges::count(indexes_, name, &Relation::name) > 0;
+}
+
+std::string TableDefiner::NameConstraint(const std::optional<std::string>& written,
+                                         std::span<const std::string> columns,
+                                         std::string_view suffix) const {
+  if (written) {
+    CheckNameIsFree(*written);
+    return *written;
+  }
+  return MakeUpName(table_.name, columns, suffix, [this](const std::string& name) {
+    return HasConstraint(name) || context_.catalog.Find(table_.schema, name) != nullptr;
+  });
+}
+
+}  // namespace freshet

@@ -1,0 +1,54 @@
+// Adds columns and constraints to the definition of a table, for CREATE TABLE and ALTER TABLE.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sql/ast/statement.h"
+#include "sql/binder/context.h"
+
+namespace freshet {
+
+// Extends the layout too, for the kinds of relation whose columns decide it.
+void AddColumn(Relation& relation, ColumnDefinition column);
+
+void AddRowId(Relation& table);  // As its key.
+
+Expr BindDefault(const ast::Expr& written, const ColumnDefinition& column, BindContext& context);
+
+class TableDefiner {
+ public:
+  // `indexes` gets those of new UNIQUE constraints. `old_indexes` are those that the table keeps.
+  TableDefiner(Relation& table, std::vector<Relation>& indexes, BindContext& context,
+               std::span<const RelationPtr> old_indexes = {})
+      : table_(table), indexes_(indexes), context_(context), old_indexes_(old_indexes) {}
+
+  void Create(const ast::TableElements& elements);
+  void Extend(const ast::TableElements& elements);
+
+  // Throws 42710 if the table has a constraint of that name.
+  void CheckNameIsFree(const std::string& constraint) const;
+
+ private:
+  void AddColumns(std::span<const ast::ColumnDefinition> columns);
+  void AddWrittenColumn(const ast::ColumnDefinition& written);
+  void AddGeneration(const ast::Expr& written, ColumnDefinition& column);
+  void AddPrimaryKey(const ast::Key& key);
+  void AddUniqueKey(const ast::Key& key, bool may_be_redundant);
+  void AddCheck(const ast::Check& check);
+
+  std::vector<uint32_t> ResolveKey(const ast::Key& key, std::string_view kind) const;
+  bool HasConstraint(const std::string& name) const;
+  std::string NameConstraint(const std::optional<std::string>& written,
+                             std::span<const std::string> columns, std::string_view suffix) const;
+
+  Relation& table_;
+  std::vector<Relation>& indexes_;
+  BindContext& context_;
+  std::span<const RelationPtr> old_indexes_;
+};
+
+}  // namespace freshet

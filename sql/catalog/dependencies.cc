@@ -1,0 +1,118 @@
+#include "sql/catalog/dependencies.h"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <utility>
+
+#include "sql/plan/expressions.h"
+
+namespace freshet {
+namespace {
+
+using Ids = std::set<RelationId>;
+
+bool ReadsNoRelation(const Relation& relation) {
+  return relation.kind == RelationKind::kSchema || relation.kind == RelationKind::kType;
+}
+
+// The OID of a declared type is the id of its definition.
+void AddTypes(Type type, Ids& ids) {
+  if (type.details == nullptr) return;
+  if (const uint32_t oid = DeclarationOf(type).oid; oid != 0) {
+    ids.insert(RelationId{oid});
+  } else if (type.id == TypeId::kArray) {
+    AddTypes(ElementType(type), ids);
+  } else if (type.id == TypeId::kMap) {
+    AddTypes(MapKeyType(type), ids);
+    AddTypes(MapValueType(type), ids);
+  } else if (type.id == TypeId::kRecord) {
+    for (const RecordField& field : RecordFields(type)) AddTypes(field.type, ids);
+  }
+}
+
+// The type of a column that is read is for that column's own relation to depend on.
+void AddTypes(const Expr& expr, Ids& ids) {
+  if (!std::holds_alternative<ColumnRef>(expr.node)) AddTypes(expr.type, ids);
+  for (const Expr& arg : expr.args) AddTypes(arg, ids);
+}
+
+Ids TypesUsed(const Relation& relation) {
+  Ids ids;
+  for (const ColumnDefinition& column : relation.columns) {
+    if (column.hidden) continue;
+    AddTypes(column.type, ids);
+    if (column.default_value) AddTypes(*column.default_value, ids);
+    if (column.generated) AddTypes(*column.generated, ids);
+  }
+  for (const CheckConstraint& check : relation.checks) AddTypes(check.condition, ids);
+  if (relation.plan) {
+    ForEachNode(*relation.plan, [&ids](const Plan& node) {
+      for (const Expr* expr : ExpressionsOf(node)) AddTypes(*expr, ids);
+    });
+  }
+  return ids;
+}
+
+std::string Quoted(const std::string& name) {
+  const bool is_plain =
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos &&
+      name.find_first_of("0123456789") != 0;
+  return is_plain ? name : fmt::format("\"{}\"", name);
+}
+
+}  // namespace
+
+bool DependencyOrder::operator()(const RelationPtr& left, const RelationPtr& right) const {
+  return std::pair(!ReadsNoRelation(*left), left->id) <
+         std::pair(!ReadsNoRelation(*right), right->id);
+}
+
+void UpdateDependencies(Relation& relation, const Catalog& catalog) {
+  Ids ids = TypesUsed(relation);
+  std::erase_if(ids, [&](RelationId id) { return catalog.Find(id) == nullptr; });
+  if (const RelationPtr schema = catalog.Find("", relation.schema)) ids.insert(schema->id);
+  for (const RelationId id : relation.depends_on) {
+    const RelationPtr input = catalog.Find(id);
+    if (input == nullptr || input->kind != RelationKind::kType) ids.insert(id);
+  }
+  relation.depends_on.assign(ids.begin(), ids.end());
+}
+
+RelationPtr DefinedBy(const CatalogChange& change) {
+  if (const auto* added = std::get_if<AddRelation>(&change)) return added->relation;
+  if (const auto* replaced = std::get_if<ReplaceRelation>(&change)) return replaced->after;
+  return nullptr;
+}
+
+std::vector<RelationId> SequencesOnlyIn(const Relation& relation, const Relation* other) {
+  std::vector<RelationId> ids;
+  for (const ColumnDefinition& column : relation.columns) {
+    if (column.sequence) ids.push_back(column.sequence->id);
+  }
+  if (other == nullptr) return ids;
+  for (const ColumnDefinition& column : other->columns) {
+    if (column.sequence) std::erase(ids, column.sequence->id);
+  }
+  return ids;
+}
+
+SqlError NameTaken(const Relation& relation, const Relation& holder) {
+  const auto taken = [&](SqlState state, std::string_view what) {
+    return SqlError(state, fmt::format("{} \"{}\" already exists", what, relation.name));
+  };
+  if (relation.kind == RelationKind::kSchema) return taken(SqlState::kDuplicateSchema, "schema");
+  // In PostgreSQL a composite type is a relation too, and an enum is not.
+  const bool holder_is_enum = holder.kind == RelationKind::kType && holder.type.id == TypeId::kEnum;
+  if (relation.kind == RelationKind::kType || holder_is_enum)
+    return taken(SqlState::kDuplicateObject, "type");
+  return taken(SqlState::kDuplicateTable, "relation");
+}
+
+std::string Describe(const Relation& relation) {
+  const bool is_qualified = !relation.schema.empty() && relation.schema != "public";
+  const std::string qualifier = is_qualified ? Quoted(relation.schema) + "." : "";
+  return fmt::format("{} {}{}", KindName(relation.kind), qualifier, Quoted(relation.name));
+}
+
+}  // namespace freshet

@@ -1,0 +1,22 @@
+// The grammar of a table's columns and constraints, in CREATE TABLE and in ALTER.
+#pragma once
+
+#include "sql/ast/statement.h"
+#include "sql/parser/token_stream.h"
+
+namespace freshet {
+
+// These two begin after the kind of object.
+ast::Statement::Node ParseCreateTable(TokenStream& in);
+ast::Alter ParseAlterActions(TokenStream& in, ast::ObjectKind kind);
+
+ast::ColumnDefinition ParseColumn(TokenStream& in);  // A name and a type.
+ast::ColumnDefinition ParseSourceColumn(TokenStream& in);
+
+// (key [ASC | DESC] [NULLS ...], ...), as in CREATE INDEX and ON CONFLICT.
+std::vector<ast::IndexKey> ParseIndexKeys(TokenStream& in);
+
+bool ParseNullsDistinct(TokenStream& in);  // An optional NULLS [NOT] DISTINCT.
+bool ParseCascade(TokenStream& in);        // An optional CASCADE or RESTRICT.
+
+}  // namespace freshet

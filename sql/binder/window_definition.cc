@@ -151,6 +151,9 @@ FrameBound BindBound(const ast::FrameBound& written, FrameUnit unit, WindowDefin
                    fmt::format("argument of {} must not contain variables", construct))
         .At(column->position);
   }
+  if (FindLifted(*bound.offset, LiftedKind::kSubquery) != nullptr) {
+    throw NotSupported("a subquery in a frame's offset", written.offset->position);
+  }
   return bound;
 }
 

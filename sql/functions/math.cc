@@ -106,8 +106,8 @@ int64_t BucketsBefore(const Numeric& value, const Numeric& first, const Numeric&
   Arena scratch;
   const Numeric offset =
       Multiply(Subtract(value, first, scratch), Numeric::FromInt64(count), scratch);
-  const Numeric buckets = DivideTruncating(offset, Subtract(last, first, scratch), scratch);
-  return static_cast<int64_t>(buckets.coefficient());
+  const Numeric buckets = Divide(offset, Subtract(last, first, scratch), scratch);
+  return static_cast<int64_t>(Floor(buckets, scratch).coefficient());
 }
 
 template <typename T>

@@ -62,8 +62,11 @@ void CountDigit(NumberPattern& pattern, bool is_zero) {
     pattern.first_zero = pattern.whole_digits;
   if (!is_zero && pattern.Has(kShift)) {
     ++pattern.shifted_digits;
+  } else if (pattern.Has(kPoint)) {
+    ++pattern.decimals;
   } else {
-    ++(pattern.Has(kPoint) ? pattern.decimals : pattern.whole_digits);
+    ++pattern.whole_digits;
+    pattern.sign_trails = false;
   }
   if (is_zero) pattern.digits_to_last_zero = pattern.whole_digits + pattern.decimals;
 }
@@ -75,13 +78,11 @@ NumberPattern::NumberPattern(std::string_view pattern) {
   while (!pattern.empty()) {
     const NumberField field = items.emplace_back(TakeItem(pattern)).field;
     CheckCanFollow(*this, field);
-    if (field == kDigit || field == kZeroDigit) {
-      CountDigit(*this, field == kZeroDigit);
-      if (!Has(kPoint)) sign_trails = false;
-    }
+    if (field == kDigit || field == kZeroDigit) CountDigit(*this, field == kZeroDigit);
     if (field == kAnchoredSign) sign_trails = true;
     fields |= uint32_t{1} << static_cast<int>(field);
   }
+  if (shifted_digits > 0) sign_trails = false;
 }
 
 }  // namespace freshet

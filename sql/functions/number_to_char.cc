@@ -258,6 +258,9 @@ class NumberReader {
     }
     if (digits_.ends_with('.')) digits_.pop_back();
     const Numeric number = ParseNumeric(sign_ + digits_, arena);
+    const auto size = static_cast<int32_t>(CoefficientDigits(number).view().size());
+    if (size - number.scale > pattern_.whole_digits + pattern_.shifted_digits)
+      throw SqlError(SqlState::kNumericValueOutOfRange, "numeric field overflow");
     if (!pattern_.Has(kShift)) return number;
     constexpr int32_t kScaleOfPower = 16;  // PostgreSQL multiplies by a power of ten.
     return Round(Shift(number, -pattern_.shifted_digits, arena), kScaleOfPower, arena);

@@ -1,1 +1,1 @@
-sql_test_sources += files('aggregate_test.cc', 'scalar_test.cc')
+sql_test_sources += files('aggregate_test.cc', 'function_list_test.cc', 'scalar_test.cc')

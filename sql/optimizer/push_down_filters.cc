@@ -88,16 +88,17 @@ Plan PushThroughPartitions(Plan plan, Terms terms) {
   return PushThroughKeys(std::move(plan), std::move(terms), origins);
 }
 
-// An empty array guards a term that can fail.
+// As in PostgreSQL, a term on the input's columns runs before its arrays are made, and guards that.
 Plan PushThroughUnnest(Plan plan, Terms terms) {
-  const uint32_t width = Width(plan.inputs[0]);
-  const auto lower = [width](const Expr& term) -> std::optional<Expr> {
+  Terms below;
+  for (Expr& term : std::exchange(terms, {})) {
     const std::vector<uint32_t> columns = ColumnsRead(term);
-    if (IsVolatile(term) || CanFail(term) || (!columns.empty() && columns.back() >= width))
-      return std::nullopt;
-    return term;
-  };
-  return PushThrough(std::move(plan), std::move(terms), lower);
+    const bool reads_input =
+        columns.empty() ? !CanFail(term) : columns.back() < Width(plan.inputs[0]);
+    (reads_input && !IsVolatile(term) ? below : terms).push_back(std::move(term));
+  }
+  plan.inputs[0] = PushDown(std::move(plan.inputs[0]), std::move(below));
+  return ApplyTerms(std::move(plan), std::move(terms));
 }
 
 Plan PushIntoLet(Plan plan, Terms terms) {

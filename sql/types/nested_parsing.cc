@@ -29,7 +29,7 @@ class LiteralScanner {
   const CellListBuilder& texts() const { return texts_; }
 
   std::vector<ArrayDimension> ScanArray() {
-    const std::vector<ArrayDimension> stated = ScanBounds();
+    std::vector<ArrayDimension> stated = ScanBounds();
     if (!stated.empty() && !Take('=')) Fail("Missing \"=\" after array dimensions.");
     if (!Take('{')) Fail("Array value must start with \"{\" or dimension information.");
     ScanSubarray(0);

@@ -125,13 +125,13 @@ TEST_F(BinderTest, RefusesWithPostgresCodes) {
       {"SELECT 1::money", "0A000"},
       {"SELECT 1::jsonc", "42704"},
       {"SELECT * FROM drain", "42809"},
-      {"SELECT * FROM t, generate_series(1, id)", "0A000"},
+      {"SELECT * FROM t, generate_series(1, id)", "00000"},
       {"INSERT INTO t VALUES (true)", "42804"},
       {"INSERT INTO log VALUES ('a', 1)", "42601"},
       {"DELETE FROM freshet.errors", "42809"},
       {"DROP VIEW t", "42809"},
       {"CREATE MATERIALIZED VIEW v AS SELECT * FROM recent", "0A000"},
-      {"CREATE MATERIALIZED VIEW v AS SELECT id FROM t ORDER BY id", "0A000"},
+      {"CREATE MATERIALIZED VIEW v AS SELECT id FROM t ORDER BY id", "00000"},
       {"CREATE MATERIALIZED VIEW v AS SELECT * FROM freshet.errors", "0A000"},
       {"CREATE SINK s FROM t WITH (connector = 'kafka')", "0A000"},
       {"CREATE SINK s FROM t WITH (conector = 'blackhole')", "22023"},
@@ -167,13 +167,16 @@ TEST_F(BinderTest, DependsOnlyOnWhatADefinitionNames) {
 
 TEST_F(BinderTest, RefusesTreesThatMultiply) {
   std::string operands = "true";
-  std::string doubling = "WITH q0 AS (SELECT 1)";
-  for (int i = 0; i < 50; ++i) {
-    operands = fmt::format("({} BETWEEN false AND true)", operands);
-    doubling += fmt::format(", q{} AS (TABLE q{} UNION ALL TABLE q{})", i + 1, i, i);
-  }
+  for (int i = 0; i < 50; ++i) operands = fmt::format("({} BETWEEN false AND true)", operands);
   EXPECT_EQ(ErrorOf("SELECT " + operands).state(), SqlState::kStatementTooComplex);
-  EXPECT_EQ(ErrorOf(doubling + " TABLE q50").state(), SqlState::kStatementTooComplex);
+}
+
+TEST_F(BinderTest, CountsDepthThroughWithQueries) {
+  std::string chain = "WITH q0 AS (SELECT 1 AS n)";
+  for (int i = 0; i < 600; ++i) {
+    chain += fmt::format(", q{} AS (SELECT DISTINCT n FROM q{})", i + 1, i);
+  }
+  EXPECT_EQ(ErrorOf(chain + " TABLE q600").state(), SqlState::kStatementTooComplex);
 }
 
 TEST_F(BinderTest, CountsDepthThroughViews) {

@@ -32,7 +32,8 @@ Scope Scope::OfRelation(const Relation& relation) {
   }
   scope.ranges_.push_back(
       {.schema = relation.schema, .name = relation.name, .columns = scope.columns_});
-  if (relation.kind == RelationKind::kTable) {
+  // A table has no key yet while its generated columns are bound.
+  if (relation.kind == RelationKind::kTable && !relation.layout.key.empty()) {
     scope.keyed_tables_.push_back({0, scope.width_, relation.layout.key});
     const uint32_t key = relation.layout.key.front();
     scope.ranges_.front().key_column = {"", MakeColumn(key, relation.layout.types[key])};

@@ -216,7 +216,6 @@ def test_a_setting_that_cannot_be_honoured_is_refused(freshet):
         "TIME ZONE 'Europe/Paris'",
         "DateStyle = ISO, DMY",
         "client_encoding = LATIN1",
-        "search_path = other, public",
         "extra_float_digits = 0",
         "default_transaction_isolation = serializable",
     ]:

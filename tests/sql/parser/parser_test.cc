@@ -100,9 +100,9 @@ TEST(ParserTest, PointsAtWhatItRefuses) {
       {"SELECT f() OVER (ROWS UNBOUNDED FOLLOWING)",
        "42P20@22 frame start cannot be UNBOUNDED FOLLOWING"},
       {"WITH RECURSIVE a AS (TABLE a) CYCLE n", "0A000@30 CYCLE is not supported"},
-      {"DELETE FROM t RETURNING a", "0A000@14 RETURNING is not supported"},
-      {"CREATE TABLE t (a int UNIQUE)", "0A000@22 a UNIQUE constraint is not supported"},
-      {"CREATE INDEX ON t (a)", "0A000@0 CREATE INDEX is not supported"},
+      {"ALTER TYPE t RENAME TO u", "0A000@0 ALTER TYPE is not supported"},
+      {"CREATE TABLE t (a int REFERENCES u)", "0A000@22 a foreign key is not supported"},
+      {"CREATE SEQUENCE s", "0A000@0 CREATE SEQUENCE is not supported"},
       {"CREATE SOURCE s (a date, WATERMARK FOR a AS a)", "0A000@25 WATERMARK is not supported"},
       {"SAVEPOINT a", "0A000@0 SAVEPOINT is not supported"},
   };

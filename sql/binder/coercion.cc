@@ -19,6 +19,10 @@ Expr ResolveUnknown(const Located& value, Type to, Parameters& parameters) {
   }
   const Value& literal = std::get<Constant>(value.expr.node).value;
   if (literal.is_null()) return MakeNull(to);
+  // The syntax of paths is known to their functions, and so to the cast, but not to ParseText.
+  if (to.id == TypeId::kJsonPath)
+    return MakeCast(MakeConstant(Value::Text(literal.Get<std::string_view>())), to,
+                    /*is_explicit=*/true);
   try {
     const Type read_as = to.id == TypeId::kInterval ? to : WithoutModifier(to);
     return MakeConstant(ParseText(literal.Get<std::string_view>(), read_as));

@@ -55,7 +55,8 @@ class FixpointOperator final : public Operator {
     for (size_t i = 0; i < numbers.size(); ++i) Count(numbers[i], rows[i], changes.weights[i]);
     const size_t bytes = index_.bytes() + arena_.bytes() +
                          entries_.capacity() * (sizeof(Entry) + 2 * sizeof(WeightedRow));
-    if (!memory_.TryResize(bytes)) {
+    // A small step goes ahead even when queries have taken all that there is.
+    if (bytes > kBatchBytes && !memory_.TryResize(bytes)) {
       throw SqlError(SqlState::kOutOfMemory, "out of memory")
           .WithDetail(
               fmt::format("One change reaches {} rows of a recursive query.", entries_.size()))

@@ -42,7 +42,18 @@ constexpr std::array kViews = {
     "SELECT t.id, v0.n FROM v0 JOIN t ON t.v = v0.most AND t.k = v0.k",
     "SELECT DISTINCT v / 2.0 AS half FROM t UNION ALL SELECT max(v) FROM v1 UNION ALL SELECT i "
     "FROM generate_series(1, 3) i",
+    "SELECT a.id, length(a.pad) AS bytes, b.id AS other FROM t a FULL JOIN (SELECT * FROM t WHERE "
+    "id % 50 = 0) b ON a.k = b.v",
+    "SELECT id, right(pad, 3) AS tail FROM t a WHERE NOT EXISTS (SELECT FROM t b WHERE b.v = a.k "
+    "AND b.id % 20 = 0)",
+    "WITH RECURSIVE r (n) AS (SELECT v FROM t WHERE id < 20 UNION SELECT v FROM r JOIN t ON id = 7 "
+    "* n) SELECT * FROM r",
     "SELECT id, max(pad) AS pad, min(v) AS least FROM t GROUP BY id",
+    "SELECT id, pad FROM t ORDER BY v DESC, id LIMIT 70 OFFSET 9",
+    "SELECT * FROM (SELECT k, v, rank() OVER (PARTITION BY k % 7 ORDER BY v) AS place FROM s) r "
+    "WHERE place <= 3",
+    "SELECT id, lag(pad, 2) OVER w AS pad, sum(v) OVER w AS total, rank() OVER (ORDER BY v) AS "
+    "place FROM t WINDOW w AS (PARTITION BY k ORDER BY id)",
 };
 
 class Simulation : public ::testing::TestWithParam<int> {
@@ -116,7 +127,7 @@ TEST_P(Simulation, ViewsMatchRecomputation) {
     SCOPED_TRACE(step);
     SendSome();
     const int choice = Below(12);
-    if (choice < 4 && views_ < kViews.size()) CreateNextView();
+    if ((choice < 4 || choice > 8) && views_ < kViews.size()) CreateNextView();
     if (choice == 4) CrashAfterWrite();
     if (choice == 5) CrashInCommit();
     if (choice == 6) db_.store().Fold();

@@ -333,7 +333,9 @@ def test_an_index_is_built_while_a_transaction_writes(freshet, clients):
 
 def test_contended_upserts_lose_no_count(freshet):
     freshet.run("CREATE TABLE hits (id serial PRIMARY KEY, page int UNIQUE, n int)")
-    upsert = "INSERT INTO hits (page, n) VALUES (%s, 1) ON CONFLICT (page) DO UPDATE SET n = hits.n + 1"
+    upsert = (
+        "INSERT INTO hits (page, n) VALUES (%s, 1) ON CONFLICT (page) DO UPDATE SET n = hits.n + 1"
+    )
 
     def work(seed):
         draw = random.Random(seed)

@@ -187,5 +187,5 @@ def test_every_view_meets_rows(postgres):
         for _ in range(TRANSACTIONS_PER_ROUND):
             for statement in writes.transaction():
                 postgres.outcome(statement)
-        unseen -= {name for name in unseen if postgres.rows(f"SELECT * FROM {name}")}
+        unseen -= {name for name in unseen if postgres.answer(f"SELECT * FROM {name}").rows}
     assert not unseen

@@ -4,7 +4,7 @@
 SELECT ARRAY[origin, destination] AS route, count(*) FROM trips GROUP BY 1;
 
 -- name: distinct_records
-SELECT DISTINCT ROW(plan, fare) AS pair FROM trips;
+SELECT (pair).f1 AS plan, (pair).f2 AS fare FROM (SELECT DISTINCT ROW(plan, fare) AS pair FROM trips) pairs;
 
 -- name: joined_on_arrays
 SELECT a.id, b.id AS back FROM trips a JOIN trips b ON ARRAY[a.origin, a.destination] = ARRAY[b.destination, b.origin];

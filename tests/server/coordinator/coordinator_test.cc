@@ -232,7 +232,7 @@ TEST_F(Jobs, ReaderWithNoTimeToSpareTakesWholeEpochsAndCatchesUp) {
   for (; position && epoch < 100; ++epoch) {
     for (const int64_t weight : {-1, -1, 2}) log.Add({.weights = {weight}});
     if (epoch > 10) {
-      position = log.Read(*position, {}, [&](const Batch& changes) {
+      position = log.Read(*position, {}, {}, [&](const Batch& changes) {
         balance += changes.weights[0];
         return false;
       });

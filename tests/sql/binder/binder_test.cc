@@ -148,7 +148,7 @@ TEST_F(BinderTest, SuggestsANearName) {
   EXPECT_EQ(error.position(), 11);
   EXPECT_EQ(error.hint(), R"(Perhaps you meant to reference the column "t.price".)");
   EXPECT_EQ(ErrorOf("SELECT cuont(id) FROM t").hint(),
-            R"(Perhaps you meant to reference the function "count".)");
+            R"(Perhaps you meant to reference the function "cot" or the function "count".)");
 }
 
 TEST_F(BinderTest, HidesTheRowIdFromInsertButNotFromUpdate) {

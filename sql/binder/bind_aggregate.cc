@@ -115,6 +115,7 @@ RowOperands BindRowOperands(const ast::FunctionCall& call, const ast::Expr& expr
 
 bool BelongsToOuterQuery(const RowOperands& row) {
   std::vector<Expr> exprs;
+  exprs.reserve(row.args.size());
   for (const Located& arg : row.args) exprs.push_back(arg.expr);
   for (const Located& value : row.sort_values) exprs.push_back(value.expr);
   if (row.filter) exprs.push_back(*row.filter);
@@ -282,7 +283,7 @@ Expr BindGrouping(const ast::Expr& expr, const ExprSite& site) {
 }
 
 AggregateParts SplitWindowAggregate(const ast::FunctionCall& call, std::vector<Located> args,
-                                    std::optional<Expr> filter, BindContext& context) {
+                                    const std::optional<Expr>& filter, BindContext& context) {
   const AggregateFunction& function = *FindAggregate(call.name.name);
   const ast::CallClauses& clauses = ast::ClausesOf(call);
   const auto refuse = [&](std::string message) {

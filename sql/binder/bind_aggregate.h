@@ -28,6 +28,6 @@ struct AggregateParts {
 // and WITHIN GROUP as PostgreSQL does. So a part has only a kind, an argument unless it is
 // count(*), and perhaps a filter if it is kCollect.
 AggregateParts SplitWindowAggregate(const ast::FunctionCall& call, std::vector<Located> args,
-                                    std::optional<Expr> filter, BindContext& context);
+                                    const std::optional<Expr>& filter, BindContext& context);
 
 }  // namespace freshet

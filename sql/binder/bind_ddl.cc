@@ -221,6 +221,7 @@ BoundCreate BindCreate(const ast::CreateType& create, BindContext& context) {
   }
   AddPlainColumns(type, create.fields, context);
   std::vector<RecordField> fields;
+  fields.reserve(type.columns.size());
   for (const ColumnDefinition& column : type.columns) fields.push_back({column.name, column.type});
   type.type = RecordType(std::move(fields), {type.name});
   return {std::move(type)};

@@ -116,6 +116,7 @@ Plan InsertedRows::BindValues(const ast::Values& values) {
   if (first.size() > targets_.size()) throw TooManyValues(ast::StartOf(first[targets_.size()]));
   targets_.resize(first.size());
   std::vector<Type> types;
+  types.reserve(targets_.size());
   for (const uint32_t column : targets_) types.push_back(table_.columns[column].type);
   std::vector<size_t> flagged;
   for (size_t i = 0; i < targets_.size(); ++i) {

@@ -32,6 +32,7 @@ class DomainPusher {
       plan = LimitAsTopN(std::move(plan));
     }
     std::vector<bool> rewritten;
+    rewritten.reserve(plan.inputs.size());
     for (Plan& input : plan.inputs) rewritten.push_back(Push(input));
     if (!NodeDepends(plan) && std::ranges::count(rewritten, true) == 0) return false;
 

@@ -125,6 +125,7 @@ SqlError Grouping::Ungrouped(uint32_t column, size_t position) const {
 
 std::vector<Expr*> Grouping::InputExpressions() {
   std::vector<Expr*> exprs;
+  exprs.reserve(group_by_.keys.size());
   for (Expr& key : group_by_.keys) exprs.push_back(&key);
   for (LiftedAggregate& aggregate : aggregates_) {
     for (Expr* expr : freshet::InputExpressions(aggregate)) exprs.push_back(expr);

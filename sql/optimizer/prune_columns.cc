@@ -145,6 +145,7 @@ struct NodePruner {
 
   Plan operator()(Sort& sort) const {
     std::vector<uint32_t*> named;
+    named.reserve(sort.keys.size());
     for (SortKey& key : sort.keys) named.push_back(&key.column);
     return KeepInputColumns(named, {});
   }
@@ -165,6 +166,7 @@ struct NodePruner {
     Columns added(Width(plan) - Width(plan.inputs[0]));
     std::iota(added.begin(), added.end(), Width(plan.inputs[0]));
     std::vector<uint32_t*> named;
+    named.reserve(unnest.arrays.size());
     for (uint32_t& array : unnest.arrays) named.push_back(&array);
     return KeepInputColumns(named, added);
   }

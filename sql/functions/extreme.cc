@@ -7,6 +7,7 @@
 
 #include "sql/functions/accumulators.h"
 #include "sql/types/compare.h"
+#include "sql/types/value_codec.h"
 #include "sql/types/value_order.h"
 
 namespace freshet {
@@ -22,17 +23,6 @@ size_t BorrowedBytes(const T& value) {
     if (value.kind == Numeric::Kind::kLarge) return value.large_digits().size();
   }
   return 0;
-}
-
-template <typename T>
-T CopyTo(const T& value, Arena& arena) {
-  if constexpr (std::is_same_v<T, std::string_view>) {
-    return arena.Copy(value);
-  } else if constexpr (std::is_same_v<T, Numeric>) {
-    return value.CopyTo(arena);
-  } else {
-    return value;
-  }
 }
 
 template <typename T>
@@ -89,7 +79,7 @@ class Extreme final : public Accumulator {
     ColumnBuilder out(result_, groups.size());
     for (const uint32_t group : groups) {
       if (states_[group].is_set) {
-        out.Append(CopyTo(states_[group].value, out.arena()));
+        out.Append(CopyValue(states_[group].value, out.arena()));
       } else {
         out.AppendNull();
       }
@@ -136,7 +126,7 @@ class Extreme final : public Accumulator {
 
   void Replace(State& state, const State& replacement) {
     live_bytes_ += BorrowedBytes(replacement.value) - BorrowedBytes(state.value);
-    state = {CopyTo(replacement.value, arena_), replacement.is_set};
+    state = {CopyValue(replacement.value, arena_), replacement.is_set};
   }
 
   // Replaced strings stay in the arena until there are enough to pay for a pass over the groups.
@@ -144,7 +134,7 @@ class Extreme final : public Accumulator {
     const size_t pass_bytes = live_bytes_ + states_.size() * sizeof(State);
     if (arena_.bytes() <= kLeastCompactedBytes + 2 * pass_bytes) return;
     Arena compact;
-    for (State& state : states_) state.value = CopyTo(state.value, compact);
+    for (State& state : states_) state.value = CopyValue(state.value, compact);
     arena_ = std::move(compact);
   }
 

@@ -55,7 +55,8 @@ struct KeySearch {
   uint32_t choices_column = 0;           // in this column.
   std::optional<Expr> least;
   std::optional<Expr> greatest;
-  bool ordered = false;  // The plan counts on the order of the keys, and may want only the first.
+  bool ordered = false;   // The plan counts on the order of the keys, and may want only the first.
+  bool backward = false;  // That order is from the last key to the first.
 };
 
 struct Scan {

@@ -99,4 +99,22 @@ std::unique_ptr<LayerReader> DiskLayer::NewReader(const KeyRange& range) const {
   return std::make_unique<Reader>(*this, range);
 }
 
+std::string DiskLayer::KeyFromEnd(const KeyRange& range, size_t count) const {
+  const std::string first = DiskKey(id_, range.first);
+  const std::string end = DiskEnd(id_, range);
+  const rocksdb::Slice first_slice(first);
+  const rocksdb::Slice end_slice(end);
+  rocksdb::ReadOptions options;
+  options.snapshot = snapshot_.get();
+  options.iterate_lower_bound = &first_slice;
+  options.iterate_upper_bound = &end_slice;
+  const std::unique_ptr<rocksdb::Iterator> iterator(
+      database_.rocks().NewIterator(options, database_.handle(family_)));
+  iterator->SeekToLast();
+  for (size_t passed = 1; passed < count && iterator->Valid(); ++passed) iterator->Prev();
+  ThrowIfFailed(iterator->status(), kRead);
+  if (!iterator->Valid()) return range.first;
+  return std::string(iterator->key().ToStringView().substr(kDiskPrefixBytes));
+}
+
 }  // namespace freshet::storage

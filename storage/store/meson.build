@@ -5,6 +5,7 @@ store_dep = declare_dependency(
     'store',
     files(
       'background_thread.cc',
+      'backward_cursor.cc',
       'bag.cc',
       'bulk_files.cc',
       'change.cc',

@@ -23,12 +23,17 @@ RunIndex::RunIndex(const EntryBlocks& sorted) : filter_(sorted.entries / 4 + 1) 
 }
 
 const char* RunIndex::LowerBound(std::string_view key) const {
-  if (!key.starts_with(common_)) return key < common_ ? refs_.front().entry : nullptr;
+  const size_t place = CountBefore(key);
+  return place == refs_.size() ? nullptr : refs_[place].entry;
+}
+
+size_t RunIndex::CountBefore(std::string_view key) const {
+  if (!key.starts_with(common_)) return key < common_ ? 0 : refs_.size();
   const uint64_t prefix = KeyPrefix(key, common_.size());
   const auto found = std::ranges::partition_point(refs_, [&](const EntryRef& ref) {
     return ref.prefix != prefix ? ref.prefix < prefix : KeyOfEntry(ref.entry) < key;
   });
-  return found == refs_.end() ? nullptr : found->entry;
+  return static_cast<size_t>(found - refs_.begin());
 }
 
 }  // namespace freshet::storage

@@ -27,6 +27,9 @@ class RunIndex {
   // The first entry whose key is not less than `key`, or null.
   const char* LowerBound(std::string_view key) const;
 
+  size_t CountBefore(std::string_view key) const;
+  std::string_view KeyAt(size_t place) const { return KeyOfEntry(refs_[place].entry); }
+
  private:
   size_t WordOf(uint64_t hash) const { return (hash >> 32) * filter_.size() >> 32; }
   static uint64_t BitsOf(uint64_t hash) {

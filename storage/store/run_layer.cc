@@ -1,5 +1,6 @@
 #include "storage/store/run_layer.h"
 
+#include <algorithm>
 #include <functional>
 #include <utility>
 
@@ -74,6 +75,14 @@ std::string_view Run::Find(Probe& probe) const {
 
 std::unique_ptr<LayerReader> Run::NewReader(const KeyRange& /*range*/) const {
   return std::make_unique<Reader>(*this);
+}
+
+std::string Run::KeyFromEnd(const KeyRange& range, size_t count) const {
+  if (entries_.entries == 0) return range.first;
+  const RunIndex& index = Index();
+  const size_t before_end = range.end ? index.CountBefore(*range.end) : entries_.entries;
+  if (before_end < count) return range.first;
+  return std::string(std::max<std::string_view>(range.first, index.KeyAt(before_end - count)));
 }
 
 }  // namespace freshet::storage

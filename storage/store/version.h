@@ -66,6 +66,8 @@ class KeyspaceView {
   size_t depth() const;
 
  private:
+  friend class BackwardCursor;
+
   LayerPtr base_;                         // Null if the keyed layout holds nothing of it.
   std::shared_ptr<const Layers> layers_;  // May be null.
   size_t own_layers_ = 0;                 // How many of the newest came from With.

@@ -4,7 +4,7 @@ import argparse
 import signal
 import subprocess
 
-from benchmarks import serving
+from benchmarks import changes, serving
 from benchmarks.nexmark import command as nexmark
 from benchmarks.tpch import command as tpch
 from lab.paths import ROOT
@@ -15,6 +15,7 @@ def main() -> None:
     commands = parser.add_subparsers(required=True, metavar="BENCHMARK")
     nexmark.declare(commands.add_parser("nexmark", help="streaming queries beside Flink"))
     tpch.declare(commands.add_parser("tpch", help="complex views beside PostgreSQL"))
+    changes.declare(commands.add_parser("changes", help="a small change as the data grows"))
     serving.declare_reads(commands.add_parser("reads", help="reads and inserts beside PostgreSQL"))
     serving.declare_freshness(commands.add_parser("freshness", help="from Kafka to a view"))
     serving.declare_idle(commands.add_parser("idle", help="the cost of a server with no work"))

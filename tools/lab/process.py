@@ -92,6 +92,11 @@ class Process:
     def cpu_seconds(self) -> float:
         return cpu_seconds(Path(f"/proc/{self.pid}"))
 
+    def exact_cpu_seconds(self) -> float:
+        """Of the threads that are still there, but in nanoseconds rather than clock ticks."""
+        threads = Path(f"/proc/{self.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
     def peak_memory_bytes(self) -> int:
         """Since the latest start."""
         return peak_memory_bytes(Path(f"/proc/{self.pid}"))

@@ -28,11 +28,9 @@ constexpr size_t kMaxArguments = 100;  // As in PostgreSQL.
 // PostgreSQL has these, so they are not misspellings.
 // clang-format off
 constexpr std::string_view kUnsupportedFunctions[] = {
-    "current_setting", "currval", "daterange", "int4range", "int8range", "json_populate_record",
-    "json_populate_recordset", "json_to_record", "json_to_recordset", "jsonb_populate_record",
-    "jsonb_populate_recordset", "jsonb_to_record", "jsonb_to_recordset", "lastval", "nextval",
-    "num_nonnulls", "num_nulls", "numrange", "pg_backend_pid", "pg_sleep", "pg_typeof",
-    "plainto_tsquery", "range_agg", "set_config", "setval", "to_tsquery", "to_tsvector", "tsrange",
+    "current_setting", "currval", "daterange", "int4range", "int8range", "lastval", "nextval",
+    "numrange", "pg_backend_pid", "pg_sleep", "pg_typeof", "plainto_tsquery", "range_agg",
+    "set_config", "setval", "statement_timestamp", "to_tsquery", "to_tsvector", "tsrange",
     "tstzrange", "xmlagg"};
 // clang-format on
 

@@ -90,6 +90,35 @@ std::vector<Expr> PlanCalls(std::vector<Expr> calls, bool ordinality, Plan& plan
   return calls;
 }
 
+// These give whichever fields their column definitions ask for.
+constexpr std::string_view kTakeDefinitions[] = {"json_to_record", "json_to_recordset",
+                                                 "jsonb_to_record", "jsonb_to_recordset"};
+
+Expr WithDefinedFields(Expr bound, const ast::TableCall& call, const BindContext& context) {
+  const auto* node = std::get_if<Call>(&bound.node);
+  if (node == nullptr || std::ranges::count(kTakeDefinitions, node->function->name) == 0)
+    return bound;
+  if (call.columns.empty()) {
+    throw SqlError(SqlState::kSyntaxError,
+                   "a column definition list is required for functions returning \"record\"")
+        .At(call.call.position);
+  }
+  CheckOutputCount(call.columns.size());
+  std::vector<RecordField> fields;
+  fields.reserve(call.columns.size());
+  for (const ast::TypedName& column : call.columns) {
+    if (std::ranges::count(fields, column.name.text, &RecordField::name) > 0) {
+      throw SqlError(SqlState::kDuplicateColumn,
+                     fmt::format("column name \"{}\" specified more than once", column.name.text))
+          .At(column.name.position);
+    }
+    fields.push_back({column.name.text, ResolveType(column.type, context)});
+  }
+  const Type record = RecordType(std::move(fields));
+  bound.type = node->function->returns_set ? ArrayType(record) : record;
+  return bound;
+}
+
 void ApplyDefinitions(const ast::TableCall& call, bool is_record, std::vector<ScopeColumn>& columns,
                       const BindContext& context) {
   const size_t position = call.columns.front().name.position;
@@ -162,7 +191,8 @@ BoundFunction BindTableFunction(const ast::TableFunction& function, const ast::F
   std::vector<Expr> calls;
   std::vector<std::string> scalar_names;
   for (const ast::TableCall& call : function.calls) {
-    const ScalarFunction* set = SetFunctionOf(calls.emplace_back(BindCallInFrom(call.call, site)));
+    calls.push_back(WithDefinedFields(BindCallInFrom(call.call, site), call, context));
+    const ScalarFunction* set = SetFunctionOf(calls.back());
     if (set != nullptr && !set->column_name.empty()) {
       scalar_names.push_back(set->column_name);
     } else {

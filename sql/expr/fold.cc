@@ -60,15 +60,36 @@ bool IsWidenedDate(const Expr& expr) {
          expr.args[0].type.id == TypeId::kDate;
 }
 
+// Starts the names of the functions that give even the latest dates a place among the timestamps.
+constexpr std::string_view kDateAmong = "date_among_";
+
+// Such a place is no valid timestamp, so it must not become a constant, which plans store.
+Expr FoldDateAmongTimestamps(Expr expr) {
+  if (!IsConstant(expr.args[0])) return expr;
+  Expr moment = TryEvaluate(MakeCast(expr.args[0], expr.type));
+  return IsConstant(moment) ? std::move(moment) : std::move(expr);
+}
+
+// Where the comparison itself asked for the cast, any date will do, however late.
+Expr WidenWithoutFailing(Expr comparison, size_t date_side) {
+  Expr& widened = comparison.args[date_side];
+  if (std::get<Cast>(widened.node).is_explicit) return comparison;
+  const std::string name = std::string(kDateAmong).append(ShortTypeName(widened.type));
+  widened = MakeCall(name, std::move(widened.args[0]));
+  return comparison;
+}
+
 // A date that is compared with a constant timestamp need not be cast, which could fail: it is
 // compared with that timestamp's day instead.
 Expr FoldDateComparison(Expr expr, std::string_view symbol) {
   const size_t date_side = IsWidenedDate(expr.args[0]) ? 0 : 1;
   const Expr& moment = expr.args[1 - date_side];
-  if (!IsWidenedDate(expr.args[date_side]) || !IsConstant(moment)) return expr;
+  if (!IsWidenedDate(expr.args[date_side])) return expr;
+  if (!IsConstant(moment) || IsConstant(expr.args[date_side].args[0]))
+    return WidenWithoutFailing(std::move(expr), date_side);
   Expr day = TryEvaluate(MakeCast(moment, TypeId::kDate));
   if (TryEvaluate(MakeCast(day, moment.type)) != moment) {
-    if (symbol == "=" || symbol == "<>") return expr;
+    if (symbol == "=" || symbol == "<>") return WidenWithoutFailing(std::move(expr), date_side);
     // The day itself starts before the moment.
     const bool wants_earlier = symbol.starts_with('<') == (date_side == 0);
     return MakeCall(wants_earlier ? "<=" : ">", std::move(expr.args[date_side].args[0]),
@@ -92,6 +113,7 @@ Expr FoldCall(Expr expr, const ScalarFunction& function) {
     if (std::ranges::none_of(expr.args, always_fails)) return MakeNull(expr.type);
   }
   if (function.volatility != Volatility::kImmutable) return expr;
+  if (function.name.starts_with(kDateAmong)) return FoldDateAmongTimestamps(std::move(expr));
   if (std::ranges::all_of(expr.args, IsConstant)) return TryEvaluate(std::move(expr));
   const std::string& name = function.name;
   if (name == "= any" || name == "<> all") return FoldMembership(std::move(expr), name == "<> all");

@@ -166,6 +166,35 @@ Array Replace(AnyValue haystack, Element from, Element to, Arena& arena, Cells& 
   return MakeArray(cells, dimensions, arena);
 }
 
+// How many of the ascending `bounds` are at most `value`.
+int32_t WidthBucket(AnyValue value, AnyValue bounds, Bytes& bytes) {
+  const auto array = bounds.Get<Array>();
+  if (array.rank() > 1)
+    throw SqlError(SqlState::kArraySubscriptError, "thresholds must be one-dimensional array");
+  const CellList elements = array.elements();
+  for (size_t i = 0; i < elements.size(); ++i) {
+    if (!elements[i])
+      throw SqlError(SqlState::kNullValueNotAllowed, "thresholds array must not contain NULLs");
+  }
+  const Type type = WithoutModifier(value.type());
+  if (!IsComparable(type)) {
+    throw SqlError(
+        SqlState::kUndefinedFunction,
+        fmt::format("could not identify a comparison function for type {}", TypeName(type)));
+  }
+  const Cell wanted = CellOf(value, bytes);
+  size_t low = 0;
+  for (size_t high = elements.size(); low < high;) {
+    const size_t middle = (low + high) / 2;
+    if (CompareCells(type, wanted, elements[middle]) < 0) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return static_cast<int32_t>(low);
+}
+
 // For the operators below, NULL matches nothing.
 bool Holds(CellList elements, Cell wanted, const SameElement& same) {
   if (!wanted) return false;
@@ -213,6 +242,7 @@ void RegisterArrayContents(FunctionRegistry& registry) {
   registry.AddAs<Positions>("array_positions", {array, element}, ArrayType(kInt32));
   registry.AddAs<Remove>("array_remove", {array, element}, array);
   registry.AddAs<Replace>("array_replace", {array, element, element}, array);
+  registry.AddAs<WidthBucket>("width_bucket", {element, array}, kInt32);
 
   registry.AddAs<Contains>("@>", {kAnyArray, kAnyArray}, kBool);
   registry.AddAs<IsContainedBy>("<@", {kAnyArray, kAnyArray}, kBool);

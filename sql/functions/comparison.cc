@@ -1,4 +1,5 @@
-// Comparisons, greatest and least for every type, and NOT. Types of one layout share kernels.
+// Comparisons, greatest and least for every type, NOT, and counts of NULLs. Types of one layout
+// share kernels.
 
 #include <fmt/core.h>
 
@@ -114,7 +115,23 @@ void RegisterTypedOrdering(FunctionRegistry& registry, TypeId id) {
     registry.AddKernel(name, {id, id}, id, kernel).NeverFails().NotStrict().ResultOf(TypeOfFirst);
 }
 
+// A date that is too late to be a timestamp comes after all of them but infinity.
+Timestamp DateAmongTimestamps(Date date) noexcept {
+  constexpr Timestamp kAfterAllFinite = {kTimestampInfinity.micros - 1};
+  if (!IsFinite(date)) return date == kDateInfinity ? kTimestampInfinity : kTimestampMinusInfinity;
+  int64_t micros = 0;
+  const bool overflows = __builtin_mul_overflow(date.days, kMicrosPerDay, &micros);
+  return overflows ? kAfterAllFinite : Timestamp{micros};
+}
+
 bool Not(bool value) noexcept { return !value; }
+
+template <bool kNulls>
+int32_t CountArguments(VariadicArgs args) noexcept {
+  int32_t count = 0;
+  for (size_t i = 0; i < args.size(); ++i) count += int32_t{args[i].is_null() == kNulls};
+  return count;
+}
 
 }  // namespace
 
@@ -139,7 +156,13 @@ void RegisterComparisons(FunctionRegistry& registry) {
        {TypeId::kChar, TypeId::kJsonb, TypeId::kAnyArray, TypeId::kRecord, TypeId::kAnyMap})
     RegisterTypedOrdering(registry, id);
   RegisterExtremes<std::string_view>(registry, TypeId::kVarchar);  // These keep their type.
+  registry.Add<DateAmongTimestamps>("date_among_timestamp").Internal();
+  registry
+      .AddAs<DateAmongTimestamps>("date_among_timestamptz", {TypeId::kDate}, TypeId::kTimestampTz)
+      .Internal();
   registry.Add<Not>("not");
+  registry.Add<CountArguments<true>>("num_nulls");
+  registry.Add<CountArguments<false>>("num_nonnulls");
 }
 
 }  // namespace freshet

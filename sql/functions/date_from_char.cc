@@ -40,7 +40,7 @@ struct Fields {
   int32_t julian_day = 0;
   int32_t day_of_year = 0;
   int32_t day = 0;
-  int32_t iso_day_of_week = 0;
+  int32_t day_of_week = 0;  // From 1 for Sunday.
   bool has_12_hours = false;
   int32_t after_noon = 0;
   int32_t hour = 0;
@@ -171,7 +171,6 @@ class DateReader {
       case kMonthName:
         return Set(item, fields_.month, ReadWord(item, kMonthNames) + 1);
       case kQuarter:
-      case kDayOfWeek:
         ReadNumber(item);
         return;
       case kYear:
@@ -186,9 +185,11 @@ class DateReader {
       case kEra:
         return Set(item, fields_.before_christ, ReadWord(item, WordsOf(item)));
       case kDayName:
-        return Set(item, fields_.iso_day_of_week, ReadWord(item, kDayNames) + 1);
+        return SetDaysAfterSunday(item, (ReadWord(item, kDayNames) + 1) % kDaysPerWeek);
       case kIsoDayOfWeek:
-        return Set(item, fields_.iso_day_of_week, std::min(ReadNumber(item).value, kDaysPerWeek));
+        return SetDaysAfterSunday(item, ReadNumber(item).value);
+      case kDayOfWeek:
+        return ReadInto(item, fields_.day_of_week);
       case kZoneHour:
         return ReadZoneHour(item);
       case kZoneMinute:
@@ -208,6 +209,12 @@ class DateReader {
           .WithDetail("This value contradicts a previous setting for the same field type.");
     }
     field = value;
+  }
+
+  // PostgreSQL checks for a conflict before it converts, here as for fractions and short years.
+  void SetDaysAfterSunday(const Item& item, int32_t days) {
+    Set(item, fields_.day_of_week, days);
+    fields_.day_of_week = days < kDaysPerWeek ? days + 1 : 1;
   }
 
   static SqlError BadValue(const Item& item, Text value) {
@@ -283,13 +290,15 @@ class DateReader {
     if (letter == 'f') fields_.precision = item.width;
     const int32_t decimals = letter == 'm' ? 3 : kMaxTimePrecision;
     const auto [value, size] = ReadNumber(item);
-    const auto scaled = static_cast<int32_t>(value * kPowersOfTen[std::max(decimals - size, 0)]);
-    Set(item, letter == 'm' ? fields_.millis : fields_.micros, scaled);
+    int32_t& field = letter == 'm' ? fields_.millis : fields_.micros;
+    Set(item, field, value);
+    field = static_cast<int32_t>(value * kPowersOfTen[std::max(decimals - size, 0)]);
   }
 
   void ReadYear(const Item& item) {
     const auto [year, size] = ReadNumber(item);
-    Set(item, fields_.year, item.width < 4 && size < 4 ? CompleteYear(year) : year);
+    Set(item, fields_.year, year);
+    if (item.width < 4 && size < 4) fields_.year = CompleteYear(year);
     fields_.year_digits = item.width;
   }
 
@@ -368,7 +377,9 @@ int64_t DaysOf(const Fields& fields, Text text) {
   int64_t day_of_year = fields.day_of_year;
   if (fields.week_of_year != 0 && fields.convention == Convention::kIsoWeeks) {
     const int64_t monday = FirstDayOfIsoYear(date.year) + week_start(fields.week_of_year);
-    date = CivilFromDays(CheckedField(monday + std::max(fields.iso_day_of_week, 1) - 1, text));
+    int64_t days_later = fields.day_of_week > 1 ? fields.day_of_week - 2 : kDaysPerWeek - 1;
+    if (fields.day_of_week == 0) days_later = 0;
+    date = CivilFromDays(CheckedField(monday + days_later, text));
   } else if (fields.week_of_year != 0) {
     day_of_year = week_start(fields.week_of_year) + 1;
   }

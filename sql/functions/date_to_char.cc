@@ -39,6 +39,8 @@ class DateWriter {
                        "invalid format specification for an interval value")
             .WithHint("Intervals are not tied to specific calendar dates.");
       }
+      const bool counts_days = item.field >= kJulianDay && item.field <= kIsoYear;
+      if (counts_days && !IsDateInRange(DaysFromCivil(moment_.date))) ThrowIntervalOutOfRange();
       Write(item);
     }
     return out_;
@@ -161,7 +163,9 @@ class DateWriter {
 
   void Year(const DatePatternItem& item, int32_t year) {
     const int32_t shown = ShownYear(year);
-    Number(item, item.width == 4 ? shown : shown % static_cast<int32_t>(kPowersOfTen[item.width]));
+    const bool has_sign_place = item.width > 1 && ShownYear(moment_.date.year) < 0;
+    Number(item, item.width == 4 ? shown : shown % static_cast<int32_t>(kPowersOfTen[item.width]),
+           has_sign_place ? item.width + 1 : item.width);
   }
 
   // An interval's months count back from December if they are negative.

@@ -16,12 +16,14 @@ void RegisterDateFromChar(FunctionRegistry& registry);
 void RegisterDateFunctions(FunctionRegistry& registry);
 void RegisterDateOperators(FunctionRegistry& registry);
 void RegisterDateToChar(FunctionRegistry& registry);
+void RegisterEnumFunctions(FunctionRegistry& registry);
 void RegisterFloatMath(FunctionRegistry& registry);
 void RegisterHashFunctions(FunctionRegistry& registry);
 void RegisterJsonAccess(FunctionRegistry& registry);
 void RegisterJsonBuilding(FunctionRegistry& registry);
 void RegisterJsonEdits(FunctionRegistry& registry);
 void RegisterJsonPaths(FunctionRegistry& registry);
+void RegisterJsonRecords(FunctionRegistry& registry);
 void RegisterJsonbContainment(FunctionRegistry& registry);
 void RegisterLike(FunctionRegistry& registry);
 void RegisterMathFunctions(FunctionRegistry& registry);
@@ -34,6 +36,7 @@ void RegisterSessionFunctions(FunctionRegistry& registry);
 void RegisterStatistics(FunctionRegistry& registry);
 void RegisterStringBuilding(FunctionRegistry& registry);
 void RegisterStringFunctions(FunctionRegistry& registry);
+void RegisterUnicodeFunctions(FunctionRegistry& registry);
 
 // Comes last, since it adds ANY and ALL for the operators of the others.
 void RegisterQuantifiers(FunctionRegistry& registry);

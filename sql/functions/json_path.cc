@@ -344,7 +344,39 @@ class PathRun {
     }
   }
 
+  // An object of the document goes by its offset in it, and any other by a number past those.
+  int64_t IdOf(Jsonb object) {
+    constexpr int64_t kIdStep = 10'000'000'000;
+    const auto offset = reinterpret_cast<uintptr_t>(object.bytes.data()) -
+                        reinterpret_cast<uintptr_t>(doc_.bytes.data());
+    return offset < doc_.bytes.size() ? static_cast<int64_t>(offset) : ++other_objects_ * kIdStep;
+  }
+
+  // The method keyvalue().
+  void StepToPairs(Steps rest, Jsonb item, const Scope& scope) {
+    if (item.kind() != JsonKind::kObject) {
+      throw SqlError(SqlState::kSqlJsonObjectNotFound,
+                     "jsonpath item method .keyvalue() can only be applied to an object");
+    }
+    const Numeric id = Numeric::FromInt64(IdOf(item));
+    JsonbBuilder& pair = workspace_.builder;
+    for (size_t i = 0; i < item.size() && !scope.is_done(); ++i) {
+      pair.BeginObject();
+      pair.AddKey("id");
+      pair.AddNumber(id);
+      pair.AddKey("key");
+      pair.AddString(item.key(i));
+      pair.AddKey("value");
+      pair.Add(item.value(i));
+      pair.EndObject();
+      const Jsonb made = pair.Finish(arena_);
+      CheckValueSize(pair_bytes_ += made.bytes.size());  // Each keyvalue() in a row triples them.
+      Walk(rest, made, scope);
+    }
+  }
+
   void ApplyMethod(Text name, Steps rest, Jsonb item, const Scope& scope) {
+    if (name == "keyvalue") return StepToPairs(rest, item, scope);
     if (name == "type") return Walk(rest, String(JsonKindName(item.kind())), scope);
     if (name != "size") return Walk(rest, Number(ApplyNumericMethod(name, item, arena_)), scope);
     if (ServesAsArray(item, "item method .size()", scope))
@@ -398,6 +430,8 @@ class PathRun {
   Jsonb variables_;
   Arena& arena_;
   PathWorkspace& workspace_;
+  int64_t other_objects_ = 0;
+  size_t pair_bytes_ = 0;
 };
 
 using Workspace = Scratch<PathWorkspace>;

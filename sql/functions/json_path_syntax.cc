@@ -336,11 +336,11 @@ class PathParser {
 
   PathNode ParseMethod(std::string name) {
     for (char& character : name) character = ToAsciiLower(character);
-    if (name == "datetime" || name == "keyvalue") {
+    if (name == "datetime") {
       throw SqlError(SqlState::kFeatureNotSupported,
                      fmt::format("jsonpath item method .{}() is not supported", name));
     }
-    constexpr Text kMethods[] = {"abs", "ceiling", "double", "floor", "size", "type"};
+    constexpr Text kMethods[] = {"abs", "ceiling", "double", "floor", "keyvalue", "size", "type"};
     if (std::ranges::count(kMethods, name) == 0) Fail();
     Expect("(");
     Expect(")");

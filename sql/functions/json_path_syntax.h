@@ -59,7 +59,7 @@ struct PathNode {
 };
 
 struct ParsedJsonPath {
-  // Throws 42601, or 0A000 for the methods datetime and keyvalue.
+  // Throws 42601, or 0A000 for the method datetime.
   explicit ParsedJsonPath(std::string_view text);
 
   bool is_lax = true;

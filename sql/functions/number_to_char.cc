@@ -174,6 +174,11 @@ Text WriteRoman(const NumberPattern& pattern, double number) {
   std::string& out = ResultBuffer();
   for (const auto& [field, text] : pattern.items) {
     if (field == kLiteral) out += text;
+    if (field == kSign)
+      throw SqlError(SqlState::kFeatureNotSupported, R"("SG" is not supported with "RN")");
+    // A numeral has no sign and no groups, but their places stay.
+    const bool is_padding = field == kGroup || field == kMinus || field == kPlus;
+    if (field == kCurrency || (is_padding && !pattern.Has(kFillMode))) out += ' ';
     if (field != kRoman) continue;
     const std::string numeral = number >= 1 && number <= kMaxRoman
                                     ? RomanNumeral(static_cast<int32_t>(number), text == "RN")

@@ -22,12 +22,14 @@ FunctionRegistry RegisterBuiltins() {
   RegisterDateFunctions(registry);
   RegisterDateOperators(registry);
   RegisterDateToChar(registry);
+  RegisterEnumFunctions(registry);
   RegisterFloatMath(registry);
   RegisterHashFunctions(registry);
   RegisterJsonAccess(registry);
   RegisterJsonBuilding(registry);
   RegisterJsonEdits(registry);
   RegisterJsonPaths(registry);
+  RegisterJsonRecords(registry);
   RegisterJsonbContainment(registry);
   RegisterLike(registry);
   RegisterMathFunctions(registry);
@@ -40,6 +42,7 @@ FunctionRegistry RegisterBuiltins() {
   RegisterStatistics(registry);
   RegisterStringBuilding(registry);
   RegisterStringFunctions(registry);
+  RegisterUnicodeFunctions(registry);
 
   RegisterQuantifiers(registry);
   return registry;

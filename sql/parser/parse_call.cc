@@ -109,6 +109,12 @@ ast::Expr ParseTrim(TokenStream& in, size_t position) {
   return MakeCallNode(std::move(name), position, std::move(args));
 }
 
+ast::Expr ParseNormalize(TokenStream& in, size_t position) {
+  std::vector<ast::Expr> args = Arguments(ParseExpr(in));
+  if (in.Accept(",")) args.push_back(ParseNormalForm(in));
+  return MakeCallNode("normalize", position, std::move(args));
+}
+
 struct SpecialForm {
   std::string_view opening;
   ast::Expr (*parse)(TokenStream& in, size_t position);
@@ -120,7 +126,7 @@ constexpr SpecialForm kSpecialForms[] = {
     {"grouping (", ParseGrouping}, {"least (", ParseConditional<ast::Conditional::kLeast>},
     {"nullif (", ParseNullIf},     {"overlay (", ParseOverlay},
     {"position (", ParsePosition}, {"substring (", ParseSubstring},
-    {"trim (", ParseTrim},
+    {"trim (", ParseTrim},         {"normalize (", ParseNormalize},
 };
 
 const SpecialForm* FindSpecialForm(const TokenStream& in) {
@@ -131,9 +137,9 @@ const SpecialForm* FindSpecialForm(const TokenStream& in) {
 }
 
 bool AtUnsupportedForm(const TokenStream& in) {
-  return in.AtAny({"collation for (", "normalize (", "treat (", "xmlconcat (", "xmlelement (",
-                   "xmlexists (", "xmlforest (", "xmlparse (", "xmlpi (", "xmlroot (",
-                   "xmlserialize (", "xmltable ("});
+  return in.AtAny({"collation for (", "treat (", "xmlconcat (", "xmlelement (", "xmlexists (",
+                   "xmlforest (", "xmlparse (", "xmlpi (", "xmlroot (", "xmlserialize (",
+                   "xmltable ("});
 }
 
 bool AtValueKeyword(const TokenStream& in) {
@@ -228,6 +234,12 @@ ast::Expr ParsePlainCall(TokenStream& in) {
 }
 
 }  // namespace
+
+ast::Expr ParseNormalForm(TokenStream& in) {
+  if (!in.AtAny({"nfc", "nfd", "nfkc", "nfkd"})) throw in.SyntaxError();
+  const Token& form = in.Take();
+  return MakeLiteralNode(ast::Literal::Kind::kString, form.text, form.position);
+}
 
 bool AtCall(const TokenStream& in) {
   if (AtValueKeyword(in) || AtUnsupportedForm(in) || FindSpecialForm(in) != nullptr) return true;

@@ -9,4 +9,7 @@ namespace freshet {
 bool AtCall(const TokenStream& in);
 ast::Expr ParseCall(TokenStream& in);
 
+// NFC, NFD, NFKC or NFKD, as a string.
+ast::Expr ParseNormalForm(TokenStream& in);
+
 }  // namespace freshet

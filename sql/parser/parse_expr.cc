@@ -5,6 +5,7 @@
 
 #include "sql/parser/errors.h"
 #include "sql/parser/nodes.h"
+#include "sql/parser/parse_call.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_primary.h"
 #include "sql/parser/parse_query.h"
@@ -128,14 +129,28 @@ ast::IsTest ParseTestKeywords(TokenStream& in) {
   if (in.Accept("false")) return {kFalse, negated};
   if (in.Accept("unknown")) return {kUnknown, negated};
   in.Refuse("document", "IS DOCUMENT");
-  if (in.AtAny({"normalized", "nfc", "nfd", "nfkc", "nfkd"})) {
-    throw NotSupported("IS NORMALIZED", in.position());
-  }
   in.Expect("distinct from");
   return {kDistinctFrom, negated};
 }
 
+bool AtNormalizedTest(const TokenStream& in) {
+  return in.At("is") &&
+         in.AtAny({"normalized", "nfc", "nfd", "nfkc", "nfkd"}, in.At("is not") ? 2 : 1);
+}
+
+ast::Expr ParseNormalizedTest(TokenStream& in, ast::Expr value) {
+  const size_t position = in.Take().position;
+  const bool negated = in.Accept("not");
+  std::vector<ast::Expr> args = Arguments(std::move(value));
+  if (!in.At("normalized")) args.push_back(ParseNormalForm(in));
+  in.Expect("normalized");
+  ast::Expr test = MakeCallNode("is_normalized", position, std::move(args));
+  if (!negated) return test;
+  return MakeNode(ast::Logical::kNot, position, Arguments(std::move(test)));
+}
+
 ast::Expr ParseIsTest(TokenStream& in, ast::Expr value) {
+  if (AtNormalizedTest(in)) return ParseNormalizedTest(in, std::move(value));
   const size_t position = in.position();
   const ast::IsTest test = ParseTestKeywords(in);
   ast::Expr expr = MakeNode(test, position, Arguments(std::move(value)));

@@ -40,3 +40,6 @@ SELECT id, to_jsonb(t) ->> 'plan' AS plan FROM trips t WHERE to_jsonb(t) @> '{"t
 
 -- name: json_path_items
 SELECT id, item FROM trips, jsonb_path_query(jsonb_build_array(origin, plan, tip), '$[*] ? (@ >= 1 || @ starts with "d")') item;
+
+-- name: records_from_json
+SELECT t.id, r.* FROM trips t, jsonb_to_record(to_jsonb(t)) AS r (origin bigint, plan text, fare numeric(8, 1));

@@ -27,9 +27,9 @@ class AggregateShard final : public Shard {
         context_(context),
         failed_(failed),
         outlet_(outlet),
-        has_keys_(!std::get<Aggregate>(plan.node).keys.empty()),
+        has_keys_(!std::get<Aggregate>(AggregateOf(plan).node).keys.empty()),
         complete_(complete),
-        writer_(context, AggregateKeyspaces(plan, context.job)[0]),
+        writer_(context, AggregateKeyspaces(AggregateOf(plan), context.job)[0]),
         table_(std::make_unique<GroupTable>(plan, context)) {
     GroupTable sample(plan, context);
     const std::string_view any_key;
@@ -229,8 +229,9 @@ class AggregateShard final : public Shard {
 class AggregateOperator final : public ShardedOperator {
  public:
   AggregateOperator(const Plan& plan, const JobContext& context, FailedRows& failed, Outlet outlet)
-      : ShardedOperator(context), keys_(std::get<Aggregate>(plan.node).keys) {
-    const bool complete = IsEmpty(context.store.Head(AggregateKeyspaces(plan, context.job)[0]));
+      : ShardedOperator(context), keys_(std::get<Aggregate>(AggregateOf(plan).node).keys) {
+    const bool complete =
+        IsEmpty(context.store.Head(AggregateKeyspaces(AggregateOf(plan), context.job)[0]));
     owes_first_row_ = complete && keys_.empty();
     const size_t shards = keys_.empty() ? 1 : UsualShardCount();
     for (size_t i = 0; i < shards; ++i)

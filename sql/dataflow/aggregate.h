@@ -16,7 +16,7 @@
 
 namespace freshet {
 
-// `plan` is an Aggregate, and outlives the operator.
+// `plan` is an Aggregate or a Project that PicksPercentiles of one, and outlives the operator.
 std::unique_ptr<Operator> MakeAggregateOperator(const Plan& plan, const JobContext& context,
                                                 FailedRows& failed, Outlet outlet);
 

@@ -13,6 +13,7 @@
 #include "sql/dataflow/top_n.h"
 #include "sql/dataflow/window.h"
 #include "sql/plan/expressions.h"
+#include "sql/plan/percentiles.h"
 #include "storage/runtime/check.h"
 #include "storage/runtime/overloaded.h"
 
@@ -92,6 +93,10 @@ class Circuit::Builder {
   void Build(const Plan& plan, Outlet outlet) {
     const JobContext& context = circuit_.context_;
     FailedRows& failed = circuit_.failed_;
+    if (PicksPercentiles(plan)) {
+      Operator* target = Add(MakeAggregateOperator(plan, context, failed, outlet));
+      return Build(AggregateOf(plan).inputs[0], {target});
+    }
     const auto add = [&](std::unique_ptr<Operator> made) {
       Operator* target = Add(std::move(made));
       for (size_t port = 0; port < plan.inputs.size(); ++port)
@@ -102,7 +107,7 @@ class Circuit::Builder {
     };
     std::visit(
         Overloaded{
-            [&](const Scan& scan) { TapScan(scan, outlet); },
+            [&](const Scan& scan) { TapScan(scan, Guarded(outlet)); },
             [&](const Values&) { tap_constant(); },
             [&](const Series&) { tap_constant(); },
             [&](const Filter& filter) { add(MakeFilterOperator(filter, failed, outlet)); },
@@ -117,7 +122,7 @@ class Circuit::Builder {
             },
             [&](const Let& let) { BuildLet(let, plan, outlet); },
             [&](const Get& get) {
-              shared_.at(get.id)->AddTap({get.columns, outlet});
+              shared_.at(get.id)->AddTap({get.columns, Guarded(outlet)});
             },
             [&](const Fixpoint& fixpoint) { BuildFixpoint(fixpoint, plan, outlet); },
             [](const Sort&) { FRESHET_FAIL("a view's plan has a sort"); },
@@ -127,6 +132,11 @@ class Circuit::Builder {
   }
 
  private:
+  // A recursion derives again all that follows from a row that is taken back, even if it returns.
+  Outlet Guarded(Outlet outlet) {
+    return open_fixpoints_ == 0 ? outlet : Outlet{Add(MakeCancelOperator(outlet))};
+  }
+
   void TapScan(const Scan& scan, Outlet outlet) {
     const size_t input = IndexOfScan(inputs_, scan.relation);
     Tap tap{.outlet = outlet};
@@ -157,15 +167,18 @@ class Circuit::Builder {
     };
     Operator* target =
         Add(MakeFixpointOperator(plan, circuit_.context_, {step_input, finish_step}, outlet));
+    ++open_fixpoints_;
     Build(plan.inputs[1], {target, 1});
     *end = circuit_.operators_.size();
     Build(plan.inputs[0], {target, 0});
+    --open_fixpoints_;
   }
 
   Circuit& circuit_;
   std::vector<Plan> inputs_;
   std::map<const Plan*, size_t> constants_;  // Their places among the inputs.
   std::map<SharedId, FanOut*> shared_;
+  size_t open_fixpoints_ = 0;  // Around the node that is being built.
 };
 
 Circuit::Circuit(const Plan& plan, const JobContext& context, std::unique_ptr<Operator> output)

@@ -1,5 +1,6 @@
 #include "sql/dataflow/group_table.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "sql/catalog/keyspaces.h"
@@ -25,7 +26,8 @@ std::vector<storage::KeyspaceId> AggregateKeyspaces(const Plan& plan, RelationId
   return keyspaces;
 }
 
-GroupTable::GroupTable(const Plan& plan, const JobContext& context) : plan_(plan) {
+GroupTable::GroupTable(const Plan& output, const JobContext& context) : plan_(AggregateOf(output)) {
+  const Plan& plan = plan_;
   const auto& [keys, calls] = std::get<Aggregate>(plan.node);
   key_types_ = std::span(plan.types).first(keys.size());
   for (size_t i = 0; i < keys.size(); ++i) {
@@ -55,6 +57,27 @@ GroupTable::GroupTable(const Plan& plan, const JobContext& context) : plan_(plan
     }
     slots_.push_back(std::move(slot));
   }
+  if (const auto* project = std::get_if<Project>(&output.node)) PlanOutput(*project);
+}
+
+void GroupTable::PlanOutput(const Project& project) {
+  size_t width = plan_.types.size();
+  picked_.reserve(project.exprs.size());
+  for (const Expr& expr : project.exprs) {
+    const auto first = std::ranges::find(project.exprs, expr);
+    if (&*first != &expr) {
+      picked_.push_back(picked_[static_cast<size_t>(first - project.exprs.begin())]);
+    } else if (const std::optional<PercentileCall> percentile = AsPercentile(expr)) {
+      const auto source = std::ranges::find(collections_, percentile->column, &Collection::output);
+      source->values->AddPercentile(*percentile);
+      source->percentile_outputs.push_back(width);
+      picked_.push_back(static_cast<uint32_t>(width++));
+    } else {
+      picked_.push_back(std::get<ColumnRef>(expr.node).index);
+    }
+  }
+  for (Collection& collection : collections_)
+    collection.is_read_whole = std::ranges::count(picked_, collection.output) > 0;
 }
 
 size_t GroupTable::bytes() const {
@@ -102,7 +125,7 @@ void GroupTable::Update(std::span<const uint32_t> groups, const Batch& changes,
 
 void GroupTable::Settle(std::span<const uint32_t> groups) {
   for (RetractableExtreme* extreme : extremes_) extreme->Settle(groups);
-  for (const Collection& collection : collections_) collection.values->Settle();
+  for (const Collection& collection : collections_) collection.values->Settle(groups);
 }
 
 std::vector<Column> GroupTable::Results(std::span<const uint32_t> groups, RowErrors& errors) const {
@@ -110,12 +133,16 @@ std::vector<Column> GroupTable::Results(std::span<const uint32_t> groups, RowErr
   keys.reserve(groups.size());
   for (const uint32_t group : groups) keys.push_back(index_.key(group));
   std::vector<Column> columns = DecodeKeys(keys, key_types_);
-  columns.resize(plan_.types.size());
+  columns.resize(plan_.types.size() + picked_.size());
   for (const Slot& slot : slots_)
     columns[slot.output] = slot.accumulator->Results(groups, &errors).As(plan_.types[slot.output]);
-  for (const Collection& collection : collections_)
-    columns[collection.output] = collection.values->Results(groups, &errors);
-  return columns;
+  for (const auto& [values, output, is_read_whole, percentile_outputs] : collections_) {
+    if (is_read_whole) columns[output] = values->Results(groups, &errors);
+    for (size_t i = 0; i < percentile_outputs.size(); ++i)
+      columns[percentile_outputs[i]] = values->Percentile(i, groups, &errors);
+  }
+  if (picked_.empty()) return columns;
+  return Batch{std::move(columns)}.Select(picked_).columns;
 }
 
 void GroupTable::Save(std::span<const uint32_t> groups, std::vector<std::string>& states) const {
@@ -126,6 +153,8 @@ void GroupTable::Save(std::span<const uint32_t> groups, std::vector<std::string>
   }
   for (const Slot& slot : slots_) slot.accumulator->Save(groups, states);
   for (const Collection& collection : collections_) collection.values->Save(groups, states);
+  for (const Collection& collection : collections_)
+    collection.values->SaveBookmarks(groups, states);
 }
 
 void GroupTable::Load(std::span<const uint32_t> groups, std::span<const std::string> states) {
@@ -136,6 +165,11 @@ void GroupTable::Load(std::span<const uint32_t> groups, std::span<const std::str
   }
   for (const Slot& slot : slots_) slot.accumulator->Load(groups, ins);
   for (const Collection& collection : collections_) collection.values->Load(groups, ins);
+  for (size_t i = 0; i < groups.size(); ++i) {
+    if (ins[i] == states[i].data() + states[i].size()) continue;
+    for (const Collection& collection : collections_)
+      collection.values->LoadBookmarks(groups[i], ins[i]);
+  }
 }
 
 }  // namespace freshet

@@ -1,7 +1,8 @@
 // The groups of one shard of an aggregate, with their accumulators.
 //
 // Stored form of a group: its count of rows, then the written forms of those key columns that
-// have several, then each call's state, those of collecting calls last.
+// have several, then each call's state, those of collecting calls last, and then the bookmarks of
+// percentiles, which may be missing.
 #pragma once
 
 #include <memory>
@@ -17,9 +18,15 @@
 
 namespace freshet {
 
+// `plan` itself, or the input of a Project that PicksPercentiles.
+inline const Plan& AggregateOf(const Plan& plan) {
+  return Is<Project>(plan) ? plan.inputs[0] : plan;
+}
+
 class GroupTable {
  public:
-  GroupTable(const Plan& plan, const JobContext& context);
+  // `output` is as for AggregateOf.
+  GroupTable(const Plan& output, const JobContext& context);
   GroupTable(const GroupTable&) = delete;  // Its accumulators refer to its index.
   GroupTable& operator=(const GroupTable&) = delete;
 
@@ -39,7 +46,7 @@ class GroupTable {
   // Due for updated groups before they are read or saved.
   void Settle(std::span<const uint32_t> groups);
 
-  // The aggregate's output columns.
+  // The output's columns.
   std::vector<Column> Results(std::span<const uint32_t> groups, RowErrors& errors) const;
 
   // Replaces the contents of `states`, whose strings keep their memory from call to call.
@@ -56,8 +63,11 @@ class GroupTable {
   struct Collection {
     std::unique_ptr<CollectedValues> values;
     size_t output;
+    bool is_read_whole = true;
+    std::vector<size_t> percentile_outputs;
   };
 
+  void PlanOutput(const Project& project);
   void Grow();
 
   const Plan& plan_;
@@ -67,6 +77,9 @@ class GroupTable {
   std::vector<Slot> slots_;
   std::vector<RetractableExtreme*> extremes_;  // Those among `slots_`.
   std::vector<Collection> collections_;
+
+  // With a Project, its columns among those of the aggregate and then the percentiles.
+  std::vector<uint32_t> picked_;
 };
 
 // The first holds the groups; the others, the values of the calls that keep them.

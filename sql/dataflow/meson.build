@@ -20,6 +20,7 @@ dataflow_dep = declare_dependency(
       'outputs.cc',
       'paged_rows.cc',
       'paged_shard.cc',
+      'ranked_values.cc',
       'retractable_extreme.cc',
       'sharded_operator.cc',
       'stateless.cc',

@@ -1,5 +1,6 @@
 #include "sql/dataflow/retractable_extreme.h"
 
+#include "sql/dataflow/ranked_values.h"
 #include "sql/types/value.h"
 #include "storage/store/bag.h"
 
@@ -49,6 +50,7 @@ void RetractableExtreme::Seek(const storage::KeyspaceView& values, uint32_t grou
   storage::Cursor cursor = values.ScanFrom(std::string(group_key) + state.bound);
   while (state.row.empty() && cursor.Next() && cursor.key().starts_with(group_key)) {
     if (!state.unsure) Assign(state.bound, cursor.key().substr(group_key.size()));
+    ShortenIfLong(cursor.key(), cursor.value(), writer_.run());
     storage::ForEachInBag(cursor.value(), [&](std::string_view row, int64_t weight) {
       // In mid-step a retraction can be ahead of its row, which must not count when it comes.
       if (weight < 0) state.unsure = true;
@@ -72,6 +74,7 @@ void RetractableExtreme::Settle(std::span<const uint32_t> groups) {
       state.unsure = false;
     }
   }
+  writer_.Stage();
 }
 
 Column RetractableExtreme::Results(std::span<const uint32_t> groups, RowErrors* /*errors*/) const {

@@ -1,5 +1,8 @@
 #include "sql/dataflow/stateless.h"
 
+#include <algorithm>
+
+#include "sql/dataflow/key_index.h"
 #include "sql/dataflow/unnest.h"
 #include "sql/expr/evaluate.h"
 
@@ -63,13 +66,68 @@ class UnnestOperator final : public Operator {
   Outlet outlet_;
 };
 
+// An Unnest of a bigint, which gives that many copies of each row, with NULL as their element.
+class RepeatOperator final : public Operator {
+ public:
+  RepeatOperator(const Plan& plan, Outlet outlet)
+      : copies_(std::get<Unnest>(plan.node).arrays[0]),
+        element_(Value::Null(plan.types.back())),
+        outlet_(outlet) {}
+
+  void Push(size_t /*port*/, const Batch& changes) override {
+    const auto copies = changes.columns[copies_].values<int64_t>();
+    std::vector<uint32_t> rows;
+    for (uint32_t row = 0; row < changes.size(); ++row) {
+      if (copies[row] > 0) rows.push_back(row);
+    }
+    Batch repeated = changes.Take(rows);
+    for (size_t i = 0; i < rows.size(); ++i) repeated.weights[i] *= copies[rows[i]];
+    repeated.columns.push_back(element_.Repeat(rows.size()));
+    outlet_.Emit(repeated);
+  }
+
+ private:
+  uint32_t copies_;
+  Value element_;
+  Outlet outlet_;
+};
+
+class CancelOperator final : public Operator {
+ public:
+  explicit CancelOperator(Outlet outlet) : outlet_(outlet) {}
+
+  void Push(size_t /*port*/, const Batch& changes) override {
+    const auto [least, greatest] = std::ranges::minmax(changes.weights);
+    if (least > 0 || greatest < 0) return outlet_.Emit(changes);
+    KeyIndex index;
+    const HashedKeys keys(EncodeRows(changes.columns, changes.size()));
+    const std::vector<uint32_t> numbers = index.Insert(keys, AllRows(changes.size()));
+    std::vector<int64_t> sums(index.size());
+    for (size_t row = 0; row < numbers.size(); ++row) sums[numbers[row]] += changes.weights[row];
+    std::vector<uint32_t> rows;
+    for (uint32_t row = 0; row < numbers.size(); ++row) {
+      if (sums[numbers[row]] != 0) rows.push_back(row);
+    }
+    outlet_.Emit(changes.Take(rows));
+  }
+
+ private:
+  Outlet outlet_;
+};
+
 }  // namespace
+
+std::unique_ptr<Operator> MakeCancelOperator(Outlet outlet) {
+  return std::make_unique<CancelOperator>(outlet);
+}
 
 void FanOut::Push(size_t /*port*/, const Batch& changes) {
   for (const Tap& tap : taps_) tap.outlet.Emit(changes.Select(tap.columns));
 }
 
 std::unique_ptr<Operator> MakeUnnestOperator(const Plan& plan, Outlet outlet) {
+  const Type unnested = plan.inputs[0].types[std::get<Unnest>(plan.node).arrays[0]];
+  if (unnested.id == TypeId::kInt64) return std::make_unique<RepeatOperator>(plan, outlet);
   return std::make_unique<UnnestOperator>(plan, outlet);
 }
 

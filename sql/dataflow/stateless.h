@@ -18,6 +18,9 @@ std::unique_ptr<Operator> MakeProjectOperator(const Project& project, FailedRows
                                               Outlet outlet);
 std::unique_ptr<Operator> MakeUnnestOperator(const Plan& plan, Outlet outlet);
 
+// Drops the rows that cancel within a batch, as those of an UPDATE of other columns do.
+std::unique_ptr<Operator> MakeCancelOperator(Outlet outlet);
+
 // Where some columns of a batch go.
 struct Tap {
   std::vector<uint32_t> columns;

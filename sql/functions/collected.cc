@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
+#include "sql/functions/percentile.h"
 #include "sql/types/json.h"
 #include "sql/types/record.h"
 
@@ -112,30 +112,21 @@ class SortedValues {
   size_t size_;
 };
 
-double Between(double low, double high, double share) { return low + share * (high - low); }
-
-Interval Between(const Interval& low, const Interval& high, double share) {
-  return Add(Multiply(Subtract(high, low), share), low);
-}
-
 void CheckFraction(double fraction) {
-  if (fraction >= 0 && fraction <= 1) return;
+  if (IsFraction(fraction)) return;
   throw SqlError(SqlState::kNumericValueOutOfRange,
                  fmt::format("percentile value {:g} is not between 0 and 1", fraction));
 }
 
 std::string_view Discrete(const SortedValues& values, double fraction) {
-  const auto rank = static_cast<size_t>(std::ceil(fraction * static_cast<double>(values.size())));
-  return values[std::max<size_t>(rank, 1) - 1];
+  return values[DiscretePlace(fraction, values.size()).rank];
 }
 
 template <typename T>
 T Continuous(const SortedValues& values, double fraction) {
-  const double place = fraction * static_cast<double>(values.size() - 1);
-  const auto below = static_cast<size_t>(place);
-  const double share = place - std::floor(place);
+  const auto [below, share] = ContinuousPlace(fraction, values.size());
   const T low = FromCell<T>(values[below]);
-  return share == 0 ? low : Between(low, FromCell<T>(values[below + 1]), share);
+  return share == 0 ? low : Interpolate(low, FromCell<T>(values[below + 1]), share);
 }
 
 // A bad fraction fails even without values, though one in an array does not.

@@ -4,6 +4,7 @@ optimizer_dep = declare_dependency(
     'optimizer',
     files(
       'access_path.cc',
+      'avoid_arrays.cc',
       'check_recursion.cc',
       'find_top_n.cc',
       'fold_constants.cc',
@@ -18,6 +19,7 @@ optimizer_dep = declare_dependency(
       'outer_joins.cc',
       'prune_columns.cc',
       'push_down_filters.cc',
+      'reverse_windows.cc',
       'terms.cc',
       'unique_key.cc',
       'use_keys.cc',

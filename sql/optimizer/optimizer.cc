@@ -6,7 +6,9 @@
 #include <set>
 #include <utility>
 
+#include "sql/optimizer/avoid_arrays.h"
 #include "sql/optimizer/passes.h"
+#include "sql/optimizer/reverse_windows.h"
 #include "sql/optimizer/unique_key.h"
 #include "sql/types/sql_error.h"
 #include "storage/runtime/check.h"
@@ -83,6 +85,7 @@ void PlanView(Relation& relation) {
   std::optional<std::vector<uint32_t>> key = FindUniqueKey(plan);
   plan = Tighten(HoistLets(LowerJoinConditions(std::move(plan))));
   CheckRecursion(plan);
+  plan = ReverseWindows(RepeatByWeight(SinkPercentiles(std::move(plan))));
   uint32_t operators = 0;
   std::set<SharedId> append_only;
   NumberAndMark(plan, operators, append_only);

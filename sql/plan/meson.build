@@ -7,6 +7,7 @@ plan_dep = declare_dependency(
       'build.cc',
       'explain.cc',
       'expressions.cc',
+      'percentiles.cc',
       'row_range.cc',
       'state.cc',
       'window.cc',

@@ -38,6 +38,7 @@ CHOICES = {
         "bit_xor(<y>)",
         "sum(<y>) FILTER (WHERE <y> > 2)",
         "percentile_disc(0.5) WITHIN GROUP (ORDER BY <y>)",
+        "percentile_cont(0.25) WITHIN GROUP (ORDER BY <y> DESC)",
         "(array_agg(y.c ORDER BY y.b DESC, y.c))[2]",
     ],
     "order": ["x.a, x.b, x.c", "x.c DESC, x.b, x.a", "x.b NULLS FIRST, x.a DESC, x.c"],
@@ -46,6 +47,7 @@ CHOICES = {
         "",
         "ROWS 2 PRECEDING",
         "ROWS BETWEEN 1 FOLLOWING AND 3 FOLLOWING",
+        "ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING",
         "GROUPS BETWEEN 1 PRECEDING AND UNBOUNDED FOLLOWING EXCLUDE GROUP",
     ],
     "window": [

@@ -24,6 +24,7 @@ TREE = (
     "CREATE VIEW edges AS SELECT v AS source, id AS target FROM t UNION ALL SELECT * FROM back",
 )
 CYCLES = (*TREE, "INSERT INTO back SELECT i, i / 4 FROM generate_series(4, {n} / 2) i")
+LABELLED = (*TREE, "ALTER TABLE t ADD COLUMN label integer")
 REACHABLE = (
     "WITH RECURSIVE r (node) AS"
     " (SELECT 1 UNION SELECT target FROM r JOIN edges ON source = node) SELECT * FROM r"
@@ -41,6 +42,7 @@ class Case:
     query: str
     row: str = MIDDLE  # The id of the row of `t` that is deleted and inserted again.
     setup: tuple[str, ...] = ROWS
+    update: str = ""  # If set, what is assigned to the row instead.
 
 
 def window(name: str, call: str, frame: str = "", row: str = MIDDLE) -> Case:
@@ -50,6 +52,7 @@ def window(name: str, call: str, frame: str = "", row: str = MIDDLE) -> Case:
 CASES = [
     Case("tree", REACHABLE, LEAF, TREE),
     Case("cycles", REACHABLE, LEAF, CYCLES),
+    Case("inner-edge-update", REACHABLE, "2", LABELLED, update="label = {round}"),
     Case("top-n", "SELECT * FROM t ORDER BY id LIMIT 10", FIRST),
     Case("distinct-on", "SELECT DISTINCT ON (id % 2) * FROM t ORDER BY id % 2, id", FIRST),
     window("lag", "lag(v)"),
@@ -60,13 +63,26 @@ CASES = [
     window("remaining-sum", "sum(v)", "ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING", FIRST),
     window("nth-value", "nth_value(v, 2)", row=LAST),
     Case("min-max", "SELECT min(id), max(id) FROM t", FIRST),
+    Case("min-of-few", "SELECT min(id % 2) FROM t", "2"),
     Case("count-distinct", "SELECT count(DISTINCT v) FROM t"),
     Case("percentile-cont", "SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY id) FROM t"),
     Case("percentile-disc", "SELECT percentile_disc(0.9) WITHIN GROUP (ORDER BY v) FROM t"),
+    Case("median-of-few", "SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY v % 5) + 1 FROM t"),
     Case("mode", "SELECT mode() WITHIN GROUP (ORDER BY v) FROM t"),
     Case("not-in", "SELECT id FROM t WHERE id NOT IN (SELECT v FROM t)"),
     Case("except-all", "SELECT id % 2 FROM t EXCEPT ALL SELECT v FROM t WHERE id < 100"),
 ]
+
+
+def change(freshet: Freshet, case: Case, size: int, number: int) -> int:
+    """Runs one round, and returns how many changes it made."""
+    row = case.row.format(n=size, round=number)
+    if case.update:
+        freshet.run(f"UPDATE t SET {case.update.format(round=number)} WHERE id = {row}")
+        return 1
+    [deleted] = freshet.rows(f"DELETE FROM t WHERE id = {row} RETURNING *")
+    freshet.run(f"INSERT INTO t VALUES {deleted}")
+    return 2
 
 
 def milliseconds_per_change(freshet: Freshet, case: Case, size: int, rounds: int) -> float:
@@ -75,11 +91,9 @@ def milliseconds_per_change(freshet: Freshet, case: Case, size: int, rounds: int
     freshet.run(f"CREATE MATERIALIZED VIEW result AS {case.query}")
     costs = []
     for number in range(WARM_UP_ROUNDS + rounds):
-        row = case.row.format(n=size, round=number)
         before = freshet.process.exact_cpu_seconds()
-        [deleted] = freshet.rows(f"DELETE FROM t WHERE id = {row} RETURNING *")
-        freshet.run(f"INSERT INTO t VALUES {deleted}")
-        costs.append((freshet.process.exact_cpu_seconds() - before) * 1000 / 2)
+        changes = change(freshet, case, size, number)
+        costs.append((freshet.process.exact_cpu_seconds() - before) * 1000 / changes)
     if Counter(freshet.rows("SELECT * FROM result")) != Counter(freshet.rows(case.query)):
         raise SystemExit(f"the view of {case.name} differs from its query")
     return statistics.median(costs[WARM_UP_ROUNDS:])

@@ -6,10 +6,12 @@
 #include <utility>
 
 #include "sql/expr/analyze.h"
+#include "sql/expr/build.h"
 #include "sql/functions/function.h"
 #include "sql/optimizer/access_path.h"
 #include "sql/optimizer/passes.h"
 #include "sql/plan/build.h"
+#include "sql/plan/expressions.h"
 
 namespace freshet {
 namespace {
@@ -19,6 +21,7 @@ struct Order {
   std::vector<Expr> values;
   std::vector<SortOrder> directions;
   bool is_limited = false;
+  bool is_for_extreme = false;  // Of min or max. NULLs are filtered out, and may be at either end.
 };
 
 // What the conditions and the order make of one path.
@@ -26,7 +29,8 @@ struct Search {
   auto Merit() const {
     const bool has_choices = !search.choices.empty();
     const int bounds = (search.least ? 1 : 0) + (search.greatest ? 1 : 0);
-    return std::tuple(names_one_row, prefix.size(), has_choices, saves_reading, bounds);
+    return std::tuple(names_one_row, prefix.size(), has_choices, saves_reading, bounds,
+                      finds_extreme);
   }
 
   const AccessPath* path = nullptr;
@@ -35,6 +39,7 @@ struct Search {
   Terms rest;  // Those that `prefix` does not stand for.
   bool names_one_row = false;
   bool saves_reading = false;  // Its order lets a LIMIT stop early.
+  bool finds_extreme = false;
 };
 
 class PathMatcher {
@@ -58,7 +63,7 @@ class PathMatcher {
   std::optional<size_t> SideOfValue(const Expr& term, const AccessPath::Part& part) const;
   bool TakeEquality(const AccessPath::Part& part, Search& found) const;
   void NarrowBy(const Expr& term, const AccessPath::Part& part, KeySearch& search) const;
-  bool GivesOrder(const AccessPath& path, size_t fixed_parts) const;
+  bool GivesOrder(const AccessPath& path, size_t fixed_parts, bool backward) const;
 
   const Scan& scan_;
   const Terms& terms_;
@@ -77,8 +82,13 @@ Search PathMatcher::Match(const AccessPath& path) const {
   } else {
     found.names_one_row = path.is_unique;
   }
-  found.search.ordered = !found.names_one_row && GivesOrder(path, found.prefix.size());
+  if (order_ == nullptr || found.names_one_row) return found;
+
+  const bool forward = GivesOrder(path, found.prefix.size(), /*backward=*/false);
+  found.search.backward = !forward && GivesOrder(path, found.prefix.size(), /*backward=*/true);
+  found.search.ordered = forward || found.search.backward;
   found.saves_reading = found.search.ordered && order_->is_limited;
+  found.finds_extreme = found.search.ordered && order_->is_for_extreme;
   return found;
 }
 
@@ -123,8 +133,7 @@ void PathMatcher::NarrowBy(const Expr& term, const AccessPath::Part& part,
     (is_less == (*side == 1) ? search.greatest : search.least) = term.args[*side];
 }
 
-bool PathMatcher::GivesOrder(const AccessPath& path, size_t fixed_parts) const {
-  if (order_ == nullptr) return false;
+bool PathMatcher::GivesOrder(const AccessPath& path, size_t fixed_parts, bool backward) const {
   size_t next = fixed_parts;
   for (size_t i = 0; i < order_->values.size(); ++i) {
     const auto is_wanted = [&](const AccessPath::Part& part) {
@@ -133,11 +142,17 @@ bool PathMatcher::GivesOrder(const AccessPath& path, size_t fixed_parts) const {
     if (std::ranges::any_of(std::span(path.key).first(next), is_wanted)) continue;
     if (next == path.key.size()) return path.index == nullptr;  // No two rows are left tied.
     const AccessPath::Part& part = path.key[next++];
-    const SortOrder wanted = order_->directions[i];
+    SortOrder wanted = order_->directions[i];
+    if (backward) wanted = {!wanted.descending, !wanted.nulls_first};
     if (!is_wanted(part) || part.order.descending != wanted.descending) return false;
-    if (part.may_be_null && part.order.nulls_first != wanted.nulls_first) return false;
+    const bool has_nulls = part.may_be_null && !order_->is_for_extreme;
+    if (has_nulls && part.order.nulls_first != wanted.nulls_first) return false;
   }
   return true;
+}
+
+bool ReadsOneScan(const Plan& plan) {
+  return Is<Filter>(plan) || Is<Project>(plan) ? ReadsOneScan(plan.inputs[0]) : Is<Scan>(plan);
 }
 
 class KeyUser {
@@ -150,6 +165,7 @@ class KeyUser {
  private:
   bool ChoosePath(Plan& plan, const Order* order) const;
   void VisitSort(Plan& plan, bool is_limited) const;
+  bool ReadOnlyExtremes(Plan& plan) const;
 
   const Catalog* catalog_;
 };
@@ -168,6 +184,7 @@ bool KeyUser::Visit(Plan& plan, const Order* order, bool is_limited) const {
     VisitSort(plan, is_limited);
     return false;
   }
+  if (Is<Aggregate>(plan) && ReadOnlyExtremes(plan)) return false;
   const auto* limit = std::get_if<Limit>(&plan.node);
   for (Plan& input : plan.inputs) Visit(input, nullptr, limit != nullptr && limit->count);
   return false;
@@ -182,6 +199,31 @@ void KeyUser::VisitSort(Plan& plan, bool is_limited) const {
   if (!Visit(plan.inputs[0], &order, /*is_limited=*/false)) return;
   Plan input = std::move(plan.inputs[0]);
   plan = std::move(input);
+}
+
+// Where all calls are min or max and keys give their orders, the Aggregate needs one row for each.
+bool KeyUser::ReadOnlyExtremes(Plan& plan) const {
+  const Aggregate& aggregate = std::get<Aggregate>(plan.node);
+  Plan& input = plan.inputs[0];
+  if (!aggregate.keys.empty() || aggregate.calls.empty()) return false;
+  if (!ReadsOneScan(input) || IsVolatile(input)) return false;
+
+  std::vector<Plan> extremes;
+  extremes.reserve(aggregate.calls.size());
+  for (const AggregateCall& call : aggregate.calls) {
+    const bool is_max = call.kind == AggregateKind::kMax;
+    if (call.filter || (!is_max && call.kind != AggregateKind::kMin)) return false;
+    const Expr value = ColumnOf(input, call.argument);
+    const Order order{
+        .values = {value}, .directions = {{.descending = is_max}}, .is_for_extreme = true};
+    Plan rows = input;
+    if (!Visit(rows, &order, /*is_limited=*/false)) return false;
+    rows = MakeFilter(std::move(rows), MakeNot(MakeForm(Form::kIsNull, {value})));
+    const Expr one = MakeConstant(Value::Of(TypeId::kInt64, int64_t{1}));
+    extremes.push_back(MakeLimit(std::move(rows), one, std::nullopt));
+  }
+  input = extremes.size() == 1 ? std::move(extremes[0]) : MakeUnionAll(std::move(extremes));
+  return true;
 }
 
 bool KeyUser::ChoosePath(Plan& plan, const Order* order) const {

@@ -79,7 +79,8 @@ struct NodePrinter {
     text.line = fmt::format("Scan {} columns={}", scan.name, List(text.columns));
     if (scan.index) text.line += " index=" + scan.index->name;
     if (const Names key = DescribeSearch(scan); !key.empty()) text.line += " key=" + List(key);
-    if (scan.search.ordered) text.line += " in key order";
+    if (scan.search.ordered)
+      text.line += scan.search.backward ? " in reverse key order" : " in key order";
     if (qualify) {
       for (std::string& column : text.columns) column = fmt::format("{}.{}", scan.name, column);
     }

@@ -8,6 +8,7 @@
 #include "sql/query/shared_rows.h"
 #include "sql/query/streams.h"
 #include "storage/runtime/check.h"
+#include "storage/store/backward_cursor.h"
 
 namespace freshet {
 namespace {
@@ -70,6 +71,23 @@ class KeyListLookup final : public BatchStream {
   size_t next_ = 0;
 };
 
+// Moves `cursor`, which it opens at first, to the next key in `range`.
+bool Step(std::optional<storage::Cursor>& cursor, const storage::KeyspaceView& rows,
+          const KeyRange& range) {
+  const auto& [first, last] = range;
+  if (!cursor) cursor = first == last ? rows.ScanPrefix(first) : rows.ScanFrom(first);
+  return cursor->Next() && (last.empty() || cursor->key().substr(0, last.size()) <= last);
+}
+
+bool Step(std::optional<storage::BackwardCursor>& cursor, const storage::KeyspaceView& rows,
+          const KeyRange& range) {
+  if (!cursor)
+    cursor.emplace(rows,
+                   storage::KeyRange{range.first, storage::KeyRange::WithPrefix(range.last).end});
+  return cursor->Next();
+}
+
+template <typename Cursor>
 class BagScan final : public BatchStream {
  public:
   BagScan(StoredColumns stored, std::vector<KeyRange> ranges, size_t first_rows, size_t most_rows)
@@ -89,11 +107,7 @@ class BagScan final : public BatchStream {
  private:
   bool Advance() {
     for (; current_ < ranges_.size(); ++current_) {
-      const auto& [first, last] = ranges_[current_];
-      if (!cursor_)
-        cursor_ = first == last ? stored_.rows.ScanPrefix(first) : stored_.rows.ScanFrom(first);
-      if (cursor_->Next() && (last.empty() || cursor_->key().substr(0, last.size()) <= last))
-        return true;
+      if (Step(cursor_, stored_.rows, ranges_[current_])) return true;
       cursor_.reset();
     }
     return false;
@@ -102,7 +116,7 @@ class BagScan final : public BatchStream {
   StoredColumns stored_;
   std::vector<KeyRange> ranges_;
   size_t current_ = 0;
-  std::optional<storage::Cursor> cursor_;  // In the current range.
+  std::optional<Cursor> cursor_;  // In the current range.
   BagDecoder decoder_;
   size_t batch_rows_;
   size_t most_rows_;
@@ -184,22 +198,30 @@ StoredColumns OwnColumns(const Scan& scan, const QueryContext& context) {
   return {context.stored_rows(scan.relation), scan.layout, scan.columns};
 }
 
+StreamPtr ScanRanges(const Scan& scan, StoredColumns stored, std::vector<KeyRange> ranges) {
+  const size_t most_rows = scan.index ? kFetchedRows : kBatchRows;
+  const size_t first_rows = scan.search.ordered ? kFirstOrderedRows : most_rows;
+  if (scan.search.backward) {
+    return std::make_unique<BagScan<storage::BackwardCursor>>(std::move(stored), std::move(ranges),
+                                                              first_rows, most_rows);
+  }
+  return std::make_unique<BagScan<storage::Cursor>>(std::move(stored), std::move(ranges),
+                                                    first_rows, most_rows);
+}
+
 StreamPtr OpenRanges(const Scan& scan, std::vector<KeyRange> ranges, const QueryContext& context) {
   const KeySearch& search = scan.search;
-  const size_t most_rows = scan.index ? kFetchedRows : kBatchRows;
-  const size_t first_rows = search.ordered ? kFirstOrderedRows : most_rows;
+  if (search.backward) std::ranges::reverse(ranges);
   if (scan.index) {
     const IndexPath& index = *scan.index;
     StoredColumns keys{context.stored_rows(index.relation), index.layout, index.parent_key};
-    return std::make_unique<RowFetcher>(
-        OwnColumns(scan, context),
-        std::make_unique<BagScan>(std::move(keys), std::move(ranges), first_rows, most_rows));
+    return std::make_unique<RowFetcher>(OwnColumns(scan, context),
+                                        ScanRanges(scan, std::move(keys), std::move(ranges)));
   }
   const bool has_choices = !search.choices.empty() || search.choices_from;
   if (has_choices && scan.key_prefix.size() + 1 == scan.layout.key.size())
     return std::make_unique<KeyListLookup>(OwnColumns(scan, context), std::move(ranges));
-  return std::make_unique<BagScan>(OwnColumns(scan, context), std::move(ranges), first_rows,
-                                   most_rows);
+  return ScanRanges(scan, OwnColumns(scan, context), std::move(ranges));
 }
 
 StreamPtr OpenBags(const Scan& scan, const QueryContext& context) {
@@ -226,8 +248,8 @@ class JoinLookup final : public BatchStream {
     while (const Batch* batch = other_side_->BatchAt(choices.size())) {
       count += batch->size();
       if (count > kMaxJoinLookups) {
-        return std::make_unique<BagScan>(OwnColumns(scan_, context_), std::vector<KeyRange>(1),
-                                         kBatchRows, kBatchRows);
+        return std::make_unique<BagScan<storage::Cursor>>(
+            OwnColumns(scan_, context_), std::vector<KeyRange>(1), kBatchRows, kBatchRows);
       }
       choices.push_back(batch->columns[scan_.search.choices_column]);
     }

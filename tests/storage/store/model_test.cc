@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "storage/store/backward_cursor.h"
 #include "storage/store/bag.h"
 #include "tests/storage/store/store_fixture.h"
 
@@ -34,6 +35,15 @@ Keys ReadAll(Cursor cursor) {
   Keys keys;
   while (cursor.Next()) {
     EXPECT_TRUE(keys.empty() || keys.rbegin()->first < cursor.key());
+    keys[std::string(cursor.key())] = ReadWeights(cursor.value());
+  }
+  return keys;
+}
+
+Keys ReadAll(BackwardCursor cursor) {
+  Keys keys;
+  while (cursor.Next()) {
+    EXPECT_TRUE(keys.empty() || cursor.key() < keys.begin()->first);
     keys[std::string(cursor.key())] = ReadWeights(cursor.value());
   }
   return keys;
@@ -185,6 +195,8 @@ class ModelTest : public StoreFixture, public testing::WithParamInterface<unsign
     Keys with_prefix = keys;
     std::erase_if(with_prefix, [&](const auto& entry) { return !entry.first.starts_with(key); });
     EXPECT_EQ(ReadAll(view.ScanPrefix(key)), with_prefix);
+    EXPECT_EQ(ReadAll(BackwardCursor(view, {})), keys);
+    EXPECT_EQ(ReadAll(BackwardCursor(view, KeyRange::WithPrefix(key))), with_prefix);
   }
 
   void ExpectOwnWrites(KeyspaceView view, Keys keys) {

@@ -107,13 +107,34 @@ void RestartSequences(const RelationPtr& table, const StatementContext& context)
   Redefine(table, std::move(restarted), context);
 }
 
+// Each relation holds the name of its schema.
+bool RenameSchema(const RelationPtr& schema, const Relation& renamed,
+                  const StatementContext& context) {
+  CheckDependentsAreKnown(*schema, context);
+  std::vector<RelationPtr> members = context.transaction.catalog()->Dependents(schema->id);
+  std::erase_if(members, [&](const RelationPtr& other) { return other->schema != schema->name; });
+  bool is_current = true;
+  for (const RelationPtr& member : members) is_current &= LockExclusively(*member, context);
+  if (!is_current) return false;
+
+  context.transaction.Replace(schema, std::make_shared<const Relation>(renamed));
+  for (const RelationPtr& member : members) {
+    const auto moved = std::make_shared<Relation>(*member);
+    moved->schema = renamed.name;
+    context.transaction.Replace(member, moved);
+  }
+  return true;
+}
+
 }  // namespace
 
 bool AlterRelation(const BoundAlter& alter, const StatementContext& context) {
   if (alter.before && !LockExclusively(*alter.before, context)) return false;
   for (const std::string& notice : alter.notices) context.output.Notice(notice);
   if (!alter.before) return true;
+  if (alter.kind == RelationKind::kSchema) return RenameSchema(alter.before, alter.after, context);
 
+  if (!alter.dropped_columns.empty()) CheckDependentsAreKnown(*alter.before, context);
   for (const DroppedColumn& column : alter.dropped_columns)
     DropReadersOfColumn(*alter.before, column, context);
   for (const RelationId index : alter.dropped_indexes) context.transaction.Remove(index);

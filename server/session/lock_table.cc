@@ -168,11 +168,15 @@ bool LockSet::ShareTable(RelationId table, const CancelToken& cancel) {
 
 bool LockSet::OwnTable(RelationId table, const CancelToken& cancel) {
   if (OwnsTable(table)) return false;
-  const LockId lock = TableLock(table);
-  Acquire({&lock, 1}, cancel);
+  CloseTable(table, cancel);
   table_.WaitForSharers(*this, table, cancel);
   owned_tables_.push_back(table);
   return true;
+}
+
+void LockSet::CloseTable(RelationId table, const CancelToken& cancel) {
+  const LockId lock = TableLock(table);
+  Acquire({&lock, 1}, cancel);
 }
 
 bool LockSet::OwnsTable(RelationId table) const {

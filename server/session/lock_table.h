@@ -73,6 +73,9 @@ class LockSet {
   bool OwnTable(RelationId table, const CancelToken& cancel);
   bool OwnsTable(RelationId table) const;
 
+  // Makes new sharers and owners wait, but does not wait for those that share the table already.
+  void CloseTable(RelationId table, const CancelToken& cancel);
+
   // Shares do not count.
   size_t size() const { return held_.size(); }
   bool empty() const { return held_.empty(); }

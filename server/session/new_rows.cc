@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "sql/dataflow/key_index.h"
 #include "sql/expr/evaluate.h"
 #include "sql/types/text_format.h"
 
@@ -100,7 +101,10 @@ Violation FindViolation(const Relation& table, const Batch& rows, const Statemen
   }
   for (const CheckConstraint& check : table.checks) {
     if (first.row == 0) break;
-    const Column holds = EvaluateOne(check.condition, rows, context);
+    // An earlier constraint may guard this one, which therefore does not see the row that broke it.
+    const Column holds = first.row == rows.size()
+                             ? EvaluateOne(check.condition, rows, context)
+                             : EvaluateOne(check.condition, rows.Take(AllRows(first.row)), context);
     for (size_t row = 0; row < first.row; ++row) {
       if (!holds.IsNull(row) && !holds.values<bool>()[row]) first = {.row = row, .check = &check};
     }

@@ -98,12 +98,12 @@ class Runner {
     return StatementResult{.tag = "TRUNCATE TABLE"};
   }
   Result operator()(const BoundCreate& create) const {
-    const bool stops_writers = create.parent && RestrictsWrites(create.relation);
-    if (stops_writers && !LockExclusively(*create.parent, context_)) return std::nullopt;
+    if (!Lock(create)) return std::nullopt;
     CreateRelation(create, context_);
     return StatementResult{.tag = DdlName("CREATE", create.relation.kind)};
   }
   Result operator()(const BoundCreateAs& create) const {
+    if (!Lock(create.table)) return std::nullopt;
     const RelationPtr table = CreateRelation(create.table, context_);
     if (table == nullptr || !create.rows) return StatementResult{.tag = "CREATE TABLE AS"};
     return Report("SELECT", RunInsert({.table = table, .plan = *create.rows}, context_.AfterDdl()));
@@ -113,6 +113,10 @@ class Runner {
     return StatementResult{.tag = DdlName("ALTER", alter.kind)};
   }
   Result operator()(const BoundDrop& drop) const {
+    for (const RelationPtr& relation : drop.relations) {
+      if (relation->kind == RelationKind::kTable && !LockForDropping(*relation, context_))
+        return std::nullopt;
+    }
     DropRelations(drop, context_);
     return StatementResult{.tag = DdlName("DROP", drop.kind)};
   }
@@ -127,6 +131,13 @@ class Runner {
   }
 
  private:
+  bool Lock(const BoundCreate& create) const {
+    if (!LockForDefining(create.relation, context_)) return false;
+    if (!create.parent) return true;
+    return RestrictsWrites(create.relation) ? LockExclusively(*create.parent, context_)
+                                            : LockForWriting(*create.parent, context_);
+  }
+
   std::unique_ptr<BatchStream> Keep(std::unique_ptr<BatchStream> rows) const {
     if (rows == nullptr) return nullptr;
     return std::make_unique<StatementRows>(compiled_, std::move(rows));

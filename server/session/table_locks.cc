@@ -1,5 +1,6 @@
 #include "server/session/table_locks.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -21,9 +22,7 @@ std::vector<RelationPtr> RulesOf(RelationId table, const Catalog& catalog) {
 bool RulesAreCurrent(const Relation& table, const StatementContext& context) {
   const CatalogPtr& seen = context.view.snapshot->catalog;
   const CatalogPtr newest = context.services.coordinator.Current()->catalog;
-  // The commit of a write to a table that is gone fails by itself.
-  if (newest == seen || newest->Find(table.id) == nullptr) return true;
-  if (RulesOf(table.id, *newest) == RulesOf(table.id, *seen)) return true;
+  if (newest == seen || RulesOf(table.id, *newest) == RulesOf(table.id, *seen)) return true;
   if (context.transaction.keeps_snapshot()) throw SerializationFailure();
   return false;
 }
@@ -38,6 +37,31 @@ bool LockForWriting(const Relation& table, const StatementContext& context) {
 bool LockExclusively(const Relation& relation, const StatementContext& context) {
   const bool is_new = context.transaction.locks().OwnTable(relation.id, context.cancel);
   return !is_new || (context.transaction.keeps_snapshot() && RulesAreCurrent(relation, context));
+}
+
+// Those who have written the table already need not be awaited: their commits fail if it is gone.
+bool LockForDropping(const Relation& table, const StatementContext& context) {
+  context.transaction.locks().CloseTable(table.id, context.cancel);
+  return RulesAreCurrent(table, context);
+}
+
+bool LockForDefining(const Relation& relation, const StatementContext& context) {
+  const Catalog& catalog = *context.view.catalog;
+  const RelationPtr schema = catalog.Find("", relation.schema);
+  if (schema != nullptr && !LockForWriting(*schema, context)) return false;
+  return std::ranges::all_of(relation.depends_on, [&](RelationId id) {
+    const RelationPtr input = catalog.Find(id);
+    return input->kind != RelationKind::kTable || LockForWriting(*input, context);
+  });
+}
+
+void CheckDependentsAreKnown(const Relation& relation, const StatementContext& context) {
+  if (!context.transaction.keeps_snapshot()) return;
+  const CatalogPtr newest = context.services.coordinator.Current()->catalog;
+  for (const RelationPtr& dependent : newest->Dependents(relation.id)) {
+    if (context.view.snapshot->catalog->Find(dependent->id) == nullptr)
+      throw SerializationFailure();
+  }
 }
 
 void LockRows(const Relation& table, std::span<const LockId> locks,

@@ -9,6 +9,7 @@
 #include "sql/binder/lookup.h"
 #include "sql/binder/table_definer.h"
 #include "sql/binder/write_target.h"
+#include "sql/catalog/dependencies.h"
 #include "sql/catalog/index.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
@@ -36,6 +37,11 @@ class Alteration {
   void operator()(const ast::DropElement& removal);
   void operator()(const ast::AlterDefault& change);
   void operator()(const ast::AlterNotNull& change);
+
+  bool Finds(const ast::DropElement& removal) {
+    if (removal.is_constraint) return Definer().HasConstraint(removal.name.text);
+    return FindColumn(removal.name.text, relation_).has_value();
+  }
 
  private:
   TableDefiner Definer() { return {relation_, bound_.new_indexes, context_, indexes_}; }
@@ -246,12 +252,51 @@ void CheckKind(const ast::Alter& alter, const Relation& relation) {
     throw WrongKind(relation, KindOf(alter.kind));
 }
 
+// In PostgreSQL a primary key is an index too, which goes by the name of the constraint.
+RelationPtr FindTableByKeyName(const ast::QualifiedName& name, const Catalog& catalog) {
+  const std::span<const std::string> schemas =
+      name.schema.empty() ? std::span<const std::string>(catalog.search_path())
+                          : std::span(&name.schema, 1);
+  for (const std::string& schema : schemas) {
+    for (const auto& [id, relation] : catalog.relations()) {
+      if (relation->schema == schema && relation->key_name == name.name) return relation;
+    }
+  }
+  return nullptr;
+}
+
+BoundAlter BindKeyRename(const ast::Alter& alter, const RelationPtr& table, BindContext& context) {
+  BoundAlter bound{.kind = RelationKind::kIndex, .before = table, .after = *table};
+  const ast::Name& name = std::get<ast::Rename>(alter.actions.front()).to;
+  Alteration(bound, context)(ast::Rename{ast::Rename::Part::kConstraint, {table->key_name}, name});
+  return bound;
+}
+
+BoundAlter BindSchemaRename(const ast::Alter& alter, const Catalog& catalog) {
+  CheckSchemaExists({.schema = alter.name.name}, catalog);
+  BoundAlter bound{.kind = RelationKind::kSchema, .before = catalog.Find("", alter.name.name)};
+  if (bound.before == nullptr)
+    throw NotSupported("renaming a built-in schema", alter.name.position);
+  bound.after = *bound.before;
+  bound.after.name = std::get<ast::Rename>(alter.actions.front()).to.text;
+  if (catalog.HasSchema(bound.after.name)) throw NameTaken(bound.after, bound.after);
+  CheckSchemaName(bound.after.name);
+  return bound;
+}
+
 }  // namespace
 
 BoundAlter BindAlter(const ast::Alter& alter, BindContext& context) {
   context.parameters.Forbid();
+  if (alter.kind == ast::ObjectKind::kSchema) return BindSchemaRename(alter, context.catalog);
   BoundAlter bound{.kind = KindOf(alter.kind), .before = FindRelation(alter.name, context.catalog)};
   if (bound.before == nullptr) {
+    const auto* rename = std::get_if<ast::Rename>(&alter.actions.front());
+    if (alter.kind == ast::ObjectKind::kIndex && rename != nullptr &&
+        rename->part == ast::Rename::Part::kRelation) {
+      if (const RelationPtr table = FindTableByKeyName(alter.name, context.catalog))
+        return BindKeyRename(alter, table, context);
+    }
     const std::string message = fmt::format("relation \"{}\" does not exist", Spelling(alter.name));
     if (!alter.if_exists) {
       CheckSchemaExists(alter.name, context.catalog);
@@ -263,7 +308,16 @@ BoundAlter BindAlter(const ast::Alter& alter, BindContext& context) {
   CheckKind(alter, *bound.before);
   bound.after = *bound.before;
   Alteration alteration(bound, context);
-  for (const ast::Alter::Action& action : alter.actions) std::visit(alteration, action);
+
+  // As in PostgreSQL, what the table had is dropped before anything is added.
+  std::vector<const ast::Alter::Action*> actions;
+  actions.reserve(alter.actions.size());
+  for (const ast::Alter::Action& action : alter.actions) actions.push_back(&action);
+  std::ranges::stable_partition(actions, [&](const ast::Alter::Action* action) {
+    const auto* removal = std::get_if<ast::DropElement>(action);
+    return removal != nullptr && (removal->if_exists || alteration.Finds(*removal));
+  });
+  for (const ast::Alter::Action* action : actions) std::visit(alteration, *action);
   return bound;
 }
 

@@ -227,12 +227,14 @@ BoundCreate BindCreate(const ast::CreateType& create, BindContext& context) {
   return {std::move(type)};
 }
 
+void CheckSchemaName(const std::string& name) {
+  if (!name.starts_with("pg_")) return;
+  throw SqlError(SqlState::kReservedName, fmt::format("unacceptable schema name \"{}\"", name))
+      .WithDetail("Names that begin with pg_ belong to the system.");
+}
+
 BoundCreate BindCreate(const ast::CreateSchema& create) {
-  if (create.name.text.starts_with("pg_")) {
-    throw SqlError(SqlState::kReservedName,
-                   fmt::format("unacceptable schema name \"{}\"", create.name.text))
-        .WithDetail("Names that begin with pg_ belong to the system.");
-  }
+  CheckSchemaName(create.name.text);
   return {{.kind = RelationKind::kSchema, .schema = "", .name = create.name.text},
           create.if_not_exists};
 }

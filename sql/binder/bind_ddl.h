@@ -19,6 +19,7 @@ BoundDrop BindDrop(const ast::Drop& drop, const Catalog& catalog);
 RelationKind KindOf(ast::ObjectKind kind);
 SqlError WrongKind(const Relation& relation, RelationKind wanted);
 void RefuseIfSystem(const Relation& relation);
+void CheckSchemaName(const std::string& name);
 
 // Throws 42809 if the relation is of another kind.
 RelationPtr ResolveRelationOfKind(const ast::QualifiedName& name, ast::ObjectKind kind,

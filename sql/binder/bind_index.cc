@@ -54,6 +54,14 @@ void CheckViewIsUnique(const Relation& view, const IndexDefinition& definition) 
       .WithHint("Create the index without UNIQUE.");
 }
 
+// A part that is there already gets a number.
+void AddNamePart(const std::string& name, std::vector<std::string>& parts) {
+  std::string part = name;
+  for (size_t number = 1; std::ranges::count(parts, part) > 0; ++number)
+    part = name + std::to_string(number);
+  parts.push_back(std::move(part));
+}
+
 std::string_view CutTo(std::string_view text, size_t bytes) {
   if (text.size() <= bytes) return text;
   const auto is_inside_character = [&] {
@@ -87,14 +95,14 @@ BoundCreate BindCreate(const ast::CreateIndex& create, BindContext& context) {
     orders.push_back({key.descending, key.nulls_first.value_or(key.descending)});
     column_names.push_back(ToString(value, parent_names));
     const std::string name = DefaultColumnName(key.expr);
-    name_parts.push_back(name == "?column?" ? "expr" : name);
+    AddNamePart(name == "?column?" ? "expr" : name, name_parts);
   }
   if (create.where) definition.predicate = BindIndexPredicate(*create.where, scope, context);
   if (create.unique && parent->kind != RelationKind::kTable) CheckViewIsUnique(*parent, definition);
   std::vector<uint32_t> included;
   for (const ast::Name& name : create.included) {
     included.push_back(ResolveColumn(name, *parent));
-    name_parts.push_back(name.text);
+    AddNamePart(name.text, name_parts);
   }
 
   Relation index =
@@ -131,12 +139,18 @@ void CheckIndexable(Type type) {
 std::string MakeUpName(std::string_view table, std::span<const std::string> columns,
                        std::string_view suffix,
                        const std::function<bool(const std::string&)>& is_taken) {
-  std::string stem(table);
-  for (const std::string& column : columns) stem += '_' + column;
+  std::string middle;
+  for (const std::string& column : columns) middle += '_' + column;
   for (size_t number = 0;; ++number) {
     const std::string ending =
         fmt::format("_{}{}", suffix, number > 0 ? std::to_string(number) : "");
-    std::string name = std::string(CutTo(stem, kMaxIdentifierBytes - ending.size())) + ending;
+    // As in PostgreSQL, the longer of the two parts gives way.
+    size_t table_bytes = table.size();
+    size_t middle_bytes = middle.size();
+    while (table_bytes + middle_bytes + ending.size() > kMaxIdentifierBytes)
+      --(table_bytes >= middle_bytes ? table_bytes : middle_bytes);
+    std::string name =
+        fmt::format("{}{}{}", CutTo(table, table_bytes), CutTo(middle, middle_bytes), ending);
     if (!is_taken(name)) return name;
   }
 }

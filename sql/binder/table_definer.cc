@@ -199,7 +199,6 @@ void TableDefiner::AddPrimaryKey(const ast::Key& key) {
 
 void TableDefiner::AddUniqueKey(const ast::Key& key, bool may_be_redundant) {
   const std::vector<uint32_t> columns = ResolveKey(key, "unique");
-  if (may_be_redundant && !key.constraint_name && columns == table_.layout.key) return;
   IndexDefinition definition{
       .unique = true, .nulls_distinct = key.nulls_distinct, .is_constraint = true};
   std::vector<std::string> names;
@@ -207,6 +206,14 @@ void TableDefiner::AddUniqueKey(const ast::Key& key, bool may_be_redundant) {
     definition.columns.push_back(MakeColumn(column, table_.columns[column].type));
     names.push_back(table_.columns[column].name);
   }
+  const auto says_the_same = [&](const Relation& other) {
+    return other.index.nulls_distinct == key.nulls_distinct &&
+           std::ranges::equal(std::span(other.index.columns).first(other.index.declared),
+                              definition.columns);
+  };
+  if (may_be_redundant && !key.constraint_name &&
+      (columns == table_.layout.key || std::ranges::any_of(indexes_, says_the_same)))
+    return;
   Relation index = LayOutIndex(table_, std::move(definition), {}, names, {});
   index.name = NameConstraint(key.constraint_name, names, "key");
   indexes_.push_back(std::move(index));

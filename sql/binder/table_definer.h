@@ -31,6 +31,7 @@ class TableDefiner {
 
   // Throws 42710 if the table has a constraint of that name.
   void CheckNameIsFree(const std::string& constraint) const;
+  bool HasConstraint(const std::string& name) const;
 
  private:
   void AddColumns(std::span<const ast::ColumnDefinition> columns);
@@ -41,7 +42,6 @@ class TableDefiner {
   void AddCheck(const ast::Check& check);
 
   std::vector<uint32_t> ResolveKey(const ast::Key& key, std::string_view kind) const;
-  bool HasConstraint(const std::string& name) const;
   std::string NameConstraint(const std::optional<std::string>& written,
                              std::span<const std::string> columns, std::string_view suffix) const;
 

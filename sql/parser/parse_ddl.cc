@@ -177,6 +177,15 @@ std::optional<ast::ObjectKind> ParseObjectKind(TokenStream& in) {
   return ast::ObjectKind::kMaterializedView;
 }
 
+ast::Alter ParseAlterSchema(TokenStream& in) {
+  ast::Alter alter{.kind = ast::ObjectKind::kSchema, .name = ParseSchemaName(in)};
+  in.Refuse("owner to", "ALTER SCHEMA ... OWNER TO");
+  in.Expect("rename");
+  in.Expect("to");
+  alter.actions.emplace_back(ast::Rename{ast::Rename::Part::kRelation, {}, ParseName(in)});
+  return alter;
+}
+
 }  // namespace
 
 ast::Statement::Node ParseCreate(TokenStream& in) {
@@ -198,7 +207,7 @@ ast::Alter ParseAlter(TokenStream& in) {
   const std::optional<ast::ObjectKind> kind = ParseObjectKind(in);
   if (!kind) throw OtherObject(in, "ALTER", position);
   if (kind == ast::ObjectKind::kType) throw NotSupported("ALTER TYPE", position);
-  if (kind == ast::ObjectKind::kSchema) throw NotSupported("ALTER SCHEMA", position);
+  if (kind == ast::ObjectKind::kSchema) return ParseAlterSchema(in);
   return ParseAlterActions(in, *kind);
 }
 

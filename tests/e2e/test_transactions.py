@@ -314,6 +314,58 @@ def test_a_writer_waits_for_a_new_definition_and_obeys_it(either, clients, chang
     assert waiting.result() == expected
 
 
+def test_a_writer_waits_for_the_table_that_replaces_a_dropped_one(either, clients):
+    ann, bob = clients(either)
+    ann.run("BEGIN; CREATE TABLE u AS TABLE t; DROP TABLE t; ALTER TABLE u RENAME TO t")
+    waiting = bob.block_on("INSERT INTO t VALUES (3, 1)")
+    ann.run("COMMIT")
+    assert waiting.result() == "INSERT 0 1"
+    assert bob.rows("SELECT n FROM t WHERE id = 3") == [(1,)]
+
+
+DROP_COLUMN = "ALTER TABLE t DROP n"
+READERS_OF_COLUMN = [
+    "CREATE VIEW v AS SELECT n FROM t",
+    "CREATE MATERIALIZED VIEW v AS SELECT n FROM t",
+    "CREATE INDEX v ON t (n)",
+]
+
+
+@pytest.mark.parametrize("create", READERS_OF_COLUMN)
+def test_nothing_is_defined_over_a_column_that_is_being_dropped(either, clients, create):
+    ann, bob = clients(either)
+    ann.run(f"BEGIN; {DROP_COLUMN}")
+    waiting = bob.block_on(create)
+    ann.run("COMMIT")
+    assert waiting.result() == "42703"
+
+
+def test_dropping_a_column_waits_for_a_view_that_is_being_defined(either, clients):
+    ann, bob = clients(either)
+    ann.run("BEGIN; CREATE MATERIALIZED VIEW v AS SELECT n FROM t")
+    waiting = bob.block_on(DROP_COLUMN)
+    ann.run("COMMIT")
+    assert waiting.result() == "2BP01"
+
+
+@pytest.mark.parametrize("create", READERS_OF_COLUMN)
+def test_repeatable_read_drops_no_column_from_under_a_newer_reader(freshet, clients, create):
+    ann, bob = clients(freshet)
+    ann.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    bob.run(create)
+    assert ann.run(DROP_COLUMN) == "40001"
+
+
+def test_a_renamed_schema_takes_along_a_table_that_is_being_created(freshet, clients):
+    ann, bob = clients(freshet)
+    ann.run("CREATE SCHEMA old")
+    ann.run("BEGIN; CREATE TABLE old.u AS TABLE t")
+    waiting = bob.block_on("ALTER SCHEMA old RENAME TO new")
+    ann.run("COMMIT")
+    assert waiting.result() == "ALTER SCHEMA"
+    assert ann.run("SELECT * FROM new.u") == "SELECT 2"
+
+
 def test_two_writers_that_both_alter_deadlock(either, clients):
     ann, bob = clients(either)
     ann.run("BEGIN; INSERT INTO t VALUES (3, 0)")

@@ -77,18 +77,6 @@ std::optional<FoundRange> FindRange(std::span<const std::string> qualifier, size
   return std::nullopt;
 }
 
-// Whether an outer join has found a row of the range. A table's key is never NULL in one. Without a
-// key, a row of nothing but NULLs cannot be told from padding.
-Expr IsPresent(FoundRange found, size_t position) {
-  std::vector<ScopeColumn> witnesses = found.range->columns;
-  if (found.range->key_column) witnesses = {*found.range->key_column};
-  std::vector<Expr> terms;
-  for (ScopeColumn& column : UseAll(witnesses, position, found.place)) {
-    terms.push_back(MakeNot(MakeIsNull(std::move(column.value))));
-  }
-  return MakeOr(std::move(terms));
-}
-
 Expr WholeRowOf(FoundRange found, size_t position) {
   if (found.range->is_scalar) return Use(found.range->columns[0], position, found.place);
   std::vector<RecordField> fields;
@@ -98,8 +86,9 @@ Expr WholeRowOf(FoundRange found, size_t position) {
     values.push_back(std::move(column.value));
   }
   Expr record = MakeRecord(RecordType(std::move(fields)), std::move(values));
-  if (!found.range->may_be_padding) return record;
-  return MakeWhen(IsPresent(found, position), std::move(record));
+  const std::optional<ScopeColumn>& key = found.range->key_column;
+  if (!found.range->may_be_padding || !key) return record;
+  return MakeWhen(MakeNot(MakeIsNull(Use(*key, position, found.place))), std::move(record));
 }
 
 // The scope whose names make the best hint: the innermost that has any.

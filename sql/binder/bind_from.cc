@@ -114,6 +114,12 @@ Expr BindJoinCondition(const ast::Join& join, size_t position, Scope& scope, Sco
   return names.empty() ? MakeBool(true) : JoinUsing(join, names, left_columns, scope, context);
 }
 
+// Where no table's key tells a row of NULLs from padding, a column is added that does.
+void MarkPadded(BoundFrom& side) {
+  side.scope.MarkPadded();
+  if (side.scope.width() > Width(side.plan)) ProvideValue(side.plan, MakeBool(true));
+}
+
 // A left join with its inputs swapped, and its columns swapped back.
 Plan PlanRightJoin(Plan left, Plan right, Expr condition, BindContext& context) {
   std::vector<uint32_t> places;
@@ -154,8 +160,8 @@ class FromBinder {
     }
     if (lateral == arguments.end()) SubstituteOuterColumns(right.plan, arguments);
 
-    if (pads_left) left.scope.MarkPadded();
-    if (join.kind == Kind::kLeft || join.kind == Kind::kFull) right.scope.MarkPadded();
+    if (pads_left) MarkPadded(left);
+    if (join.kind == Kind::kLeft || join.kind == Kind::kFull) MarkPadded(right);
     Expr condition =
         BindJoinCondition(join, position, left.scope, std::move(right.scope), context_);
     JoinKind kind = join.kind == Kind::kInner ? JoinKind::kInner : JoinKind::kLeft;

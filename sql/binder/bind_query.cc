@@ -8,6 +8,7 @@
 #include "sql/binder/bind_select.h"
 #include "sql/binder/bind_with.h"
 #include "sql/binder/ordering.h"
+#include "sql/binder/outer_rows.h"
 #include "sql/binder/plan_subqueries.h"
 #include "sql/binder/set_operations.h"
 
@@ -90,6 +91,7 @@ Projection BindOpenQuery(const ast::Query& query, BindContext& context) {
   WithClause with(query.with, context, query.recursive);
   Projection projection = std::visit(BodyBinder{query, context}, query.body);
   projection.input = std::move(with).Wrap(std::move(projection.input));
+  FilterOuterRows(projection.input);
   return projection;
 }
 

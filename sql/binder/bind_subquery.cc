@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -11,10 +12,11 @@
 #include "sql/binder/columns.h"
 #include "sql/binder/lifted.h"
 #include "sql/binder/row_order.h"
+#include "sql/binder/same_plan.h"
 #include "sql/binder/single_row.h"
 #include "sql/expr/build.h"
-#include "sql/parser/errors.h"
 #include "sql/plan/build.h"
+#include "sql/plan/expressions.h"
 
 namespace freshet {
 namespace {
@@ -34,13 +36,25 @@ InnerPlan BindInner(const ast::Query& query, const ExprSite& site) {
   return {std::move(bound.plan), std::move(arguments), std::move(bound.column_names)};
 }
 
+// One that is written twice gets one number, so that GROUP BY and DISTINCT can match its calls.
+size_t NumberOf(LiftedSubquery subquery, std::vector<LiftedSubquery>& known) {
+  const auto is_same = [&subquery](const LiftedSubquery& other) {
+    return other.kind == subquery.kind && other.column_name == subquery.column_name &&
+           other.test == subquery.test && IsSamePlan(other.plan, subquery.plan);
+  };
+  const auto same = IsVolatile(subquery.plan) ? known.end() : std::ranges::find_if(known, is_same);
+  const auto number = static_cast<size_t>(same - known.begin());
+  if (number == known.size()) known.push_back(std::move(subquery));
+  return number;
+}
+
 Expr Lift(Kind kind, InnerPlan inner, std::optional<Expr> test, size_t position,
           BindContext& context) {
   const Type type = kind == Kind::kScalar ? inner.plan.types.front() : TypeId::kBool;
-  context.subqueries.push_back({kind, std::move(inner.plan), std::move(test), position});
-  if (inner.column_names.size() == 1) context.subqueries.back().column_name = inner.column_names[0];
-  return MakeLifted(LiftedKind::kSubquery, context.subqueries.size() - 1, type,
-                    std::move(inner.arguments));
+  LiftedSubquery subquery{kind, std::move(inner.plan), std::move(test), position};
+  if (inner.column_names.size() == 1) subquery.column_name = inner.column_names[0];
+  const size_t number = NumberOf(std::move(subquery), context.subqueries);
+  return MakeLifted(LiftedKind::kSubquery, number, type, std::move(inner.arguments));
 }
 
 void RequireOneColumn(const Plan& plan, size_t position) {
@@ -60,14 +74,14 @@ Plan RequireSingleRow(Plan plan) {
 }
 
 Plan CollectRows(Plan plan, size_t position, Parameters& parameters) {
-  if (plan.types.front().id == TypeId::kArray) {
-    throw NotSupported("ARRAY of a subquery that gives arrays", position);
-  }
+  const bool gives_arrays = plan.types.front().id == TypeId::kArray;
   AggregateCall collect{.kind = AggregateKind::kCollect, .order = ExposeOrder(plan)};
   Plan collected = MakeAggregate(std::move(plan), {}, {std::move(collect)});
-  Expr empty = Coerce({MakeConstant(Value::Text("{}", TypeId::kUnknown)), position},
-                      collected.types.front(), parameters);
-  Expr array = MakeForm(Form::kCoalesce, {ColumnOf(collected, 0), std::move(empty)});
+  Expr rows = ColumnOf(collected, 0);
+  if (gives_arrays) rows = MakeCall("stack_arrays", std::move(rows));
+  Expr empty =
+      Coerce({MakeConstant(Value::Text("{}", TypeId::kUnknown)), position}, rows.type, parameters);
+  Expr array = MakeForm(Form::kCoalesce, {std::move(rows), std::move(empty)});
   return MakeProject(std::move(collected), {std::move(array)});
 }
 

@@ -17,9 +17,18 @@ void CollectOuterColumns(const Expr& expr, std::map<uint32_t, Expr>& found) {
   for (const Expr& arg : expr.args) CollectOuterColumns(arg, found);
 }
 
-// Behind a guard it could not be a key, and the join would pair every row with every other.
-bool MayBeJoinKey(const Expr& term) {
-  return IsEqualityTerm(term) && std::ranges::all_of(term.args, ReadsColumns);
+bool CanFailBesidesOverflow(const Expr& expr) {
+  if (std::ranges::any_of(expr.args, CanFailBesidesOverflow)) return true;
+  if (const auto* call = std::get_if<Call>(&expr.node)) {
+    const std::string& name = call->function->name;
+    if (name == "+" || name == "-" || name == "*") return false;
+  }
+  Expr alone{expr.node, expr.type};
+  alone.args.reserve(expr.args.size());
+  for (const Expr& arg : expr.args) {
+    alone.args.push_back(arg.args.empty() ? arg : MakeColumn(0, arg.type));
+  }
+  return CanFail(alone);
 }
 
 }  // namespace
@@ -82,6 +91,21 @@ bool NodeMayFail(const Plan& plan) {
 bool MayFail(const Plan& plan) {
   return NodeMayFail(plan) ||
          std::ranges::any_of(plan.inputs, [](const Plan& input) { return MayFail(input); });
+}
+
+bool MayFailBesidesOverflow(const Expr& expr) {
+  return CanFail(expr) && CanFailBesidesOverflow(FoldConstants(expr));
+}
+
+bool MayFailBesidesOverflow(const Plan& plan) {
+  const auto expr_may_fail = [](const Expr* expr) { return MayFailBesidesOverflow(*expr); };
+  const auto input_may_fail = [](const Plan& input) { return MayFailBesidesOverflow(input); };
+  return std::ranges::any_of(ExpressionsOf(plan), expr_may_fail) ||
+         std::ranges::any_of(plan.inputs, input_may_fail);
+}
+
+bool MayBeJoinKey(const Expr& term) {
+  return IsEqualityTerm(term) && std::ranges::all_of(term.args, ReadsColumns);
 }
 
 std::vector<Expr> GuardFailingTerms(std::vector<Expr> terms, ExpansionBudget& expansion) {

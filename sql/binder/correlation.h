@@ -42,6 +42,14 @@ bool MayFail(const Expr& expr);
 bool NodeMayFail(const Plan& plan);
 bool MayFail(const Plan& plan);
 
+// As MayFail, but +, - and * are taken to succeed.
+bool MayFailBesidesOverflow(const Expr& expr);
+bool MayFailBesidesOverflow(const Plan& plan);
+
+// Behind a guard such a term could not be a key, and its join would pair every row with every
+// other.
+bool MayBeJoinKey(const Expr& term);
+
 // A subquery runs its conditions only on the rows that its correlation picks. So this ties each
 // term that can fail to the correlated ones, which keeps the optimizer from moving it beneath them.
 std::vector<Expr> GuardFailingTerms(std::vector<Expr> terms, ExpansionBudget& expansion);

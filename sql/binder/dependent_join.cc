@@ -5,6 +5,7 @@
 
 #include "sql/binder/columns.h"
 #include "sql/binder/domain.h"
+#include "sql/binder/outer_rows.h"
 #include "sql/binder/pull_up.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
@@ -38,12 +39,27 @@ bool KeepsEmptiness(const Plan& plan) {
   return Is<Project>(plan) || Is<Sort>(plan) || Is<Window>(plan);
 }
 
+// A strict comparison with the result would make its join an inner one, and the result a key that
+// is computed for every group. NULLIF with NULL changes no value, but is not strict.
+Expr KeepAboveJoin(Expr result) {
+  if (!IsComparable(result.type) || !MayFailBesidesOverflow(result)) return result;
+  Expr null = MakeNull(result.type);
+  return MakeForm(Form::kNullIf, {std::move(result), std::move(null)});
+}
+
+// A domain makes a view store the subquery's input, which is too much to pay for an overflow.
+bool MustWaitForRows(const Dependent& dependent) {
+  return dependent.waits_for_rows && !IsCorrelated(dependent.plan) &&
+         MayFailBesidesOverflow(dependent.plan);
+}
+
 }  // namespace
 
 DependentJoin::DependentJoin(Plan& rows, Dependent dependent, EmptyGroup empty_group,
                              ExpansionBudget& expansion)
     : rows_(rows), arguments_(std::exchange(dependent.arguments, {})), expansion_(expansion) {
   ComputeArguments(dependent.guard);
+  if (!dependent.guard && MustWaitForRows(dependent)) dependent.guard = MakeBool(true);
   const bool guards_failures = dependent.guard && MayFail(dependent.plan);
   if (!guards_failures && !IsCorrelated(dependent.plan)) {
     inner_.outputs = ColumnsOf(dependent.plan);
@@ -87,13 +103,13 @@ void DependentJoin::UseDomain(Dependent dependent, bool guards_failures, EmptyGr
     domain.guards_failures = true;
   }
 
-  Share(rows_);
+  Share(kOuterRows, rows_);
   Plan distinct = guards_failures ? MakeFilter(rows_, std::move(*dependent.guard)) : rows_;
   std::vector<Expr> values;
   values.reserve(members.size());
   for (const Expr& member : members) values.push_back(SubstituteOuterColumns(member, arguments_));
   distinct = MakeDistinct(MakeProject(std::move(distinct), std::move(values)));
-  Share(distinct);
+  Share(NewSharedId(), distinct);
   domain.id = shared_.back().first;
   domain.types = distinct.types;
 
@@ -106,13 +122,12 @@ void DependentJoin::UseDomain(Dependent dependent, bool guards_failures, EmptyGr
   }
 }
 
-void DependentJoin::Share(Plan& plan) {
-  const SharedId id = NewSharedId();
+void DependentJoin::Share(SharedId id, Plan& plan) {
   Plan get = MakeGet(id, plan.types);
   shared_.emplace_back(id, std::exchange(plan, std::move(get)));
 }
 
-void DependentJoin::ShareInner() { Share(inner_.plan); }
+void DependentJoin::ShareInner() { Share(NewSharedId(), inner_.plan); }
 
 Expr DependentJoin::OverPairs(Expr expr) const {
   return SubstituteOuterColumns(ShiftColumns(std::move(expr), Width(rows_)), arguments_);
@@ -167,7 +182,7 @@ std::vector<Expr> JoinSingleRow(Plan& rows, Dependent dependent, ExpansionBudget
     inner.outputs[i] = OrEmptyGroup(calls[i], std::move(inner.outputs[i]));
   }
   for (Expr& result : results) {
-    result = join.OverPairs(SubstituteColumns(std::move(result), inner.outputs));
+    result = join.OverPairs(SubstituteColumns(KeepAboveJoin(std::move(result)), inner.outputs));
   }
   Expr matches = join.OverPairs(MakeAnd(std::move(inner.terms)));
   rows = MakeJoin(JoinKind::kLeft, std::move(rows), std::move(inner.plan), std::move(matches));

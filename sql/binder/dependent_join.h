@@ -14,6 +14,7 @@ struct Dependent {
   std::vector<Expr> arguments;    // Over the outer rows: the values of the plan's OuterColumns.
   std::optional<Expr> guard;      // Outer rows where this is not true have no use for the answer.
   bool computes_outputs = false;  // The join's condition will read the subquery's columns.
+  bool waits_for_rows = false;    // Even if uncorrelated, it is not to fail without an outer row.
 };
 
 // An expression "of the subquery" is over the columns of `inner().plan` and OuterColumns.
@@ -43,7 +44,7 @@ class DependentJoin {
  private:
   void ComputeArguments(const std::optional<Expr>& guard);
   void UseDomain(Dependent dependent, bool guards_failures, EmptyGroup empty_group);
-  void Share(Plan& plan);
+  void Share(SharedId id, Plan& plan);
 
   Plan& rows_;
   std::vector<Expr> arguments_;

@@ -109,6 +109,14 @@ class DomainPusher {
     return MakeProject(std::move(input), std::move(exprs));
   }
 
+  // A term that reads the domain's one column, which is true, cannot be moved beneath its join.
+  void WaitForDomain(std::vector<Expr>& terms, uint32_t first) const {
+    for (Expr& term : terms) {
+      if (!MayFail(term) || MayBeJoinKey(term)) continue;
+      term = MakeWhen(DomainColumn(first, 0), std::move(term));
+    }
+  }
+
   // For a node whose inputs all have the domain's columns.
   Plan Rewrite(Plan plan, EmptyGroup empty_group) {
     if (auto* values = std::get_if<Values>(&plan.node)) return RewriteValues(std::move(*values));
@@ -122,6 +130,7 @@ class DomainPusher {
     const uint32_t first = Width(input) - width_;
     if (auto* filter = std::get_if<Filter>(&plan.node)) {
       std::vector<Expr> terms = SplitConjuncts(std::move(filter->predicate));
+      if (domain_.guards_failures) WaitForDomain(terms, first);
       Expr predicate = MakeAnd(GuardFailingTerms(std::move(terms), expansion_));
       return MakeFilter(std::move(input), ReadArguments(std::move(predicate), first));
     }

@@ -5,6 +5,7 @@
 #include "sql/binder/columns.h"
 #include "sql/binder/domain.h"
 #include "sql/binder/lifted.h"
+#include "sql/binder/outer_rows.h"
 #include "sql/binder/plan_subqueries.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
@@ -22,7 +23,7 @@ bool IsRowWise(const Plan& plan) {
 // Such a plan needs no join: the left rows themselves can be its domain, duplicates and all.
 Plan RunOnEachRow(Plan left, Dependent right, ExpansionBudget& expansion) {
   const uint32_t right_width = Width(right.plan);
-  const Domain domain{NewSharedId(), left.types, std::move(right.arguments)};
+  const Domain domain{kOuterRows, left.types, std::move(right.arguments)};
   Plan rows = RunForDomain(std::move(right.plan), domain, EmptyGroup::kKeep, expansion);
   std::vector<uint32_t> left_first;
   AppendRange(right_width, Width(rows), left_first);

@@ -101,6 +101,10 @@ class SubqueryJoiner {
         context_.subqueries[LiftedNumber(call, LiftedKind::kSubquery).value_or(0)];
     Dependent dependent{context_.expansion.Copy(subquery.plan), call.args};
     if (MayFail(subquery.plan) || MayFail(call)) dependent.guard = GuardCondition();
+    // A view cannot draw a domain from the last round of a recursion.
+    dependent.waits_for_rows =
+        !IsSingleRow(rows_) &&
+        std::ranges::none_of(context_.common_tables, &CommonTable::is_last_round);
     const bool serves_any_use = !dependent.guard && null_means == NullMeans::kNull;
     Expr answer = Join(subquery, std::move(dependent), null_means);
     if (serves_any_use) joined_.push_back({call, answer});

@@ -104,7 +104,13 @@ void Scope::Append(Scope right) {
 }
 
 void Scope::MarkPadded() {
-  for (Range& range : ranges_) range.may_be_padding = true;
+  const ScopeColumn witness{"", MakeColumn(width_, TypeId::kBool)};
+  const auto has_key = [](const Range& range) { return range.key_column.has_value(); };
+  if (!std::ranges::all_of(ranges_, has_key)) ++width_;
+  for (Range& range : ranges_) {
+    range.may_be_padding = true;
+    if (!range.key_column) range.key_column = witness;
+  }
 }
 
 void Scope::Merge(std::vector<ScopeColumn> merged, const std::optional<ast::Name>& alias) {

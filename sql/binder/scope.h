@@ -36,7 +36,7 @@ class Scope {
   // Adds the names of a join's right input. Throws if both have a relation of one name.
   void Append(Scope right);
 
-  // For the side of an outer join that may have no row.
+  // For the side of an outer join that may have no row. It may widen by a column, to hold true.
   void MarkPadded();
 
   // For USING: `merged` come first, in place of all that have their names.
@@ -50,7 +50,7 @@ class Scope {
     std::vector<ScopeColumn> columns;
     bool is_scalar = false;
     bool may_be_padding = false;
-    std::optional<ScopeColumn> key_column;  // Of a table: one that is never NULL.
+    std::optional<ScopeColumn> key_column;  // One that is NULL only in padding.
   };
 
   // These give null if the name is left to an enclosing query, and throw if it is wrong here.

@@ -138,9 +138,9 @@ std::vector<Type> CommonTypes(ast::SetOperator op, const Projection& left, const
   std::vector<Type> types;
   for (size_t i = 0; i < right.outputs.size(); ++i) {
     const Located& output = right.outputs[i];
-    const Type common =
-        RequireCommonType(left.outputs[i].type(), output.type(), keyword, output.position);
-    types.push_back(common.id == TypeId::kUnknown ? TypeId::kText : common);
+    const Type common = RequireCommonType(OpenTypeOf(left.outputs[i].expr), OpenTypeOf(output.expr),
+                                          keyword, output.position);
+    types.push_back(WithTextForUnknown(common));
     if (compares) RequireEquality(types.back(), left.outputs[i].position);
   }
   return types;

@@ -73,8 +73,10 @@ bool CallCanFail(const ScalarFunction& function, const Expr& expr) {
   if (!function.can_fail) return false;
   if (expr.type.id == TypeId::kNumeric)
     return MostDigitsOfCall(function.name, expr.args) == kTooMany;
-  if (expr.args.size() != 2) return true;
   const std::string& name = function.name;
+  if (expr.args.size() == 3 && (name == "substring" || name == "substr"))
+    return IntegerConstant(expr.args[2]).value_or(-1) < 0;
+  if (expr.args.size() != 2) return true;
   const Expr& left = expr.args[0];
   const Expr& right = expr.args[1];
   if (IsInteger(expr.type.id)) return !IsSafeDivisor(name, right);

@@ -46,7 +46,7 @@ bool CheckLinear(const Plan& plan, std::set<SharedId>& recursive) {
 
 // Under UNION, a DISTINCT at the top of the step removes nothing that would stay.
 void DropNeedlessDistinct(Plan& step) {
-  if (Is<Project>(step)) return DropNeedlessDistinct(step.inputs[0]);
+  if (Is<Project>(step) || Is<Let>(step)) return DropNeedlessDistinct(step.inputs.back());
   const auto* aggregate = std::get_if<Aggregate>(&step.node);
   if (aggregate == nullptr || !aggregate->calls.empty() || aggregate->keys.empty()) return;
   const std::vector<uint32_t> keys = aggregate->keys;

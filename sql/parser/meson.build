@@ -21,6 +21,7 @@ parser_dep = declare_dependency(
       'parse_window.cc',
       'parser.cc',
       'query_height.cc',
+      'search_cycle.cc',
       'spelling.cc',
       'token_stream.cc',
     ),

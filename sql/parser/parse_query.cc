@@ -11,6 +11,7 @@
 #include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_window.h"
+#include "sql/parser/search_cycle.h"
 #include "sql/types/keywords.h"
 
 namespace freshet {
@@ -225,7 +226,7 @@ ast::CommonTable ParseCommonTable(TokenStream& in) {
   }
   table.query = std::make_unique<ast::Query>(ParseQuery(in));
   in.Expect(")");
-  in.RefuseAny({"search", "cycle"});
+  ParseSearchAndCycle(in, table);
   return table;
 }
 

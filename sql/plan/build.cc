@@ -125,7 +125,7 @@ Plan MakeUnnest(Plan input, Unnest unnest, std::span<const Type> element_types) 
 
 SharedId NewSharedId() {
   static std::atomic<uint32_t> next = 0;
-  return SharedId{next++};
+  return SharedId{next++ % UINT32_MAX};  // The binder keeps the greatest for itself.
 }
 
 Plan MakeLet(SharedId id, Plan shared, Plan result) {

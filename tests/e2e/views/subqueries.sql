@@ -54,3 +54,16 @@ SELECT bike FROM scans INTERSECT ALL SELECT origin FROM trips EXCEPT ALL SELECT 
 
 -- name: ordered_input_of_an_aggregate
 SELECT string_agg(city, '/') FROM (SELECT city FROM docks ORDER BY id DESC) s;
+
+-- name: lateral_behind_where
+SELECT trip, n FROM scans s, LATERAL (SELECT count(*) AS n FROM docks WHERE id < 6 / s.battery) near
+WHERE battery <> 0;
+
+-- name: uncorrelated_division
+SELECT id FROM docks WHERE racks IN (SELECT 6 / battery FROM scans WHERE battery <> 0);
+
+-- name: recursion_in_both_directions
+WITH RECURSIVE near (id) AS (
+  SELECT 1::bigint UNION (WITH last AS (TABLE near)
+                  SELECT bike FROM scans JOIN last ON trip = id UNION SELECT trip FROM scans JOIN last ON bike = id))
+SELECT id FROM near;

@@ -99,7 +99,7 @@ TEST(ParserTest, PointsAtWhatItRefuses) {
        "42601@39 WITH ORDINALITY cannot be used with a column definition list"},
       {"SELECT f() OVER (ROWS UNBOUNDED FOLLOWING)",
        "42P20@22 frame start cannot be UNBOUNDED FOLLOWING"},
-      {"WITH RECURSIVE a AS (TABLE a) CYCLE n", "0A000@30 CYCLE is not supported"},
+      {"WITH RECURSIVE a AS (TABLE a) CYCLE n", "42601@15 WITH query is not recursive"},
       {"ALTER TYPE t RENAME TO u", "0A000@0 ALTER TYPE is not supported"},
       {"CREATE TABLE t (a int REFERENCES u)", "0A000@22 a foreign key is not supported"},
       {"CREATE SEQUENCE s", "0A000@0 CREATE SEQUENCE is not supported"},

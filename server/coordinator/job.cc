@@ -100,8 +100,9 @@ bool Job::Step() {
   for (const auto& input : inputs_) input->Resume();
   // A new job steps even without input: an aggregate of no rows has a row.
   const bool is_new = state() == JobState::kBackfilling && !circuit_;
-  if (!is_new && std::none_of(inputs_.begin(), inputs_.end(),
-                              [](const auto& input) { return input->HasChanges(); }))
+  if (!is_new && backlog_ == Backlog::kNone &&
+      std::none_of(inputs_.begin(), inputs_.end(),
+                   [](const auto& input) { return input->HasChanges(); }))
     return false;
   try {
     RunStep();
@@ -125,6 +126,7 @@ void Job::RunStep() {
   size_t bytes = 0;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (!inputs_[i]->HasChanges()) continue;
+    if (backlog_ == Backlog::kReleasing && inputs_[i]->IsScanning()) continue;
     inputs_[i]->Read([&](Batch changes) {
       if (state() == JobState::kBackfilling) status_.rows_read += changes.size();
       bytes += changes.bytes();
@@ -132,15 +134,36 @@ void Job::RunStep() {
       return bytes < kCatchUpBytes && context_.clock.Steady() < deadline;
     });
   }
-  circuit_->Finish();
+  EndStep();
   for (const auto& input : inputs_) input->Accept();
   status_.rows_set_aside = circuit_->rows_set_aside();
+}
+
+void Job::EndStep() {
+  if (backlog_ != Backlog::kReleasing && MayHold()) {
+    circuit_->Hold();
+    backlog_ = Backlog::kHolding;
+  } else if (backlog_ == Backlog::kNone) {
+    circuit_->Finish();
+  } else {
+    const bool done = circuit_->Release(context_.clock.Steady() + kCatchUpTime);
+    backlog_ = done ? Backlog::kNone : Backlog::kReleasing;
+  }
+}
+
+// Only a new job scans, and a crash removes that whole, so its stored state may lag its cursors.
+// What it holds cannot be evicted between steps, and must leave room for the other jobs.
+bool Job::MayHold() const {
+  return circuit_->CanHold() &&
+         std::ranges::any_of(inputs_, [](const auto& input) { return input->IsScanning(); }) &&
+         circuit_->cache_bytes() < context_.budget.Share(MemoryUse::kStateCache) / 3 * 2;
 }
 
 void Job::Halt(SqlError cause) {
   if (!cancel_->cancelled())
     spdlog::error("{} \"{}\" is halted: {}", KindName(relation_->kind), name_, cause.message());
   circuit_.reset();
+  backlog_ = Backlog::kNone;
   for (const storage::KeyspaceId keyspace : keyspaces_) context_.store.Discard(keyspace);
   if (ChangeLog* log = upstreams_.FindLog(relation_->id)) log->ForgetEpoch();
   for (const auto& input : inputs_) input->Park();
@@ -171,7 +194,8 @@ bool Job::EndEpoch() {
 
   const bool caught_up = std::all_of(inputs_.begin(), inputs_.end(),
                                      [](const auto& input) { return input->IsCaughtUp(); });
-  if (caught_up && state() != JobState::kHalted) status_.state = JobState::kLive;
+  if (caught_up && backlog_ == Backlog::kNone && state() != JobState::kHalted)
+    status_.state = JobState::kLive;
   std::string record = Record();
   if (record == stored_record_) return false;
   StageRecord(context_.store, kJobsKeyspace, relation_->id, record);

@@ -42,8 +42,10 @@ class Job {
   const JobStatus& status() const { return status_; }
   const std::optional<SqlError>& failure() const { return failure_; }
 
-  // Null unless the job has run since the start, and is not halted.
-  Operator* LargestCache() const { return circuit_ ? &circuit_->LargestCache() : nullptr; }
+  // Null unless the job has run since the start, is not halted, and has finished its last step.
+  Operator* LargestCache() const {
+    return circuit_ && backlog_ == Backlog::kNone ? &circuit_->LargestCache() : nullptr;
+  }
 
   // An epoch calls one of these two. Step returns whether there was anything to do.
   bool Step();
@@ -57,7 +59,12 @@ class Job {
   void Erase() { Erase(context_.store, relation_->id, Record()); }
 
  private:
+  // What its operators owe the store and each other between steps.
+  enum class Backlog : uint8_t { kNone, kHolding, kReleasing };
+
   void RunStep();
+  void EndStep();
+  bool MayHold() const;
   void Halt(SqlError cause);
   std::string Record() const;
 
@@ -71,6 +78,7 @@ class Job {
   std::vector<storage::KeyspaceId> keyspaces_;
   std::vector<std::unique_ptr<JobInput>> inputs_;  // One for each leaf.
   std::unique_ptr<Circuit> circuit_;
+  Backlog backlog_ = Backlog::kNone;
   JobStatus status_;
   std::optional<SqlError> failure_;
   std::string awaited_;  // Why it cannot catch up yet.

@@ -3,38 +3,11 @@
 #include <optional>
 #include <utility>
 
+#include "server/coordinator/initial_rows.h"
 #include "server/coordinator/offsets.h"
-#include "sql/catalog/keyspaces.h"
-#include "sql/query/execute.h"
 
 namespace freshet {
 namespace {
-
-// The rows that a leaf has when a job starts, read over several epochs.
-class InitialRows {
- public:
-  InitialRows(const Plan& leaf, const JobContext& context)
-      : query_{.cancel = &context.cancel, .budget = &context.budget} {
-    if (const auto* scan = std::get_if<Scan>(&leaf.node)) {
-      query_.stored_rows = [pinned = context.store.Head(RowsKeyspace(scan->relation))](RelationId) {
-        return pinned;
-      };
-    }
-    rows_ = OpenQuery(leaf, query_);
-  }
-
-  // Returns whether they have all been read.
-  bool Read(const Consume& consume) {
-    while (std::optional<Batch> batch = rows_->Next()) {
-      if (!consume(std::move(*batch))) return false;
-    }
-    return true;
-  }
-
- private:
-  QueryContext query_;
-  std::unique_ptr<BatchStream> rows_;
-};
 
 class ConstantInput final : public JobInput {
  public:
@@ -63,6 +36,7 @@ class StoredInput final : public JobInput {
 
   bool HasChanges() const override { return position_ || log_->ChangedThisEpoch(); }
   bool IsCaughtUp() const override { return !position_; }
+  bool IsScanning() const override { return unread_ != nullptr; }
 
   void Read(const Consume& consume) override {
     if (unread_ && !unread_->Read(consume)) return;

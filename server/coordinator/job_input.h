@@ -25,6 +25,8 @@ class JobInput {
 
   virtual bool HasChanges() const = 0;
   virtual bool IsCaughtUp() const = 0;
+  // Whether it is still reading the rows that were there at first. A step need not Read those.
+  virtual bool IsScanning() const { return false; }
   virtual std::string Problem() const { return {}; }
 
   // Gives this step's changes. The cursor moves only if the step succeeds and is not parked.

@@ -7,6 +7,7 @@ coordinator_dep = declare_dependency(
       'coordinator.cc',
       'engine.cc',
       'inbox.cc',
+      'initial_rows.cc',
       'job.cc',
       'job_input.cc',
       'publisher.cc',

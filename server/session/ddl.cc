@@ -12,7 +12,6 @@
 #include "server/session/build_index.h"
 #include "server/session/job_control.h"
 #include "sql/catalog/dependencies.h"
-#include "sql/optimizer/optimizer.h"
 
 namespace freshet {
 namespace {
@@ -165,7 +164,7 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
     for (const Relation& index : create.indexes) BuildIndex(index, *relation, context);
     return relation;
   }
-  PlanView(*relation);
+  PlanJob(*relation, context);
   StartRequest start = PrepareStart(relation, context);
   context.transaction.Add(relation);
   StartJob(std::move(start), context);

@@ -9,6 +9,7 @@
 #include "server/coordinator/coordinator.h"
 #include "server/session/pending_request.h"
 #include "server/session/reading.h"
+#include "sql/optimizer/optimizer.h"
 
 namespace freshet {
 namespace {
@@ -59,6 +60,12 @@ void ReportProgress(const Relation& relation, const StatementContext& context) {
 }
 
 }  // namespace
+
+void PlanJob(Relation& relation, const StatementContext& context) {
+  PlanView(relation, [&](RelationId input) {
+    return context.transaction.Rows(*context.view.snapshot, input).EstimateBytes();
+  });
+}
 
 StartRequest PrepareStart(const RelationPtr& relation, const StatementContext& context) {
   StartRequest request{.relation = relation};

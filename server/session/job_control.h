@@ -7,6 +7,9 @@
 
 namespace freshet {
 
+// Plans a view or sink for the sizes that its inputs have now.
+void PlanJob(Relation& relation, const StatementContext& context);
+
 // Finds the range of each source that the planned `relation` must read to be up to date.
 StartRequest PrepareStart(const RelationPtr& relation, const StatementContext& context);
 

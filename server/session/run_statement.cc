@@ -48,15 +48,17 @@ Plan WithCurrentNames(Plan plan, const Catalog& catalog) {
 }
 
 struct ExplainedPlan {
-  Plan operator()(const BoundQuery& query) const { return OptimizeQuery(query.plan, &catalog); }
+  Plan operator()(const BoundQuery& query) const {
+    return OptimizeQuery(query.plan, context.view.catalog.get());
+  }
   Plan operator()(const BoundCreate& create) const {
     Relation relation = create.relation;
-    if (RunsAsJob(relation)) PlanView(relation);
+    if (RunsAsJob(relation)) PlanJob(relation, context);
     return PlanOf(relation);
   }
   Plan operator()(const RelationPtr& relation) const { return PlanOf(*relation); }
 
-  const Catalog& catalog;
+  const StatementContext& context;
 };
 
 // Keeps the whole compiled statement, which the cache may drop while its rows are read.
@@ -123,7 +125,7 @@ class Runner {
   Result operator()(const BoundExplain& explain) const {
     const Catalog& catalog = *context_.view.catalog;
     const std::array<std::vector<std::string>, 1> lines = {ExplainPlan(
-        WithCurrentNames(std::visit(ExplainedPlan{catalog}, explain.subject), catalog))};
+        WithCurrentNames(std::visit(ExplainedPlan{context_}, explain.subject), catalog))};
     return TextResult("EXPLAIN", lines);
   }
   Result operator()(const ast::Command& /*command*/) const {

@@ -58,18 +58,11 @@ class AggregateShard final : public Shard {
     return groups;
   }
 
-  void Flush() override {
-    table_->Settle(changed_);
-    ForEachPass(changed_, [&](std::span<const uint32_t> groups) {
-      Store(groups);
-      EmitDifferences(groups, std::span(old_rows_).subspan(
-                                  static_cast<size_t>(groups.data() - changed_.data())));
-    });
-    writer_.Stage();
-    changed_.clear();
-    old_rows_.clear();
-    old_row_bytes_ = Arena();
-    if (IsMostlyEmptied(emptied_, table_->size())) KeepUsedAfter(0);
+  void Flush() override { FlushLast(changed_.size()); }
+
+  bool FlushSome() override {
+    FlushLast(std::min(changed_.size(), kEntriesPerRelease));
+    return !changed_.empty();
   }
 
   void Evict() override {
@@ -99,6 +92,22 @@ class AggregateShard final : public Shard {
     ByteRows rows;
     std::vector<uint32_t> places;  // For each row, which of the groups it is of.
   };
+
+  void FlushLast(size_t count) {
+    const std::span<const uint32_t> flushed = std::span(changed_).last(count);
+    table_->Settle(flushed);
+    ForEachPass(flushed, [&](std::span<const uint32_t> groups) {
+      Store(groups);
+      EmitDifferences(groups, std::span(old_rows_).subspan(
+                                  static_cast<size_t>(groups.data() - changed_.data())));
+    });
+    writer_.Stage();
+    changed_.resize(changed_.size() - count);
+    old_rows_.resize(changed_.size());
+    if (!changed_.empty()) return;
+    old_row_bytes_ = Arena();
+    if (IsMostlyEmptied(emptied_, table_->size())) KeepUsedAfter(0);
+  }
 
   void LoadFrom(size_t first) {
     if (first == table_->size()) return;
@@ -239,14 +248,13 @@ class AggregateOperator final : public ShardedOperator {
   }
 
   void Push(size_t /*port*/, const Batch& changes) override {
-    std::vector<Column> key_columns;
-    key_columns.reserve(keys_.size());
-    for (const uint32_t index : keys_) key_columns.push_back(changes.columns[index]);
-    const HashedKeys keys(EncodeKeys(key_columns, changes.size()));
+    const HashedKeys keys(changes, keys_);
     Route(keys, AllRows(changes.size()), [&](Shard& shard, std::span<const uint32_t> rows) {
       static_cast<AggregateShard&>(shard).Process(keys, changes, rows);
     });
   }
+
+  void Hold() override {}
 
   void Finish() override {
     if (std::exchange(owes_first_row_, false)) {

@@ -159,6 +159,7 @@ class Circuit::Builder {
   }
 
   void BuildFixpoint(const Fixpoint& fixpoint, const Plan& plan, Outlet outlet) {
+    circuit_.has_recursion_ = true;
     const Outlet step_input = Share(fixpoint.id);
     const size_t first = circuit_.operators_.size() + 1;
     const auto end = std::make_shared<size_t>();
@@ -213,6 +214,32 @@ void Circuit::Finish() {
   RunQueued();
   FinishOperators(0, operators_.size());
   failed_.Flush();
+}
+
+void Circuit::Hold() {
+  RunQueued();
+  for (size_t i = operators_.size(); i-- > 0;) operators_[i]->Hold();
+  failed_.Flush();
+}
+
+bool Circuit::Release(std::chrono::steady_clock::time_point deadline) {
+  RunQueued();
+  for (size_t i = operators_.size(); i-- > 0;) {
+    while (operators_[i]->Release()) {
+      if (context_.clock.Steady() < deadline) continue;
+      Hold();
+      return false;
+    }
+    operators_[i]->Finish();
+  }
+  failed_.Flush();
+  return true;
+}
+
+size_t Circuit::cache_bytes() const {
+  size_t total = 0;
+  for (const auto& each : operators_) total += each->cache_bytes();
+  return total;
 }
 
 Operator& Circuit::LargestCache() const {

@@ -1,6 +1,7 @@
 // The running form of a stored plan: its operators, connected, over their state in the store.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -31,6 +32,15 @@ class Circuit {
   // Ends a step. If this or Push throws, the circuit is of no more use.
   void Finish();
 
+  // For a backfill. Hold ends a step, but leaves joins and aggregates unfinished. Release ends one
+  // too, and works that off until the deadline; it returns whether it got as far as Finish would.
+  void Hold();
+  bool Release(std::chrono::steady_clock::time_point deadline);
+
+  // False if it has a recursion, whose every round finishes the operators in it.
+  bool CanHold() const { return !has_recursion_; }
+
+  size_t cache_bytes() const;
   int64_t rows_set_aside() const { return failed_.count(); }
 
   // The operator with the most state in memory; there is always one.
@@ -48,6 +58,7 @@ class Circuit {
   std::vector<FanOut> inputs_;
   std::vector<std::pair<size_t, Batch>> queued_;
   size_t queued_rows_ = 0;
+  bool has_recursion_ = false;
 };
 
 }  // namespace freshet

@@ -119,26 +119,18 @@ class JoinShard final : public Shard {
     last_used_.resize(index_.size());
     ++stamp_;
     const bool keeps_rows = arrival.port == 0 || GivesPairs(kind_);
-    for (size_t i = 0; i < rows.size(); ++i) {
-      last_used_[entries[i]] = stamp_;
-      if (keeps_rows)
-        sides_[arrival.port].Add(entries[i], arrival.rows[rows[i]],
-                                 arrival.changes.weights[rows[i]]);
+    for (const uint32_t entry : entries) last_used_[entry] = stamp_;
+    JoinSide& side = sides_[arrival.port];
+    for (size_t i = 0; keeps_rows && i < rows.size(); ++i) {
+      side.Prefetch(entries, i);
+      side.Add(entries[i], arrival.rows[rows[i]], arrival.changes.weights[rows[i]]);
     }
     if (GivesPairs(kind_)) Probe(arrival, rows, entries);
     if (kind_ != JoinKind::kInner) CountAndEmitLoneRows(arrival, rows, entries);
   }
 
-  void Flush() override {
-    for (JoinSide& side : sides_) emptied_ += side.Flush();
-    const std::array<std::vector<uint32_t>, 2> flipped = counts_.Flush();
-    for (const size_t port : {0U, 1U}) {
-      for (const bool matched : {false, true}) RestateLoneRows(1 - port, flipped[port], matched);
-      emptied_ += static_cast<size_t>(
-          std::ranges::count_if(flipped[port], [&](uint32_t entry) { return IsEmpty(entry); }));
-    }
-    if (IsMostlyEmptied(emptied_, index_.size())) KeepUsedAfter(0);
-  }
+  void Flush() override { FlushAtMost(SIZE_MAX); }
+  bool FlushSome() override { return FlushAtMost(kEntriesPerRelease); }
 
   void Evict() override {
     complete_ = false;
@@ -157,6 +149,20 @@ class JoinShard final : public Shard {
   JoinSide MakeSide(size_t port) const {
     return {context_, BagsKeyspace(plan_, context_.job, port),
             PagesKeyspace(plan_, context_.job, port), plan_.inputs[port].append_only, index_};
+  }
+
+  // Returns whether any entry is still to be flushed.
+  bool FlushAtMost(size_t entries) {
+    for (JoinSide& side : sides_) emptied_ += side.Flush(entries);
+    const std::array<std::vector<uint32_t>, 2> flipped = counts_.Flush(entries);
+    for (const size_t port : {0U, 1U}) {
+      for (const bool matched : {false, true}) RestateLoneRows(1 - port, flipped[port], matched);
+      emptied_ += static_cast<size_t>(
+          std::ranges::count_if(flipped[port], [&](uint32_t entry) { return IsEmpty(entry); }));
+    }
+    if (!sides_[0].IsFlushed() || !sides_[1].IsFlushed() || !counts_.IsFlushed()) return true;
+    if (IsMostlyEmptied(emptied_, index_.size())) KeepUsedAfter(0);
+    return false;
   }
 
   bool IsEmpty(uint32_t entry) const {
@@ -230,6 +236,7 @@ class JoinShard final : public Shard {
     Probes missed;
     Probes paged;
     for (size_t i = 0; i < rows.size(); ++i) {
+      other.Prefetch(entries, i);
       if (!other.IsLoaded(entries[i])) {
         missed.emplace_back(entries[i], rows[i]);
       } else if (matches.AddBag(rows[i], other.Read(entries[i]))) {
@@ -325,7 +332,7 @@ class JoinOperator final : public ShardedOperator {
       std::ranges::set_difference(AllRows(changes.size()), matchable, std::back_inserter(others));
       outlet_.Emit(LoneRows(plan_, port, changes.Take(others), /*matched=*/false));
     }
-    const HashedKeys keys(EncodeKeys(changes.Select(key_columns).columns, changes.size()));
+    const HashedKeys keys(changes, key_columns);
     const ByteRows rows = port == 0 || GivesPairs(join_.kind)
                               ? EncodeRows(changes.columns, changes.size())
                               : ByteRows();
@@ -334,6 +341,8 @@ class JoinOperator final : public ShardedOperator {
       static_cast<JoinShard&>(shard).Process(arrival, part);
     });
   }
+
+  void Hold() override {}
 
  private:
   const Plan& plan_;

@@ -1,5 +1,6 @@
 #include "sql/dataflow/join_side.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "storage/store/bag.h"
@@ -144,15 +145,16 @@ void JoinSide::FlushEntry(uint32_t entry) {
   }
 }
 
-size_t JoinSide::Flush() {
+size_t JoinSide::Flush(size_t most_entries) {
   net_copies_ = {};
   size_t emptied = 0;
-  for (const uint32_t entry : changed_) {
+  const size_t left = changed_.size() - std::min(changed_.size(), most_entries);
+  for (const uint32_t entry : std::span(changed_).subspan(left)) {
     FlushEntry(entry);
     if (IsEmpty(entry)) ++emptied;
     bag_writer_.StageIfLarge();
   }
-  changed_.clear();
+  changed_.resize(left);
   bag_writer_.Stage();
   page_writer_.Stage();
   return emptied;

@@ -32,6 +32,17 @@ class JoinSide {
 
   void Add(uint32_t entry, std::string_view row, int64_t weight);
 
+  // For a loop over `entries` that is at `current`: fetches the bags ahead, and then their ends.
+  void Prefetch(std::span<const uint32_t> entries, size_t current) const {
+    constexpr size_t kStage = 6;
+    if (current + 2 * kStage >= entries.size()) return;
+    const Bag& later = bags_[entries[current + 2 * kStage]];
+    __builtin_prefetch(&later.rows);
+    __builtin_prefetch(&later.loaded);
+    const std::string& rows = bags_[entries[current + kStage]].rows;
+    __builtin_prefetch(rows.data() + rows.size());
+  }
+
   bool IsLoaded(uint32_t entry) const { return bags_[entry].loaded; }
   bool IsEmpty(uint32_t entry) const { return bags_[entry].loaded && bags_[entry].rows.empty(); }
 
@@ -46,8 +57,9 @@ class JoinSide {
   // The pages of an entry whose bag has the mark; each value is a bag.
   storage::Cursor ScanPages(uint32_t entry) const;
 
-  // Stages what was added. Returns how many entries that left empty.
-  size_t Flush();
+  // Stages what was added to at most so many entries. Returns how many of them that left empty.
+  size_t Flush(size_t most_entries);
+  bool IsFlushed() const { return changed_.empty(); }
 
   // After a flush, keeps only `entries`, numbered from 0 in that order.
   void Keep(std::span<const uint32_t> entries);

@@ -14,6 +14,9 @@ HashedKeys::HashedKeys(ByteRows encoded) : keys(std::move(encoded)), hashes(keys
   for (size_t row = 0; row < hashes.size(); ++row) hashes[row] = HashBytes(keys[row]);
 }
 
+HashedKeys::HashedKeys(const Batch& rows, std::span<const uint32_t> columns)
+    : HashedKeys(EncodeKeys(rows.Select(columns).columns, rows.size())) {}
+
 size_t KeyIndex::bytes() const {
   return slots_.size() * sizeof(Slot) + keys_.capacity() * sizeof(std::string_view) +
          arena_.bytes();
@@ -27,11 +30,19 @@ size_t KeyIndex::Locate(std::string_view key, uint32_t hash) const {
   }
 }
 
+// A look-up reads a slot, then where its key is, then the key. Each is fetched a stage earlier.
 void KeyIndex::Prefetch(const HashedKeys& keys, std::span<const uint32_t> rows,
                         size_t current) const {
-  constexpr size_t kAhead = 12;
-  if (current + kAhead >= rows.size()) return;
-  __builtin_prefetch(&slots_[keys.hashes[rows[current + kAhead]] & (slots_.size() - 1)]);
+  constexpr size_t kStage = 6;
+  if (slots_.size() < kLeastPrefetchedSlots || current + 3 * kStage >= rows.size()) return;
+  const auto slot_at = [&](size_t stage) -> const Slot& {
+    return slots_[keys.hashes[rows[current + stage * kStage]] & (slots_.size() - 1)];
+  };
+  __builtin_prefetch(&slot_at(3));
+  if (const uint32_t number = slot_at(2).number; number != kAbsent)
+    __builtin_prefetch(&keys_[number]);
+  if (const uint32_t number = slot_at(1).number; number != kAbsent)
+    __builtin_prefetch(keys_[number].data());
 }
 
 void KeyIndex::Grow() {

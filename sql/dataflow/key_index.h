@@ -15,6 +15,7 @@ namespace freshet {
 // Keys with their hashes. The low half of a hash picks a slot and the high half a shard.
 struct HashedKeys {
   explicit HashedKeys(ByteRows encoded);
+  HashedKeys(const Batch& rows, std::span<const uint32_t> columns);
 
   ByteRows keys;
   std::vector<uint64_t> hashes;
@@ -40,6 +41,8 @@ class KeyIndex {
   std::vector<uint32_t> Find(const HashedKeys& keys, std::span<const uint32_t> rows) const;
 
  private:
+  static constexpr size_t kLeastPrefetchedSlots = 8192;  // Fewer stay in the CPU's cache.
+
   struct Slot {
     uint32_t hash = 0;
     uint32_t number = kAbsent;

@@ -1,5 +1,6 @@
 #include "sql/dataflow/match_counts.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -29,10 +30,11 @@ void MatchCounts::Add(uint32_t entry, size_t port, int64_t weight) {
   if (!std::exchange(counts_[entry].changed, true)) changed_.push_back(entry);
 }
 
-std::array<std::vector<uint32_t>, 2> MatchCounts::Flush() {
+std::array<std::vector<uint32_t>, 2> MatchCounts::Flush(size_t most_entries) {
   std::array<std::vector<uint32_t>, 2> flipped;
   std::string stored;
-  for (const uint32_t entry : std::exchange(changed_, {})) {
+  const size_t left = changed_.size() - std::min(changed_.size(), most_entries);
+  for (const uint32_t entry : std::span(changed_).subspan(left)) {
     Counts& counts = counts_[entry];
     counts.changed = false;
     stored.clear();
@@ -49,6 +51,7 @@ std::array<std::vector<uint32_t>, 2> MatchCounts::Flush() {
     }
     writer_.StageIfLarge();
   }
+  changed_.resize(left);
   writer_.Stage();
   return flipped;
 }

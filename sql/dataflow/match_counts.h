@@ -31,8 +31,10 @@ class MatchCounts {
   bool HasRows(uint32_t entry, size_t port) const { return counts_[entry].had_rows[port]; }
   bool IsEmpty(uint32_t entry) const { return counts_[entry].rows == std::array<int64_t, 2>{}; }
 
-  // Stages the counts. Gives, for each input, the entries for which HasRows has changed.
-  std::array<std::vector<uint32_t>, 2> Flush();
+  // Stages at most so many counts. Gives, for each input, the entries for which HasRows has
+  // changed.
+  std::array<std::vector<uint32_t>, 2> Flush(size_t most_entries);
+  bool IsFlushed() const { return changed_.empty(); }
 
   // After a flush, keeps only `entries`, numbered from 0 in that order.
   void Keep(std::span<const uint32_t> entries);

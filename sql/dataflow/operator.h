@@ -39,7 +39,13 @@ class Operator {
   // Ends a step: hands on what was held back, and stages changed state in the store.
   virtual void Finish() {}
 
-  // State held in memory. Between steps, Evict lets go of the colder half.
+  // A backfill, whose output nobody reads yet, may end a step with Hold instead. A key that comes
+  // in many steps is then written and handed on once. Release does a bounded part of what that left
+  // for Finish, and returns whether there is more.
+  virtual void Hold() { Finish(); }
+  virtual bool Release() { return false; }
+
+  // State held in memory. After Finish, Evict lets go of the colder half.
   virtual size_t cache_bytes() const { return 0; }
   virtual void Evict() {}
 };

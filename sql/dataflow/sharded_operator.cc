@@ -84,6 +84,16 @@ void ShardedOperator::Finish() {
   }
 }
 
+bool ShardedOperator::Release() {
+  context_.workers.ForEach(slots_.size(), [&](size_t i) {
+    Slot& slot = *slots_[i];
+    if (slot.unflushed_rows == 0) return;
+    if (!slot.shard->FlushSome()) slot.unflushed_rows = 0;
+    slot.memory.Resize(slot.shard->bytes());
+  });
+  return std::ranges::any_of(slots_, [](const auto& slot) { return slot->unflushed_rows > 0; });
+}
+
 size_t ShardedOperator::cache_bytes() const {
   size_t total = 0;
   for (const auto& slot : slots_) total += slot->memory.bytes();

@@ -16,6 +16,9 @@
 
 namespace freshet {
 
+// A few milliseconds of work, and enough for a run that is worth keeping.
+inline constexpr size_t kEntriesPerRelease = 16'384;
+
 // Used by one thread at a time.
 class Shard {
  public:
@@ -23,6 +26,12 @@ class Shard {
 
   // Hands on what is held back, and stages every changed entry. It may run in mid-step.
   virtual void Flush() = 0;
+
+  // Flushes about kEntriesPerRelease entries, and returns whether that left any.
+  virtual bool FlushSome() {
+    Flush();
+    return false;
+  }
 
   // After a flush, forgets the entries that were used longest ago: half of them or more.
   virtual void Evict() = 0;
@@ -33,6 +42,7 @@ class Shard {
 class ShardedOperator : public Operator {
  public:
   void Finish() override;
+  bool Release() final;
   size_t cache_bytes() const final;
   void Evict() final;
 

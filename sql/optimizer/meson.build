@@ -6,6 +6,7 @@ optimizer_dep = declare_dependency(
       'access_path.cc',
       'avoid_arrays.cc',
       'check_recursion.cc',
+      'estimates.cc',
       'find_top_n.cc',
       'fold_constants.cc',
       'hoist_lets.cc',

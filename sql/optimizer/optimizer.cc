@@ -19,10 +19,10 @@ namespace {
 constexpr uint32_t kMaxOperators = UINT16_MAX;
 
 // Pruning comes first too, so that expressions which nothing reads do not hold back a rewrite.
-Plan PlaceOperators(Plan plan) {
+Plan PlaceOperators(Plan plan, const StoredBytes& stored_bytes) {
   plan = FoldPlanConstants(PruneColumns(HoistLets(std::move(plan))));
   plan = FoldPlanConstants(LiftProjections(std::move(plan)));
-  return FindTopN(FoldPlanConstants(PushDownFilters(std::move(plan))));
+  return FindTopN(FoldPlanConstants(PushDownFilters(std::move(plan), stored_bytes)));
 }
 
 Plan Tighten(Plan plan) { return MergeProjections(PruneColumns(std::move(plan))); }
@@ -75,12 +75,12 @@ Layout ChooseLayout(const Plan& plan, std::optional<std::vector<uint32_t>> key) 
 }  // namespace
 
 Plan OptimizeQuery(Plan plan, const Catalog* catalog) {
-  return UseKeysInJoins(Tighten(UseKeys(PlaceOperators(std::move(plan)), catalog)), catalog);
+  return UseKeysInJoins(Tighten(UseKeys(PlaceOperators(std::move(plan), {}), catalog)), catalog);
 }
 
-void PlanView(Relation& relation) {
+void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   if (!relation.plan) FRESHET_FAIL("{} has no query to plan", relation.name);
-  Plan plan = Tighten(LowerOrdering(PlaceOperators(std::move(*relation.plan))));
+  Plan plan = Tighten(LowerOrdering(PlaceOperators(std::move(*relation.plan), stored_bytes)));
   // The key is plain to see only before an outer join has become a union.
   std::optional<std::vector<uint32_t>> key = FindUniqueKey(plan);
   plan = Tighten(HoistLets(LowerJoinConditions(std::move(plan))));

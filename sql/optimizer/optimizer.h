@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sql/catalog/relation.h"
+#include "sql/optimizer/estimates.h"
 #include "sql/plan/plan.h"
 
 namespace freshet {
@@ -13,7 +14,7 @@ class Catalog;
 Plan OptimizeQuery(Plan plan, const Catalog* catalog = nullptr);
 
 // For a materialized view or sink, whose `plan` is as bound. Optimizes that, numbers its nodes from
-// 1, marks those that are append-only, and chooses `layout`.
-void PlanView(Relation& relation);
+// 1, marks those that are append-only, and chooses `layout`. Sizes only guide the order of joins.
+void PlanView(Relation& relation, const StoredBytes& stored_bytes = {});
 
 }  // namespace freshet

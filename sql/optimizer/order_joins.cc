@@ -22,10 +22,13 @@ constexpr size_t kMaxInputsToWeigh = 32;
 // Starts with a tree for each input, and joins two at a time into the earlier one.
 class JoinForest {
  public:
-  JoinForest(std::vector<Plan> inputs, Terms terms)
+  JoinForest(std::vector<Plan> inputs, Terms terms, const StoredBytes& stored_bytes)
       : trees_(std::move(inputs)), unique_keys_(trees_.size()), pending_(std::move(terms)) {
     for (size_t tree = 0; tree < trees_.size(); ++tree) {
       unjoined_.insert(tree);
+      // Two inputs leave no choice.
+      estimates_.push_back(trees_.size() > 2 ? EstimateRows(trees_[tree], stored_bytes)
+                                             : Estimate());
       for (uint32_t column = 0; column < Width(trees_[tree]); ++column) {
         tree_of_.push_back(tree);
         place_of_.push_back(column);
@@ -71,8 +74,20 @@ class JoinForest {
                                [&](uint32_t column) { return matched.contains(column); });
   }
 
-  // The earliest pair whose join cannot outgrow its inputs; failing that, with a key; failing that,
-  // with any term; failing that, of all.
+  // Nothing unless one of the two is looked up, so that their join cannot outgrow the other.
+  std::optional<Estimate> EstimateLookUp(TreePair pair) const {
+    std::optional<Estimate> least;
+    for (const auto& [tree, other] : {pair, TreePair(pair.second, pair.first)}) {
+      if (!IsLookedUp(tree, other)) continue;
+      const double share = estimates_[tree].share;
+      const Estimate joined{estimates_[other].rows * share, estimates_[other].share * share};
+      if (!least || joined.rows < least->rows) least = joined;
+    }
+    return least;
+  }
+
+  // The smallest look-up; failing that, the earliest pair with a key; failing that, with any term;
+  // failing that, of all.
   TreePair ChoosePair() const {
     std::set<TreePair> keyed;
     std::set<TreePair> related;
@@ -82,9 +97,12 @@ class JoinForest {
       std::set<TreePair>& pairs = KeySides(term) ? keyed : related;
       pairs.insert(FirstTwo(trees));
     }
-    for (const auto& [first, second] : keyed) {
-      if (IsLookedUp(first, second) || IsLookedUp(second, first)) return {first, second};
+    std::optional<std::pair<double, TreePair>> smallest;
+    for (const TreePair& pair : keyed) {
+      const std::optional<Estimate> joined = EstimateLookUp(pair);
+      if (joined && (!smallest || joined->rows < smallest->first)) smallest = {joined->rows, pair};
     }
+    if (smallest) return smallest->second;
     if (!keyed.empty()) return *keyed.begin();
     return related.empty() ? FirstTwo(unjoined_) : *related.begin();
   }
@@ -101,6 +119,10 @@ class JoinForest {
 
   void JoinTrees(TreePair pair) {
     const auto [left, right] = pair;
+    if (unjoined_.size() > 2) {
+      const Estimate unbounded{estimates_[left].rows + estimates_[right].rows};
+      estimates_[left] = EstimateLookUp(pair).value_or(unbounded);
+    }
     std::vector<KeyPair> keys;
     for (Expr& term : std::exchange(pending_, {})) {
       const auto sides = KeySides(term);
@@ -150,6 +172,7 @@ class JoinForest {
 
   std::vector<Plan> trees_;
   std::vector<std::optional<std::vector<uint32_t>>> unique_keys_;  // By tree.
+  std::vector<Estimate> estimates_;                                // Likewise.
   std::set<size_t> unjoined_;  // The trees that are not part of an earlier one.
   Terms pending_;
   std::vector<size_t> tree_of_;     // By column of the inputs side by side.
@@ -158,8 +181,8 @@ class JoinForest {
 
 }  // namespace
 
-Plan OrderJoins(std::vector<Plan> inputs, Terms terms) {
-  return JoinForest(std::move(inputs), std::move(terms)).JoinAll();
+Plan OrderJoins(std::vector<Plan> inputs, Terms terms, const StoredBytes& stored_bytes) {
+  return JoinForest(std::move(inputs), std::move(terms), stored_bytes).JoinAll();
 }
 
 }  // namespace freshet

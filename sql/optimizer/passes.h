@@ -1,6 +1,7 @@
 // The optimizer's passes. Each keeps the columns and rows of the plan that it is given.
 #pragma once
 
+#include "sql/optimizer/estimates.h"
 #include "sql/plan/plan.h"
 
 namespace freshet {
@@ -19,7 +20,7 @@ Plan LiftProjections(Plan plan);
 
 // Moves each condition as near to its scan as it may go. Where it meets cross joins it orders them,
 // and turns equalities into their keys.
-Plan PushDownFilters(Plan plan);
+Plan PushDownFilters(Plan plan, const StoredBytes& stored_bytes);
 
 // Puts a TopN beneath a Window whose ranks are filtered, as in row_number() <= 3.
 Plan FindTopN(Plan plan);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sql/expr/analyze.h"
+#include "sql/expr/build.h"
 #include "sql/optimizer/inlining.h"
 #include "sql/optimizer/order_joins.h"
 #include "sql/optimizer/outer_joins.h"
@@ -17,14 +18,33 @@
 namespace freshet {
 namespace {
 
-// `plan` with only the rows that pass `terms`.
-Plan PushDown(Plan plan, Terms terms);
+class Pusher {
+ public:
+  explicit Pusher(const StoredBytes& stored_bytes) : stored_bytes_(stored_bytes) {}
+
+  // `plan` with only the rows that pass `terms`.
+  Plan PushDown(Plan plan, Terms terms) const;
+
+ private:
+  Plan PushThrough(Plan plan, Terms terms,
+                   const std::function<std::optional<Expr>(const Expr&)>& lower) const;
+  Plan PushThroughProject(Plan plan, Terms terms) const;
+  Plan PushThroughKeys(Plan plan, Terms terms, const std::map<uint32_t, uint32_t>& origins) const;
+  Plan PushThroughAggregate(Plan plan, Terms terms) const;
+  Plan PushThroughPartitions(Plan plan, Terms terms) const;
+  Plan PushThroughUnnest(Plan plan, Terms terms) const;
+  Plan PushIntoLet(Plan plan, Terms terms) const;
+  Plan PushIntoEachInput(Plan plan, const Terms& terms) const;
+  Plan PushIntoJoins(Plan plan, Terms terms) const;
+
+  const StoredBytes& stored_bytes_;
+};
 
 void Append(Terms more, Terms& terms) { std::ranges::move(more, std::back_inserter(terms)); }
 
 // For a node of one input. `lower` gives a term over that input's columns, if it may go there.
-Plan PushThrough(Plan plan, Terms terms,
-                 const std::function<std::optional<Expr>(const Expr&)>& lower) {
+Plan Pusher::PushThrough(Plan plan, Terms terms,
+                         const std::function<std::optional<Expr>(const Expr&)>& lower) const {
   Terms below;
   Terms above;
   for (Expr& term : terms) {
@@ -39,7 +59,7 @@ Plan PushThrough(Plan plan, Terms terms,
   return ApplyTerms(std::move(plan), std::move(above));
 }
 
-Plan PushThroughProject(Plan plan, Terms terms) {
+Plan Pusher::PushThroughProject(Plan plan, Terms terms) const {
   const std::vector<Expr> definitions =
       terms.empty() ? std::vector<Expr>() : std::get<Project>(plan.node).exprs;
   size_t copied_nodes = 0;
@@ -54,7 +74,8 @@ Plan PushThroughProject(Plan plan, Terms terms) {
 
 // For a node that treats the rows of each value of its `keys` apart from the others. `origins`
 // gives the input column of each of those among its own columns.
-Plan PushThroughKeys(Plan plan, Terms terms, const std::map<uint32_t, uint32_t>& origins) {
+Plan Pusher::PushThroughKeys(Plan plan, Terms terms,
+                             const std::map<uint32_t, uint32_t>& origins) const {
   std::vector<uint32_t> places(Width(plan));
   std::vector<bool> is_plain_key(Width(plan));
   for (const auto& [column, origin] : origins) {
@@ -73,14 +94,14 @@ Plan PushThroughKeys(Plan plan, Terms terms, const std::map<uint32_t, uint32_t>&
   return PushThrough(std::move(plan), std::move(terms), lower);
 }
 
-Plan PushThroughAggregate(Plan plan, Terms terms) {
+Plan Pusher::PushThroughAggregate(Plan plan, Terms terms) const {
   std::map<uint32_t, uint32_t> origins;
   for (const uint32_t key : std::get<Aggregate>(plan.node).keys)
     origins.emplace(origins.size(), key);
   return PushThroughKeys(std::move(plan), std::move(terms), origins);
 }
 
-Plan PushThroughPartitions(Plan plan, Terms terms) {
+Plan Pusher::PushThroughPartitions(Plan plan, Terms terms) const {
   std::map<uint32_t, uint32_t> origins;
   for (const uint32_t key : Is<Window>(plan) ? std::get<Window>(plan.node).partition
                                              : std::get<TopN>(plan.node).partition)
@@ -89,7 +110,7 @@ Plan PushThroughPartitions(Plan plan, Terms terms) {
 }
 
 // As in PostgreSQL, a term on the input's columns runs before its arrays are made, and guards that.
-Plan PushThroughUnnest(Plan plan, Terms terms) {
+Plan Pusher::PushThroughUnnest(Plan plan, Terms terms) const {
   Terms below;
   for (Expr& term : std::exchange(terms, {})) {
     const std::vector<uint32_t> columns = ColumnsRead(term);
@@ -101,14 +122,14 @@ Plan PushThroughUnnest(Plan plan, Terms terms) {
   return ApplyTerms(std::move(plan), std::move(terms));
 }
 
-Plan PushIntoLet(Plan plan, Terms terms) {
+Plan Pusher::PushIntoLet(Plan plan, Terms terms) const {
   for (Plan& shared : std::span(plan.inputs).first(plan.inputs.size() - 1))
     shared = PushDown(std::move(shared), {});
   plan.inputs.back() = PushDown(std::move(plan.inputs.back()), std::move(terms));
   return plan;
 }
 
-Plan PushIntoEachInput(Plan plan, const Terms& terms) {
+Plan Pusher::PushIntoEachInput(Plan plan, const Terms& terms) const {
   for (Plan& input : plan.inputs) {
     const std::vector<Expr> columns = ColumnsOf(input);
     Terms copies;
@@ -166,7 +187,25 @@ std::optional<size_t> SoleInput(const Expr& term, const JoinRegion& region) {
   return input;
 }
 
-Plan PushIntoJoins(Plan plan, Terms terms) {
+// From (a.x = 1 AND b.y = 2) OR (a.x = 3 AND b.y = 4), gives a the term x = 1 OR x = 3.
+void AddPartsOfOr(const Expr& term, const JoinRegion& region, std::vector<Terms>& own_terms) {
+  if (!IsForm(term, Form::kOr)) return;
+  std::map<size_t, std::vector<Expr>> branches;  // By input.
+  for (const Expr& branch : term.args) {
+    std::map<size_t, Terms> parts;
+    for (Expr& part : SplitConjuncts(branch)) {
+      const std::optional<size_t> input = SoleInput(part, region);
+      if (input && ReadsColumns(part) && !CanFail(part))
+        parts[*input].push_back(RemapColumns(std::move(part), region.place_of));
+    }
+    for (auto& [input, own] : parts) branches[input].push_back(MakeAnd(std::move(own)));
+  }
+  for (auto& [input, own] : branches) {
+    if (own.size() == term.args.size()) own_terms[input].push_back(MakeOr(std::move(own)));
+  }
+}
+
+Plan Pusher::PushIntoJoins(Plan plan, Terms terms) const {
   JoinRegion region;
   Flatten(std::move(plan), region);
   Append(std::move(terms), region.terms);
@@ -178,15 +217,16 @@ Plan PushIntoJoins(Plan plan, Terms terms) {
     if (const std::optional<size_t> input = SoleInput(term, region)) {
       own_terms[*input].push_back(RemapColumns(std::move(term), region.place_of));
     } else {
+      AddPartsOfOr(term, region, own_terms);
       shared_terms.push_back(std::move(term));
     }
   }
   for (size_t i = 0; i < region.inputs.size(); ++i)
     region.inputs[i] = PushDown(std::move(region.inputs[i]), std::move(own_terms[i]));
-  return OrderJoins(std::move(region.inputs), std::move(shared_terms));
+  return OrderJoins(std::move(region.inputs), std::move(shared_terms), stored_bytes_);
 }
 
-Plan PushDown(Plan plan, Terms terms) {
+Plan Pusher::PushDown(Plan plan, Terms terms) const {
   if (auto* filter = std::get_if<Filter>(&plan.node)) {
     Terms all_terms = SplitConjuncts(std::move(filter->predicate));
     Append(std::move(terms), all_terms);
@@ -203,13 +243,16 @@ Plan PushDown(Plan plan, Terms terms) {
   if (IsCrossJoin(plan)) return PushIntoJoins(std::move(plan), std::move(terms));
   if (const auto* join = std::get_if<Join>(&plan.node);
       join != nullptr && join->left_keys.empty()) {
-    return PushIntoOuterJoin(std::move(plan), std::move(terms), PushDown);
+    return PushIntoOuterJoin(std::move(plan), std::move(terms),
+                             std::bind_front(&Pusher::PushDown, this));
   }
   return ApplyTerms(PushIntoEachInput(std::move(plan), {}), std::move(terms));
 }
 
 }  // namespace
 
-Plan PushDownFilters(Plan plan) { return PushDown(std::move(plan), {}); }
+Plan PushDownFilters(Plan plan, const StoredBytes& stored_bytes) {
+  return Pusher(stored_bytes).PushDown(std::move(plan), {});
+}
 
 }  // namespace freshet

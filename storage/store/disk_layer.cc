@@ -99,6 +99,16 @@ std::unique_ptr<LayerReader> DiskLayer::NewReader(const KeyRange& range) const {
   return std::make_unique<Reader>(*this, range);
 }
 
+size_t DiskLayer::BytesBefore(const std::optional<std::string>& key) const {
+  const std::string first = DiskKey(id_);
+  const std::string end = DiskEnd(id_, {.end = key});
+  const rocksdb::Range range(first, end);
+  uint64_t bytes = 0;
+  ThrowIfFailed(database_.rocks().GetApproximateSizes(database_.handle(family_), &range, 1, &bytes),
+                kRead);
+  return bytes;
+}
+
 std::string DiskLayer::KeyFromEnd(const KeyRange& range, size_t count) const {
   const std::string first = DiskKey(id_, range.first);
   const std::string end = DiskEnd(id_, range);

@@ -30,6 +30,7 @@ class DiskLayer : public Layer {
   size_t bytes() const override { return 0; }
   std::string_view Find(Probe& probe) const final;
   std::unique_ptr<LayerReader> NewReader(const KeyRange& range) const final;
+  size_t BytesBefore(const std::optional<std::string>& key) const final;
   std::string KeyFromEnd(const KeyRange& range, size_t count) const final;
 
  private:

@@ -57,6 +57,9 @@ class Layer {
   // The reader may stop at the end of `range`. It must not outlive the layer.
   virtual std::unique_ptr<LayerReader> NewReader(const KeyRange& range) const = 0;
 
+  // Roughly how many bytes lie before `key`, or with none, how many there are. It reads no entries.
+  virtual size_t BytesBefore(const std::optional<std::string>& key) const = 0;
+
   // The key that is `count` places before the end of `range`, or its start if it has fewer keys.
   virtual std::string KeyFromEnd(const KeyRange& range, size_t count) const = 0;
 

@@ -77,6 +77,15 @@ std::unique_ptr<LayerReader> Run::NewReader(const KeyRange& /*range*/) const {
   return std::make_unique<Reader>(*this);
 }
 
+size_t Run::BytesBefore(const std::optional<std::string>& key) const {
+  size_t bytes = 0;
+  for (const std::string& block : entries_.blocks) {
+    if (key && KeyOfEntry(block.data()) >= *key) break;
+    bytes += block.size();
+  }
+  return bytes;
+}
+
 std::string Run::KeyFromEnd(const KeyRange& range, size_t count) const {
   if (entries_.entries == 0) return range.first;
   const RunIndex& index = Index();

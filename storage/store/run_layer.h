@@ -25,6 +25,7 @@ class Run final : public Layer {
   size_t bytes() const override { return bytes_; }
   std::string_view Find(Probe& probe) const override;
   std::unique_ptr<LayerReader> NewReader(const KeyRange& range) const override;
+  size_t BytesBefore(const std::optional<std::string>& key) const override;
   std::string KeyFromEnd(const KeyRange& range, size_t count) const override;
 
  private:

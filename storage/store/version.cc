@@ -70,6 +70,32 @@ Layers WholeStack(const LayerPtr& base, const Layers* layers) {
   return stack;
 }
 
+// A part of less is not worth a cursor of its own.
+constexpr size_t kLeastPartBytes = size_t{1} << 20;
+
+// Keys that agree on more than this stay in one part.
+constexpr size_t kSplitKeyBytes = 24;
+
+size_t BytesBefore(const Layers& stack, const std::optional<std::string>& key) {
+  size_t bytes = 0;
+  for (const LayerPtr& layer : stack) bytes += layer->BytesBefore(key);
+  return bytes;
+}
+
+// Bisects, a bit at a time, for a key with about `target` bytes before it.
+std::string KeyAt(const Layers& stack, size_t target, size_t tolerance) {
+  std::string key(kSplitKeyBytes, '\0');
+  for (size_t bit = 0; bit < 8 * kSplitKeyBytes; ++bit) {
+    std::string higher = key;
+    higher[bit / 8] = static_cast<char>(higher[bit / 8] | 0x80 >> bit % 8);
+    const size_t bytes = BytesBefore(stack, higher);
+    if (bytes > target) continue;
+    key = std::move(higher);
+    if (target - bytes <= tolerance) break;
+  }
+  return key;
+}
+
 }  // namespace
 
 struct Cursor::Impl {
@@ -130,6 +156,28 @@ Cursor KeyspaceView::ScanPrefix(std::string_view prefix) const {
 Cursor KeyspaceView::ScanFrom(std::string_view first) const {
   return Cursor(std::make_unique<Cursor::Impl>(WholeStack(base_, layers_.get()),
                                                KeyRange{.first = std::string(first)}));
+}
+
+std::vector<Cursor> KeyspaceView::ScanInParts(size_t count) const {
+  const Layers stack = WholeStack(base_, layers_.get());
+  const size_t bytes = EstimateBytes();
+  const size_t part_bytes = std::max(bytes / count, kLeastPartBytes);
+  const size_t parts = std::min(count, bytes / part_bytes);
+  std::vector<Cursor> cursors;
+  KeyRange range;
+  for (size_t part = 1; part < parts; ++part) {
+    std::string end = KeyAt(stack, part * part_bytes, part_bytes / 16);
+    if (end <= range.first) continue;
+    range.end = end;
+    cursors.push_back(Cursor(std::make_unique<Cursor::Impl>(stack, range)));
+    range = {.first = std::move(end)};
+  }
+  cursors.push_back(Cursor(std::make_unique<Cursor::Impl>(stack, range)));
+  return cursors;
+}
+
+size_t KeyspaceView::EstimateBytes() const {
+  return BytesBefore(WholeStack(base_, layers_.get()), std::nullopt);
 }
 
 KeyspaceView KeyspaceView::With(RunPtr run) const {

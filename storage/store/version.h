@@ -59,6 +59,13 @@ class KeyspaceView {
   Cursor ScanPrefix(std::string_view prefix) const;
   Cursor ScanFrom(std::string_view first) const;
 
+  // Cursors that together walk every key once, over about equal shares of the bytes. A small
+  // keyspace gets fewer than were asked for.
+  std::vector<Cursor> ScanInParts(size_t count) const;
+
+  // Roughly what its keys and values take, without reading them.
+  size_t EstimateBytes() const;
+
   // This view with `run` on top, seen by no one else: how a transaction reads its own writes.
   KeyspaceView With(RunPtr run) const;
 

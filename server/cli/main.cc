@@ -21,9 +21,12 @@ namespace {
 constexpr size_t kTightMemoryBytes = size_t{1} << 30;
 
 // mimalloc keeps some tens of megabytes of freed pages for reuse, which saves page faults. A tight
-// budget has no room for them.
+// budget has no room for them, nor for huge pages, which make a large hash table's misses cheaper.
 void FitAllocatorTo(size_t memory_bytes) {
-  if (memory_bytes >= kTightMemoryBytes) return;
+  if (memory_bytes >= kTightMemoryBytes) {
+    mi_option_enable(mi_option_large_os_pages);
+    return;
+  }
   mi_option_set(mi_option_decommit_delay, 0);
   mi_option_set(mi_option_segment_decommit_delay, 0);
 }

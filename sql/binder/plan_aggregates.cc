@@ -6,12 +6,12 @@
 
 #include <algorithm>
 #include <iterator>
-#include <numeric>
 #include <utility>
 #include <vector>
 
 #include "sql/expr/build.h"
 #include "sql/plan/build.h"
+#include "sql/plan/column_range.h"
 
 namespace freshet {
 namespace {
@@ -27,12 +27,6 @@ struct Branch {
   std::vector<Expr> keys;  // These and the readers, which are inlined, are over `rows`.
   Readers readers;
 };
-
-std::vector<uint32_t> FirstColumns(size_t count) {
-  std::vector<uint32_t> columns(count);
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
-}
 
 std::vector<Expr> ColumnsBetween(const Plan& plan, size_t first, size_t end) {
   std::vector<Expr> columns;
@@ -119,7 +113,7 @@ Plan AggregateBranches(std::vector<Branch> branches, size_t call_count) {
     inputs.push_back(MakeProject(std::move(branches[i].rows), std::move(projection)));
   }
   Plan rows = inputs.size() == 1 ? std::move(inputs[0]) : MakeUnionAll(std::move(inputs));
-  return MakeAggregate(std::move(rows), FirstColumns(key_count), std::move(calls));
+  return MakeAggregate(std::move(rows), ColumnRange(key_count), std::move(calls));
 }
 
 Branch PlainBranch(Plan input, std::span<const Expr> keys, Readers readers) {
@@ -138,7 +132,7 @@ Branch GroupedBranch(Plan rows, size_t key_count, Readers readers) {
 Branch ExtremesBranch(Plan input, std::span<const Expr> keys, Readers readers) {
   const size_t count = readers.places.size();
   std::vector<Branch> below;
-  below.push_back(PlainBranch(std::move(input), keys, {FirstColumns(count), readers.aggregates}));
+  below.push_back(PlainBranch(std::move(input), keys, {ColumnRange(count), readers.aggregates}));
   Plan rows = AggregateBranches(std::move(below), count);
   for (size_t i = 0; i < count; ++i) {
     LiftedAggregate& aggregate = readers.aggregates[i];
@@ -176,7 +170,7 @@ Branch DistinctBranch(Plan input, std::span<const Expr> keys, Readers readers) {
     if (has_flags) flags.push_back({AggregateKind::kExists, static_cast<uint32_t>(columns.size())});
     columns.push_back(OnlyWhere(filter, MakeBool(true)));
   }
-  std::vector<uint32_t> grouped = FirstColumns(columns.size() - flags.size());
+  std::vector<uint32_t> grouped = ColumnRange(columns.size() - flags.size());
   Plan rows = MakeAggregate(MakeProject(std::move(input), std::move(columns)), std::move(grouped),
                             std::move(flags));
 
@@ -195,9 +189,9 @@ Branch DistinctBranch(Plan input, std::span<const Expr> keys, Readers readers) {
 Branch FrequencyBranch(Plan input, std::span<const Expr> keys, Readers readers) {
   std::vector<Expr> columns(keys.begin(), keys.end());
   columns.push_back(WantedOperands(readers.aggregates)[0]);
-  Plan rows = MakeAggregate(MakeProject(std::move(input), std::move(columns)),
-                            FirstColumns(keys.size() + 1),
-                            {{AggregateKind::kCount, static_cast<uint32_t>(keys.size())}});
+  Plan rows =
+      MakeAggregate(MakeProject(std::move(input), std::move(columns)), ColumnRange(keys.size() + 1),
+                    {{AggregateKind::kCount, static_cast<uint32_t>(keys.size())}});
   const std::vector<Expr> operands = ColumnsBetween(rows, keys.size(), Width(rows));
   for (LiftedAggregate& reader : readers.aggregates) {
     reader.filter.reset();

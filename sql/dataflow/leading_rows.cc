@@ -307,7 +307,7 @@ class LeadingRows final : public ShardedOperator {
 
   void Push(size_t /*port*/, const Batch& changes) override {
     if (spec_.gives_the_rest) outlet_.Emit(changes);
-    const HashedKeys keys(EncodeKeys(changes.Select(spec_.top.partition).columns, changes.size()));
+    const HashedKeys keys(changes, spec_.top.partition);
     const ByteRows orders = EncodeSortKeys(changes, spec_.top.order);
     Route(keys, AllRows(changes.size()), [&](Shard& shard, std::span<const uint32_t> rows) {
       static_cast<LeadingShard&>(shard).Process(keys, orders, changes, rows);

@@ -227,7 +227,7 @@ class WindowOperator final : public ShardedOperator {
   }
 
   void Push(size_t /*port*/, const Batch& changes) override {
-    const HashedKeys keys(EncodeKeys(changes.Select(window_.partition).columns, changes.size()));
+    const HashedKeys keys(changes, window_.partition);
     const ByteRows orders = EncodeSortKeys(changes, window_.order);
     const ByteRows encoded = EncodeRows(changes.columns, changes.size());
     Route(keys, AllRows(changes.size()), [&](Shard& shard, std::span<const uint32_t> rows) {

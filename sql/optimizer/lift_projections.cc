@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "sql/expr/analyze.h"
@@ -7,6 +6,7 @@
 #include "sql/optimizer/passes.h"
 #include "sql/optimizer/terms.h"
 #include "sql/plan/build.h"
+#include "sql/plan/column_range.h"
 
 namespace freshet {
 namespace {
@@ -51,8 +51,7 @@ Plan LiftAboveCrossJoin(Plan join) {
   uint32_t offset = 0;
   for (Plan& input : join.inputs) {
     std::vector<Expr> exprs = ShouldLiftAboveJoin(input) ? PeelProject(input) : ColumnsOf(input);
-    std::vector<uint32_t> places(Width(input));
-    std::iota(places.begin(), places.end(), offset);
+    const std::vector<uint32_t> places = ColumnRange(Width(input), offset);
     for (Expr& expr : exprs) lifted.push_back(RemapColumns(std::move(expr), places));
     offset += Width(input);
   }

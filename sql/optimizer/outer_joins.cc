@@ -1,7 +1,6 @@
 #include "sql/optimizer/outer_joins.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "sql/expr/analyze.h"
@@ -9,12 +8,13 @@
 #include "sql/functions/function.h"
 #include "sql/optimizer/join_keys.h"
 #include "sql/plan/build.h"
+#include "sql/plan/column_range.h"
 
 namespace freshet {
 namespace {
 
 // Columns `first` to `end`.
-struct ColumnRange {
+struct ColumnSpan {
   bool Holds(uint32_t column) const { return column >= first && column < end; }
   bool HoldsAll(const Expr& expr) const {
     return std::ranges::all_of(ColumnsRead(expr),
@@ -25,13 +25,7 @@ struct ColumnRange {
   uint32_t end;
 };
 
-std::vector<uint32_t> Places(uint32_t count, uint32_t first) {
-  std::vector<uint32_t> places(count);
-  std::iota(places.begin(), places.end(), first);
-  return places;
-}
-
-bool IsNullWhenPadded(const Expr& expr, ColumnRange padded) {
+bool IsNullWhenPadded(const Expr& expr, ColumnSpan padded) {
   if (const auto* column = std::get_if<ColumnRef>(&expr.node)) return padded.Holds(column->index);
   const auto* call = std::get_if<Call>(&expr.node);
   const bool is_strict =
@@ -50,7 +44,7 @@ bool HasForm(const Expr& expr, Form form) {
   return std::holds_alternative<Form>(expr.node) && std::get<Form>(expr.node) == form;
 }
 
-bool DropsPadded(const Expr& term, ColumnRange padded) {
+bool DropsPadded(const Expr& term, ColumnSpan padded) {
   const auto drops = [&](const Expr& part) { return DropsPadded(part, padded); };
   if (HasForm(term, Form::kAnd)) return std::ranges::any_of(term.args, drops);
   if (HasForm(term, Form::kOr)) return std::ranges::all_of(term.args, drops);
@@ -80,7 +74,7 @@ class ConditionPlacer {
         left_{0, left_width},
         right_{left_width, left_width + right_width},
         right_places_(left_width) {
-    for (const uint32_t place : Places(right_width, 0)) right_places_.push_back(place);
+    for (const uint32_t place : ColumnRange(right_width, 0)) right_places_.push_back(place);
   }
 
   void Add(Expr term) {
@@ -133,8 +127,8 @@ class ConditionPlacer {
   }
 
   JoinKind kind_;
-  ColumnRange left_;
-  ColumnRange right_;
+  ColumnSpan left_;
+  ColumnSpan right_;
   std::vector<uint32_t> right_places_;
   bool has_flag_ = false;
 };
@@ -142,7 +136,7 @@ class ConditionPlacer {
 // Takes out of `terms` those that can filter the left input instead.
 Terms TakeLeftTerms(const Plan& join, Terms& terms) {
   const JoinKind kind = std::get<Join>(join.node).kind;
-  const ColumnRange left{0, Width(join.inputs[0])};
+  const ColumnSpan left{0, Width(join.inputs[0])};
   const bool keeps_every_row = kind == JoinKind::kLeft || kind == JoinKind::kMark;
   Terms below;
   for (Expr& term : std::exchange(terms, {})) {
@@ -172,8 +166,8 @@ Plan FindKeys(Plan plan, Terms left_terms, const PushDownFunction& push_down) {
   ProvideKeys(std::move(placer.keys), left, right, join);
 
   // Computed keys have pushed the right input's columns, or the mark, further on.
-  std::vector<uint32_t> places = Places(left_width, 0);
-  for (const uint32_t place : Places(std::max(right_width, 1U), Width(left)))
+  std::vector<uint32_t> places = ColumnRange(left_width, 0);
+  for (const uint32_t place : ColumnRange(std::max(right_width, 1U), Width(left)))
     places.push_back(place);
   join.condition.reset();
   if (!placer.rest.empty()) join.condition = RemapColumns(MakeAnd(std::move(placer.rest)), places);
@@ -187,7 +181,7 @@ Plan WithoutNeedlessPadding(Plan plan, const Terms& terms) {
   if (join == nullptr || (join->kind != JoinKind::kLeft && join->kind != JoinKind::kFull))
     return plan;
   const uint32_t left_width = Width(plan.inputs[0]);
-  const auto drops = [&](ColumnRange padded) {
+  const auto drops = [&](ColumnSpan padded) {
     return std::ranges::any_of(terms, [&](const Expr& term) { return DropsPadded(term, padded); });
   };
   if (join->kind == JoinKind::kFull && drops({0, left_width})) join->kind = JoinKind::kLeft;

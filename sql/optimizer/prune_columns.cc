@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include "sql/expr/analyze.h"
 #include "sql/optimizer/passes.h"
 #include "sql/optimizer/unique_key.h"
 #include "sql/plan/build.h"
+#include "sql/plan/column_range.h"
 #include "sql/plan/expressions.h"
 
 namespace freshet {
@@ -163,8 +163,7 @@ struct NodePruner {
   }
 
   Plan operator()(Unnest& unnest) const {
-    Columns added(Width(plan) - Width(plan.inputs[0]));
-    std::iota(added.begin(), added.end(), Width(plan.inputs[0]));
+    const Columns added = ColumnRange(Width(plan) - Width(plan.inputs[0]), Width(plan.inputs[0]));
     std::vector<uint32_t*> named;
     named.reserve(unnest.arrays.size());
     for (uint32_t& array : unnest.arrays) named.push_back(&array);
@@ -242,8 +241,7 @@ Plan Keep(Plan plan, const Columns& wanted) {
 }  // namespace
 
 Plan PruneColumns(Plan plan) {
-  Columns all(Width(plan));
-  std::iota(all.begin(), all.end(), 0);
+  const Columns all = ColumnRange(Width(plan));
   return Keep(std::move(plan), all);
 }
 

@@ -2,7 +2,6 @@
 #include <functional>
 #include <iterator>
 #include <map>
-#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -14,6 +13,7 @@
 #include "sql/optimizer/passes.h"
 #include "sql/optimizer/terms.h"
 #include "sql/plan/build.h"
+#include "sql/plan/column_range.h"
 
 namespace freshet {
 namespace {
@@ -164,8 +164,7 @@ void Flatten(Plan plan, JoinRegion& region) {
   if (IsCrossJoin(plan)) {
     for (Plan& input : plan.inputs) Flatten(std::move(input), region);
   } else if (filter != nullptr && !IsVolatile(filter->predicate)) {
-    std::vector<uint32_t> places(Width(plan));
-    std::iota(places.begin(), places.end(), static_cast<uint32_t>(region.input_of.size()));
+    const std::vector<uint32_t> places = ColumnRange(Width(plan), region.input_of.size());
     Flatten(std::move(plan.inputs[0]), region);
     Append(SplitConjuncts(RemapColumns(std::move(filter->predicate), places)), region.terms);
   } else {

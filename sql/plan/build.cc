@@ -1,9 +1,9 @@
 #include "sql/plan/build.h"
 
 #include <atomic>
-#include <numeric>
 #include <utility>
 
+#include "sql/plan/column_range.h"
 #include "storage/runtime/check.h"
 
 namespace freshet {
@@ -83,8 +83,7 @@ Plan MakeAggregate(Plan input, std::vector<uint32_t> keys, std::vector<Aggregate
 }
 
 Plan MakeDistinct(Plan input) {
-  std::vector<uint32_t> keys(input.types.size());
-  std::iota(keys.begin(), keys.end(), 0);
+  std::vector<uint32_t> keys = ColumnRange(Width(input));
   return MakeAggregate(std::move(input), std::move(keys), {});
 }
 
@@ -135,8 +134,7 @@ Plan MakeLet(SharedId id, Plan shared, Plan result) {
 }
 
 Plan MakeGet(SharedId id, std::vector<Type> types) {
-  Get get{.id = id, .columns = std::vector<uint32_t>(types.size())};
-  std::iota(get.columns.begin(), get.columns.end(), 0);
+  Get get{.id = id, .columns = ColumnRange(types.size())};
   return {.node = std::move(get), .types = std::move(types)};
 }
 

@@ -27,9 +27,13 @@ MergedReader::MergedReader(std::span<const LayerPtr> layers, KeyRange range)
 
 bool MergedReader::Next() {
   while (Advance()) {
-    changes_.clear();
-    for (const Source* source : current_) changes_.push_back(source->reader->change());
-    change_ = combiner_.Combine(changes_);
+    if (current_.size() == 1) {
+      change_ = current_.front()->reader->change();
+    } else {
+      changes_.clear();
+      for (const Source* source : current_) changes_.push_back(source->reader->change());
+      change_ = combiner_.Combine(changes_);
+    }
     if (!HasNoEffect(change_)) return true;
   }
   return false;
@@ -44,6 +48,10 @@ bool MergedReader::Settle(Source& source) const {
   const unsigned __int128 high = KeyPrefix(reader.key(), 0);
   source.prefix = high << 64 | KeyPrefix(reader.key(), 8);
   return range_.EndsAfter(reader.key());
+}
+
+bool MergedReader::IsBefore(const Source& a, const Source& b) {
+  return a.prefix != b.prefix ? a.prefix < b.prefix : a.reader->key() < b.reader->key();
 }
 
 bool MergedReader::HeapHasKeyOf(const Source& source) const {
@@ -64,21 +72,15 @@ MergedReader::Source* MergedReader::Pop() {
 }
 
 bool MergedReader::Advance() {
-  // One source often supplies many keys in a row, and then it stays out of the heap.
-  Source* lead = nullptr;
   for (Source* source : current_) {
     if (!source->reader->Next() || !Settle(*source)) continue;
-    if (current_.size() == 1 && (heap_.empty() || ComesAfter()(heap_.front(), source))) {
-      lead = source;
-    } else {
-      Push(source);
-    }
+    // One source often supplies many keys in a row, and then it stays out of the heap.
+    if (current_.size() == 1 && (heap_.empty() || IsBefore(*source, *heap_.front()))) return true;
+    Push(source);
   }
   current_.clear();
-  if (lead == nullptr) {
-    if (heap_.empty()) return false;
-    lead = Pop();
-  }
+  if (heap_.empty()) return false;
+  Source* const lead = Pop();
   current_.push_back(lead);
   while (HeapHasKeyOf(*lead)) current_.push_back(Pop());
   return true;

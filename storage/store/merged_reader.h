@@ -36,6 +36,7 @@ class MergedReader {
     bool operator()(const Source* a, const Source* b) const;
   };
 
+  static bool IsBefore(const Source& a, const Source& b);
   bool Settle(Source& source) const;
   bool HeapHasKeyOf(const Source& source) const;
   void Push(Source* source);

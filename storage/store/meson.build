@@ -1,4 +1,8 @@
-rocksdb_dep = dependency('rocksdb')
+# The shared library pays for a call to find its thread-local counters several times a key.
+rocksdb_dep = [dependency('rocksdb', static: true)]
+foreach compression : ['bz2', 'lz4', 'snappy', 'z', 'zstd']
+  rocksdb_dep += cpp.find_library(compression)
+endforeach
 store_uses = [runtime_dep, absl_hash_dep, rocksdb_dep, spdlog_dep, xxhash_dep]
 store_dep = declare_dependency(
   link_with: static_library(

@@ -98,6 +98,24 @@ TEST(RunTest, SortsManyKeysAndKeepsTheLastChangeOfEach) {
   EXPECT_FALSE(cursor.Next());
 }
 
+TEST_F(StoreTest, ScansInPartsOfSimilarSize) {
+  Open();
+  StageKeys(0, 6000);
+  Commit();
+  store_->Fold();
+  StageKeys(6000, 6000);
+
+  std::vector<Cursor> parts = store_->Head(kKeyspace).ScanInParts(4);
+  EXPECT_EQ(parts.size(), 4);
+  uint64_t next = 0;
+  for (Cursor& part : parts) {
+    const uint64_t first = next;
+    while (part.Next()) ASSERT_EQ(part.key(), Key(next++));
+    EXPECT_GT(next - first, 2000);
+  }
+  EXPECT_EQ(next, 12'000);
+}
+
 TEST_F(StoreTest, EmptyValueIsNotAnEmptyBag) {
   Open();
   for (const int64_t weight : {1, -1}) {

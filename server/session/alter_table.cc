@@ -13,6 +13,7 @@
 #include "server/session/dml.h"
 #include "server/session/new_rows.h"
 #include "server/session/reading.h"
+#include "server/session/statement_environment.h"
 #include "server/session/table_locks.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/expr/build.h"
@@ -89,7 +90,8 @@ void FillColumns(const RelationPtr& table, std::span<const FilledColumn> filled,
 }
 
 RelationPtr Redefine(const RelationPtr& before, Relation after, const StatementContext& context) {
-  const EvalContext now{.transaction_start = context.transaction.start_time()};
+  StatementEnvironment environment(context);
+  const EvalContext now = environment.eval();
   for (Expr& value : after.layout.added) value = MakeConstant(EvaluateConstant(value, now));
   NumberSequences(after, context);
   if (after.kind == RelationKind::kTable) UpdateDependencies(after, *context.transaction.catalog());

@@ -73,6 +73,7 @@ Conversation::~Conversation() {
 }
 
 Conversation::Next Conversation::Advance(Patience patience) {
+  const ZoneScope zone(session_.settings().zone());
   try {
     ReserveInput();
     return started() ? Serve(patience) : Greet();

@@ -2,10 +2,12 @@
 
 #include "sql/dataflow/key_index.h"
 #include "sql/expr/evaluate.h"
+#include "sql/types/session_zone.h"
 
 namespace freshet {
 
 IndexEntries EntriesOf(const Relation& index, const Batch& changes) {
+  const ZoneScope utc;
   const IndexDefinition& definition = index.index;
   IndexEntries entries{changes, AllRows(changes.size())};
   if (definition.predicate) {

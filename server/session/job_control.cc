@@ -9,7 +9,10 @@
 #include "server/coordinator/coordinator.h"
 #include "server/session/pending_request.h"
 #include "server/session/reading.h"
+#include "sql/expr/zone_dependence.h"
 #include "sql/optimizer/optimizer.h"
+#include "sql/plan/expressions.h"
+#include "sql/types/session_zone.h"
 
 namespace freshet {
 namespace {
@@ -59,9 +62,24 @@ void ReportProgress(const Relation& relation, const StatementContext& context) {
   context.output.Send();
 }
 
+void NoticeIfZoneMatters(const Relation& relation, ClientOutput& output) {
+  if (SessionZone() == nullptr || !relation.plan) return;
+  bool matters = false;
+  ForEachNode(*relation.plan, [&](const Plan& node) {
+    for (const Expr* expr : ExpressionsOf(node)) matters = matters || MayDependOnZone(*expr);
+  });
+  if (!matters) return;
+  output.Notify(pg::Severity::kNotice,
+                SqlError(SqlState::kSuccess,
+                         fmt::format("{} \"{}\" computes in UTC, not in this session's time zone",
+                                     KindName(relation.kind), relation.name))
+                    .WithHint("Use AT TIME ZONE in its query to name another zone."));
+}
+
 }  // namespace
 
 void PlanJob(Relation& relation, const StatementContext& context) {
+  NoticeIfZoneMatters(relation, context.output);
   PlanView(relation, [&](RelationId input) {
     return context.transaction.Rows(*context.view.snapshot, input).EstimateBytes();
   });

@@ -16,6 +16,7 @@
 #include "server/session/search_path.h"
 #include "server/session/session_directory.h"
 #include "sql/types/sql_error.h"
+#include "sql/types/time_zone.h"
 
 namespace freshet {
 namespace {
@@ -110,13 +111,24 @@ std::string CheckDateStyle(std::string_view name, std::string_view value) {
   return "ISO, MDY";
 }
 
+// A number counts hours east. It is shown in the style of POSIX, which counts west: <+02>-02.
+std::string SpellOffset(double hours) {
+  const auto seconds = static_cast<int64_t>(std::abs(hours) * 3600);
+  std::string size = fmt::format("{:02}", seconds / 3600);
+  if (seconds % 3600 != 0) size += fmt::format(":{:02}", seconds / 60 % 60);
+  if (seconds % 60 != 0) size += fmt::format(":{:02}", seconds % 60);
+  return hours < 0 ? fmt::format("<-{0}>+{0}", size) : fmt::format("<+{0}>-{0}", size);
+}
+
 std::string CheckTimeZone(std::string_view name, std::string_view value) {
-  for (const std::string_view zone : {"UTC", "Etc/UTC", "GMT", "Etc/GMT", "UCT", "Etc/UCT",
-                                      "Universal", "Etc/Universal", "Zulu", "Etc/Zulu"}) {
-    if (Lower(zone) == Lower(value)) return std::string(zone);
+  constexpr double kMaxHours = 168;
+  if (std::optional<std::string> spelling = FindZoneName(value)) return std::move(*spelling);
+  if (double hours = 0; absl::SimpleAtod(std::string(value), &hours)) {
+    if (!(std::abs(hours) < kMaxHours)) throw Invalid(name, value);
+    return SpellOffset(hours);
   }
-  if (IsOneOf(Lower(value), {"0", "+0", "+00", "+00:00", "utc0", "gmt0"})) return "UTC";
-  throw Unsupported(name, value, "only the time zone UTC");
+  if (TimeZone::ForSetting(value) == nullptr) throw Invalid(name, value);
+  return absl::AsciiStrToUpper(std::string(value));
 }
 
 std::string CheckIsolation(std::string_view name, std::string_view value) {

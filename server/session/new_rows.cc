@@ -9,15 +9,18 @@
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "server/session/statement_environment.h"
 #include "sql/dataflow/key_index.h"
 #include "sql/expr/evaluate.h"
+#include "sql/types/session_zone.h"
 #include "sql/types/text_format.h"
 
 namespace freshet {
 namespace {
 
 Column EvaluateOne(const Expr& expr, const Batch& rows, const StatementContext& context) {
-  return Evaluate({&expr, 1}, rows, {.transaction_start = context.transaction.start_time()})[0];
+  StatementEnvironment environment(context);
+  return Evaluate({&expr, 1}, rows, environment.eval())[0];
 }
 
 Column NewRowIds(size_t count, const StatementContext& context) {
@@ -76,6 +79,7 @@ Column Draw(const Column& given, const Column& flags, const Sequence& sequence,
 }
 
 void Generate(const Relation& table, Batch& rows, const StatementContext& context) {
+  const ZoneScope utc;
   for (size_t index = 0; index < table.columns.size(); ++index) {
     const ColumnDefinition& column = table.columns[index];
     if (column.generated)

@@ -9,6 +9,7 @@
 
 #include "server/connectors/source_scan.h"
 #include "server/coordinator/coordinator.h"
+#include "server/session/statement_environment.h"
 #include "sql/plan/expressions.h"
 #include "sql/query/execute.h"
 #include "sql/query/point_read.h"
@@ -81,6 +82,7 @@ class RunningQuery final : public BatchStream {
         services_(context.services),
         output_(context.output),
         view_(context.view),
+        environment_(context),
         parameters_(context.parameters.begin(), context.parameters.end()) {
     for (const RelationId id : RelationsRead(plan)) {
       CheckHealth(*view_.catalog->Find(id), context);
@@ -89,7 +91,7 @@ class RunningQuery final : public BatchStream {
     query_ = {
         .stored_rows = [this](RelationId id) { return stored_rows_.at(id); },
         .open_unstored = [this](const Scan& scan) { return OpenUnstored(scan); },
-        .eval = {parameters_, context.transaction.start_time()},
+        .eval = {parameters_, context.transaction.start_time(), &environment_},
         .cancel = &context.cancel,
         .budget = &services_.budget,
     };
@@ -118,6 +120,7 @@ class RunningQuery final : public BatchStream {
   const Services& services_;
   ClientOutput& output_;
   ReadView view_;
+  StatementEnvironment environment_;
   std::vector<Value> parameters_;
   std::map<RelationId, storage::KeyspaceView> stored_rows_;
   QueryContext query_;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <memory>
+#include <optional>
 #include <utility>
 
 #include "sql/parser/spelling.h"
@@ -75,24 +75,6 @@ std::string SpellSearchPath(const std::vector<std::string>& schemas) {
     setting += SpellName(schema);
   }
   return setting;
-}
-
-CatalogPtr CatalogWithPath::Get(CatalogPtr catalog, std::optional<std::string_view> setting) {
-  if (!setting) return catalog;
-  if (catalog == base_ && *setting == setting_) return result_;
-
-  std::vector<std::string> schemas = ParseSearchPath(*setting);
-  std::erase(schemas, "$user");  // No user has a schema of their own.
-  std::erase(schemas, "");
-  result_ = catalog;
-  if (schemas != catalog->search_path()) {
-    auto copy = std::make_shared<Catalog>(*catalog);
-    copy->set_search_path(std::move(schemas));
-    result_ = std::move(copy);
-  }
-  base_ = std::move(catalog);
-  setting_ = *setting;
-  return result_;
 }
 
 }  // namespace freshet

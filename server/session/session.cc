@@ -13,6 +13,7 @@
 #include "server/session/known_settings.h"
 #include "server/session/reading.h"
 #include "server/session/run_statement.h"
+#include "server/session/search_path.h"
 
 namespace freshet {
 namespace {
@@ -49,7 +50,7 @@ void CheckReadOnly(const BoundStatement& bound) {
 }  // namespace
 
 Session::Session(const Services& services, ClientLink& link, const CancelToken& cancel)
-    : services_(services), cancel_(cancel), output_(link, settings_) {}
+    : services_(services), cancel_(cancel), state_{statements_}, output_(link, state_.settings) {}
 
 void Session::CheckRunnable(const PreparedStatement& statement) const {
   if (status_ == Status::kFailed && !statement.EndsTransaction() && !statement.empty()) {
@@ -78,7 +79,7 @@ StatementResult Session::Execute(PreparedStatement& statement, std::span<const V
     CompiledPtr compiled = statement.Compile(context.view.catalog);
     if (!AreComplete(compiled->indexes, *context.view.snapshot))
       compiled = statement.CompileWithoutIndexes(context.view.catalog);
-    if (settings_.read_only()) CheckReadOnly(compiled->bound);
+    if (state_.settings.read_only()) CheckReadOnly(compiled->bound);
     if (std::optional<StatementResult> result = RunStatement(compiled, context)) {
       return std::move(*result);
     }
@@ -114,20 +115,20 @@ Transaction& Session::OpenTransaction() {
 
 StatementContext Session::NewContext(std::span<const Value> parameters) {
   Transaction& transaction = OpenTransaction();
-  ReadView view = transaction.Read(settings_.repeatable_read());
-  view.catalog = catalog_with_path_.Get(std::move(view.catalog), settings_.search_path());
-  return {services_, transaction, std::move(view), parameters, cancel_, output_};
+  ReadView view = transaction.Read(state_.settings.repeatable_read());
+  view.catalog = catalog_as_seen_.Get(std::move(view.catalog), state_);
+  return {services_, transaction, std::move(view), parameters, cancel_, output_, state_};
 }
 
 void Session::CommitTransaction() {
   if (transaction_) transaction_->Commit();
   transaction_.reset();
-  settings_.Commit();
+  state_.settings.Commit();
 }
 
 void Session::RollbackTransaction() {
   transaction_.reset();
-  settings_.Rollback();
+  state_.settings.Rollback();
 }
 
 void Session::WarnOutsideBlock(std::string_view command) {
@@ -147,15 +148,15 @@ void Session::SetModes(const ast::TransactionModes& modes) {
 
 void Session::ChangeSetting(std::string_view name, std::optional<std::string_view> value,
                             bool local) {
-  const std::string isolation(settings_.Get(kTransactionIsolation));
-  const bool was_read_only = settings_.read_only();
-  settings_.Set(name, value, local);
+  const std::string isolation(state_.settings.Get(kTransactionIsolation));
+  const bool was_read_only = state_.settings.read_only();
+  state_.settings.Set(name, value, local);
   if (!OpenTransaction().has_read()) return;
-  if (settings_.Get(kTransactionIsolation) != isolation) {
+  if (state_.settings.Get(kTransactionIsolation) != isolation) {
     throw SqlError(SqlState::kActiveSqlTransaction,
                    "SET TRANSACTION ISOLATION LEVEL must be called before any query");
   }
-  if (was_read_only && !settings_.read_only()) {
+  if (was_read_only && !state_.settings.read_only()) {
     throw SqlError(SqlState::kActiveSqlTransaction,
                    "transaction read-write mode must be set before any query");
   }
@@ -193,11 +194,12 @@ StatementResult Session::Run(const ast::SetTransaction& set) {
     return {.tag = "SET"};
   }
   if (set.modes.isolation) {
-    settings_.Set("default_transaction_isolation", IsolationName(*set.modes.isolation),
-                  /*local=*/false);
+    state_.settings.Set("default_transaction_isolation", IsolationName(*set.modes.isolation),
+                        /*local=*/false);
   }
   if (set.modes.read_only) {
-    settings_.Set("default_transaction_read_only", OnOrOff(*set.modes.read_only), /*local=*/false);
+    state_.settings.Set("default_transaction_read_only", OnOrOff(*set.modes.read_only),
+                        /*local=*/false);
   }
   return {.tag = "SET"};
 }
@@ -223,7 +225,7 @@ StatementResult Session::Run(const ast::Reset& reset) {
   if (reset.name) {
     ChangeSetting(*reset.name, std::nullopt, /*local=*/false);
   } else {
-    settings_.ResetAll();
+    state_.settings.ResetAll();
   }
   return {.tag = "RESET"};
 }
@@ -231,14 +233,14 @@ StatementResult Session::Run(const ast::Reset& reset) {
 StatementResult Session::Run(const ast::Show& show) {
   if (show.name) {
     std::array<std::vector<std::string>, 1> column;
-    column[0].emplace_back(settings_.Get(*show.name));
+    column[0].emplace_back(state_.settings.Get(*show.name));
     return TextResult("SHOW", column);
   }
   std::array<std::vector<std::string>, 3> columns;
   auto& [names, values, descriptions] = columns;
   for (const SettingDefinition& setting : KnownSettings()) {
     names.emplace_back(setting.name);
-    values.emplace_back(settings_.Get(setting.name));
+    values.emplace_back(state_.settings.Get(setting.name));
     descriptions.emplace_back(setting.description);
   }
   return TextResult("SHOW", columns);
@@ -248,13 +250,13 @@ StatementResult Session::Run(const ast::Flush& /*flush*/) {
   Transaction& transaction = OpenTransaction();
   ReadView view;
   if (transaction.has_read()) {
-    view = transaction.Read(settings_.repeatable_read());
+    view = transaction.Read(state_.settings.repeatable_read());
   } else {
     // FLUSH is no query: a snapshot that is to be kept is taken after it, with what it brought.
     view.snapshot = services_.coordinator.Current();
     view.catalog = view.snapshot->catalog;
   }
-  FlushJobs({services_, transaction, std::move(view), {}, cancel_, output_});
+  FlushJobs({services_, transaction, std::move(view), {}, cancel_, output_, state_});
   return {.tag = "FLUSH"};
 }
 

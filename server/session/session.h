@@ -6,10 +6,10 @@
 #include <optional>
 #include <span>
 
+#include "server/session/catalog_as_seen.h"
 #include "server/session/client_output.h"
 #include "server/session/portal_table.h"
-#include "server/session/search_path.h"
-#include "server/session/settings.h"
+#include "server/session/session_state.h"
 #include "server/session/statement_context.h"
 #include "server/session/statement_result.h"
 #include "server/session/transaction.h"
@@ -23,7 +23,8 @@ class Session {
   // The arguments outlive it.
   Session(const Services& services, ClientLink& link, const CancelToken& cancel);
 
-  Settings& settings() { return settings_; }
+  SessionState& state() { return state_; }
+  Settings& settings() { return state_.settings; }
   ClientOutput& output() { return output_; }
   StatementTable& statements() { return statements_; }
 
@@ -74,10 +75,10 @@ class Session {
 
   const Services& services_;
   const CancelToken& cancel_;
-  Settings settings_;
-  ClientOutput output_;
   StatementTable statements_;
-  CatalogWithPath catalog_with_path_;
+  SessionState state_;
+  ClientOutput output_;
+  CatalogAsSeen catalog_as_seen_;
   std::optional<Transaction> transaction_;
   pg::TransactionStatus status_ = pg::TransactionStatus::kIdle;
   bool among_several_ = false;

@@ -59,6 +59,7 @@ void Settings::SetInitial(std::string_view name, std::string_view value) {
         .WithHint(fmt::format("Set \"default_{}\".", canonical));
   }
   initial_[canonical] = committed_[canonical] = CanonicalValue(canonical, value);
+  NoteChange();
 }
 
 void Settings::Set(std::string_view name, std::optional<std::string_view> value, bool local) {
@@ -78,6 +79,7 @@ void Settings::Set(std::string_view name, std::optional<std::string_view> value,
   Uncommitted& values = Change();
   values.visible[canonical] = checked;
   if (!local && !TransactionDefault(canonical)) values.after_commit[canonical] = checked;
+  NoteChange();
 }
 
 void Settings::ResetAll() {
@@ -98,8 +100,9 @@ void Settings::Commit() {
 }
 
 void Settings::Rollback() {
-  may_need_report_ |= uncommitted_.has_value();
+  if (!uncommitted_) return;
   uncommitted_.reset();
+  NoteChange();
 }
 
 void Settings::ReportChanges(pg::BackendWriter& writer) {
@@ -130,8 +133,16 @@ pg::Severity Settings::least_severity() const {
   return level == "warning" ? pg::Severity::kWarning : pg::Severity::kNotice;
 }
 
-Settings::Uncommitted& Settings::Change() {
+void Settings::NoteChange() {
   may_need_report_ = true;
+  ++version_;
+  const std::string_view zone_name = Find(kTimeZone).value_or("UTC");
+  if (zone_name == zone_name_) return;
+  zone_ = zone_name == "UTC" ? nullptr : TimeZone::ForSetting(zone_name);
+  zone_name_ = zone_name;
+}
+
+Settings::Uncommitted& Settings::Change() {
   if (!uncommitted_) uncommitted_ = Uncommitted{committed_, committed_};
   return *uncommitted_;
 }

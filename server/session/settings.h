@@ -2,17 +2,20 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "sql/types/session_zone.h"
 #include "wire/postgres/backend_writer.h"
 
 namespace freshet {
 
 inline constexpr std::string_view kSearchPath = "search_path";
+inline constexpr std::string_view kTimeZone = "TimeZone";
 inline constexpr std::string_view kTransactionIsolation = "transaction_isolation";
 inline constexpr std::string_view kTransactionReadOnly = "transaction_read_only";
 
@@ -29,6 +32,9 @@ class Settings {
 
   std::string_view Get(std::string_view name) const;
 
+  // Rises whenever a value may have changed.
+  uint64_t version() const { return version_; }
+
   void Commit();
   void Rollback();
 
@@ -40,6 +46,7 @@ class Settings {
   std::optional<std::string_view> search_path() const { return Find(kSearchPath); }  // If set.
   std::chrono::milliseconds statement_timeout() const;  // Zero for none.
   pg::Severity least_severity() const;
+  const ZonePtr& zone() const { return zone_; }
 
  private:
   // By canonical name; a setting that is absent has its default.
@@ -53,6 +60,7 @@ class Settings {
 
   const Values& visible() const { return uncommitted_ ? uncommitted_->visible : committed_; }
   Uncommitted& Change();
+  void NoteChange();  // Due after each change of visible().
   std::optional<std::string_view> Find(std::string_view canonical_name) const;
 
   Values initial_;
@@ -60,6 +68,9 @@ class Settings {
   std::optional<Uncommitted> uncommitted_;
   Values reported_;
   bool may_need_report_ = true;
+  uint64_t version_ = 0;
+  std::string zone_name_;
+  ZonePtr zone_;
 };
 
 }  // namespace freshet

@@ -6,7 +6,8 @@ namespace freshet {
 
 StatementContext StatementContext::AfterDdl() const {
   StatementContext context = *this;
-  context.view.catalog = transaction.catalog();
+  context.view.catalog =
+      std::make_shared<const Catalog>(transaction.catalog()->From(view.catalog->viewpoint()));
   return context;
 }
 

@@ -11,6 +11,8 @@
 
 namespace freshet {
 
+struct SessionState;
+
 struct StatementContext {
   StatementContext AfterDdl()
       const;  // With the changes that the statement has made to the catalog.
@@ -22,6 +24,7 @@ struct StatementContext {
   std::span<const Value> parameters;
   const CancelToken& cancel;
   ClientOutput& output;
+  SessionState& session;
 };
 
 }  // namespace freshet

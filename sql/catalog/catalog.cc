@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "sql/catalog/dependencies.h"
 #include "sql/types/sql_error.h"
@@ -20,7 +21,8 @@ RelationPtr SystemRelation(RelationId id, std::string name, std::vector<ColumnDe
                     .schema = "freshet",
                     .name = std::move(name),
                     .columns = std::move(columns),
-                    .layout = {.arrangement = Arrangement::kSystem}};
+                    .layout = {.arrangement = Arrangement::kSystem},
+                    .database = kEveryDatabase};
   for (const ColumnDefinition& column : relation.columns)
     relation.layout.types.push_back(column.type);
   return std::make_shared<const Relation>(std::move(relation));
@@ -54,9 +56,35 @@ std::string DescribeDependents(const Catalog& catalog, RelationId id,
   return text;
 }
 
+// Roles and databases have names of their own. All other kinds share those of a schema.
+enum class NameSpace : uint8_t { kSchemaObjects, kRoles, kDatabases };
+using NameKey = std::tuple<NameSpace, RelationId, std::string, std::string>;
+
+NameKey GlobalKey(NameSpace space, std::string_view name) {
+  return {space, kEveryDatabase, "", std::string(name)};
+}
+
+NameKey KeyOf(const Relation& relation) {
+  if (relation.kind == RelationKind::kRole) return GlobalKey(NameSpace::kRoles, relation.name);
+  if (relation.kind == RelationKind::kDatabase)
+    return GlobalKey(NameSpace::kDatabases, relation.name);
+  return {NameSpace::kSchemaObjects, relation.database, relation.schema, relation.name};
+}
+
 }  // namespace
 
-Catalog::Catalog() {
+struct Catalog::Contents {
+  RelationPtr Find(const NameKey& key) const {
+    const auto found = by_name.find(key);
+    return found == by_name.end() ? nullptr : by_id.at(found->second);
+  }
+
+  std::map<RelationId, RelationPtr> by_id;
+  std::map<NameKey, RelationId> by_name;
+  std::multimap<RelationId, RelationId> indexes;  // By parent.
+};
+
+Catalog::Catalog() : contents_(std::make_shared<Contents>()) {
   Add(SystemRelation(kErrorsRelation, "errors",
                      {{"relation", TypeId::kText},
                       {"position", TypeId::kText},
@@ -72,13 +100,36 @@ Catalog::Catalog() {
 }
 
 RelationPtr Catalog::Find(RelationId id) const {
-  const auto found = by_id_.find(id);
-  return found == by_id_.end() ? nullptr : found->second;
+  const auto found = contents_->by_id.find(id);
+  return found == contents_->by_id.end() ? nullptr : found->second;
 }
 
 RelationPtr Catalog::Find(std::string_view schema, std::string_view name) const {
-  const auto found = by_name_.find({std::string(schema), std::string(name)});
-  return found == by_name_.end() ? nullptr : Find(found->second);
+  NameKey key{NameSpace::kSchemaObjects, viewpoint_.database, schema, name};
+  if (RelationPtr own = contents_->Find(key)) return own;
+  std::get<RelationId>(key) = kEveryDatabase;
+  return contents_->Find(key);
+}
+
+RelationPtr Catalog::FindRole(std::string_view name) const {
+  return contents_->Find(GlobalKey(NameSpace::kRoles, name));
+}
+
+RelationPtr Catalog::FindDatabase(std::string_view name) const {
+  return contents_->Find(GlobalKey(NameSpace::kDatabases, name));
+}
+
+Catalog Catalog::From(Viewpoint viewpoint) const {
+  Catalog seen = *this;
+  seen.viewpoint_ = std::move(viewpoint);
+  return seen;
+}
+
+const std::map<RelationId, RelationPtr>& Catalog::relations() const { return contents_->by_id; }
+
+Catalog::Contents& Catalog::Change() {
+  if (contents_.use_count() > 1) contents_ = std::make_shared<Contents>(*contents_);
+  return *contents_;
 }
 
 bool Catalog::HasSchema(std::string_view name) const {
@@ -87,7 +138,7 @@ bool Catalog::HasSchema(std::string_view name) const {
 
 std::vector<RelationPtr> Catalog::IndexesOf(RelationId parent) const {
   std::vector<RelationPtr> indexes;
-  for (auto [entry, end] = indexes_.equal_range(parent); entry != end; ++entry)
+  for (auto [entry, end] = contents_->indexes.equal_range(parent); entry != end; ++entry)
     indexes.push_back(Find(entry->second));
   std::ranges::sort(indexes, DependencyOrder());
   return indexes;
@@ -95,7 +146,7 @@ std::vector<RelationPtr> Catalog::IndexesOf(RelationId parent) const {
 
 std::vector<RelationPtr> Catalog::Dependents(RelationId id) const {
   std::vector<RelationPtr> candidates;
-  for (const auto& [other, relation] : by_id_) {
+  for (const auto& [other, relation] : contents_->by_id) {
     if (!relation->depends_on.empty()) candidates.push_back(relation);
   }
   std::ranges::sort(candidates, DependencyOrder());
@@ -123,22 +174,23 @@ void Catalog::Apply(const CatalogChange& change) {
 }
 
 void Catalog::CheckNameIsFree(const Relation& relation) const {
-  const RelationPtr holder = Find(relation.schema, relation.name);
+  const RelationPtr holder = contents_->Find(KeyOf(relation));
   if (holder != nullptr && holder->id != relation.id) throw NameTaken(relation, *holder);
 }
 
 void Catalog::Add(const RelationPtr& relation) {
   CheckNameIsFree(*relation);
-  FRESHET_CHECK(!by_id_.contains(relation->id), "the id of {} is taken", relation->name);
+  FRESHET_CHECK(!contents_->by_id.contains(relation->id), "the id of {} is taken", relation->name);
   CheckDependenciesExist(*this, *relation);
   for (const RelationId input : relation->depends_on) {
     FRESHET_CHECK(DependencyOrder()(Find(input), relation), "{} depends on a later relation",
                   relation->name);
   }
-  by_id_.emplace(relation->id, relation);
-  by_name_.emplace(std::pair(relation->schema, relation->name), relation->id);
+  Contents& contents = Change();
+  contents.by_id.emplace(relation->id, relation);
+  contents.by_name.emplace(KeyOf(*relation), relation->id);
   if (relation->kind == RelationKind::kIndex)
-    indexes_.emplace(relation->index.parent, relation->id);
+    contents.indexes.emplace(relation->index.parent, relation->id);
 }
 
 void Catalog::Replace(const ReplaceRelation& change) {
@@ -150,9 +202,10 @@ void Catalog::Replace(const ReplaceRelation& change) {
   }
   CheckNameIsFree(*after);
   CheckDependenciesExist(*this, *after);
-  by_id_[after->id] = after;
-  by_name_.erase({before->schema, before->name});
-  by_name_.emplace(std::pair(after->schema, after->name), after->id);
+  Contents& contents = Change();
+  contents.by_id[after->id] = after;
+  contents.by_name.erase(KeyOf(*before));
+  contents.by_name.emplace(KeyOf(*after), after->id);
 }
 
 void Catalog::Remove(RelationId id) {
@@ -173,9 +226,10 @@ void Catalog::Remove(RelationId id) {
         .WithDetail(DescribeDependents(*this, id, dependents))
         .WithHint("Use DROP ... CASCADE to drop the dependent objects too.");
   }
-  by_id_.erase(id);
-  by_name_.erase({relation->schema, relation->name});
-  std::erase_if(indexes_, [id](const auto& entry) { return entry.second == id; });
+  Contents& contents = Change();
+  contents.by_id.erase(id);
+  contents.by_name.erase(KeyOf(*relation));
+  std::erase_if(contents.indexes, [id](const auto& entry) { return entry.second == id; });
 }
 
 }  // namespace freshet

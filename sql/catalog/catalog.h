@@ -37,23 +37,43 @@ struct ReplaceRelation {
 };
 using CatalogChange = std::variant<AddRelation, RemoveRelation, ReplaceRelation>;
 
+// All about a session that decides what its statements mean.
+struct Viewpoint {
+  RelationId database = kFirstDatabase;
+  RelationId role = kFirstRole;                       // current_user
+  std::vector<std::string> search_path = {"public"};  // For a name without a schema.
+  std::string temporary_schema;                       // It need not exist yet.
+  std::string time_zone;                              // Empty for UTC.
+
+  bool operator==(const Viewpoint&) const = default;
+};
+
+// Cheap to copy: copies share their relations until one of them changes.
 class Catalog {
  public:
   Catalog();  // Holds the built-in relations.
 
-  RelationPtr Find(RelationId id) const;  // Null if there is none.
+  const Viewpoint& viewpoint() const { return viewpoint_; }
+  const std::vector<std::string>& search_path() const { return viewpoint_.search_path; }
+  Catalog From(Viewpoint viewpoint) const;
+
+  // These give null if there is none. A name is looked for in the viewpoint's database.
+  RelationPtr Find(RelationId id) const;
   RelationPtr Find(std::string_view schema, std::string_view name) const;
+  RelationPtr FindRole(std::string_view name) const;
+  RelationPtr FindDatabase(std::string_view name) const;
 
   bool HasSchema(std::string_view name) const;  // The built-in ones count.
 
-  // Where a name without a schema is looked for. A session that sets it works on a copy.
-  const std::vector<std::string>& search_path() const { return search_path_; }
-  void set_search_path(std::vector<std::string> schemas) { search_path_ = std::move(schemas); }
+  // False for what belongs to another database than the viewpoint's.
+  bool Shows(const Relation& relation) const {
+    return relation.database == viewpoint_.database || relation.database == kEveryDatabase;
+  }
 
   std::vector<RelationPtr> IndexesOf(RelationId parent) const;  // By id.
 
-  // By id, which puts each relation after those it depends on.
-  const std::map<RelationId, RelationPtr>& relations() const { return by_id_; }
+  // Those of every database, by id.
+  const std::map<RelationId, RelationPtr>& relations() const;
 
   // All that depends on `id`, directly or not, in an order in which it can be dropped.
   std::vector<RelationPtr> Dependents(RelationId id) const;
@@ -63,15 +83,16 @@ class Catalog {
   void Apply(const CatalogChange& change);
 
  private:
+  struct Contents;
+
+  Contents& Change();
   void Add(const RelationPtr& relation);
   void Remove(RelationId id);
   void Replace(const ReplaceRelation& change);
   void CheckNameIsFree(const Relation& relation) const;
 
-  std::map<RelationId, RelationPtr> by_id_;
-  std::map<std::pair<std::string, std::string>, RelationId> by_name_;
-  std::multimap<RelationId, RelationId> indexes_;  // By parent.
-  std::vector<std::string> search_path_ = {"public"};
+  std::shared_ptr<Contents> contents_;
+  Viewpoint viewpoint_;
 };
 using CatalogPtr = std::shared_ptr<const Catalog>;
 

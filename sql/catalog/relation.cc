@@ -42,6 +42,12 @@ std::string_view KindName(RelationKind kind) {
       return "type";
     case RelationKind::kSchema:
       return "schema";
+    case RelationKind::kSequence:
+      return "sequence";
+    case RelationKind::kRole:
+      return "role";
+    case RelationKind::kDatabase:
+      return "database";
   }
   FRESHET_FAIL("unknown kind of relation {}", static_cast<int>(kind));
 }

@@ -1,5 +1,6 @@
-// The definition of a table, source, view, sink or index. A declared type and a schema have one
-// too, so that all of them are named, stored, depended on and dropped in one way.
+// The definition of a table, source, view, sink or index. Types, schemas, sequences, roles and
+// databases have one too, so that all of them are named, stored, depended on and dropped in one
+// way.
 #pragma once
 
 #include <cstdint>
@@ -24,8 +25,18 @@ enum class RelationKind : uint8_t {
   kSystem = 5,
   kIndex = 6,
   kType = 7,
-  kSchema = 8
+  kSchema = 8,
+  kSequence = 9,
+  kRole = 10,
+  kDatabase = 11,
 };
+
+// The superuser and the database that the first start creates. Their ids are PostgreSQL's OIDs.
+inline constexpr RelationId kFirstRole{10};
+inline constexpr RelationId kFirstDatabase{5};
+
+// Stands for the database of what belongs to none: roles, databases and system relations.
+inline constexpr RelationId kEveryDatabase{0};
 
 // The numbers are stored: add, never renumber.
 enum class SequenceKind : uint8_t { kSerial = 0, kIdentityByDefault = 1, kIdentityAlways = 2 };
@@ -51,6 +62,8 @@ struct ColumnDefinition {
 
   std::optional<Sequence> sequence;
   std::optional<Expr> generated;  // Over the table's columns.
+
+  std::string comment;  // Empty for none.
 };
 
 struct CheckConstraint {
@@ -95,6 +108,13 @@ struct Relation {
   std::vector<CheckConstraint> checks;  // In order of name, which is the order of checking.
   IndexDefinition index;                // Of an index.
   Type type;                            // What CREATE TYPE declared.
+
+  RelationId database = kFirstDatabase;
+  RelationId owner = kFirstRole;
+
+  std::string comment;  // Empty for none.
+
+  bool temporary = false;  // It goes with its session.
 };
 using RelationPtr = std::shared_ptr<const Relation>;
 

@@ -22,7 +22,8 @@
 namespace freshet {
 namespace {
 
-constexpr uint8_t kFormatVersion = 1;
+// A later version only adds fields, which an earlier one leaves at their defaults.
+constexpr uint8_t kFormatVersion = 2;
 constexpr size_t kChecksumBytes = sizeof(uint64_t);
 
 // Of plan nodes and expressions together. Writing obeys it too, so what is stored can be read.
@@ -114,6 +115,8 @@ void Transfer(auto& io, Of<Sequence> auto& sequence) {
 void Transfer(auto& io, Of<ColumnDefinition> auto& column) {
   io(column.name, column.type, column.not_null, column.default_value, column.hidden);
   io(column.sequence, column.generated);
+  if (io.version() < 2) return;
+  io(column.comment);
 }
 void Transfer(auto& io, Of<CheckConstraint> auto& check) { io(check.name, check.condition); }
 void Transfer(auto& io, Of<IndexDefinition> auto& index) {
@@ -124,12 +127,17 @@ void Transfer(auto& io, Of<Relation> auto& relation) {
   io(relation.id, relation.kind, relation.schema, relation.name, relation.columns, relation.layout);
   io(relation.sql, relation.plan, relation.depends_on, relation.options, relation.start);
   io(relation.key_name, relation.checks, relation.index, relation.type);
+  if (io.version() < 2) return;
+  io(relation.database, relation.owner);
+  io(relation.comment);
+  io(relation.temporary);
 }
 
 class Writer {
  public:
   explicit Writer(std::string& out) : out_(out) {}
 
+  static uint8_t version() { return kFormatVersion; }
   void operator()(const auto&... fields) { (Write(fields), ...); }
 
   template <typename... Nodes, typename... Tagged>
@@ -223,7 +231,7 @@ constexpr FrameEdge Greatest(FrameEdge) { return FrameEdge::kUnboundedFollowing;
 constexpr FrameExclusion Greatest(FrameExclusion) { return FrameExclusion::kTies; }
 constexpr SharedId Greatest(SharedId) { return SharedId{UINT32_MAX}; }
 constexpr Arrangement Greatest(Arrangement) { return Arrangement::kSystem; }
-constexpr RelationKind Greatest(RelationKind) { return RelationKind::kSchema; }
+constexpr RelationKind Greatest(RelationKind) { return RelationKind::kDatabase; }
 constexpr SequenceKind Greatest(SequenceKind) { return SequenceKind::kIdentityAlways; }
 constexpr RelationId Greatest(RelationId) { return RelationId{UINT32_MAX}; }
 constexpr OperatorId Greatest(OperatorId) { return OperatorId{UINT16_MAX}; }
@@ -234,8 +242,9 @@ constexpr T Greatest(T) {
 
 class Reader {
  public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  Reader(std::string_view bytes, uint8_t version) : rest_(bytes), version_(version) {}
 
+  uint8_t version() const { return version_; }
   bool at_end() const { return rest_.empty(); }
   void operator()(auto&... fields) { (Read(fields), ...); }
 
@@ -362,6 +371,7 @@ class Reader {
   }
 
   std::string_view rest_;
+  uint8_t version_;
   size_t depth_ = 0;
 };
 
@@ -379,16 +389,17 @@ std::string SerializeRelation(const Relation& relation) {
 
 Relation DeserializeRelation(std::string_view bytes) {
   if (bytes.size() <= kChecksumBytes) ThrowDamaged("it ends too early");
-  if (const auto version = static_cast<uint8_t>(bytes[0]); version != kFormatVersion) {
-    ThrowDamaged(
-        fmt::format("its format is version {}, and this server reads {}", version, kFormatVersion));
+  const auto version = static_cast<uint8_t>(bytes[0]);
+  if (version == 0 || version > kFormatVersion) {
+    ThrowDamaged(fmt::format("its format is version {}, and this server reads up to {}", version,
+                             kFormatVersion));
   }
   const std::string_view checked = bytes.substr(0, bytes.size() - kChecksumBytes);
   if (Checksum(checked) != ReadBigEndian(bytes.data() + checked.size()))
     ThrowDamaged("its checksum does not match");
 
   Relation relation;
-  Reader read(checked.substr(1));
+  Reader read(checked.substr(1), version);
   read(relation);
   if (!read.at_end()) ThrowDamaged("there are bytes after its end");
   return relation;

@@ -184,6 +184,7 @@ Operand Evaluator::RunNode(const Call& call, const Expr& expr, const Selection& 
       .rows = result.is_constant ? 1 : rows.size(),
       .result = expr.type,
       .transaction_start = context_.transaction_start,
+      .environment = context_.environment,
       .errors = KernelErrors(),
       .function = call.function,
   });

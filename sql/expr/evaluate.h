@@ -12,10 +12,13 @@
 
 namespace freshet {
 
+class Environment;
+
 // What a statement's expressions see beside their rows. Those of a view need none of it.
 struct EvalContext {
   std::span<const Value> parameters;
   TimestampTz transaction_start{};
+  Environment* environment = nullptr;
 };
 
 // One column for each expression. A row that fails in one is not run by the later ones.

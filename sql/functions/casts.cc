@@ -14,6 +14,7 @@
 #include "sql/functions/nested_casts.h"
 #include "sql/types/jsonb.h"
 #include "sql/types/nested.h"
+#include "sql/types/session_zone.h"
 #include "sql/types/text_format.h"
 #include "sql/types/time_of_day.h"
 #include "sql/types/utf8.h"
@@ -131,6 +132,13 @@ std::optional<Time> TimestampToTime(Timestamp timestamp) noexcept {
   return Time{MicrosOfDay(timestamp)};
 }
 
+std::optional<Time> MomentToTime(TimestampTz time) noexcept {
+  return TimestampToTime(ToSessionTime(time));
+}
+Date MomentToDate(TimestampTz time) noexcept { return TimestampToDate(ToSessionTime(time)); }
+TimestampTz DateToMoment(Date date) { return FromSessionTime(DateToTimestamp(date)); }
+Timestamp MomentToTimestamp(TimestampTz time) { return SessionZone()->ToLocal(time); }
+
 void ExpectKind(Jsonb value, JsonKind kind, Type result) {
   if (value.kind() == kind) return;
   const bool is_number = value.kind() == JsonKind::kNumber;
@@ -216,7 +224,7 @@ const ListedCast* FindListed(TypeId from, TypeId to) {
       {kTime, kInterval, kImplicit, false, kKernelOf<TimeToInterval>},
       {kInterval, kTime, kAssignment, false, kKernelOf<IntervalToTime>},
       {kTimestamp, kTime, kAssignment, false, kKernelOf<TimestampToTime>},
-      {kTimestampTz, kTime, kAssignment, false, kKernelOf<TimestampToTime>},
+      {kTimestampTz, kTime, kAssignment, false, kKernelOf<MomentToTime>},
       {kJson, kJsonb, kAssignment, true, ParseColumn},
       {kJsonb, kJson, kAssignment, false, PrintColumn},
       {kJsonb, kBool, kExplicit, true, kKernelOf<FromJsonb<bool>>},
@@ -233,6 +241,13 @@ const ListedCast* FindListed(TypeId from, TypeId to) {
   return nullptr;
 }
 
+// Between a timestamptz and a date or timestamp, outside UTC.
+Kernel ZoneKernel(TypeId from, TypeId to) {
+  if (from == TypeId::kDate) return kKernelOf<DateToMoment>;
+  if (from == TypeId::kTimestamp) return kKernelOf<FromSessionTime>;
+  return to == TypeId::kDate ? kKernelOf<MomentToDate> : kKernelOf<MomentToTimestamp>;
+}
+
 // Null where the values stay as they are.
 Kernel ConversionKernel(TypeId from, TypeId to) {
   if (from == to) return nullptr;
@@ -241,6 +256,8 @@ Kernel ConversionKernel(TypeId from, TypeId to) {
   if (IsString(from)) return IsString(to) ? nullptr : ParseColumn;
   if (IsString(to)) return from == TypeId::kBool ? kKernelOf<BoolToText> : PrintColumn;
   if (const ListedCast* listed = FindListed(from, to)) return listed->kernel;
+  if (SessionZone() != nullptr && (from == TypeId::kTimestampTz || to == TypeId::kTimestampTz))
+    return ZoneKernel(from, to);
   if (from == TypeId::kDate) return kKernelOf<DateToTimestamp>;
   if (to == TypeId::kDate) return kKernelOf<TimestampToDate>;
   if (TimeRung(from) != 0) return nullptr;

@@ -7,6 +7,7 @@
 #include "sql/functions/kernel.h"
 #include "sql/types/compare.h"
 #include "sql/types/nested.h"
+#include "sql/types/session_zone.h"
 #include "sql/types/value_order.h"
 
 namespace freshet {
@@ -124,6 +125,15 @@ Timestamp DateAmongTimestamps(Date date) noexcept {
   return overflows ? kAfterAllFinite : Timestamp{micros};
 }
 
+TimestampTz DateAmongMoments(Date date) noexcept {
+  constexpr int64_t kLargestOffset = 7 * kMicrosPerDay;
+  const Timestamp midnight = DateAmongTimestamps(date);
+  const bool has_room = IsTimestampInRange(midnight.micros) &&
+                        IsTimestampInRange(midnight.micros - kLargestOffset) &&
+                        IsTimestampInRange(midnight.micros + kLargestOffset);
+  return has_room ? FromSessionTime(midnight) : TimestampTz{midnight.micros};
+}
+
 bool Not(bool value) noexcept { return !value; }
 
 template <bool kNulls>
@@ -157,9 +167,7 @@ void RegisterComparisons(FunctionRegistry& registry) {
     RegisterTypedOrdering(registry, id);
   RegisterExtremes<std::string_view>(registry, TypeId::kVarchar);  // These keep their type.
   registry.Add<DateAmongTimestamps>("date_among_timestamp").Internal();
-  registry
-      .AddAs<DateAmongTimestamps>("date_among_timestamptz", {TypeId::kDate}, TypeId::kTimestampTz)
-      .Internal();
+  registry.Add<DateAmongMoments>("date_among_timestamptz").Internal();
   registry.Add<Not>("not");
   registry.Add<CountArguments<true>>("num_nulls");
   registry.Add<CountArguments<false>>("num_nonnulls");

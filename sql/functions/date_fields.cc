@@ -4,11 +4,13 @@
 #include <cmath>
 #include <limits>
 
+#include "sql/functions/ascii.h"
 #include "sql/functions/calendar.h"
 #include "sql/functions/compiled.h"
 #include "sql/functions/date_unit.h"
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
+#include "sql/types/session_zone.h"
 #include "sql/types/time_zone.h"
 #include "storage/runtime/check.h"
 
@@ -93,15 +95,27 @@ std::optional<Numeric> ExtractFromDate(Text name, Date date) {
   return Numeric::FromInt64(CalendarField(unit, date.days));
 }
 
+// `name` is timezone, timezone_hour or timezone_minute, of which ten letters count.
+int32_t OffsetField(Text name, int32_t offset_seconds) {
+  constexpr size_t kInitial = Text("timezone_").size();
+  if (name.size() <= kInitial) return offset_seconds;
+  return ToAsciiLower(name[kInitial]) == 'h' ? offset_seconds / 3600 : offset_seconds / 60 % 60;
+}
+
+Timestamp OnTheClock(TypeId type, Timestamp time) {
+  return type == TypeId::kTimestampTz ? ToSessionTime({time.micros}) : time;
+}
+
 std::optional<Numeric> TimestampField(DateUnit unit, Text name, TypeId type, Timestamp time,
                                       Arena& arena) {
   if (!IsFinite(time)) return FieldOfInfinity(unit, time.micros < 0);
-  if (unit < DateUnit::kDay) return ClockField(unit, MicrosOfDay(time));
   if (unit == DateUnit::kEpoch) return Numeric::Small(Int128{time.micros} - kUnixEpochMicros, 6);
   if (unit == DateUnit::kTimeZone) {
     if (type != TypeId::kTimestampTz) ThrowUnsupportedUnit(name, type);
-    return Numeric::FromInt64(0);
+    return Numeric::FromInt64(OffsetField(name, SessionOffsetSeconds({time.micros})));
   }
+  time = OnTheClock(type, time);
+  if (unit < DateUnit::kDay) return ClockField(unit, MicrosOfDay(time));
   const Numeric field = Numeric::FromInt64(CalendarField(unit, TimestampToDate(time).days));
   if (unit != DateUnit::kJulian) return field;
   const Numeric day = Numeric::FromInt64(kMicrosPerDay);
@@ -160,6 +174,7 @@ template <TypeId kType>
 std::optional<double> PartOfTimestamp(Text name, Timestamp time, Arena& arena) {
   const DateUnit unit = ParseDateUnit(name, kType);
   if (unit == DateUnit::kJulian && IsFinite(time)) {
+    time = OnTheClock(kType, time);
     const double seconds = FieldToDouble(DateUnit::kSecond, Numeric::Small(MicrosOfDay(time), 6));
     const int64_t day = CalendarField(unit, TimestampToDate(time).days);
     return static_cast<double>(day) + seconds / kSecondsPerDay;
@@ -212,13 +227,22 @@ Timestamp TruncateTimestamp(Text name, Timestamp time) {
 }
 
 // Within a day the offset stays as it is, so that an hour that the clocks repeat is two hours.
-TimestampTz TruncateInZone(Text name, TimestampTz time, Text zone_name) {
-  if (!IsFinite(Timestamp{time.micros})) return time;
-  const TimeZone& zone = Compiled<TimeZone>(zone_name);
+TimestampTz TruncateIn(const TimeZone& zone, Text name, TimestampTz time) {
   const Timestamp local = zone.ToLocal(time);
   const Timestamp start = TruncateTimestamp<TypeId::kTimestampTz>(name, local);
   if (ParseDateUnit(name, TypeId::kTimestampTz) >= DateUnit::kDay) return zone.FromLocal(start);
   return {time.micros - (local.micros - start.micros)};
+}
+
+TimestampTz TruncateInZone(Text name, TimestampTz time, Text zone_name) {
+  if (!IsFinite(Timestamp{time.micros})) return time;
+  return TruncateIn(Compiled<TimeZone>(zone_name), name, time);
+}
+
+TimestampTz TruncateMoment(Text name, TimestampTz time) {
+  const TimeZone* zone = SessionZone();
+  if (zone != nullptr && IsFinite(Timestamp{time.micros})) return TruncateIn(*zone, name, time);
+  return {TruncateTimestamp<TypeId::kTimestampTz>(name, {time.micros}).micros};
 }
 
 Interval TruncateInterval(Text name, const Interval& interval) {
@@ -233,7 +257,6 @@ template <TypeId kType>
 void RegisterForTimestamp(FunctionRegistry& registry) {
   registry.AddAs<ExtractFromTimestamp<kType>>("extract", {TypeId::kText, kType}, TypeId::kNumeric);
   registry.AddAs<PartOfTimestamp<kType>>("date_part", {TypeId::kText, kType}, TypeId::kFloat64);
-  registry.AddAs<TruncateTimestamp<kType>>("date_trunc", {TypeId::kText, kType}, kType);
 }
 
 }  // namespace
@@ -247,6 +270,8 @@ void RegisterDateFields(FunctionRegistry& registry) {
   registry.Add<PartOfTime>("date_part");
   registry.Add<PartOfDate>("date_part");
   registry.Add<PartOfInterval>("date_part");
+  registry.Add<TruncateTimestamp<TypeId::kTimestamp>>("date_trunc");
+  registry.Add<TruncateMoment>("date_trunc");
   registry.Add<TruncateInZone>("date_trunc");
   registry.Add<TruncateInterval>("date_trunc");
 }

@@ -12,6 +12,7 @@
 #include "sql/functions/date_pattern.h"
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
+#include "sql/types/session_zone.h"
 #include "sql/types/text_scanner.h"
 #include "sql/types/utf8.h"
 
@@ -50,7 +51,7 @@ struct Fields {
   int32_t millis = 0;
   int32_t micros = 0;
   int32_t precision = -1;
-  int32_t zone_sign = 1;
+  int32_t zone_sign = 0;  // 0 if no offset was read.
   int32_t zone_hour = 0;
   int32_t zone_minute = 0;
 };
@@ -193,6 +194,7 @@ class DateReader {
       case kZoneHour:
         return ReadZoneHour(item);
       case kZoneMinute:
+        if (fields_.zone_sign == 0) fields_.zone_sign = 1;
         return ReadInto(item, fields_.zone_minute);
       case kZoneName:
       case kZoneOffset:
@@ -441,7 +443,8 @@ struct Reading {
 
 TimestampTz ToTimestamp(Text text, Text pattern) {
   const Reading reading(text, pattern);
-  const Timestamp time = TimestampAt(reading.days, reading.micros - reading.offset_micros);
+  Timestamp time = TimestampAt(reading.days, reading.micros - reading.offset_micros);
+  if (reading.fields.zone_sign == 0) time = {FromSessionTime(time).micros};
   return {FitToModifier(time, reading.fields.precision).micros};
 }
 

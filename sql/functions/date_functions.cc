@@ -11,6 +11,7 @@
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
 #include "sql/types/datetime_text.h"
+#include "sql/types/session_zone.h"
 #include "sql/types/text_scanner.h"
 #include "sql/types/time_of_day.h"
 #include "sql/types/time_zone.h"
@@ -63,6 +64,11 @@ Timestamp MakeTimestamp(int32_t year, int32_t month, int32_t day, int32_t hour, 
                         double second) {
   const Date date = MakeDate(year, month, day);
   return TimestampAt(date.days, MakeTime(hour, minute, second).micros);
+}
+
+TimestampTz MakeMoment(int32_t year, int32_t month, int32_t day, int32_t hour, int32_t minute,
+                       double second) {
+  return FromSessionTime(MakeTimestamp(year, month, day, hour, minute, second));
 }
 
 // Unlike in AT TIME ZONE, an offset counts east here, as it does in the text of a timestamp.
@@ -127,7 +133,15 @@ Interval Age(Timestamp later, Timestamp earlier) {
 }
 
 Interval AgeToday(Timestamp time, const KernelCall& call) {
-  return Age(DateToTimestamp(TimestampToDate({call.transaction_start.micros})), time);
+  return Age(DateToTimestamp(TimestampToDate(ToSessionTime(call.transaction_start))), time);
+}
+
+Interval AgeOfMoments(TimestampTz later, TimestampTz earlier) {
+  return Age(ToSessionTime(later), ToSessionTime(earlier));
+}
+
+Interval AgeOfMomentToday(TimestampTz time, const KernelCall& call) {
+  return AgeToday(ToSessionTime(time), call);
 }
 
 Timestamp Bin(const Interval& stride, Timestamp time, Timestamp origin) {
@@ -227,14 +241,11 @@ void RegisterOverlaps(FunctionRegistry& registry, TypeId type) {
 }
 
 void RegisterConstructors(FunctionRegistry& registry) {
-  constexpr TypeId kInt = TypeId::kInt32;
   registry.Add<MakeDate>("make_date").Names({"year", "month", "day"});
   registry.Add<MakeTime>("make_time").Names({"hour", "min", "sec"});
   registry.Add<MakeTimestamp>("make_timestamp")
       .Names({"year", "month", "mday", "hour", "min", "sec"});
-  registry
-      .AddAs<MakeTimestamp>("make_timestamptz", {kInt, kInt, kInt, kInt, kInt, TypeId::kFloat64},
-                            TypeId::kTimestampTz)
+  registry.Add<MakeMoment>("make_timestamptz")
       .Names({"year", "month", "mday", "hour", "min", "sec"});
   registry.Add<MakeTimestampInZone>("make_timestamptz")
       .Names({"year", "month", "mday", "hour", "min", "sec", "timezone"});
@@ -248,9 +259,11 @@ void RegisterConstructors(FunctionRegistry& registry) {
 
 void RegisterDateFunctions(FunctionRegistry& registry) {
   RegisterConstructors(registry);
+  registry.Add<Age>("age");
+  registry.Add<AgeToday>("age", Volatility::kStable);
+  registry.Add<AgeOfMoments>("age");
+  registry.Add<AgeOfMomentToday>("age", Volatility::kStable);
   for (const TypeId time : {TypeId::kTimestamp, TypeId::kTimestampTz}) {
-    registry.AddAs<Age>("age", {time, time}, TypeId::kInterval);
-    registry.AddAs<AgeToday>("age", {time}, TypeId::kInterval).WithVolatility(Volatility::kStable);
     registry.AddAs<Bin>("date_bin", {TypeId::kInterval, time, time}, time);
     registry.AddAs<IsFiniteTimestamp>("isfinite", {time}, TypeId::kBool);
     RegisterOverlaps<Timestamp>(registry, time);

@@ -1,7 +1,8 @@
-// The arithmetic of dates, times and intervals. In UTC, both kinds of timestamp share it.
+// The arithmetic of dates, times and intervals.
 
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
+#include "sql/types/session_zone.h"
 #include "sql/types/time_of_day.h"
 
 namespace freshet {
@@ -28,6 +29,14 @@ Timestamp TimeMinusInterval(Timestamp time, const Interval& interval) {
   return Subtract(time, interval);
 }
 Interval TimeBetween(Timestamp left, Timestamp right) { return Subtract(left, right); }
+
+TimestampTz IntervalPlusMoment(const Interval& interval, TimestampTz time) {
+  return AddInSessionZone(time, interval);
+}
+TimestampTz MomentMinusInterval(TimestampTz time, const Interval& interval) {
+  if (SessionZone() == nullptr) return {Subtract(Timestamp{time.micros}, interval).micros};
+  return AddInSessionZone(time, Negate(interval));
+}
 
 Time ClockPlusInterval(Time time, const Interval& interval) noexcept { return Add(time, interval); }
 Time IntervalPlusClock(const Interval& interval, Time time) noexcept { return Add(time, interval); }
@@ -63,12 +72,14 @@ void RegisterDateOperators(FunctionRegistry& registry) {
   registry.Add<DatePlusInterval>("+");
   registry.Add<IntervalPlusDate>("+");
   registry.Add<DateMinusInterval>("-");
-  for (const TypeId time : {TypeId::kTimestamp, TypeId::kTimestampTz}) {
-    registry.AddAs<TimePlusInterval>("+", {time, TypeId::kInterval}, time);
-    registry.AddAs<IntervalPlusTime>("+", {TypeId::kInterval, time}, time);
-    registry.AddAs<TimeMinusInterval>("-", {time, TypeId::kInterval}, time);
+  registry.Add<TimePlusInterval>("+");
+  registry.Add<IntervalPlusTime>("+");
+  registry.Add<TimeMinusInterval>("-");
+  registry.Add<AddInSessionZone>("+");
+  registry.Add<IntervalPlusMoment>("+");
+  registry.Add<MomentMinusInterval>("-");
+  for (const TypeId time : {TypeId::kTimestamp, TypeId::kTimestampTz})
     registry.AddAs<TimeBetween>("-", {time, time}, TypeId::kInterval);
-  }
   registry.Add<ClockPlusInterval>("+");
   registry.Add<IntervalPlusClock>("+");
   registry.Add<ClockMinusInterval>("-");

@@ -12,6 +12,7 @@
 #include "sql/functions/kernel.h"
 #include "sql/functions/string_result.h"
 #include "sql/types/scalar_text.h"
+#include "sql/types/session_zone.h"
 
 namespace freshet {
 namespace {
@@ -25,6 +26,7 @@ struct Moment {
   CivilDate date;
   int32_t days;  // Since the epoch.
   int64_t micros;
+  TimestampTz instant{};  // Of a timestamptz.
 };
 
 class DateWriter {
@@ -115,14 +117,31 @@ class DateWriter {
       case kIsoDayOfWeek:
         return Number(item, weekday + 1);
       case kZoneName:
-        return Word(item, moment_.type == TypeId::kTimestampTz ? "UTC" : "");
+        return Word(item, ZoneName());
       case kZoneOffset:
-        return Word(item, item.is_unpadded ? "+0" : "+00");
+        OffsetHours(item.is_unpadded ? 0 : 2);
+        if (OffsetSeconds() % 3600 == 0) return;
+        out_ += ':';
+        return Digits(std::abs(OffsetSeconds()) / 60 % 60, 2);
       case kZoneHour:
-        return Word(item, "+00");
+        return OffsetHours(2);
       case kZoneMinute:
-        return Word(item, "00");
+        return Digits(std::abs(OffsetSeconds()) / 60 % 60, 2);
     }
+  }
+
+  std::string ZoneName() const {
+    if (moment_.type != TypeId::kTimestampTz) return "";
+    return SessionZone() != nullptr ? SessionZone()->Abbreviation(moment_.instant) : "UTC";
+  }
+
+  int32_t OffsetSeconds() const {
+    return moment_.type == TypeId::kTimestampTz ? SessionOffsetSeconds(moment_.instant) : 0;
+  }
+
+  void OffsetHours(int width) {
+    out_ += OffsetSeconds() < 0 ? '-' : '+';
+    Digits(std::abs(OffsetSeconds()) / 3600, width);
   }
 
   int64_t OrdinalDay() const {
@@ -200,8 +219,10 @@ std::optional<Text> Format(const Moment& moment, Text pattern, Arena& arena) {
 template <TypeId kType>
 std::optional<Text> FormatTimestamp(Timestamp time, Text pattern, Arena& arena) {
   if (!IsFinite(time)) return std::nullopt;
+  const TimestampTz instant{time.micros};
+  if (kType == TypeId::kTimestampTz) time = ToSessionTime(instant);
   const int32_t days = TimestampToDate(time).days;
-  return Format({kType, CivilFromDays(days), days, MicrosOfDay(time)}, pattern, arena);
+  return Format({kType, CivilFromDays(days), days, MicrosOfDay(time), instant}, pattern, arena);
 }
 
 std::optional<Text> FormatInterval(const Interval& interval, Text pattern, Arena& arena) {

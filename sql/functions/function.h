@@ -14,7 +14,7 @@ namespace freshet {
 
 // In rising order, so that an expression's volatility is the maximum of its calls'.
 enum class Volatility : uint8_t {
-  kImmutable,  // Depends only on its arguments. The session's time zone is always UTC.
+  kImmutable,  // Depends only on its arguments and the time zone, which in a view is UTC.
   kStable,     // Fixed within a statement, like now().
   kVolatile,   // May differ for every row, like random().
 };
@@ -28,6 +28,7 @@ struct Operand {
   bool is_constant = false;
 };
 
+class Environment;
 struct ScalarFunction;
 
 struct KernelCall {
@@ -35,6 +36,7 @@ struct KernelCall {
   size_t rows = 0;
   Type result;  // Never a pseudo-type.
   TimestampTz transaction_start{};
+  Environment* environment = nullptr;  // Read it with EnvironmentOf (environment.h).
   RowErrors* errors = nullptr;
   const ScalarFunction* function = nullptr;
 };

@@ -84,6 +84,7 @@ class Quantification {
                                              .rows = rows.size(),
                                              .result = TypeId::kBool,
                                              .transaction_start = call_.transaction_start,
+                                             .environment = call_.environment,
                                              .errors = &errors,
                                              .function = &operator_});
     std::ranges::sort(errors, {}, &RowError::row);

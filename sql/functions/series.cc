@@ -6,6 +6,7 @@
 
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
+#include "sql/types/session_zone.h"
 
 namespace freshet {
 namespace {
@@ -44,12 +45,15 @@ SetOf<Numeric> Numerics(const Numeric& start, const Numeric& stop, const Numeric
 }
 
 // The step is added to the last value, so months from January 31 go on from February's last day.
+template <bool kHasZone>
 SetOf<Timestamp> Timestamps(Timestamp start, Timestamp stop, const Interval& step, Arena& arena,
                             Cells& cells) {
   RefuseZeroStep(IntervalSpan(step) == 0);
   const bool rising = IntervalSpan(step) > 0;
-  for (Timestamp next = start; rising ? next <= stop : next >= stop; next = Add(next, step))
+  for (Timestamp next = start; rising ? next <= stop : next >= stop;) {
     cells.AddValue(next);
+    next = kHasZone ? Timestamp{AddInSessionZone({next.micros}, step).micros} : Add(next, step);
+  }
   return MakeArray(cells, arena);
 }
 
@@ -76,9 +80,9 @@ void RegisterSeries(FunctionRegistry& registry) {
   registry.Add<Integers<int32_t>>("generate_series").Defaults({"1"});
   registry.Add<Integers<int64_t>>("generate_series").Defaults({"1"});
   registry.Add<Numerics>("generate_series").Defaults({"1"});
-  registry.Add<Timestamps>("generate_series");
-  registry.AddAs<Timestamps>("generate_series", {kTimestampTz, kTimestampTz, kInterval},
-                             ArrayType(kTimestampTz));
+  registry.Add<Timestamps<false>>("generate_series");
+  registry.AddAs<Timestamps<true>>("generate_series", {kTimestampTz, kTimestampTz, kInterval},
+                                   ArrayType(kTimestampTz));
   registry.Add<SingleRow>("single_row").Internal();
   registry.Add<CheckedLimit>("checked_limit").Internal();
   registry.Add<CheckedOffset>("checked_offset").Internal();

@@ -26,8 +26,8 @@ Text ScalarText(Type type, Text value, std::string& scratch) {
   AppendCellText(type, value, scratch);
   if (type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz) {
     if (const size_t space = scratch.find(' '); space != Text::npos) scratch[space] = 'T';
-    if (const size_t zone = scratch.find("+00"); zone != Text::npos)
-      scratch.insert(zone + 3, ":00");
+    const size_t zone = scratch.find_first_of("+-", scratch.find('T'));
+    if (zone != Text::npos && scratch[zone + 3] != ':') scratch.insert(zone + 3, ":00");
   }
   return scratch;
 }

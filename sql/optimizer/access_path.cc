@@ -6,6 +6,8 @@
 #include "sql/catalog/index.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
+#include "sql/expr/zone_dependence.h"
+#include "sql/types/session_zone.h"
 
 namespace freshet {
 namespace {
@@ -17,6 +19,13 @@ bool HoldsAllWantedRows(const Relation& index, const Scan& scan, const Terms& te
     return std::ranges::any_of(
         terms, [&](const Expr& term) { return RemapColumns(term, scan.columns) == condition; });
   });
+}
+
+// Its entries were computed in UTC.
+bool SuitsSessionZone(const IndexDefinition& index) {
+  if (SessionZone() == nullptr) return true;
+  return std::ranges::none_of(index.columns, MayDependOnZone) &&
+         !(index.predicate && MayDependOnZone(*index.predicate));
 }
 
 bool MayBeNull(const Expr& value, const Relation* relation) {
@@ -57,7 +66,8 @@ std::vector<AccessPath> AccessPathsOf(const Scan& scan, const Terms& terms,
     paths.push_back(OwnPath(scan.layout, relation.get()));
   if (relation == nullptr) return paths;
   for (const RelationPtr& index : catalog->IndexesOf(scan.relation)) {
-    if (HoldsAllWantedRows(*index, scan, terms)) paths.push_back(PathThrough(index, *relation));
+    if (SuitsSessionZone(index->index) && HoldsAllWantedRows(*index, scan, terms))
+      paths.push_back(PathThrough(index, *relation));
   }
   return paths;
 }

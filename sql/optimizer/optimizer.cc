@@ -10,6 +10,7 @@
 #include "sql/optimizer/passes.h"
 #include "sql/optimizer/reverse_windows.h"
 #include "sql/optimizer/unique_key.h"
+#include "sql/types/session_zone.h"
 #include "sql/types/sql_error.h"
 #include "storage/runtime/check.h"
 
@@ -80,6 +81,7 @@ Plan OptimizeQuery(Plan plan, const Catalog* catalog) {
 
 void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   if (!relation.plan) FRESHET_FAIL("{} has no query to plan", relation.name);
+  const ZoneScope utc;
   Plan plan = Tighten(LowerOrdering(PlaceOperators(std::move(*relation.plan), stored_bytes)));
   // The key is plain to see only before an outer join has become a union.
   std::optional<std::vector<uint32_t>> key = FindUniqueKey(plan);

@@ -7,6 +7,7 @@
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/plan/build.h"
+#include "sql/types/session_zone.h"
 
 namespace freshet {
 namespace {
@@ -32,6 +33,10 @@ bool IsLosslessCast(TypeId from, Type to) {
       return from == TypeId::kText || from == TypeId::kVarchar;
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz:
+      // Where the clocks change, two local times can be one moment.
+      if (SessionZone() != nullptr &&
+          (from == TypeId::kTimestampTz) != (to.id == TypeId::kTimestampTz))
+        return false;
       return from == TypeId::kDate || from == TypeId::kTimestamp || from == TypeId::kTimestampTz;
     default:
       return from == to.id;

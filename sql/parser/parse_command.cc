@@ -1,8 +1,12 @@
 #include "sql/parser/parse_command.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "sql/parser/parse_name.h"
+#include "sql/types/datetime_text.h"
+#include "sql/types/sql_error.h"
 
 namespace freshet {
 namespace {
@@ -77,6 +81,20 @@ std::optional<std::string> ParseSettingKeyword(TokenStream& in) {
   return std::nullopt;
 }
 
+// What follows SET TIME ZONE INTERVAL, as a number of hours.
+std::string ParseOffsetInterval(TokenStream& in) {
+  const size_t position = in.position();
+  const std::string text = ParsePlainValue(in);
+  const bool counts_hours = !in.Accept("hour to minute") && in.Accept("hour");
+  const Interval offset = ParseInterval(counts_hours ? text + " hours" : text);
+  if (offset.months != 0 || offset.days != 0) {
+    throw SqlError(SqlState::kInvalidParameterValue,
+                   "time zone interval must not include months or days")
+        .At(position);
+  }
+  return fmt::format("{}", static_cast<double>(offset.micros) / kMicrosPerHour);
+}
+
 ast::Command ParseSet(TokenStream& in) {
   if (in.Accept("session characteristics as transaction")) {
     return ast::SetTransaction{ParseTransactionModes(in), /*for_session=*/true};
@@ -89,8 +107,11 @@ ast::Command ParseSet(TokenStream& in) {
 
   if (std::optional<std::string> name = ParseSettingKeyword(in)) {
     set.name = std::move(*name);
-    in.Refuse("interval", "an interval as a time zone");
-    if (!in.AcceptAny({"default", "local"})) set.values.push_back(ParsePlainValue(in));
+    if (set.name == "timezone" && in.Accept("interval")) {
+      set.values.push_back(ParseOffsetInterval(in));
+    } else if (!in.AcceptAny({"default", "local"})) {
+      set.values.push_back(ParsePlainValue(in));
+    }
     return set;
   }
   set.name = ParseDottedName(in).text;

@@ -1,7 +1,10 @@
 #include "sql/query/point_read.h"
 
+#include <algorithm>
 #include <string>
 
+#include "sql/expr/analyze.h"
+#include "sql/plan/expressions.h"
 #include "sql/query/key_ranges.h"
 #include "sql/query/keyed_rows.h"
 #include "sql/query/streams.h"
@@ -36,6 +39,11 @@ void Apply(const Plan& plan, Batch& batch, const EvalContext& context) {
 }  // namespace
 
 std::optional<RelationId> PointReadRelation(const Plan& plan) {
+  // The others may need an Environment, and may wait.
+  const auto is_immutable = [](const Expr* expr) {
+    return VolatilityOf(*expr) == Volatility::kImmutable;
+  };
+  if (!std::ranges::all_of(ExpressionsOf(plan), is_immutable)) return std::nullopt;
   if (const auto* scan = std::get_if<Scan>(&plan.node))
     return HasWholeKey(*scan) ? std::optional(scan->relation) : std::nullopt;
   if (Is<Project>(plan) || Is<Filter>(plan) || Is<Sort>(plan) || Is<Limit>(plan))

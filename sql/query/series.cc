@@ -9,6 +9,7 @@
 #include "sql/query/streams.h"
 #include "sql/types/datetime.h"
 #include "sql/types/numeric.h"
+#include "sql/types/session_zone.h"
 #include "storage/runtime/check.h"
 
 namespace freshet {
@@ -89,7 +90,8 @@ class TimestampSequence {
   explicit TimestampSequence(const Bounds& bounds)
       : next_{bounds.start.Get<int64_t>()},
         stop_{bounds.stop.Get<int64_t>()},
-        step_(bounds.step.Get<Interval>()) {
+        step_(bounds.step.Get<Interval>()),
+        has_zone_(bounds.start.type().id == TypeId::kTimestampTz) {
     RefuseZeroStep(IntervalSpan(step_) == 0);
   }
 
@@ -97,7 +99,8 @@ class TimestampSequence {
     const bool rising = IntervalSpan(step_) > 0;
     while (out.size() < kBatchRows && (rising ? next_ <= stop_ : next_ >= stop_)) {
       out.Append(next_.micros);
-      next_ = Add(next_, step_);
+      next_ =
+          has_zone_ ? Timestamp{AddInSessionZone({next_.micros}, step_).micros} : Add(next_, step_);
     }
   }
 
@@ -105,6 +108,7 @@ class TimestampSequence {
   Timestamp next_;
   Timestamp stop_;
   Interval step_;
+  bool has_zone_;
 };
 
 // The bounds are evaluated by the first call of Next, so a series that is not read raises nothing.

@@ -3,6 +3,7 @@
 
 #include "sql/types/datetime_text.h"
 #include "sql/types/scalar_text.h"
+#include "sql/types/session_zone.h"
 #include "sql/types/time_of_day.h"
 
 namespace freshet {
@@ -38,14 +39,27 @@ void AppendClock(int64_t micros, std::string& out) {
   while (out.back() == '0') out.pop_back();
 }
 
-void AppendWithZone(Timestamp timestamp, std::string_view zone, std::string& out) {
+// +02, +05:30 or -00:43:08.
+void AppendOffset(int32_t seconds, std::string& out) {
+  out += seconds < 0 ? '-' : '+';
+  seconds = std::abs(seconds);
+  AppendPadded(seconds / 3600, 2, out);
+  if (seconds % 3600 == 0) return;
+  out += ':';
+  AppendPadded(seconds / 60 % 60, 2, out);
+  if (seconds % 60 == 0) return;
+  out += ':';
+  AppendPadded(seconds % 60, 2, out);
+}
+
+void AppendWithZone(Timestamp timestamp, std::optional<int32_t> offset_seconds, std::string& out) {
   const Date date = TimestampToDate(timestamp);
   if (!IsFinite(date)) return AppendDate(date, out);
   const CivilDate civil = CivilFromDays(date.days);
   AppendCivil(civil, out);
   out += ' ';
   AppendClock(MicrosOfDay(timestamp), out);
-  out += zone;
+  if (offset_seconds) AppendOffset(*offset_seconds, out);
   if (civil.year <= 0) out += " BC";
 }
 
@@ -61,10 +75,14 @@ void AppendDate(Date date, std::string& out) {
   if (civil.year <= 0) out += " BC";
 }
 
-void AppendTimestamp(Timestamp timestamp, std::string& out) { AppendWithZone(timestamp, "", out); }
+void AppendTimestamp(Timestamp timestamp, std::string& out) {
+  AppendWithZone(timestamp, std::nullopt, out);
+}
 
 void AppendTimestampTz(TimestampTz timestamp, std::string& out) {
-  AppendWithZone({timestamp.micros}, "+00", out);
+  if (!IsFinite(Timestamp{timestamp.micros})) return AppendTimestamp({timestamp.micros}, out);
+  const int32_t offset = SessionOffsetSeconds(timestamp);
+  AppendWithZone({timestamp.micros + offset * kMicrosPerSecond}, offset, out);
 }
 
 void AppendTime(Time time, std::string& out) { AppendClock(time.micros, out); }

@@ -1,4 +1,5 @@
-// Dates, timestamps and intervals as text (DateStyle ISO, MDY; IntervalStyle postgres; UTC).
+// Dates, timestamps and intervals as text (DateStyle ISO, MDY; IntervalStyle postgres), in the
+// zone of session_zone.h.
 // The parsers throw PostgreSQL's errors.
 #pragma once
 

@@ -32,6 +32,7 @@ types_dep = declare_dependency(
       'record.cc',
       'row_encoding.cc',
       'scalar_text.cc',
+      'session_zone.cc',
       'text_format.cc',
       'time_of_day.cc',
       'time_zone.cc',

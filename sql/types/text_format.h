@@ -1,4 +1,4 @@
-// Values as PostgreSQL prints and reads them (DateStyle ISO, IntervalStyle postgres, UTC).
+// Values as PostgreSQL prints and reads them (DateStyle ISO, IntervalStyle postgres).
 #pragma once
 
 #include <cstddef>

@@ -47,10 +47,9 @@ std::unordered_map<std::string, std::string> ListZones() {
 }
 
 std::optional<absl::TimeZone> LoadZone(std::string_view name) {
-  static const auto zones = ListZones();
-  const auto found = zones.find(LowerCase(name));
+  const std::optional<std::string> spelling = FindZoneName(name);
   absl::TimeZone zone;
-  if (found == zones.end() || !absl::LoadTimeZone(found->second, &zone)) return std::nullopt;
+  if (!spelling || !absl::LoadTimeZone(*spelling, &zone)) return std::nullopt;
   return zone;
 }
 
@@ -84,7 +83,18 @@ std::optional<int64_t> ParsePosixOffset(std::string_view text) {
   return ((*hours * 60 + *minutes) * 60 + *seconds) * (is_east ? 1 : -1);
 }
 
+absl::Time ToAbsl(TimestampTz time) {
+  return absl::FromUnixMicros(-kUnixEpochMicros) + absl::Microseconds(time.micros);
+}
+
 }  // namespace
+
+std::optional<std::string> FindZoneName(std::string_view name) {
+  static const auto zones = ListZones();
+  const auto found = zones.find(LowerCase(name));
+  if (found == zones.end()) return std::nullopt;
+  return found->second;
+}
 
 std::optional<ZoneAbbreviation> FindZoneAbbreviation(std::string_view name) {
   for (const ZoneAbbreviation& abbreviation : kAbbreviations) {
@@ -119,13 +129,32 @@ TimeZone::TimeZone(std::string_view name) {
 
 TimeZone::~TimeZone() = default;
 
-Timestamp TimeZone::ToLocal(TimestampTz time) const {
-  int64_t offset = fixed_offset_seconds_;
-  if (rules_ != nullptr) {
-    const absl::Time epoch = absl::FromUnixMicros(-kUnixEpochMicros);
-    offset = rules_->zone.At(epoch + absl::Microseconds(time.micros)).offset;
+std::shared_ptr<const TimeZone> TimeZone::ForSetting(std::string_view name) {
+  std::shared_ptr<TimeZone> made(new TimeZone());
+  if (const std::optional<absl::TimeZone> zone = LoadZone(name)) {
+    made->rules_ = std::make_unique<const Rules>(*zone);
+    return made;
   }
-  return Add(Timestamp{time.micros}, Interval{.micros = offset * kMicrosPerSecond});
+  const std::optional<int64_t> offset = ParsePosixOffset(name);
+  if (!offset) return nullptr;
+  made->fixed_offset_seconds_ = *offset;
+  made->fixed_abbreviation_ = name.starts_with('<')
+                                  ? name.substr(1, name.find('>') - 1)
+                                  : name.substr(0, name.find_first_of("+-0123456789"));
+  return made;
+}
+
+int32_t TimeZone::OffsetSeconds(TimestampTz time) const {
+  if (rules_ == nullptr) return static_cast<int32_t>(fixed_offset_seconds_);
+  return rules_->zone.At(ToAbsl(time)).offset;
+}
+
+std::string TimeZone::Abbreviation(TimestampTz time) const {
+  return rules_ == nullptr ? fixed_abbreviation_ : rules_->zone.At(ToAbsl(time)).zone_abbr;
+}
+
+Timestamp TimeZone::ToLocal(TimestampTz time) const {
+  return Add(Timestamp{time.micros}, Interval{.micros = OffsetSeconds(time) * kMicrosPerSecond});
 }
 
 TimestampTz TimeZone::FromLocal(Timestamp local) const {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "sql/types/datetime.h"
@@ -24,6 +25,9 @@ std::optional<ZoneAbbreviation> FindZoneAbbreviation(std::string_view name);
 // that they repeat takes the offset from after it.
 std::optional<int32_t> FindZoneOffset(std::string_view name, CivilDate date, int64_t micros_of_day);
 
+// How the system's database spells the name, if it has that zone.
+std::optional<std::string> FindZoneName(std::string_view name);
+
 // A zone as AT TIME ZONE takes it: an abbreviation, a name in the system's database, or an offset
 // in the style of POSIX, such as UTC+3, which counts hours west. Infinite times stay as they are.
 class TimeZone {
@@ -31,13 +35,23 @@ class TimeZone {
   explicit TimeZone(std::string_view name);  // Throws 22023 if there is none.
   ~TimeZone();
 
+  // As the setting TimeZone takes it: CET is then the zone with summer time, and PST is none.
+  // Null if there is none.
+  static std::shared_ptr<const TimeZone> ForSetting(std::string_view name);
+
+  int32_t OffsetSeconds(TimestampTz time) const;
+  std::string Abbreviation(TimestampTz time) const;  // Of a zone from ForSetting.
+
   Timestamp ToLocal(TimestampTz time) const;
   TimestampTz FromLocal(Timestamp local) const;  // With the offset that FindZoneOffset gives.
 
  private:
   struct Rules;
+  TimeZone() = default;
+
   std::unique_ptr<const Rules> rules_;  // Null if the offset is fixed.
   int64_t fixed_offset_seconds_ = 0;
+  std::string fixed_abbreviation_;
 };
 
 }  // namespace freshet

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "sql/types/datetime_text.h"
+#include "sql/types/session_zone.h"
 #include "sql/types/sql_error.h"
 #include "sql/types/text_scanner.h"
 #include "sql/types/time_of_day.h"
@@ -30,8 +31,8 @@ constexpr std::string_view kRelativeWords[] = {"now", "today", "tomorrow", "yest
 struct LocalTime {
   int64_t days = 0;
   int64_t micros_of_day = 0;
-  int32_t offset_seconds = 0;
-  int infinity = 0;  // Its sign, or 0 for a finite time.
+  std::optional<int32_t> offset_seconds;  // Nothing if the text names no zone.
+  int infinity = 0;                       // Its sign, or 0 for a finite time.
 };
 
 // Takes a point and its digits, if they come next.
@@ -90,7 +91,7 @@ std::optional<LocalTime> ParseIso(std::string_view text) {
       ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond + TakeMicros(scanner);
   const std::optional<int32_t> offset = ParseIsoOffset(scanner.rest());
   if (!offset) return std::nullopt;
-  return LocalTime{DaysFromCivil(date), micros, *offset};
+  return LocalTime{DaysFromCivil(date), micros, scanner.done() ? std::nullopt : offset};
 }
 
 bool IsOneOf(std::string_view word, std::span<const std::string_view> words) {
@@ -129,7 +130,8 @@ class FieldParser {
     const std::string_view whole = TrimSpaces(text_);
     if (EqualsIgnoringCase(whole, "infinity")) return {.infinity = 1};
     if (EqualsIgnoringCase(whole, "-infinity")) return {.infinity = -1};
-    if (EqualsIgnoringCase(whole, "epoch")) return {.days = kUnixEpochMicros / kMicrosPerDay};
+    if (EqualsIgnoringCase(whole, "epoch"))
+      return {.days = kUnixEpochMicros / kMicrosPerDay, .offset_seconds = 0};
 
     while (!scanner_.done()) ReadField();
     const CivilDate date = ResolveDate();
@@ -375,10 +377,10 @@ class FieldParser {
     return micros;
   }
 
-  int32_t ResolveOffset(CivilDate date, int64_t micros_of_day) const {
-    if (!zone_name_) return offset_seconds_.value_or(0);
+  std::optional<int32_t> ResolveOffset(CivilDate date, int64_t micros_of_day) const {
+    if (!zone_name_) return offset_seconds_;
     if (offset_seconds_) throw SyntaxError();
-    if (const auto offset = FindZoneOffset(*zone_name_, date, micros_of_day)) return *offset;
+    if (const auto offset = FindZoneOffset(*zone_name_, date, micros_of_day)) return offset;
     if (std::ranges::all_of(*zone_name_, IsLetter)) throw SyntaxError();
     throw SqlError(SqlState::kInvalidParameterValue,
                    fmt::format("time zone \"{}\" not recognized", *zone_name_));
@@ -414,7 +416,8 @@ LocalTime ParseLocalTime(std::string_view text, std::string_view type_name, Date
 
 Timestamp ToUtc(const LocalTime& time, std::string_view text) {
   if (time.infinity != 0) return time.infinity < 0 ? kTimestampMinusInfinity : kTimestampInfinity;
-  const int64_t since_midnight = time.micros_of_day - time.offset_seconds * kMicrosPerSecond;
+  const int64_t since_midnight =
+      time.micros_of_day - time.offset_seconds.value_or(0) * kMicrosPerSecond;
   int64_t micros = 0;
   if (__builtin_mul_overflow(time.days, kMicrosPerDay, &micros) ||
       __builtin_add_overflow(micros, since_midnight, &micros) || !IsTimestampInRange(micros))
@@ -442,7 +445,9 @@ Time ParseTime(std::string_view text) {
 }
 
 TimestampTz ParseTimestampTz(std::string_view text, DateSyntax syntax) {
-  return {ToUtc(ParseLocalTime(text, "timestamp with time zone", syntax), text).micros};
+  const LocalTime time = ParseLocalTime(text, "timestamp with time zone", syntax);
+  const Timestamp moment = ToUtc(time, text);
+  return time.offset_seconds ? TimestampTz{moment.micros} : FromSessionTime(moment);
 }
 
 }  // namespace freshet

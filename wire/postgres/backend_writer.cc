@@ -160,6 +160,13 @@ void BackendWriter::Report(Severity severity, const SqlError& error, std::string
   if (const std::optional<size_t> offset = error.position(); offset && !sql.empty()) {
     ReportField('P', std::to_string(CharacterPosition(sql, *offset)));
   }
+  if (!error.context().empty()) ReportField('W', error.context());
+  if (const ErrorSubject* subject = error.subject()) {
+    if (!subject->schema.empty()) ReportField('s', subject->schema);
+    if (!subject->table.empty()) ReportField('t', subject->table);
+    if (!subject->column.empty()) ReportField('c', subject->column);
+    if (!subject->constraint.empty()) ReportField('n', subject->constraint);
+  }
   out_ += '\0';
   message.End();
 }

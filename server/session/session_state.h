@@ -1,0 +1,25 @@
+// What a session keeps from one transaction to the next, and its statements may read and change.
+#pragma once
+
+#include <cstdint>
+
+#include "server/session/settings.h"
+#include "sql/catalog/relation.h"
+
+namespace freshet {
+
+class PortalTable;
+class StatementTable;
+
+struct SessionState {
+  StatementTable& statements;
+  PortalTable* portals = nullptr;
+  Settings settings;
+
+  int32_t process_id = 0;  // As in BackendKeyData.
+
+  RelationId database = kFirstDatabase;
+  RelationId login_role = kFirstRole;  // SET ROLE changes only the setting "role".
+};
+
+}  // namespace freshet

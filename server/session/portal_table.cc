@@ -77,6 +77,12 @@ void PortalTable::Close(std::string_view name) {
   }
 }
 
+void PortalTable::CloseSince(uint64_t /*mark*/) {}
+
+void PortalTable::PrepareCommit() {}
+
+void PortalTable::EndTransaction(bool /*committed*/) {}
+
 void PortalTable::CloseAll() {
   Close("");
   named_.clear();

@@ -2,6 +2,7 @@
 // entry takes over.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -46,9 +47,20 @@ class PortalTable {
   void Close(std::string_view name);
   void CloseAll();
 
+  // For a savepoint, whose rollback closes the portals that were opened after it.
+  uint64_t Mark() const { return opened_; }
+  void CloseSince(uint64_t mark);
+
+  // Reads cursors WITH HOLD to their end, while their transaction is still there. It may throw.
+  void PrepareCommit();
+
+  // Closes all but the held cursors. Call it before the transaction is destroyed.
+  void EndTransaction(bool committed);
+
  private:
   // Open when it has a statement. Nearly every query uses it, so its vectors keep their memory.
   Portal unnamed_;
+  uint64_t opened_ = 0;
   std::map<std::string, Portal, std::less<>> named_;
 };
 

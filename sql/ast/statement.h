@@ -12,6 +12,7 @@
 
 #include "sql/ast/command.h"
 #include "sql/ast/query.h"
+#include "sql/ast/transfer.h"
 
 namespace freshet::ast {
 
@@ -256,9 +257,10 @@ struct ExplainRelation {
 };
 
 struct Statement {
-  using Node = std::variant<Query, Insert, Update, Delete, Truncate, CreateTable, CreateTableAs,
-                            CreateIndex, CreateType, CreateSchema, CreateSource, CreateView,
-                            CreateSink, Alter, Drop, Explain, ExplainRelation, Command>;
+  using Node =
+      std::variant<Query, Insert, Update, Delete, Copy, DeclareCursor, PortalCommand, Truncate,
+                   CreateTable, CreateTableAs, CreateIndex, CreateType, CreateSchema, CreateSource,
+                   CreateView, CreateSink, Alter, Drop, Explain, ExplainRelation, Command>;
   Node node;
   size_t position = 0;
 };

@@ -12,6 +12,7 @@
 #include "sql/functions/function.h"
 #include "sql/parser/errors.h"
 #include "sql/plan/expressions.h"
+#include "storage/runtime/check.h"
 
 namespace freshet {
 namespace {
@@ -35,6 +36,13 @@ struct StatementBinder {
   BoundStatement operator()(const ast::Update& update) const { return BindUpdate(update, context); }
   BoundStatement operator()(const ast::Delete& deletion) const {
     return BindDelete(deletion, context);
+  }
+  BoundStatement operator()(const ast::Copy& /*copy*/) const { throw NotSupported("COPY", 0); }
+  BoundStatement operator()(const ast::DeclareCursor& cursor) const {
+    return std::visit(*this, cursor.query->node);
+  }
+  BoundStatement operator()(const ast::PortalCommand& /*command*/) const {
+    FRESHET_FAIL("a command on portals was bound");
   }
   BoundStatement operator()(const ast::CreateTable& table) const {
     return BindCreate(table, context);

@@ -38,6 +38,9 @@ struct BoundInsert {
   Plan plan;
   std::optional<BoundConflict> on_conflict;
   std::optional<BoundQuery> returning;
+
+  // Of COPY FROM: the columns that the client sends, which `plan` scans kWrittenRelation for.
+  std::optional<std::vector<uint32_t>> copied;
 };
 
 struct BoundUpdate {

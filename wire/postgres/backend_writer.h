@@ -49,6 +49,11 @@ class BackendWriter {
   void DataRow(std::span<const Column> columns, size_t row, std::span<const Format> formats);
   void CommandComplete(std::string_view tag);
 
+  void CopyInResponse(Format format, size_t columns) { CopyResponse('G', format, columns); }
+  void CopyOutResponse(Format format, size_t columns) { CopyResponse('H', format, columns); }
+  void CopyData(std::string_view bytes);
+  void CopyDone() { Empty('c'); }
+
   // An ErrorResponse or a NoticeResponse. `sql` is the text that the error's position counts in.
   void Report(Severity severity, const SqlError& error, std::string_view sql = {});
 
@@ -56,6 +61,7 @@ class BackendWriter {
   class Message;
 
   void Empty(char type);
+  void CopyResponse(char type, Format format, size_t columns);
   void Int16(int16_t value);
   void Int32(int32_t value);
   void String(std::string_view text);

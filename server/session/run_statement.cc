@@ -122,6 +122,9 @@ class Runner {
     DropRelations(drop, context_);
     return StatementResult{.tag = DdlName("DROP", drop.kind)};
   }
+  Result operator()(const BoundComment& /*comment*/) const {
+    return StatementResult{.tag = "COMMENT"};
+  }
   Result operator()(const BoundExplain& explain) const {
     const Catalog& catalog = *context_.view.catalog;
     const std::array<std::vector<std::string>, 1> lines = {ExplainPlan(
@@ -164,6 +167,7 @@ std::optional<std::string> WritingCommandName(const BoundStatement& bound) {
   if (const auto* create = std::get_if<BoundCreate>(&bound)) {
     return DdlName("CREATE", create->relation.kind);
   }
+  if (std::holds_alternative<BoundComment>(bound)) return "COMMENT";
   if (std::holds_alternative<BoundTruncate>(bound)) return "TRUNCATE TABLE";
   if (std::holds_alternative<BoundCreateAs>(bound)) return "CREATE TABLE AS";
   if (const auto* alter = std::get_if<BoundAlter>(&bound)) return DdlName("ALTER", alter->kind);

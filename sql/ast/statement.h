@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "sql/ast/command.h"
+#include "sql/ast/describing.h"
 #include "sql/ast/query.h"
 #include "sql/ast/transfer.h"
 
@@ -257,10 +258,10 @@ struct ExplainRelation {
 };
 
 struct Statement {
-  using Node =
-      std::variant<Query, Insert, Update, Delete, Copy, DeclareCursor, PortalCommand, Truncate,
-                   CreateTable, CreateTableAs, CreateIndex, CreateType, CreateSchema, CreateSource,
-                   CreateView, CreateSink, Alter, Drop, Explain, ExplainRelation, Command>;
+  using Node = std::variant<Query, Comment, ShowCatalog, Insert, Update, Delete, Copy,
+                            DeclareCursor, PortalCommand, Truncate, CreateTable, CreateTableAs,
+                            CreateIndex, CreateType, CreateSchema, CreateSource, CreateView,
+                            CreateSink, Alter, Drop, Explain, ExplainRelation, Command>;
   Node node;
   size_t position = 0;
 };

@@ -4,6 +4,7 @@
 
 #include "sql/binder/bind_alter.h"
 #include "sql/binder/bind_ddl.h"
+#include "sql/binder/bind_describing.h"
 #include "sql/binder/bind_dml.h"
 #include "sql/binder/bind_index.h"
 #include "sql/binder/bind_query.h"
@@ -65,6 +66,12 @@ struct StatementBinder {
   BoundStatement operator()(const ast::CreateView& view) const { return BindCreate(view, context); }
   BoundStatement operator()(const ast::CreateSink& sink) const { return BindCreate(sink, context); }
   BoundStatement operator()(const ast::Drop& drop) const { return BindDrop(drop, context.catalog); }
+  BoundStatement operator()(const ast::Comment& comment) const {
+    return BindComment(comment, context.catalog);
+  }
+  BoundStatement operator()(const ast::ShowCatalog& show) const {
+    return BindShow(show, context.catalog);
+  }
   BoundStatement operator()(const ast::Explain& explain) const {
     return BindExplain(*explain.statement, context);
   }

@@ -108,6 +108,12 @@ struct BoundDrop {
   std::vector<std::string> skipped;  // Names that IF EXISTS let pass.
 };
 
+// The two differ only in a comment.
+struct BoundComment {
+  RelationPtr before;
+  RelationPtr after;
+};
+
 struct BoundExplain {
   // A query, a materialized view or sink that is not created, or one that exists.
   std::variant<BoundQuery, BoundCreate, RelationPtr> subject;
@@ -115,7 +121,7 @@ struct BoundExplain {
 
 using BoundStatement =
     std::variant<BoundQuery, BoundInsert, BoundUpdate, BoundDelete, BoundTruncate, BoundCreate,
-                 BoundCreateAs, BoundAlter, BoundDrop, BoundExplain, ast::Command>;
+                 BoundCreateAs, BoundAlter, BoundDrop, BoundComment, BoundExplain, ast::Command>;
 
 // The plans that the one-shot executor is to run.
 std::vector<Plan*> ExecutedPlans(BoundStatement& statement);

@@ -10,6 +10,7 @@ binder_dep = declare_dependency(
       'bind_array.cc',
       'bind_call.cc',
       'bind_column.cc',
+      'bind_comment.cc',
       'bind_conditional.cc',
       'bind_ddl.cc',
       'bind_dml.cc',

@@ -86,6 +86,19 @@ struct IndexDefinition {
   bool is_constraint = false;  // Made by UNIQUE, so DROP INDEX cannot remove it.
 };
 
+// A place where the text of a view names a relation, so that the text can follow a rename.
+struct Mention {
+  // The numbers are stored: add, never renumber.
+  enum class Place : uint8_t { kBare = 0, kBeforeAlias = 1, kAfterTableKeyword = 2 };
+
+  uint32_t begin = 0;  // Bytes of the text.
+  uint32_t end = 0;
+  Place place = Place::kBare;
+  RelationId relation{};
+  std::string name;                  // The relation's, when the view was made.
+  std::vector<std::string> columns;  // Likewise; empty for one that was hidden.
+};
+
 // The next offset to read, by partition. A partition that is not listed is read from its start.
 using Offsets = std::map<int32_t, int64_t>;
 
@@ -115,6 +128,10 @@ struct Relation {
   std::string comment;  // Empty for none.
 
   bool temporary = false;  // It goes with its session.
+
+  std::map<std::string, std::string> constraint_comments;  // By the constraint's name.
+  std::string key_index_comment;  // On the index that stands for the primary key.
+  std::vector<Mention> mentions;  // Of `sql`, in its order.
 };
 using RelationPtr = std::shared_ptr<const Relation>;
 

@@ -123,13 +123,16 @@ void Transfer(auto& io, Of<IndexDefinition> auto& index) {
   io(index.parent, index.columns, index.declared, index.predicate);
   io(index.unique, index.nulls_distinct, index.is_constraint);
 }
+void Transfer(auto& io, Of<Mention> auto& mention) {
+  io(mention.begin, mention.end, mention.place, mention.relation, mention.name, mention.columns);
+}
 void Transfer(auto& io, Of<Relation> auto& relation) {
   io(relation.id, relation.kind, relation.schema, relation.name, relation.columns, relation.layout);
   io(relation.sql, relation.plan, relation.depends_on, relation.options, relation.start);
   io(relation.key_name, relation.checks, relation.index, relation.type);
   if (io.version() < 2) return;
   io(relation.database, relation.owner);
-  io(relation.comment);
+  io(relation.comment, relation.constraint_comments, relation.key_index_comment, relation.mentions);
   io(relation.temporary);
 }
 

@@ -10,6 +10,7 @@ parser_dep = declare_dependency(
       'parse_call.cc',
       'parse_command.cc',
       'parse_ddl.cc',
+      'parse_describing.cc',
       'parse_dml.cc',
       'parse_expr.cc',
       'parse_from.cc',

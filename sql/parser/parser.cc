@@ -7,6 +7,7 @@
 #include "sql/parser/errors.h"
 #include "sql/parser/parse_command.h"
 #include "sql/parser/parse_ddl.h"
+#include "sql/parser/parse_describing.h"
 #include "sql/parser/parse_dml.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
@@ -19,7 +20,7 @@ namespace {
 void RefuseOtherStatements(const TokenStream& in) {
   // clang-format off
   in.RefuseAny({
-      "analyse", "analyze", "call", "checkpoint", "close", "cluster", "comment", "copy",
+      "analyse", "analyze", "call", "checkpoint", "close", "cluster", "copy",
       "declare", "discard", "do", "execute", "fetch", "grant", "import foreign schema", "listen",
       "load", "lock", "merge", "move", "notify", "prepare", "reassign owned",
       "refresh materialized view", "reindex", "release", "revoke", "savepoint", "security label",
@@ -54,6 +55,8 @@ ast::Statement::Node ParseExplain(TokenStream& in) {
 }
 
 ast::Statement::Node ParseStatement(TokenStream& in) {
+  if (std::optional<ast::ShowCatalog> show = ParseShowCatalog(in)) return std::move(*show);
+  if (in.At("comment")) return ParseComment(in);
   if (std::optional<ast::Command> command = ParseCommand(in)) return std::move(*command);
   if (in.Accept("explain")) return ParseExplain(in);
   if (in.At("drop")) return ParseDrop(in);

@@ -217,13 +217,18 @@ void AppendCellBinary(Type type, std::string_view cell, std::string& out) {
   VisitPhysical(type.id, [&]<typename T>(std::type_identity<T>) { Send(FromCell<T>(cell), out); });
 }
 
+void ParseBinary(std::string_view bytes, ColumnBuilder& out) {
+  ReceiveInto(bytes, out);
+  if (!bytes.empty()) {
+    throw SqlError(
+        SqlState::kInvalidBinaryRepresentation,
+        "incorrect binary data format for type " + TypeName(WithoutModifier(out.type())));
+  }
+}
+
 Value ParseBinary(std::string_view bytes, Type type) {
   ColumnBuilder builder(type, 1);
-  ReceiveInto(bytes, builder);
-  if (!bytes.empty()) {
-    throw SqlError(SqlState::kInvalidBinaryRepresentation,
-                   "incorrect binary data format for type " + TypeName(WithoutModifier(type)));
-  }
+  ParseBinary(bytes, builder);
   return Value::Finish(builder);
 }
 

@@ -16,6 +16,7 @@ void AppendBinary(const Column& column, size_t row, std::string& out);
 void AppendCellBinary(Type type, std::string_view cell, std::string& out);
 
 // The value is fitted to the type's modifier. Throws for bytes of the wrong length or content.
+void ParseBinary(std::string_view bytes, ColumnBuilder& out);
 Value ParseBinary(std::string_view bytes, Type type);
 
 }  // namespace freshet

@@ -58,9 +58,6 @@ class Coordinator {
   std::unique_ptr<Impl> impl_;
 };
 
-// The rows of a kSystem relation.
-std::unique_ptr<BatchStream> OpenSystemRelation(const Scan& scan, SnapshotPtr snapshot);
-
 // The SqlError for an exception of any kind, such as a StorageError or std::bad_alloc.
 SqlError ToSqlError(const std::exception_ptr& thrown);
 

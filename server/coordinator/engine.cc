@@ -9,6 +9,7 @@
 #include "server/coordinator/records.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/keyspaces.h"
+#include "sql/catalog/part_oids.h"
 #include "storage/runtime/varint.h"
 
 namespace freshet {
@@ -43,7 +44,13 @@ void Engine::Recover() {
     relations.insert(std::make_shared<const Relation>(DeserializeRelation(record)));
   });
   auto catalog = std::make_shared<Catalog>();
-  for (const RelationPtr& relation : relations) {
+  for (const RelationPtr& stored : relations) {
+    // Version 1 of the stored form has no OIDs for a relation's parts.
+    const RelationPtr relation = WithNumberedParts(stored, [this] { return NewRelationId(); });
+    if (relation != stored) {
+      StageRecord(store, kCatalogKeyspace, relation->id, SerializeRelation(*relation));
+      must_commit_ = true;
+    }
     catalog->Apply(AddRelation{relation});
     // The first epoch then trims a log that was kept for a job that is gone.
     if (HasStoredRows(*relation)) upstreams_.Log(relation->id);

@@ -14,7 +14,6 @@ coordinator_dep = declare_dependency(
       'records.cc',
       'sequence_counts.cc',
       'source_feeds.cc',
-      'system_relations.cc',
       'upstreams.cc',
     ),
     dependencies: coordinator_uses,

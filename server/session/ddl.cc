@@ -12,6 +12,7 @@
 #include "server/session/build_index.h"
 #include "server/session/job_control.h"
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/part_oids.h"
 
 namespace freshet {
 namespace {
@@ -157,6 +158,7 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
   NumberSequences(*relation, context);
   UpdateDependencies(*relation, *context.view.catalog);
   if (relation->kind == RelationKind::kType) GiveOids(*relation, context);
+  NumberParts(*relation, [&context] { return context.services.coordinator.NewRelationId(); });
   if (relation->kind == RelationKind::kSource)
     context.services.connector.Prepare(*relation, context.cancel);
   if (!RunsAsJob(*relation)) {

@@ -1,5 +1,6 @@
 session_uses = [
   coordinator_dep,
+  system_dep,
   binder_dep,
   parser_dep,
   optimizer_dep,
@@ -39,6 +40,7 @@ session_dep = declare_dependency(
       'statement_environment.cc',
       'statement_memory.cc',
       'statement_result.cc',
+      'system_relations.cc',
       'table_locks.cc',
       'table_writer.cc',
       'transaction.cc',

@@ -10,6 +10,7 @@
 #include "server/connectors/source_scan.h"
 #include "server/coordinator/coordinator.h"
 #include "server/session/statement_environment.h"
+#include "server/session/system_relations.h"
 #include "sql/plan/expressions.h"
 #include "sql/query/execute.h"
 #include "sql/query/point_read.h"
@@ -107,7 +108,7 @@ class RunningQuery final : public BatchStream {
   std::unique_ptr<BatchStream> OpenUnstored(const Scan& scan) {
     if (scan.relation == kWrittenRelation) return std::make_unique<WrittenScan>(scan, written_);
     if (scan.layout.arrangement == Arrangement::kSystem) {
-      return OpenSystemRelation(scan, view_.snapshot);
+      return OpenSystemRelation(scan, environment_.context());
     }
     const auto warn = [this](std::string message) {
       output_.Warn(SqlError(SqlState::kWarning, std::move(message)));

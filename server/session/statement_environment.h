@@ -13,6 +13,8 @@ class StatementEnvironment final : public Environment {
  public:
   explicit StatementEnvironment(StatementContext context) : context_(std::move(context)) {}
 
+  const StatementContext& context() const { return context_; }
+
   // For expressions without parameters. This outlives the result.
   EvalContext eval() { return {{}, context_.transaction.start_time(), this}; }
 

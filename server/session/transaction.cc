@@ -10,6 +10,7 @@
 #include "server/session/pending_request.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/keyspaces.h"
+#include "sql/catalog/part_oids.h"
 #include "sql/types/wall_time.h"
 
 namespace freshet {
@@ -18,6 +19,10 @@ namespace {
 RelationId SubjectOf(const CatalogChange& change) {
   const RelationPtr defined = DefinedBy(change);
   return defined != nullptr ? defined->id : std::get<RemoveRelation>(change).id;
+}
+
+RelationPtr Numbered(const RelationPtr& relation, const Services& services) {
+  return WithNumberedParts(relation, [&services] { return services.coordinator.NewRelationId(); });
 }
 
 }  // namespace
@@ -78,13 +83,15 @@ void Transaction::Reserve(size_t statement_bytes) {
 }
 
 void Transaction::Add(const RelationPtr& relation) {
-  ApplyToOwnCatalog(AddRelation{relation});
-  catalog_changes_.emplace_back(AddRelation{relation});
+  const RelationPtr numbered = Numbered(relation, services_);
+  ApplyToOwnCatalog(AddRelation{numbered});
+  catalog_changes_.emplace_back(AddRelation{numbered});
 }
 
 void Transaction::Replace(const RelationPtr& before, const RelationPtr& after) {
-  ApplyToOwnCatalog(ReplaceRelation{before, after});
-  catalog_changes_.emplace_back(ReplaceRelation{before, after});
+  const RelationPtr numbered = Numbered(after, services_);
+  ApplyToOwnCatalog(ReplaceRelation{before, numbered});
+  catalog_changes_.emplace_back(ReplaceRelation{before, numbered});
   if (const auto own = writes_.find(after->id); own != writes_.end())
     own->second.Widen(after->layout);
 }

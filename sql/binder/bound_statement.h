@@ -16,6 +16,7 @@ namespace freshet {
 struct BoundQuery {
   Plan plan;
   std::vector<std::string> column_names;  // One for each of plan.types, none of which is unknown.
+  std::vector<ColumnOrigin> origins;      // One for each too, or empty if none has one.
 };
 
 struct BoundConflict {

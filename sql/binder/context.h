@@ -24,6 +24,7 @@ struct CommonTable {
   std::vector<std::string> column_names;
   std::vector<Type> types;
   bool is_last_round = false;  // As a recursive query sees itself.
+  std::vector<ColumnOrigin> origins;
 };
 
 // Where a subquery or a LATERAL item stands, while it is being bound. It is a function of

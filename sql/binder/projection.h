@@ -18,6 +18,7 @@ struct Projection {
   Plan input;
   std::vector<Located> outputs;  // Over `input`. Those past the last name only serve ORDER BY.
   std::vector<std::string> names;
+  std::vector<ColumnOrigin> origins;  // As in BoundQuery.
 };
 
 // Gives the columns of `input` as they are. Errors about them point at `position`.

@@ -17,6 +17,7 @@ namespace freshet {
 struct ScopeColumn {
   std::string name;
   Expr value;  // A column of the plan, or what USING has merged from two.
+  ColumnOrigin origin;
 };
 
 class Scope {
@@ -29,6 +30,9 @@ class Scope {
 
   // Of a function in FROM that gives no record. The name of the relation means its one column.
   static Scope OfScalar(std::string name, std::string column_name, Type type);
+
+  // For a scope of one range. `origins` are as in BoundQuery.
+  void SetOrigins(std::span<const ColumnOrigin> origins);
 
   // Hides every other name of a relation.
   void Rename(const ast::Alias& alias);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <set>
 #include <tuple>
 
@@ -71,6 +72,11 @@ NameKey KeyOf(const Relation& relation) {
   return {NameSpace::kSchemaObjects, relation.database, relation.schema, relation.name};
 }
 
+uint64_t NewStamp() {
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
+}
+
 }  // namespace
 
 struct Catalog::Contents {
@@ -79,6 +85,7 @@ struct Catalog::Contents {
     return found == by_name.end() ? nullptr : by_id.at(found->second);
   }
 
+  uint64_t stamp = 0;
   std::map<RelationId, RelationPtr> by_id;
   std::map<NameKey, RelationId> by_name;
   std::multimap<RelationId, RelationId> indexes;  // By parent.
@@ -129,8 +136,11 @@ const std::map<RelationId, RelationPtr>& Catalog::relations() const { return con
 
 Catalog::Contents& Catalog::Change() {
   if (contents_.use_count() > 1) contents_ = std::make_shared<Contents>(*contents_);
+  contents_->stamp = NewStamp();
   return *contents_;
 }
+
+uint64_t Catalog::stamp() const { return contents_->stamp; }
 
 bool Catalog::HasSchema(std::string_view name) const {
   return name == "public" || name == "freshet" || name == "pg_catalog" || Find("", name) != nullptr;

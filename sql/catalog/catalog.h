@@ -75,6 +75,9 @@ class Catalog {
   // Those of every database, by id.
   const std::map<RelationId, RelationPtr>& relations() const;
 
+  // Catalogs with one stamp have the same relations, whatever their viewpoints.
+  uint64_t stamp() const;
+
   // All that depends on `id`, directly or not, in an order in which it can be dropped.
   std::vector<RelationPtr> Dependents(RelationId id) const;
 

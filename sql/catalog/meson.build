@@ -6,6 +6,7 @@ catalog_dep = declare_dependency(
       'catalog.cc',
       'dependencies.cc',
       'index.cc',
+      'part_oids.cc',
       'relation.cc',
       'stored_form.cc',
     ),

@@ -64,11 +64,14 @@ struct ColumnDefinition {
   std::optional<Expr> generated;  // Over the table's columns.
 
   std::string comment;  // Empty for none.
+
+  uint32_t default_oid = 0;  // Of its default or generation expression (part_oids.h).
 };
 
 struct CheckConstraint {
   std::string name;
   Expr condition;  // Over the table's columns. Only false breaks it.
+  uint32_t oid = 0;
 };
 
 // An index is kept by a job, as a projection of its parent that is stored by other keys.
@@ -102,6 +105,23 @@ struct Mention {
 // The next offset to read, by partition. A partition that is not listed is read from its start.
 using Offsets = std::map<int32_t, int64_t>;
 
+// What PostgreSQL's catalogs list as objects of their own. Each is 0 if there is no such part.
+struct PartOids {
+  uint32_t row_type = 0;
+  uint32_t array_type = 0;  // Of the row type.
+  uint32_t key_index = 0;
+  uint32_t constraint = 0;       // A table's primary key, or the UNIQUE that made an index.
+  uint32_t rule = 0;             // The query of a view.
+  uint32_t type_class = 0;       // The pg_class row that holds the fields of a composite type.
+  std::vector<uint32_t> labels;  // Of an enum.
+};
+
+// The column of a relation that a query's output merely repeats. Both are 0 for any other output.
+struct ColumnOrigin {
+  RelationId relation{};
+  int16_t number = 0;  // As in pg_attribute.
+};
+
 struct Relation {
   RelationId id{};
   RelationKind kind = RelationKind::kTable;
@@ -132,6 +152,8 @@ struct Relation {
   std::map<std::string, std::string> constraint_comments;  // By the constraint's name.
   std::string key_index_comment;  // On the index that stands for the primary key.
   std::vector<Mention> mentions;  // Of `sql`, in its order.
+
+  PartOids oids;
 };
 using RelationPtr = std::shared_ptr<const Relation>;
 

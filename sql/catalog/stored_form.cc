@@ -117,14 +117,23 @@ void Transfer(auto& io, Of<ColumnDefinition> auto& column) {
   io(column.sequence, column.generated);
   if (io.version() < 2) return;
   io(column.comment);
+  io(column.default_oid);
 }
-void Transfer(auto& io, Of<CheckConstraint> auto& check) { io(check.name, check.condition); }
+void Transfer(auto& io, Of<CheckConstraint> auto& check) {
+  io(check.name, check.condition);
+  if (io.version() < 2) return;
+  io(check.oid);
+}
 void Transfer(auto& io, Of<IndexDefinition> auto& index) {
   io(index.parent, index.columns, index.declared, index.predicate);
   io(index.unique, index.nulls_distinct, index.is_constraint);
 }
 void Transfer(auto& io, Of<Mention> auto& mention) {
   io(mention.begin, mention.end, mention.place, mention.relation, mention.name, mention.columns);
+}
+void Transfer(auto& io, Of<PartOids> auto& oids) {
+  io(oids.row_type, oids.array_type, oids.key_index, oids.constraint, oids.rule);
+  io(oids.type_class, oids.labels);
 }
 void Transfer(auto& io, Of<Relation> auto& relation) {
   io(relation.id, relation.kind, relation.schema, relation.name, relation.columns, relation.layout);
@@ -134,6 +143,7 @@ void Transfer(auto& io, Of<Relation> auto& relation) {
   io(relation.database, relation.owner);
   io(relation.comment, relation.constraint_comments, relation.key_index_comment, relation.mentions);
   io(relation.temporary);
+  io(relation.oids);
 }
 
 class Writer {

@@ -111,8 +111,8 @@ void BackendWriter::RowDescription(std::span<const Field> fields, std::span<cons
   for (size_t index = 0; index < fields.size(); ++index) {
     const Field& field = fields[index];
     String(field.name);
-    Int32(0);  // The table and column that it comes from, which 0 leaves unsaid.
-    Int16(0);
+    Int32(static_cast<int32_t>(field.table_oid));
+    Int16(field.column_number);
     Int32(static_cast<int32_t>(TypeOid(field.type)));
     Int16(TypeLength(field.type.id));
     Int32(field.type.modifier);

@@ -22,7 +22,13 @@ enum class TransactionStatus : char { kIdle = 'I', kInBlock = 'T', kFailed = 'E'
 struct Field {
   std::string name;
   Type type;
-  bool operator==(const Field&) const = default;
+
+  // Of the column that it merely repeats, or 0.
+  uint32_t table_oid = 0;
+  int16_t column_number = 0;
+
+  // A result keeps its shape when its table is dropped and created again.
+  bool operator==(const Field& other) const { return name == other.name && type == other.type; }
 };
 
 class BackendWriter {

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "server/system/freshet_relations.h"
 #include "sql/binder/binder.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/key_index.h"
@@ -159,7 +160,7 @@ std::vector<Batch> TestDatabase::Run(const std::string& query) {
   const Plan plan =
       OptimizeQuery(std::get<BoundQuery>(Bind(Parse(query).at(0), *snapshot->catalog)).plan);
   const auto open_unstored = [&](const Scan& scan) -> std::unique_ptr<BatchStream> {
-    if (scan.layout.arrangement == Arrangement::kSystem) return OpenSystemRelation(scan, snapshot);
+    if (scan.layout.arrangement == Arrangement::kSystem) return OpenFreshetRelation(scan, snapshot);
     return std::make_unique<TopicScan>(topic_, scan);
   };
   const QueryContext context{

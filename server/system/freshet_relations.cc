@@ -1,9 +1,8 @@
-// The rows of the relations in schema freshet, whose columns sql/catalog/catalog.h lists.
+#include "server/system/freshet_relations.h"
 
 #include <array>
 #include <utility>
 
-#include "server/coordinator/coordinator.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/error_list.h"
 
@@ -110,7 +109,7 @@ class SystemScan final : public BatchStream {
 
 }  // namespace
 
-std::unique_ptr<BatchStream> OpenSystemRelation(const Scan& scan, SnapshotPtr snapshot) {
+std::unique_ptr<BatchStream> OpenFreshetRelation(const Scan& scan, SnapshotPtr snapshot) {
   return std::make_unique<SystemScan>(scan, std::move(snapshot));
 }
 

@@ -1,0 +1,47 @@
+#include "server/session/system_relations.h"
+
+#include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "server/system/freshet_relations.h"
+
+namespace freshet {
+namespace {
+
+RowSource FindRowSource(const Relation& relation) {
+  static const std::map<std::string_view, RowSource> kSources = {
+      // By "schema.name".
+  };
+  const auto found = kSources.find(relation.schema + '.' + relation.name);
+  return found == kSources.end() ? nullptr : found->second;
+}
+
+class BuiltRows final : public BatchStream {
+ public:
+  explicit BuiltRows(std::vector<Batch> batches) : batches_(std::move(batches)) {}
+
+  std::optional<Batch> Next() override {
+    if (next_ == batches_.size()) return std::nullopt;
+    return std::move(batches_[next_++]);
+  }
+
+ private:
+  std::vector<Batch> batches_;
+  size_t next_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchStream> OpenSystemRelation(const Scan& scan, const StatementContext& context) {
+  const RelationPtr relation = context.view.catalog->Find(scan.relation);
+  if (const RowSource source = FindRowSource(*relation)) {
+    SystemRows rows(*relation, scan.columns);
+    source(rows, context);
+    return std::make_unique<BuiltRows>(rows.Finish());
+  }
+  return OpenFreshetRelation(scan, context.view.snapshot);
+}
+
+}  // namespace freshet

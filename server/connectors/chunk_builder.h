@@ -18,6 +18,7 @@ class ChunkBuilder {
                std::optional<TimestampUnit> unit);
 
   void Add(int64_t offset, std::string_view message) {
+    chunk_.message_bytes += message.size();
     const DecodeFault* fault = decoder_.Add(message);
     if (fault == nullptr) [[likely]] {
       chunk_.offsets.push_back(offset);

@@ -149,7 +149,8 @@ class FetchLoop final : private kafka::FetchHandler {
     SourceChunk chunk = builder_.Finish();
     chunk.partition = number;
     chunk.next_offset = partition.next_offset;
-    chunk.backlog = consumer_.HighWatermark(number) - partition.next_offset >= kBacklogRecords;
+    chunk.end_offset = consumer_.HighWatermark(number);
+    chunk.backlog = chunk.end_offset - partition.next_offset >= kBacklogRecords;
     queue_.Push(std::move(chunk));
   }
 

@@ -43,7 +43,9 @@ struct SourceChunk {
   std::vector<int64_t> offsets;  // Of each row.
   std::vector<Misfit> misfits;   // By row.
   std::vector<BadRecord> bad_records;  // By offset, one a record.
-  bool backlog = false;                // The upstream is known to hold more.
+  int64_t end_offset = -1;  // Of the partition, as far as is known. Negative if it is not.
+  size_t message_bytes = 0;
+  bool backlog = false;  // The upstream is known to hold more.
 };
 
 // Fetches and decodes ahead, on a thread of its own, until its queue is full. No call waits on the

@@ -110,6 +110,8 @@ bool Coordinator::RunEpoch() { return impl_->RunEpoch(/*may_wait=*/false); }
 
 SnapshotPtr Coordinator::Current() const { return impl_->publisher.Current(); }
 
+Readings Coordinator::ReadMeters() const { return impl_->engine.meters().Read(); }
+
 RelationId Coordinator::NewRelationId() { return impl_->engine.NewRelationId(); }
 
 int64_t Coordinator::NewRowIds(size_t count) { return impl_->engine.NewRowIds(count); }

@@ -24,6 +24,8 @@ struct Machinery {
   const Clock& clock;
 };
 
+struct Readings;
+
 // Thread-safe, and no call waits for the loop.
 class Coordinator {
  public:
@@ -39,6 +41,8 @@ class Coordinator {
 
   // The newest published state. It never goes back, a restart included.
   SnapshotPtr Current() const;
+
+  Readings ReadMeters() const;
 
   RelationId NewRelationId();
   int64_t NewRowIds(size_t count);  // The first of `count` that were never used.

@@ -28,6 +28,7 @@ Engine::Engine(const Machinery& machinery, std::function<void()> wake)
       sequences_(machinery.store),
       upstreams_(machinery, epoch_, std::move(wake)) {
   Recover();
+  Measure();
 }
 
 void Engine::Recover() {
@@ -80,7 +81,18 @@ void Engine::StageCounters() {
   AppendVarint(epoch_, counters);
   AppendVarint(next_relation_id_, counters);
   AppendVarint(static_cast<uint64_t>(next_row_id_), counters);
-  StageRecord(machinery_.store, kCountersKeyspace, kServer, counters);
+  storage::RunBuilder run;
+  run.Put(RecordKey(kServer), counters);
+  for (const auto& [id, job] : jobs_) job->StoreRowCount(run);
+  machinery_.store.Stage(kCountersKeyspace, run.Finish());
+}
+
+void Engine::Measure() {
+  meters_.Update([this](Readings& readings) {
+    std::erase_if(readings.jobs, [&](const auto& entry) { return !jobs_.contains(entry.first); });
+    for (const auto& [id, job] : jobs_) job->Measure(readings.jobs[id]);
+    upstreams_.Measure(readings.sources);
+  });
 }
 
 void Engine::Begin(Requests requests) {
@@ -306,6 +318,7 @@ EpochOutcome Engine::Run() {
   AnswerFlushes();
   upstreams_.EndEpoch(*catalog_);
   TrimCaches();
+  Measure();
 
   EpochOutcome outcome = Describe();
   if (std::exchange(must_commit_, false)) {

@@ -27,6 +27,8 @@ class Engine {
   int64_t NewRowIds(size_t count) { return next_row_id_.fetch_add(static_cast<int64_t>(count)); }
   SequenceCounts& sequences() { return sequences_; }
 
+  const Meters& meters() const { return meters_; }
+
   // An epoch is Begin, any number of Gathers, and then Run.
   void Begin(Requests requests);
   Intake Gather() { return upstreams_.Gather(); }
@@ -61,12 +63,14 @@ class Engine {
   void AnswerStarts();
   void AnswerFlushes();
   void StageCounters();
+  void Measure();
 
   const Machinery& machinery_;
   uint64_t epoch_ = 1;
   std::atomic<uint32_t> next_relation_id_ = static_cast<uint32_t>(kFirstUserRelation);
   std::atomic<int64_t> next_row_id_ = 1;
   SequenceCounts sequences_;
+  Meters meters_;
   CatalogPtr catalog_;
   Upstreams upstreams_;
   std::map<RelationId, std::unique_ptr<Job>> jobs_;  // By id, so each comes after those it reads.

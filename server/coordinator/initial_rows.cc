@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sql/catalog/keyspaces.h"
+#include "sql/optimizer/estimates.h"
 #include "sql/query/keyed_rows.h"
 
 namespace freshet {
@@ -37,6 +38,7 @@ InitialRows::InitialRows(const Plan& leaf, const JobContext& context)
   const auto* scan = std::get_if<Scan>(&leaf.node);
   storage::KeyspaceView pinned;
   if (scan != nullptr) pinned = context.store.Head(RowsKeyspace(scan->relation));
+  if (scan != nullptr) progress_.total = GuessRowCount(scan->layout, pinned.EstimateBytes());
   if (scan == nullptr || scan->layout.arrangement == Arrangement::kChunks) {
     query_.stored_rows = [pinned](RelationId) { return pinned; };
     parts_.push_back(OpenQuery(leaf, query_));
@@ -56,6 +58,8 @@ bool InitialRows::Read(const Consume& consume) {
     for (size_t i = 0; i < batches.size(); ++i) {
       std::optional<Batch>& batch = batches[i];
       if (batch) {
+        progress_.read += static_cast<double>(batch->size());
+        progress_.total = std::max(progress_.total, progress_.read);
         has_room = consume(std::move(*batch));
       } else {
         parts_[i].reset();

@@ -17,9 +17,12 @@ class InitialRows {
   // Returns whether they have all been read.
   bool Read(const Consume& consume);
 
+  const Progress& progress() const { return progress_; }
+
  private:
   WorkerPool& workers_;
   QueryContext query_;
+  Progress progress_;
   std::vector<std::unique_ptr<BatchStream>> parts_;  // Those that have not ended.
 };
 

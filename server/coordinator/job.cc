@@ -4,12 +4,15 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "server/coordinator/records.h"
+#include "server/coordinator/totals.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/error_list.h"
 #include "sql/dataflow/outputs.h"
+#include "sql/types/wall_time.h"
 #include "storage/runtime/check.h"
 #include "storage/runtime/varint.h"
 
@@ -92,6 +95,7 @@ void Job::Recover(std::string_view record, const Catalog& catalog) {
   status_.state = stored.state == JobState::kLive ? JobState::kLive : JobState::kBehind;
   status_.rows_set_aside = ReadErrorCount(context_.store.Head(ErrorsKeyspace(relation_->id)));
   stored_record_ = record;
+  rows_ = stored_rows_ = ReadRowCount(context_.store.Head(kCountersKeyspace), relation_->id);
 }
 
 bool Job::Step() {
@@ -104,26 +108,30 @@ bool Job::Step() {
       std::none_of(inputs_.begin(), inputs_.end(),
                    [](const auto& input) { return input->HasChanges(); }))
     return false;
+  const std::chrono::nanoseconds cpu_before = context_.workers.CpuTime();
   try {
     RunStep();
   } catch (const std::exception&) {
     Halt(ToSqlError(std::current_exception()));
   }
+  cpu_time_ += context_.workers.CpuTime() - cpu_before;
   return true;
 }
 
 void Job::RunStep() {
   if (!circuit_) {
     const auto pass_on = [this](const Batch& changes) {
+      step_rows_ += std::accumulate(changes.weights.begin(), changes.weights.end(), int64_t{0});
       if (ChangeLog* log = upstreams_.FindLog(relation_->id)) log->Add(changes);
     };
     auto output = relation_->kind == RelationKind::kSink
-                      ? MakeBlackhole()
+                      ? MakeBlackhole(pass_on)
                       : MakeViewWriter(relation_->layout, context_, pass_on);
     circuit_ = std::make_unique<Circuit>(*relation_->plan, context_, std::move(output));
   }
   const auto deadline = context_.clock.Steady() + kCatchUpTime;
   size_t bytes = 0;
+  step_rows_ = 0;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (!inputs_[i]->HasChanges()) continue;
     if (backlog_ == Backlog::kReleasing && inputs_[i]->IsScanning()) continue;
@@ -135,6 +143,7 @@ void Job::RunStep() {
     });
   }
   EndStep();
+  if (rows_) *rows_ += step_rows_;
   for (const auto& input : inputs_) input->Accept();
   status_.rows_set_aside = circuit_->rows_set_aside();
 }
@@ -203,6 +212,29 @@ bool Job::EndEpoch() {
   return true;
 }
 
+void Job::Measure(JobMeter& meter) const {
+  meter.relation = relation_;
+  meter.cpu_time = cpu_time_;
+  meter.backfilled = 1;
+  if (state() == JobState::kLive) {
+    meter.behind_since.reset();
+    return;
+  }
+  if (!meter.behind_since) meter.behind_since = WallTime(context_.clock);
+  if (state() != JobState::kBackfilling) return;
+  Progress all;
+  for (const auto& input : inputs_) {
+    const Progress own = input->BackfillProgress();
+    all = {all.read + own.read, all.total + own.total};
+  }
+  meter.backfilled = all.read / std::max(all.total, 1.0);
+}
+
+void Job::StoreRowCount(storage::RunBuilder& counters) {
+  if (rows_ && rows_ != stored_rows_) PutRowCount(relation_->id, *rows_, counters);
+  stored_rows_ = rows_;
+}
+
 std::string Job::Record() const {
   std::string record;
   AppendVarint(static_cast<uint64_t>(state()), record);
@@ -218,6 +250,7 @@ void Job::Erase(storage::Store& store, RelationId id, std::string_view record) {
   for (const storage::KeyspaceId keyspace : ReadJobRecord(record).keyspaces)
     store.StageDrop(keyspace);
   StageRecordRemoval(store, kJobsKeyspace, id);
+  StageRecordRemoval(store, kCountersKeyspace, id);
 }
 
 }  // namespace freshet

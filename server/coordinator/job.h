@@ -7,6 +7,7 @@
 // Stored form, in kJobsKeyspace: its state, its keyspaces, and its cursors.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -16,6 +17,7 @@
 #include <vector>
 
 #include "server/coordinator/job_input.h"
+#include "server/coordinator/meters.h"
 #include "server/coordinator/requests.h"
 #include "server/coordinator/snapshot.h"
 #include "server/coordinator/upstreams.h"
@@ -54,6 +56,11 @@ class Job {
   // Returns whether its state has changed, or its stored form.
   bool EndEpoch();
 
+  void Measure(JobMeter& meter) const;
+
+  // Adds its count of rows to `counters`, if that has changed.
+  void StoreRowCount(storage::RunBuilder& counters);
+
   // Removes all that the job with this stored form has stored.
   static void Erase(storage::Store& store, RelationId id, std::string_view record);
   void Erase() { Erase(context_.store, relation_->id, Record()); }
@@ -83,6 +90,11 @@ class Job {
   std::optional<SqlError> failure_;
   std::string awaited_;  // Why it cannot catch up yet.
   std::string stored_record_;
+
+  std::chrono::nanoseconds cpu_time_{};
+  std::atomic<int64_t> step_rows_ = 0;  // What the step under way has added.
+  std::optional<int64_t> rows_ = 0;     // Nothing if it was created before rows were counted.
+  std::optional<int64_t> stored_rows_;
 };
 
 }  // namespace freshet

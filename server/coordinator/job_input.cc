@@ -1,5 +1,6 @@
 #include "server/coordinator/job_input.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -38,8 +39,13 @@ class StoredInput final : public JobInput {
   bool IsCaughtUp() const override { return !position_; }
   bool IsScanning() const override { return unread_ != nullptr; }
 
+  Progress BackfillProgress() const override {
+    return unread_ ? unread_->progress() : Progress{scanned_rows_, scanned_rows_};
+  }
+
   void Read(const Consume& consume) override {
     if (unread_ && !unread_->Read(consume)) return;
+    if (unread_) scanned_rows_ = unread_->progress().total;
     unread_.reset();
     const LogPosition from = position_.value_or(log_->EpochStart());
     next_position_ = log_->Read(from, scan_.layout.types, scan_.columns, consume);
@@ -62,6 +68,7 @@ class StoredInput final : public JobInput {
   const Scan& scan_;
   std::shared_ptr<ChangeLog> log_;
   std::unique_ptr<InitialRows> unread_;
+  double scanned_rows_ = 0;
   std::optional<LogPosition> position_;  // Nothing when attached.
   std::optional<LogPosition> next_position_;
 };
@@ -75,7 +82,7 @@ class SourceInput final : public JobInput {
         source_(std::move(source)),
         target_(std::move(target)) {
     if (from) {
-      parked_at_ = std::move(*from);
+      start_ = parked_at_ = std::move(*from);
     } else {
       subscription_.emplace(*source_, columns_, std::nullopt);
     }
@@ -85,6 +92,18 @@ class SourceInput final : public JobInput {
 
   bool IsCaughtUp() const override {
     return IsAttached() && HasReached(subscription_->offsets(), target_);
+  }
+
+  Progress BackfillProgress() const override {
+    Progress progress;
+    for (const auto& [partition, end] : target_) {
+      const int64_t first = OffsetOf(start_, partition);
+      const int64_t next =
+          OffsetOf(subscription_ ? subscription_->offsets() : parked_at_, partition);
+      progress.read += static_cast<double>(std::max<int64_t>(std::min(next, end) - first, 0));
+      progress.total += static_cast<double>(std::max<int64_t>(end - first, 0));
+    }
+    return progress;
   }
 
   std::string Problem() const override {
@@ -113,6 +132,7 @@ class SourceInput final : public JobInput {
 
   const std::vector<uint32_t>& columns_;
   std::shared_ptr<SourceFeeds> source_;
+  Offsets start_;
   Offsets target_;  // What the topic held when the job was asked for.
   std::optional<SourceFeeds::Subscription> subscription_;
   Offsets parked_at_;  // Without a subscription.

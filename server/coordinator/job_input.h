@@ -19,6 +19,12 @@ namespace freshet {
 // Takes a batch, and says whether this step has room for more catching up.
 using Consume = std::function<bool(Batch)>;
 
+// In rows, which for stored ones is a guess.
+struct Progress {
+  double read = 0;
+  double total = 0;
+};
+
 class JobInput {
  public:
   virtual ~JobInput() = default;
@@ -27,6 +33,7 @@ class JobInput {
   virtual bool IsCaughtUp() const = 0;
   // Whether it is still reading the rows that were there at first. A step need not Read those.
   virtual bool IsScanning() const { return false; }
+  virtual Progress BackfillProgress() const { return {}; }
   virtual std::string Problem() const { return {}; }
 
   // Gives this step's changes. The cursor moves only if the step succeeds and is not parked.

@@ -1,4 +1,4 @@
-coordinator_uses = [connectors_dep, query_dep, spdlog_dep]
+coordinator_uses = [connectors_dep, optimizer_dep, query_dep, spdlog_dep]
 coordinator_dep = declare_dependency(
   link_with: static_library(
     'coordinator',
@@ -14,6 +14,7 @@ coordinator_dep = declare_dependency(
       'records.cc',
       'sequence_counts.cc',
       'source_feeds.cc',
+      'totals.cc',
       'upstreams.cc',
     ),
     dependencies: coordinator_uses,

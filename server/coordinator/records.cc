@@ -3,15 +3,11 @@
 #include "storage/runtime/varint.h"
 
 namespace freshet {
-namespace {
-
 std::string RecordKey(RelationId id) {
   std::string key;
   AppendBigEndian(static_cast<uint32_t>(id), key);
   return key;
 }
-
-}  // namespace
 
 void StageRecord(storage::Store& store, storage::KeyspaceId keyspace, RelationId id,
                  std::string_view record) {

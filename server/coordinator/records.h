@@ -11,6 +11,8 @@
 
 namespace freshet {
 
+std::string RecordKey(RelationId id);
+
 void StageRecord(storage::Store& store, storage::KeyspaceId keyspace, RelationId id,
                  std::string_view record);
 void StageRecordRemoval(storage::Store& store, storage::KeyspaceId keyspace, RelationId id);

@@ -9,6 +9,7 @@
 #include "server/coordinator/records.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/key_index.h"
+#include "sql/types/wall_time.h"
 
 namespace freshet {
 namespace {
@@ -87,8 +88,9 @@ SourceFeeds::SourceFeeds(RelationPtr source, const Machinery& machinery, std::fu
       wake_(std::move(wake)),
       bad_records_(*source_, machinery.store, machinery.clock) {
   if (const auto record = ReadRecord(machinery.store, kPositionsKeyspace, source_->id)) {
-    const char* in = record->data();
-    stored_offsets_ = ReadOffsets(in);
+    SourcePosition position = SourcePosition::Decode(*record);
+    stored_offsets_ = std::move(position.offsets);
+    totals_ = std::move(position.totals);
   }
 }
 
@@ -197,8 +199,10 @@ void SourceFeeds::EndEpoch() {
     const size_t rows = std::exchange(feed.taken_rows, 0);
     if (&feed != &feeds_.front()) catch_up_rows_ = std::max(catch_up_rows_, rows);
     if (feed.subscriptions.empty()) continue;
-    for (const SourceChunk& chunk : feed.taken)
+    for (const SourceChunk& chunk : feed.taken) {
       bad_records_.Add(chunk.partition, chunk.bad_records);
+      if (&feed == &feeds_.front()) Count(chunk);
+    }
     if (!feed.taken.empty()) feed.offsets = feed.next_offsets;
     feed.taken.clear();
     const auto add_bytes = [](size_t bytes, const SourceChunk& chunk) {
@@ -212,9 +216,26 @@ void SourceFeeds::EndEpoch() {
   // Offsets share a commit with the state: written apart, a crash would replay or skip records.
   if (feeds_.empty() || stored_offsets_ == feeds_.front().offsets) return;
   stored_offsets_ = feeds_.front().offsets;
-  std::string record;
-  AppendOffsets(*stored_offsets_, record);
-  StageRecord(machinery_.store, kPositionsKeyspace, source_->id, record);
+  const SourcePosition position{feeds_.front().offsets, totals_};
+  StageRecord(machinery_.store, kPositionsKeyspace, source_->id, position.Encode());
+}
+
+void SourceFeeds::Count(const SourceChunk& chunk) {
+  ends_[chunk.partition] = std::max(chunk.end_offset, chunk.next_offset);
+  totals_[chunk.partition].rows += chunk.rows.size();
+  totals_[chunk.partition].bytes += chunk.message_bytes;
+}
+
+void SourceFeeds::Measure(SourceMeter& meter) const {
+  if (feeds_.empty()) return;
+  const Feed& shared = feeds_.front();
+  meter.ends = ends_;
+  meter.outage = shared.outage;
+  if (!shared.backlog && shared.outage.empty()) {
+    meter.behind_since.reset();
+  } else if (!meter.behind_since) {
+    meter.behind_since = WallTime(machinery_.clock);
+  }
 }
 
 void SourceFeeds::ReportDurable() {

@@ -13,6 +13,8 @@
 
 #include "server/coordinator/bad_record_list.h"
 #include "server/coordinator/coordinator.h"
+#include "server/coordinator/meters.h"
+#include "server/coordinator/totals.h"
 
 namespace freshet {
 
@@ -57,6 +59,7 @@ class SourceFeeds {
 
   size_t reader_count() const { return feeds_.size(); }
   bool HasReached(const Offsets& target) const;
+  void Measure(SourceMeter& meter) const;
 
   // An epoch calls these in turn; Gather as often as it likes, with a limit for each reader.
   void BeginEpoch();
@@ -87,6 +90,7 @@ class SourceFeeds {
   void Fill(Feed& feed, size_t limit_bytes);
   void Offer(Feed& feed, SourceChunk chunk);
   void Regroup();
+  void Count(const SourceChunk& chunk);
 
   RelationPtr source_;
   const Machinery& machinery_;
@@ -95,6 +99,8 @@ class SourceFeeds {
   size_t catch_up_rows_ = 0;  // The most that another took in the last epoch.
   BadRecordList bad_records_;
   std::optional<Offsets> stored_offsets_;
+  std::map<int32_t, PartitionTotals> totals_;  // Of what the shared reader has taken.
+  Offsets ends_;
 };
 
 }  // namespace freshet

@@ -76,6 +76,11 @@ void Upstreams::ReportDurable() {
   for (const auto& [id, source] : sources_) source->ReportDurable();
 }
 
+void Upstreams::Measure(std::map<RelationId, SourceMeter>& meters) const {
+  std::erase_if(meters, [&](const auto& entry) { return !sources_.contains(entry.first); });
+  for (const auto& [id, source] : sources_) source->Measure(meters[id]);
+}
+
 void Upstreams::DropSourceState(RelationId source) {
   machinery_.store.StageDrop(ErrorsKeyspace(source));
   StageRecordRemoval(machinery_.store, kPositionsKeyspace, source);

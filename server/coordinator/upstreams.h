@@ -34,6 +34,7 @@ class Upstreams {
   void EndEpoch(const Catalog& catalog);
 
   void ReportDurable();
+  void Measure(std::map<RelationId, SourceMeter>& meters) const;
 
   // Removes what is stored for a source that no job holds.
   void DropSourceState(RelationId source);

@@ -57,7 +57,12 @@ class ViewWriter final : public Operator {
 
 class Blackhole final : public Operator {
  public:
-  void Push(size_t /*port*/, const Batch& /*changes*/) override {}
+  explicit Blackhole(std::function<void(const Batch&)> changed) : changed_(std::move(changed)) {}
+
+  void Push(size_t /*port*/, const Batch& changes) override { changed_(changes); }
+
+ private:
+  std::function<void(const Batch&)> changed_;
 };
 
 }  // namespace
@@ -67,6 +72,8 @@ std::unique_ptr<Operator> MakeViewWriter(const Layout& layout, const JobContext&
   return std::make_unique<ViewWriter>(layout, context, std::move(changed));
 }
 
-std::unique_ptr<Operator> MakeBlackhole() { return std::make_unique<Blackhole>(); }
+std::unique_ptr<Operator> MakeBlackhole(std::function<void(const Batch&)> changed) {
+  return std::make_unique<Blackhole>(std::move(changed));
+}
 
 }  // namespace freshet

@@ -15,6 +15,6 @@ std::unique_ptr<Operator> MakeViewWriter(const Layout& layout, const JobContext&
                                          std::function<void(const Batch&)> changed);
 
 // Drops a blackhole sink's rows.
-std::unique_ptr<Operator> MakeBlackhole();
+std::unique_ptr<Operator> MakeBlackhole(std::function<void(const Batch&)> changed);
 
 }  // namespace freshet

@@ -19,11 +19,15 @@ constexpr double kGroupsPerRow = 0.25;
 double RowsOf(const Scan& scan, const StoredBytes& stored_bytes) {
   if (!stored_bytes || scan.layout.arrangement == Arrangement::kSystem) return kLeastRows;
   if (scan.layout.arrangement == Arrangement::kSource) return kSourceRows;
-  const double row_bytes = kBytesPerColumn * static_cast<double>(scan.layout.types.size() + 2);
-  return std::max(static_cast<double>(stored_bytes(scan.relation)) / row_bytes, kLeastRows);
+  return std::max(GuessRowCount(scan.layout, stored_bytes(scan.relation)), kLeastRows);
 }
 
 }  // namespace
+
+double GuessRowCount(const Layout& layout, size_t stored_bytes) {
+  const double row_bytes = kBytesPerColumn * static_cast<double>(layout.types.size() + 2);
+  return static_cast<double>(stored_bytes) / row_bytes;
+}
 
 double Selectivity(const Expr& condition) {
   if (const auto* call = std::get_if<Call>(&condition.node)) {

@@ -20,6 +20,8 @@ struct Estimate {
 // Without `stored_bytes`, and for any that is still small, relations count as equally large.
 Estimate EstimateRows(const Plan& plan, const StoredBytes& stored_bytes);
 
+double GuessRowCount(const Layout& layout, size_t stored_bytes);
+
 // The share of rows that pass.
 double Selectivity(const Expr& condition);
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <condition_variable>
+#include <ctime>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -10,6 +11,15 @@
 #include <vector>
 
 namespace freshet {
+namespace {
+
+std::chrono::nanoseconds ThreadCpuTime() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+}  // namespace
 
 struct WorkerPool::Impl {
   // Takes tasks until none is left to start.
@@ -36,8 +46,11 @@ struct WorkerPool::Impl {
   void Serve(const std::stop_token& stop) {
     pthread_setname_np(pthread_self(), "worker");
     std::unique_lock lock(mutex);
+    std::chrono::nanoseconds counted{};
     while (started.wait(lock, stop, [&] { return next < count; })) {
       Drain(lock);
+      const std::chrono::nanoseconds now = ThreadCpuTime();
+      cpu_time += now - std::exchange(counted, now);
       if (running == 0) finished.notify_one();
     }
   }
@@ -50,6 +63,7 @@ struct WorkerPool::Impl {
   size_t next = 0;
   size_t running = 0;
   std::exception_ptr failure;
+  std::chrono::nanoseconds cpu_time{};  // Of `threads`.
   std::vector<std::jthread> threads;
 };
 
@@ -62,6 +76,11 @@ WorkerPool::WorkerPool(size_t workers) : impl_(std::make_unique<Impl>()) {
 WorkerPool::~WorkerPool() { impl_->threads.clear(); }
 
 size_t WorkerPool::workers() const { return impl_->threads.size() + 1; }
+
+std::chrono::nanoseconds WorkerPool::CpuTime() const {
+  const std::lock_guard lock(impl_->mutex);
+  return impl_->cpu_time + ThreadCpuTime();
+}
 
 void WorkerPool::ForEach(size_t count, const std::function<void(size_t)>& task) {
   std::unique_lock lock(impl_->mutex);

@@ -51,6 +51,10 @@ SqlError Unsupported(std::string_view name, std::string_view value, std::string_
       .WithHint(fmt::format("Freshet supports {}.", supported));
 }
 
+std::string CheckAny(std::string_view /*name*/, std::string_view value) {
+  return std::string(value);
+}
+
 std::string CheckBool(std::string_view name, std::string_view value) {
   const std::string word = Lower(value);
   if (IsOneOf(word, {"on", "true", "t", "yes", "y", "1"})) return "on";
@@ -190,16 +194,17 @@ std::vector<SettingDefinition> DefineSettings() {
       {"jit", "off", CheckOff, "Whether queries are compiled to machine code."},
       {"lc_collate", "C", nullptr, "The order in which text sorts."},
       {"lc_ctype", "C", nullptr, "How characters are classified."},
-      {"lock_timeout", "0", CheckNoTimeout, "How long a lock is waited for; 0 is no limit."},
+      {"lock_timeout", "0", CheckDuration, "How long a lock is waited for; 0 is no limit."},
       {"max_connections", std::to_string(kMaxSessions), nullptr, "The most sessions at a time."},
       {"max_identifier_length", std::to_string(kMaxNameBytes), nullptr,
        "The most bytes in a name."},
+      {"role", "none", CheckAny, "The role whose privileges are used."},
       {"search_path", "\"$user\", public", CheckSearchPath, "Where unqualified names are found.",
        !kReported, kList},
       {"server_encoding", "UTF8", nullptr, "The character set of stored text.", kReported},
       {"server_version", "15.0", nullptr, "The PostgreSQL version that is spoken.", kReported},
       {"server_version_num", "150000", nullptr, "That version as an integer."},
-      {"session_authorization", "freshet", nullptr, "The session's user.", kReported},
+      {"session_authorization", "freshet", CheckAny, "The session's user.", kReported},
       {"sql_dialect", "postgres", CheckPostgres, "The dialect in which statements are read."},
       {"standard_conforming_strings", "on", CheckOn,
        "Whether a backslash in '...' is an ordinary character.", kReported},

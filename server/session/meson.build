@@ -16,6 +16,7 @@ session_dep = declare_dependency(
       'alter_table.cc',
       'build_index.cc',
       'catalog_as_seen.cc',
+      'change_setting.cc',
       'conversation.cc',
       'ddl.cc',
       'dml.cc',

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "server/session/change_setting.h"
 #include "server/session/job_control.h"
 #include "server/session/known_settings.h"
 #include "server/session/reading.h"
@@ -148,18 +149,7 @@ void Session::SetModes(const ast::TransactionModes& modes) {
 
 void Session::ChangeSetting(std::string_view name, std::optional<std::string_view> value,
                             bool local) {
-  const std::string isolation(state_.settings.Get(kTransactionIsolation));
-  const bool was_read_only = state_.settings.read_only();
-  state_.settings.Set(name, value, local);
-  if (!OpenTransaction().has_read()) return;
-  if (state_.settings.Get(kTransactionIsolation) != isolation) {
-    throw SqlError(SqlState::kActiveSqlTransaction,
-                   "SET TRANSACTION ISOLATION LEVEL must be called before any query");
-  }
-  if (was_read_only && !state_.settings.read_only()) {
-    throw SqlError(SqlState::kActiveSqlTransaction,
-                   "transaction read-write mode must be set before any query");
-  }
+  freshet::ChangeSetting(services_, state_, OpenTransaction(), name, value, local);
 }
 
 StatementResult Session::Run(const ast::Begin& begin) {

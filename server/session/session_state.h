@@ -9,6 +9,7 @@
 namespace freshet {
 
 class PortalTable;
+class SessionActivity;
 class StatementTable;
 
 struct SessionState {
@@ -16,7 +17,8 @@ struct SessionState {
   PortalTable* portals = nullptr;
   Settings settings;
 
-  int32_t process_id = 0;  // As in BackendKeyData.
+  int32_t process_id = 0;               // As in BackendKeyData.
+  SessionActivity* activity = nullptr;  // What other sessions see of this one. Set at log-in.
 
   RelationId database = kFirstDatabase;
   RelationId login_role = kFirstRole;  // SET ROLE changes only the setting "role".

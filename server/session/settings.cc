@@ -64,14 +64,7 @@ void Settings::SetInitial(std::string_view name, std::string_view value) {
 
 void Settings::Set(std::string_view name, std::optional<std::string_view> value, bool local) {
   const std::string canonical = CanonicalName(name);
-  if (!value) {
-    const SettingDefinition* known = FindSetting(canonical);
-    value = known != nullptr ? std::string_view(known->default_value) : "";
-    if (const auto initial = initial_.find(canonical); initial != initial_.end()) {
-      value = initial->second;
-    }
-  }
-  const std::string checked = CanonicalValue(canonical, *value);
+  const std::string checked = CanonicalValue(canonical, value ? *value : GetInitial(canonical));
   if (visible().size() >= kMaxSettings && !visible().contains(canonical)) {
     throw SqlError(SqlState::kProgramLimitExceeded,
                    fmt::format("a session may change at most {} settings", kMaxSettings));
@@ -84,14 +77,43 @@ void Settings::Set(std::string_view name, std::optional<std::string_view> value,
 
 void Settings::ResetAll() {
   for (const auto& [name, value] : Values(visible())) {
-    if (!TransactionDefault(name)) Set(name, std::nullopt, /*local=*/false);
+    if (TransactionDefault(name) || name == kRole || name == kSessionAuthorization) continue;
+    Set(name, std::nullopt, /*local=*/false);
   }
 }
 
+void Settings::SetByServer(std::string_view canonical_name, std::string_view value) {
+  if (Find(canonical_name) == value) return;
+  by_server_[std::string(canonical_name)] = value;
+  may_need_report_ = true;
+}
+
 std::string_view Settings::Get(std::string_view name) const {
-  if (const std::optional<std::string_view> value = Find(CanonicalName(name))) return *value;
-  if (const SettingDefinition* known = FindSetting(name)) return known->default_value;
+  if (const std::optional<std::string_view> value = TryGet(name)) return *value;
   throw Unrecognized(name);
+}
+
+std::optional<std::string_view> Settings::TryGet(std::string_view name) const {
+  if (const SettingDefinition* known = FindSetting(name)) {
+    return Find(known->name).value_or(known->default_value);
+  }
+  return Find(absl::AsciiStrToLower(std::string(name)));
+}
+
+std::string_view Settings::GetInitial(std::string_view name) const {
+  if (const auto initial = initial_.find(CanonicalName(name)); initial != initial_.end()) {
+    return initial->second;
+  }
+  const SettingDefinition* known = FindSetting(name);
+  return known != nullptr ? std::string_view(known->default_value) : "";
+}
+
+Settings::Source Settings::SourceOf(std::string_view canonical_name) const {
+  const auto found = visible().find(canonical_name);
+  if (found != visible().end() && found->second != GetInitial(canonical_name)) {
+    return Source::kSession;
+  }
+  return initial_.contains(canonical_name) ? Source::kInitial : Source::kDefault;
 }
 
 void Settings::Commit() {
@@ -102,6 +124,12 @@ void Settings::Commit() {
 void Settings::Rollback() {
   if (!uncommitted_) return;
   uncommitted_.reset();
+  NoteChange();
+}
+
+void Settings::Restore(Saved saved) {
+  if (!saved && !uncommitted_) return;
+  uncommitted_ = std::move(saved);
   NoteChange();
 }
 
@@ -117,16 +145,6 @@ void Settings::ReportChanges(pg::BackendWriter& writer) {
   }
 }
 
-bool Settings::repeatable_read() const { return Find(kTransactionIsolation) == "repeatable read"; }
-
-bool Settings::read_only() const { return Find(kTransactionReadOnly) == "on"; }
-
-std::chrono::milliseconds Settings::statement_timeout() const {
-  constexpr std::string_view kName = "statement_timeout";
-  const std::optional<std::string_view> value = Find(kName);
-  return value ? ParseDurationSetting(kName, *value) : std::chrono::milliseconds::zero();
-}
-
 pg::Severity Settings::least_severity() const {
   const std::optional<std::string_view> level = Find("client_min_messages");
   if (level == "error") return pg::Severity::kError;
@@ -136,6 +154,13 @@ pg::Severity Settings::least_severity() const {
 void Settings::NoteChange() {
   may_need_report_ = true;
   ++version_;
+  repeatable_read_ = Find(kTransactionIsolation) == "repeatable read";
+  read_only_ = Find(kTransactionReadOnly) == "on";
+  statement_timeout_ = FindDuration("statement_timeout");
+  lock_timeout_ = FindDuration("lock_timeout");
+  idle_in_transaction_timeout_ = FindDuration("idle_in_transaction_session_timeout");
+  idle_session_timeout_ = FindDuration("idle_session_timeout");
+
   const std::string_view zone_name = Find(kTimeZone).value_or("UTC");
   if (zone_name == zone_name_) return;
   zone_ = zone_name == "UTC" ? nullptr : TimeZone::ForSetting(zone_name);
@@ -150,6 +175,9 @@ Settings::Uncommitted& Settings::Change() {
 std::optional<std::string_view> Settings::Find(std::string_view canonical_name) const {
   const Values& values = visible();
   if (const auto found = values.find(canonical_name); found != values.end()) return found->second;
+  if (const auto found = by_server_.find(canonical_name); found != by_server_.end()) {
+    return found->second;
+  }
 
   // A transaction takes the defaults as they were when it began.
   if (const std::optional<std::string_view> fallback = TransactionDefault(canonical_name)) {
@@ -158,6 +186,11 @@ std::optional<std::string_view> Settings::Find(std::string_view canonical_name) 
     }
   }
   return std::nullopt;
+}
+
+std::chrono::milliseconds Settings::FindDuration(std::string_view canonical_name) const {
+  const std::optional<std::string_view> value = Find(canonical_name);
+  return value ? ParseDurationSetting(canonical_name, *value) : std::chrono::milliseconds::zero();
 }
 
 }  // namespace freshet

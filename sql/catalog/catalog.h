@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sql/catalog/relation.h"
+#include "sql/types/output_style.h"
 
 namespace freshet {
 
@@ -44,6 +45,7 @@ struct Viewpoint {
   std::vector<std::string> search_path = {"public"};  // For a name without a schema.
   std::string temporary_schema;                       // It need not exist yet.
   std::string time_zone;                              // Empty for UTC.
+  OutputStyle style;
 
   bool operator==(const Viewpoint&) const = default;
 };

@@ -13,6 +13,8 @@ ZoneScope::ZoneScope() : outer_(std::exchange(current_zone, nullptr)) {}
 ZoneScope::ZoneScope(const ZonePtr& zone) : outer_(std::exchange(current_zone, &zone)) {}
 ZoneScope::~ZoneScope() { current_zone = outer_; }
 
+bool InSessionScope() { return current_zone != nullptr; }
+
 const TimeZone* SessionZone() { return current_zone != nullptr ? current_zone->get() : nullptr; }
 
 int32_t SessionOffsetSeconds(TimestampTz time) {

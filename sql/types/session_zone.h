@@ -27,6 +27,7 @@ class ZoneScope {
   const ZonePtr* outer_;
 };
 
+bool InSessionScope();          // Whether the innermost ZoneScope is a session's.
 const TimeZone* SessionZone();  // Null for UTC.
 
 int32_t SessionOffsetSeconds(TimestampTz time);

@@ -78,6 +78,28 @@ void BackendWriter::AuthenticationOk() {
   message.End();
 }
 
+void BackendWriter::AuthenticationSasl(std::span<const std::string_view> mechanisms) {
+  Message message(*this, 'R');
+  Int32(10);
+  for (const std::string_view mechanism : mechanisms) String(mechanism);
+  String("");
+  message.End();
+}
+
+void BackendWriter::AuthenticationSaslContinue(std::string_view data) {
+  Message message(*this, 'R');
+  Int32(11);
+  out_ += data;
+  message.End();
+}
+
+void BackendWriter::AuthenticationSaslFinal(std::string_view data) {
+  Message message(*this, 'R');
+  Int32(12);
+  out_ += data;
+  message.End();
+}
+
 void BackendWriter::ParameterStatus(std::string_view name, std::string_view value) {
   Message message(*this, 'S');
   String(name);

@@ -35,10 +35,15 @@ class BackendWriter {
  public:
   std::string_view bytes() const { return out_; }
   void Clear();
+  void ReleaseMemory() { out_.shrink_to_fit(); }
 
+  void AcceptEncryption() { out_ += 'S'; }
   void RefuseEncryption() { out_ += 'N'; }
   void NegotiateProtocolVersion(std::span<const std::string> unknown_options);
   void AuthenticationOk();
+  void AuthenticationSasl(std::span<const std::string_view> mechanisms);
+  void AuthenticationSaslContinue(std::string_view data);
+  void AuthenticationSaslFinal(std::string_view data);
   void ParameterStatus(std::string_view name, std::string_view value);
   void BackendKeyData(BackendKey key);
   void ReadyForQuery(TransactionStatus status);

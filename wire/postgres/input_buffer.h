@@ -33,6 +33,11 @@ class InputBuffer {
 
   void Consume(const Frame& frame);
 
+  // Frees the room, if nothing is pending.
+  void ReleaseMemory() {
+    if (begin_ == end_) *this = InputBuffer();
+  }
+
   // What has arrived and is not consumed.
   std::string_view pending() const { return {bytes_.data() + begin_, end_ - begin_}; }
   size_t capacity() const { return bytes_.size(); }

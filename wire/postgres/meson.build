@@ -1,4 +1,9 @@
-postgres_uses = [types_dep]
+postgres_uses = [
+  types_dep,
+  dependency('absl_strings'),
+  dependency('icu-uc'),
+  dependency('libcrypto'),
+]
 postgres_dep = declare_dependency(
   link_with: static_library(
     'postgres',
@@ -6,6 +11,7 @@ postgres_dep = declare_dependency(
       'backend_writer.cc',
       'frontend_messages.cc',
       'input_buffer.cc',
+      'scram.cc',
     ),
     dependencies: postgres_uses,
   ),

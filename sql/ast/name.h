@@ -21,6 +21,7 @@ struct QualifiedName {
   std::string schema;  // Empty if none was written.
   std::string name;
   size_t position = 0;
+  std::string database = {};  // Empty if none was written.
 };
 
 // DAY TO MINUTE. A single field is both the first and the last.

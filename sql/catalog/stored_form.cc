@@ -234,7 +234,7 @@ class Writer {
 };
 
 // The greatest value of each stored enum that this build knows.
-constexpr TypeId Greatest(TypeId) { return TypeId::kMapValue; }
+constexpr TypeId Greatest(TypeId) { return TypeId::kRegRole; }
 constexpr Form Greatest(Form) { return Form::kNotDistinct; }
 constexpr AggregateKind Greatest(AggregateKind) { return AggregateKind::kCollect; }
 constexpr JoinKind Greatest(JoinKind) { return JoinKind::kMark; }

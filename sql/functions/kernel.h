@@ -24,9 +24,11 @@
 #include "sql/functions/registry.h"
 #include "sql/types/array.h"
 #include "sql/types/byte_strings.h"
+#include "sql/types/oid.h"
 
 namespace freshet {
 
+struct Inet;
 struct Json;
 struct Jsonb;
 struct Map;
@@ -147,6 +149,24 @@ template <>
 inline constexpr DeducedType kTypeOf<Json> = TypeId::kJson;
 template <>
 inline constexpr DeducedType kTypeOf<Jsonb> = TypeId::kJsonb;
+template <>
+inline constexpr DeducedType kTypeOf<Oid> = TypeId::kOid;
+template <>
+inline constexpr DeducedType kTypeOf<Xid> = TypeId::kXid;
+template <>
+inline constexpr DeducedType kTypeOf<SqlName> = TypeId::kName;
+template <>
+inline constexpr DeducedType kTypeOf<ByteChar> = TypeId::kByteChar;
+template <>
+inline constexpr DeducedType kTypeOf<Void> = TypeId::kVoid;
+template <>
+inline constexpr DeducedType kTypeOf<NodeTree> = TypeId::kNodeTree;
+template <>
+inline constexpr DeducedType kTypeOf<AclItem> = TypeId::kAclItem;
+template <>
+inline constexpr DeducedType kTypeOf<Inet> = TypeId::kInet;
+template <TypeId kId>
+inline constexpr DeducedType kTypeOf<Reg<kId>> = kId;
 template <>
 inline constexpr DeducedType kTypeOf<Array> = TypeId::kAnyArray;
 template <>

@@ -29,6 +29,7 @@ types_dep = declare_dependency(
       'nested_printing.cc',
       'numeric.cc',
       'numeric_conversion.cc',
+      'oid.cc',
       'record.cc',
       'row_encoding.cc',
       'scalar_text.cc',

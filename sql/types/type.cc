@@ -61,9 +61,27 @@ constexpr TypeFacts kTypes[] = {
     {TypeId::kAnyMap, 25, 0, -1, "anymap", "anymap"},
     {TypeId::kMapKey, 25, 0, -1, "anykey", "anykey"},
     {TypeId::kMapValue, 25, 0, -1, "anyvalue", "anyvalue"},
+    {TypeId::kOid, 26, 1028, 4, "oid", "oid"},
+    {TypeId::kXid, 28, 1011, 4, "xid", "xid"},
+    {TypeId::kName, 19, 1003, 64, "name", "name"},
+    {TypeId::kByteChar, 18, 1002, 1, "char", "\"char\""},
+    {TypeId::kVoid, 2278, 0, 4, "void", "void"},
+    {TypeId::kNodeTree, 194, 0, -1, "pg_node_tree", "pg_node_tree"},
+    {TypeId::kAclItem, 1033, 1034, 12, "aclitem", "aclitem"},
+    {TypeId::kInet, 869, 1041, -1, "inet", "inet"},
+    {TypeId::kRegClass, 2205, 2210, 4, "regclass", "regclass"},
+    {TypeId::kRegType, 2206, 2211, 4, "regtype", "regtype"},
+    {TypeId::kRegProc, 24, 1008, 4, "regproc", "regproc"},
+    {TypeId::kRegProcedure, 2202, 2207, 4, "regprocedure", "regprocedure"},
+    {TypeId::kRegNamespace, 4089, 4090, 4, "regnamespace", "regnamespace"},
+    {TypeId::kRegRole, 4096, 4097, 4, "regrole", "regrole"},
 };
 
 bool IsWholeType(TypeId id) { return !NeedsDetails(id) && !IsPseudoType(id); }
+
+bool IsPlainArray(Type type) {
+  return type.id == TypeId::kArray && type.details != nullptr && !IsVectorType(type);
+}
 
 const TypeFacts& FactsOf(TypeId id) { return kTypes[static_cast<size_t>(id)]; }
 
@@ -79,7 +97,7 @@ Type StringType(TypeId id, std::string_view name, int length) {
 }
 
 std::string DetailedTypeName(Type type) {
-  if (type.id == TypeId::kArray) return TypeName(ElementType(type)) + "[]";
+  if (type.id == TypeId::kArray && !IsVectorType(type)) return TypeName(ElementType(type)) + "[]";
   if (type.id == TypeId::kMap)
     return fmt::format("map({}, {})", TypeName(MapKeyType(type)), TypeName(MapValueType(type)));
   return std::string(ShortTypeName(type));
@@ -148,7 +166,7 @@ std::string TypeName(Type type) {
 }
 
 std::string_view ShortTypeName(Type type) {
-  if (type.id == TypeId::kArray && type.details != nullptr) return ShortTypeName(ElementType(type));
+  if (IsPlainArray(type)) return ShortTypeName(ElementType(type));
   const std::string_view declared = DeclarationOf(type).name;
   return declared.empty() ? FactsOf(type.id).short_name : declared;
 }
@@ -161,7 +179,7 @@ std::optional<TypeId> TypeFromShortName(std::string_view name) {
 }
 
 uint32_t TypeOid(Type type) {
-  if (type.id == TypeId::kArray && type.details != nullptr) {
+  if (IsPlainArray(type)) {
     const Type element = ElementType(type);
     const uint32_t declared = DeclarationOf(element).array_oid;
     return declared != 0 ? declared : FactsOf(element.id).array_oid;
@@ -171,6 +189,10 @@ uint32_t TypeOid(Type type) {
 }
 
 std::optional<Type> TypeFromOid(uint32_t oid) {
+  if (oid == 0) return std::nullopt;
+  for (const Type vector : {Int2VectorType(), OidVectorType()}) {
+    if (TypeOid(vector) == oid) return vector;
+  }
   for (const TypeFacts& facts : kTypes) {
     if (!IsWholeType(facts.id)) continue;
     if (facts.oid == oid) return facts.id;

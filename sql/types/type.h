@@ -63,9 +63,26 @@ enum class TypeId : uint8_t {
   kAnyMap = 32,  // A map from kMapKey to kMapValue.
   kMapKey = 33,
   kMapValue = 34,
+
+  // The types of PostgreSQL's catalogs. oid.h has their wrappers.
+  kOid = 35,       // Oid, an int64_t that holds 32 bits without a sign
+  kXid = 36,       // Xid, likewise
+  kName = 37,      // SqlName, held as text is
+  kByteChar = 38,  // ByteChar: "char"
+  kVoid = 39,      // Void
+  kNodeTree = 40,  // NodeTree: pg_node_tree
+  kAclItem = 41,   // AclItem
+  kInet = 42,      // Inet (inet.h)
+  kRegClass = 43,  // Reg<kRegClass>, and so on
+  kRegType = 44,
+  kRegProc = 45,
+  kRegProcedure = 46,
+  kRegNamespace = 47,
+  kRegRole = 48,
 };
 
-inline bool IsPseudoType(TypeId id) { return id >= TypeId::kAny; }
+inline bool IsPseudoType(TypeId id) { return id >= TypeId::kAny && id <= TypeId::kMapValue; }
+inline bool IsRegType(TypeId id) { return id >= TypeId::kRegClass && id <= TypeId::kRegRole; }
 
 // Whether the id alone does not say which type it is.
 inline bool NeedsDetails(TypeId id) {
@@ -121,12 +138,18 @@ Type RecordType(std::vector<RecordField> fields, TypeDeclaration declaration = {
 Type MapType(Type key, Type value);  // Throws unless the key IsComparable.
 Type EnumType(std::vector<std::string> labels, TypeDeclaration declaration);
 
+// int2vector and oidvector: arrays with a declaration. Their subscripts start at 0, they hold no
+// NULL, and they print as "2 5".
+Type Int2VectorType();
+Type OidVectorType();
+bool IsVectorType(Type type);
+
 Type ElementType(Type array);
 std::span<const RecordField> RecordFields(Type record);
 Type MapKeyType(Type map);
 Type MapValueType(Type map);
 std::span<const std::string> EnumLabels(Type type);
-const TypeDeclaration& DeclarationOf(Type type);  // Empty for all but enums and named records.
+const TypeDeclaration& DeclarationOf(Type type);  // Of an enum, a named record or a vector.
 
 inline int32_t VarcharLength(int32_t modifier) { return modifier - 4; }  // Of char(n) too.
 
@@ -170,6 +193,8 @@ decltype(auto) VisitPhysical(TypeId id, Visit&& visit) {
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz:
     case TypeId::kTime:
+    case TypeId::kOid:
+    case TypeId::kXid:
       return visit(std::type_identity<int64_t>());
     case TypeId::kFloat32:
       return visit(std::type_identity<float>());

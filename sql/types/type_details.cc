@@ -112,6 +112,20 @@ Type EnumType(std::vector<std::string> labels, TypeDeclaration declaration) {
                 {.labels = std::move(labels), .declaration = std::move(declaration)});
 }
 
+Type Int2VectorType() {
+  static const Type kType = Intern(
+      TypeId::kArray, {.parts = {{"", TypeId::kInt16}}, .declaration = {"int2vector", 22, 1006}});
+  return kType;
+}
+
+Type OidVectorType() {
+  static const Type kType = Intern(
+      TypeId::kArray, {.parts = {{"", TypeId::kOid}}, .declaration = {"oidvector", 30, 1013}});
+  return kType;
+}
+
+bool IsVectorType(Type type) { return type.id == TypeId::kArray && DeclarationOf(type).oid != 0; }
+
 Type ElementType(Type array) {
   Type element = DetailsOf(array, TypeId::kArray).parts[0].type;
   element.modifier = array.modifier;

@@ -131,6 +131,9 @@ class Runner {
         WithCurrentNames(std::visit(ExplainedPlan{context_}, explain.subject), catalog))};
     return TextResult("EXPLAIN", lines);
   }
+  Result operator()(const BoundAccess& /*access*/) const {
+    throw SqlError(SqlState::kFeatureNotSupported, "this statement is not supported");
+  }
   Result operator()(const ast::Command& /*command*/) const {
     FRESHET_FAIL("a command was compiled");
   }

@@ -161,6 +161,7 @@ struct CreateType {
 struct CreateSchema {
   Name name;
   bool if_not_exists = false;
+  std::optional<Name> owner;  // AUTHORIZATION. Its text is empty for CURRENT_USER.
 };
 
 struct CreateSource {
@@ -245,6 +246,10 @@ struct Alter {
   std::vector<Action> actions;  // A Rename stands alone.
 };
 
+// A statement on roles, privileges, owners or databases (access.h).
+struct AccessStatement;
+using AccessPtr = std::shared_ptr<const AccessStatement>;
+
 struct Statement;
 
 struct Explain {
@@ -261,7 +266,7 @@ struct Statement {
   using Node = std::variant<Query, Comment, ShowCatalog, Insert, Update, Delete, Copy,
                             DeclareCursor, PortalCommand, Truncate, CreateTable, CreateTableAs,
                             CreateIndex, CreateType, CreateSchema, CreateSource, CreateView,
-                            CreateSink, Alter, Drop, Explain, ExplainRelation, Command>;
+                            CreateSink, Alter, Drop, Explain, ExplainRelation, AccessPtr, Command>;
   Node node;
   size_t position = 0;
 };

@@ -78,6 +78,7 @@ struct StatementBinder {
   BoundStatement operator()(const ast::ExplainRelation& explain) const {
     return BoundExplain{ResolveRelationOfKind(explain.name, explain.kind, context.catalog)};
   }
+  BoundStatement operator()(const ast::AccessPtr& access) const { return BoundAccess{access}; }
   BoundStatement operator()(const ast::Command& command) const { return command; }
 
   BindContext& context;

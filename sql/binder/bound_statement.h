@@ -13,6 +13,10 @@
 
 namespace freshet {
 
+namespace ast {
+struct AccessStatement;
+}
+
 struct BoundQuery {
   Plan plan;
   std::vector<std::string> column_names;  // One for each of plan.types, none of which is unknown.
@@ -115,6 +119,11 @@ struct BoundComment {
   RelationPtr after;
 };
 
+// Its names are resolved when it runs, since each of its changes builds on the one before.
+struct BoundAccess {
+  std::shared_ptr<const ast::AccessStatement> statement;
+};
+
 struct BoundExplain {
   // A query, a materialized view or sink that is not created, or one that exists.
   std::variant<BoundQuery, BoundCreate, RelationPtr> subject;
@@ -122,7 +131,8 @@ struct BoundExplain {
 
 using BoundStatement =
     std::variant<BoundQuery, BoundInsert, BoundUpdate, BoundDelete, BoundTruncate, BoundCreate,
-                 BoundCreateAs, BoundAlter, BoundDrop, BoundComment, BoundExplain, ast::Command>;
+                 BoundCreateAs, BoundAlter, BoundDrop, BoundComment, BoundExplain, BoundAccess,
+                 ast::Command>;
 
 // The plans that the one-shot executor is to run.
 std::vector<Plan*> ExecutedPlans(BoundStatement& statement);

@@ -56,6 +56,7 @@ struct BindContext {
   std::set<RelationId> relations_read;
   std::vector<OuterQuery> outer_queries;  // The innermost is last.
   std::vector<LiftedSubquery> subqueries;
+  std::set<RelationId> columns_read_from;  // Tells whether a write also reads its table.
 };
 
 }  // namespace freshet

@@ -46,6 +46,7 @@ struct Viewpoint {
   std::string temporary_schema;                       // It need not exist yet.
   std::string time_zone;                              // Empty for UTC.
   OutputStyle style;
+  RelationId session_role = kFirstRole;  // session_user
 
   bool operator==(const Viewpoint&) const = default;
 };

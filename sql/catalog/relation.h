@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sql/catalog/grants.h"
 #include "sql/plan/plan.h"
 
 namespace freshet {
@@ -154,6 +155,11 @@ struct Relation {
   std::vector<Mention> mentions;  // Of `sql`, in its order.
 
   PartOids oids;
+
+  std::optional<std::vector<Grant>> grants;  // None while they are the initial ones (privileges.h).
+  RoleDefinition role;                       // Of a role.
+  DatabaseDefinition database_options;       // Of a database.
+  std::vector<StoredSetting> settings;       // Of a role or a database.
 };
 using RelationPtr = std::shared_ptr<const Relation>;
 

@@ -135,12 +135,34 @@ void Transfer(auto& io, Of<PartOids> auto& oids) {
   io(oids.row_type, oids.array_type, oids.key_index, oids.constraint, oids.rule);
   io(oids.type_class, oids.labels);
 }
+void Transfer(auto& io, Of<Grant> auto& grant) {
+  io(grant.grantee, grant.grantor, grant.privileges, grant.grantable);
+}
+void Transfer(auto& io, Of<Membership> auto& membership) {
+  io(membership.role, membership.grantor, membership.admin_option);
+}
+void Transfer(auto& io, Of<StoredSetting> auto& setting) {
+  io(setting.database, setting.name, setting.value);
+}
+void Transfer(auto& io, Of<RoleDefinition> auto& role) {
+  io(role.superuser, role.inherit, role.create_role, role.create_database, role.login);
+  io(role.replication, role.bypass_row_security, role.connection_limit);
+  io(role.verifier, role.valid_until, role.member_of);
+}
+void Transfer(auto& io, Of<DefaultGrants> auto& defaults) {
+  io(defaults.id, defaults.role, defaults.schema, defaults.object_class, defaults.grants);
+}
+void Transfer(auto& io, Of<DatabaseDefinition> auto& database) {
+  io(database.allow_connections, database.is_template, database.connection_limit);
+  io(database.default_grants);
+}
 void Transfer(auto& io, Of<Relation> auto& relation) {
   io(relation.id, relation.kind, relation.schema, relation.name, relation.columns, relation.layout);
   io(relation.sql, relation.plan, relation.depends_on, relation.options, relation.start);
   io(relation.key_name, relation.checks, relation.index, relation.type);
   if (io.version() < 2) return;
   io(relation.database, relation.owner);
+  io(relation.grants, relation.role, relation.database_options, relation.settings);
   io(relation.comment, relation.constraint_comments, relation.key_index_comment, relation.mentions);
   io(relation.temporary);
   io(relation.oids);

@@ -11,6 +11,7 @@
 #include "sql/ast/statement.h"
 #include "sql/binder/bound_statement.h"
 #include "sql/catalog/catalog.h"
+#include "sql/types/sql_error.h"
 #include "storage/runtime/memory_budget.h"
 #include "wire/postgres/backend_writer.h"
 
@@ -22,6 +23,9 @@ struct CompiledStatement {
   BoundStatement bound;
   std::optional<RelationId> point_read;  // What a query reads, if it is a look-up of one key.
   std::vector<RelationId> indexes;       // Those that its plans read.
+
+  // Why the catalog's role may not run it. As in PostgreSQL, it may still prepare it.
+  std::optional<SqlError> refusal;
 };
 using CompiledPtr = std::shared_ptr<const CompiledStatement>;
 

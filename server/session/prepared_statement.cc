@@ -28,7 +28,9 @@ std::optional<Fields> FieldsOf(const BoundStatement& bound) {
   if (query == nullptr) return std::nullopt;
   Fields fields;
   for (size_t index = 0; index < query->column_names.size(); ++index) {
-    fields.push_back({query->column_names[index], query->plan.types[index]});
+    const ColumnOrigin origin = query->origins.empty() ? ColumnOrigin() : query->origins[index];
+    fields.push_back({query->column_names[index], query->plan.types[index],
+                      static_cast<uint32_t>(origin.relation), origin.number});
   }
   return fields;
 }

@@ -1,5 +1,5 @@
 // Finds what an OID stands for, among the definitions of a catalog and their parts. Built-in types
-// and functions are in builtin_types.h and procedures.h.
+// and functions are in sql/types/builtin_types.h and procedures.h.
 #pragma once
 
 #include <cstdint>

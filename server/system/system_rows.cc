@@ -1,16 +1,33 @@
 #include "server/system/system_rows.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
+#include "sql/types/oid.h"
 #include "sql/types/text_format.h"
 #include "storage/runtime/check.h"
 
 namespace freshet {
 namespace {
 
-void AppendParsed(std::string_view text, ColumnBuilder& out) { ParseText(text, out); }
+void AppendInteger(int64_t value, ColumnBuilder& out) {
+  switch (out.type().id) {
+    case TypeId::kInt16:
+      return out.Append(static_cast<int16_t>(value));
+    case TypeId::kInt32:
+      return out.Append(static_cast<int32_t>(value));
+    case TypeId::kInt64:
+    case TypeId::kOid:
+      return out.Append(value);
+    default:
+      return ParseText(std::to_string(value), out);
+  }
+}
 
 void AppendZero(ColumnBuilder& out) {
+  if (IsRegType(out.type().id)) return out.Append(MakeRegBytes(0, "", out.arena()));
+  if (IsVectorType(out.type())) return ParseText("", out);
   VisitPhysical(out.type().id, [&out]<typename T>(std::type_identity<T>) { out.Append(T()); });
 }
 
@@ -52,21 +69,24 @@ SystemRows& SystemRows::Add() {
 SystemRows& SystemRows::Set(std::string_view column, std::string_view text) {
   ColumnBuilder* out = Unset(column);
   if (out == nullptr) return *this;
-  if (out->type().id == TypeId::kText || out->type().id == TypeId::kVarchar) {
+  const TypeId type = out->type().id;
+  if (type == TypeId::kName) text = FitName(text).bytes;
+  if (type == TypeId::kText || type == TypeId::kVarchar || type == TypeId::kName ||
+      type == TypeId::kByteChar || type == TypeId::kNodeTree) {
     out->Append(out->arena().Copy(text));
   } else {
-    AppendParsed(text, *out);
+    ParseText(text, *out);
   }
   return *this;
 }
 
 SystemRows& SystemRows::SetBool(std::string_view column, bool value) {
-  if (ColumnBuilder* out = Unset(column)) AppendParsed(value ? "t" : "f", *out);
+  if (ColumnBuilder* out = Unset(column)) out->Append(value);
   return *this;
 }
 
 SystemRows& SystemRows::SetInteger(std::string_view column, int64_t value) {
-  if (ColumnBuilder* out = Unset(column)) AppendParsed(std::to_string(value), *out);
+  if (ColumnBuilder* out = Unset(column)) AppendInteger(value, *out);
   return *this;
 }
 
@@ -75,7 +95,7 @@ SystemRows& SystemRows::Set(std::string_view column, RelationId id) {
 }
 
 SystemRows& SystemRows::Set(std::string_view column, double number) {
-  if (ColumnBuilder* out = Unset(column)) AppendParsed(fmt::format("{}", number), *out);
+  if (ColumnBuilder* out = Unset(column)) ParseText(fmt::format("{}", number), *out);
   return *this;
 }
 
@@ -87,18 +107,23 @@ SystemRows& SystemRows::Set(std::string_view column, TimestampTz time) {
 SystemRows& SystemRows::Set(std::string_view column, std::span<const int64_t> elements) {
   ColumnBuilder* out = Unset(column);
   if (out == nullptr) return *this;
-  const bool is_vector = out->type().id != TypeId::kArray;
+  const bool is_vector = IsVectorType(out->type());
   std::string text;
   for (const int64_t element : elements) {
     if (!text.empty()) text += is_vector ? ' ' : ',';
     text += std::to_string(element);
   }
-  AppendParsed(is_vector ? text : '{' + text + '}', *out);
+  ParseText(is_vector ? text : '{' + text + '}', *out);
   return *this;
 }
 
 SystemRows& SystemRows::Set(std::string_view column, std::span<const std::string> elements) {
-  if (ColumnBuilder* out = Unset(column)) AppendParsed(ArrayLiteral(elements), *out);
+  if (ColumnBuilder* out = Unset(column)) ParseText(ArrayLiteral(elements), *out);
+  return *this;
+}
+
+SystemRows& SystemRows::SetReg(std::string_view column, uint32_t oid, std::string_view name) {
+  if (ColumnBuilder* out = Unset(column)) out->Append(MakeRegBytes(oid, name, out->arena()));
   return *this;
 }
 
@@ -114,8 +139,7 @@ size_t SystemRows::PlaceOf(std::string_view column) {
     if (place == count) place = 0;
     if (relation_.columns[place].name == column) return place;
   }
-  FRESHET_CHECK(false, "{} has no column {}", relation_.name, column);
-  return 0;
+  FRESHET_FAIL("{} has no column {}", relation_.name, column);
 }
 
 ColumnBuilder* SystemRows::Unset(std::string_view column) {
@@ -123,8 +147,8 @@ ColumnBuilder* SystemRows::Unset(std::string_view column) {
   next_place_ = place + 1;
   std::optional<ColumnBuilder>& out = columns_[place];
   if (!out) return nullptr;
-  out->Truncate(std::min(out->size(), batch_rows_ - 1));  // The last value that is set counts.
-  Pad(place, batch_rows_ - 1);
+  if (out->size() == batch_rows_) out->Truncate(batch_rows_ - 1);  // The last value counts.
+  if (out->size() + 1 < batch_rows_) Pad(place, batch_rows_ - 1);
   return &*out;
 }
 

@@ -61,6 +61,9 @@ class SystemRows {
     return value ? Set(column, *value) : *this;
   }
 
+  // For regproc, regtype and their kin, which print as `name`.
+  SystemRows& SetReg(std::string_view column, uint32_t oid, std::string_view name);
+
   // Empty text leaves the column unset.
   SystemRows& SetIfAny(std::string_view column, std::string_view text) {
     return text.empty() ? *this : Set(column, text);

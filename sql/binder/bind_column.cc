@@ -59,7 +59,7 @@ std::vector<ScopeColumn> UseAll(std::span<const ScopeColumn> columns, size_t pos
   std::vector<ScopeColumn> used;
   used.reserve(columns.size());
   for (const ScopeColumn& column : columns)
-    used.push_back({column.name, Use(column, position, place)});
+    used.push_back({column.name, Use(column, position, place), column.origin});
   return used;
 }
 
@@ -154,6 +154,12 @@ Expr BindColumnName(const ast::ColumnName& name, size_t position, const ExprSite
   }
   if (!name.qualifier.empty()) throw NoSuchRange(name.qualifier, position, site);
   throw ScopeForErrors(site).NoSuchColumn(name, position);
+}
+
+ColumnOrigin OriginOf(const ast::Expr& expr, const Scope& scope) {
+  const auto* name = std::get_if<ast::ColumnName>(&expr.node);
+  const ScopeColumn* column = name == nullptr ? nullptr : scope.Find(*name, expr.position);
+  return column == nullptr ? ColumnOrigin() : column->origin;
 }
 
 std::vector<ScopeColumn> ExpandStar(const ast::Star& star, size_t position, const ExprSite& site) {

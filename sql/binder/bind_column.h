@@ -12,6 +12,9 @@ namespace freshet {
 // A column of an enclosing query comes back as an OuterColumn. Notes the use in `site.calls`.
 Expr BindColumnName(const ast::ColumnName& name, size_t position, const ExprSite& site);
 
+// Of an output that has been bound without an error.
+ColumnOrigin OriginOf(const ast::Expr& expr, const Scope& scope);
+
 // The columns of `*` or `relation.*`.
 std::vector<ScopeColumn> ExpandStar(const ast::Star& star, size_t position, const ExprSite& site);
 

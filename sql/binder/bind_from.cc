@@ -23,6 +23,7 @@ namespace {
 
 BoundFrom FromQuery(std::string name, BoundQuery query) {
   Scope scope = Scope::OfColumns(std::move(name), query.column_names, query.plan.types);
+  scope.SetOrigins(query.origins);
   return {std::move(query.plan), std::move(scope)};
 }
 
@@ -208,7 +209,8 @@ class FromBinder {
   BoundFrom Bind(const ast::NamedTable& table, const ast::FromItem& /*item*/) {
     const CommonTable* common = FindCommonTable(table.name, context_);
     if (common == nullptr) return ReadRelation(table.name, context_);
-    return FromQuery(common->name, {MakeGet(common->id, common->types), common->column_names});
+    return FromQuery(common->name,
+                     {MakeGet(common->id, common->types), common->column_names, common->origins});
   }
 
   BoundFrom Bind(const ast::DerivedTable& table, const ast::FromItem& /*item*/) {

@@ -29,7 +29,7 @@ std::vector<ScopeColumn> BindSelectItem(const ast::SelectItem& item, const ExprS
   std::vector<ScopeColumn> columns;
   Expr value = BindExpr(item.expr, site).expr;
   std::string name = item.alias ? *item.alias : DefaultColumnName(item.expr, value, site.context);
-  columns.push_back({std::move(name), std::move(value)});
+  columns.push_back({std::move(name), std::move(value), OriginOf(item.expr, site.scope)});
   return columns;
 }
 
@@ -39,6 +39,7 @@ Projection BindSelectList(std::span<const ast::SelectItem> items, const ExprSite
     for (ScopeColumn& column : BindSelectItem(item, site)) {
       projection.outputs.push_back({std::move(column.value), ast::StartOf(item.expr)});
       projection.names.push_back(std::move(column.name));
+      projection.origins.push_back(column.origin);
     }
     CheckOutputCount(projection.outputs.size());
   }
@@ -133,7 +134,10 @@ Projection RemoveDuplicates(Projection projection, size_t position, Parameters& 
   if (projection.outputs.empty()) throw NotSupported("DISTINCT without columns", position);
   for (const Located& output : projection.outputs) RequireEquality(output.type(), output.position);
   BoundQuery closed = Close(std::move(projection), parameters);
-  return ProjectAll(MakeDistinct(std::move(closed.plan)), std::move(closed.column_names), position);
+  Projection distinct =
+      ProjectAll(MakeDistinct(std::move(closed.plan)), std::move(closed.column_names), position);
+  distinct.origins = std::move(closed.origins);
+  return distinct;
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ CommonTable NameColumns(const ast::Alias& alias, const BoundQuery& query) {
         .At(alias.name.position);
   }
   for (size_t i = 0; i < alias.columns.size(); ++i) names[i] = alias.columns[i].text;
-  return {alias.name.text, NewSharedId(), std::move(names), query.plan.types};
+  return {alias.name.text, NewSharedId(), std::move(names), query.plan.types, false, query.origins};
 }
 
 SqlError BadReference(const TableReference& reference, std::string_view problem) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "sql/binder/nearest_name.h"
 #include "sql/types/sql_error.h"
 
@@ -40,6 +42,9 @@ bool MayBeBuiltIn(const ast::QualifiedName& name) {
 
 RelationPtr FindRelation(const ast::QualifiedName& name, const Catalog& catalog) {
   if (!name.schema.empty()) return catalog.Find(name.schema, name.name);
+  if (std::ranges::count(catalog.search_path(), "pg_catalog") == 0) {
+    if (RelationPtr relation = catalog.Find("pg_catalog", name.name)) return relation;
+  }
   for (const std::string& schema : catalog.search_path()) {
     if (RelationPtr relation = catalog.Find(schema, name.name)) return relation;
   }

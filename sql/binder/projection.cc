@@ -70,7 +70,7 @@ BoundQuery Close(Projection projection, Parameters& parameters) {
   if (exprs != ColumnsOf(projection.input)) {
     projection.input = MakeProject(std::move(projection.input), std::move(exprs));
   }
-  return {std::move(projection.input), std::move(projection.names)};
+  return {std::move(projection.input), std::move(projection.names), std::move(projection.origins)};
 }
 
 std::optional<size_t> FindOutput(const ast::Expr& item, const Projection& projection,

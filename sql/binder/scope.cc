@@ -8,6 +8,7 @@
 
 #include "sql/binder/columns.h"
 #include "sql/binder/nearest_name.h"
+#include "sql/catalog/part_oids.h"
 #include "sql/expr/build.h"
 
 namespace freshet {
@@ -25,9 +26,11 @@ bool Has(const std::vector<ScopeColumn>& columns, std::string_view name) {
 
 Scope Scope::OfRelation(const Relation& relation) {
   Scope scope;
+  ColumnOrigin origin{relation.id};
   for (const ColumnDefinition& column : relation.columns) {
+    if (!column.hidden || IsDroppedColumn(relation, scope.width_)) ++origin.number;
     if (!column.hidden)
-      scope.columns_.push_back({column.name, MakeColumn(scope.width_, column.type)});
+      scope.columns_.push_back({column.name, MakeColumn(scope.width_, column.type), origin});
     ++scope.width_;
   }
   scope.ranges_.push_back(
@@ -56,6 +59,11 @@ Scope Scope::OfScalar(std::string name, std::string column_name, Type type) {
   Scope scope = OfColumns(std::move(name), {&column_name, 1}, {&type, 1});
   scope.ranges_.front().is_scalar = true;
   return scope;
+}
+
+void Scope::SetOrigins(std::span<const ColumnOrigin> origins) {
+  for (size_t i = 0; i < origins.size(); ++i)
+    columns_[i].origin = ranges_.front().columns[i].origin = origins[i];
 }
 
 void Scope::Rename(const ast::Alias& alias) {

@@ -176,10 +176,12 @@ std::optional<BoundQuery> BindReturning(std::span<const ast::SelectItem> items,
         for (ScopeColumn& column : ExpandStar(*star, item.expr.position, site)) {
           outputs.push_back(std::move(column.value));
           query.column_names.push_back(std::move(column.name));
+          query.origins.push_back(column.origin);
         }
       } else {
         outputs.push_back(CoerceUnknownToText(BindExpr(item.expr, site), context.parameters));
         query.column_names.push_back(item.alias ? *item.alias : DefaultColumnName(item.expr));
+        query.origins.push_back(OriginOf(item.expr, scope));
       }
       CheckOutputCount(outputs.size());
     }

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/postgres_catalogs.h"
 #include "sql/types/sql_error.h"
 #include "storage/runtime/check.h"
 
@@ -92,6 +93,7 @@ struct Catalog::Contents {
 };
 
 Catalog::Catalog() : contents_(std::make_shared<Contents>()) {
+  for (const RelationPtr& relation : PostgresCatalogs()) Add(relation);
   Add(SystemRelation(kErrorsRelation, "errors",
                      {{"relation", TypeId::kText},
                       {"position", TypeId::kText},

@@ -29,6 +29,13 @@ struct CommitRequest {
   std::vector<CatalogChange> catalog_changes;
   // Fails if a table is gone, unless it drops that itself.
   std::map<RelationId, TableWrites> writes;
+
+  // Fails with 40001 if one of these was changed after the snapshot that had `read_at` commits.
+  std::vector<RelationId> read;
+  uint64_t read_at = 0;
+
+  // Removed, with all that depends on them by then. One that is gone is no failure.
+  std::vector<RelationId> swept;
 };
 
 inline bool RunsAsJob(const Relation& relation) {

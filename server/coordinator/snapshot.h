@@ -26,6 +26,7 @@ struct Snapshot {
   storage::VersionPtr version;
   CatalogPtr catalog;
   std::shared_ptr<const std::map<RelationId, JobStatus>> jobs;  // Those not yet committed too.
+  uint64_t commits = 0;  // How many transactions it holds of those since the server started.
 };
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
 

@@ -1,8 +1,9 @@
 #include "server/session/lock_table.h"
 
 #include <algorithm>
-#include <chrono>
-#include <set>
+#include <array>
+#include <map>
+#include <utility>
 
 #include "server/session/interrupter.h"
 
@@ -12,11 +13,15 @@ namespace {
 // A large transaction lets others at the table between slices of this many locks.
 constexpr size_t kReleaseSlice = 4096;
 
-LockId TableLock(RelationId table) { return RowLock(table, 0); }
+constexpr uint8_t Bit(LockMode mode) { return static_cast<uint8_t>(1U << static_cast<int>(mode)); }
 
-SqlError Cancelled() {
-  return {SqlState::kQueryCanceled, "canceling statement due to user request"};
-}
+// By mode, the modes that conflict with it. The lowest bit is kAccessShare.
+constexpr std::array<uint8_t, 8> kConflicts = {0b1000'0000, 0b1100'0000, 0b1111'0000, 0b1111'1000,
+                                               0b1110'1100, 0b1111'1100, 0b1111'1110, 0b1111'1111};
+
+uint8_t ConflictsOf(LockMode mode) { return kConflicts[static_cast<size_t>(mode)]; }
+
+LockId TableLock(RelationId table) { return RowLock(table, 0); }
 
 }  // namespace
 
@@ -27,174 +32,283 @@ LockId RowLock(RelationId table, uint64_t key_hash) {
 
 size_t LockTable::held() const {
   const std::lock_guard guard(mutex_);
-  return holders_.size();
+  return sole_.size() + crowds_.size();
 }
 
 size_t LockTable::waiting() const {
   const std::lock_guard guard(mutex_);
-  size_t count = owners_waiting_;
-  for (const auto& [lock, queue] : queues_) count += queue.size();
+  size_t count = 0;
+  for (const auto& [lock, crowd] : crowds_) count += crowd.queue.size();
   return count;
 }
 
-void LockTable::Acquire(LockSet& owner, std::span<const LockId> locks, const CancelToken& cancel) {
-  // Reserved first, so that no lock is taken that the owner then fails to record.
-  const size_t needed = owner.held_.size() + locks.size();
-  if (needed > owner.held_.capacity()) owner.held_.reserve(needed + needed / 2);
-
-  std::unique_lock guard(mutex_);
-  for (const LockId lock : locks) {
-    const auto [entry, was_free] = holders_.try_emplace(lock, &owner);
-    if (!was_free) {
-      if (entry->second == &owner) continue;
-      Wait(owner, lock, guard, cancel);
-    }
-    owner.held_.push_back(lock);
-  }
-}
-
-void LockTable::Wait(LockSet& owner, LockId lock, std::unique_lock<std::mutex>& guard,
-                     const CancelToken& cancel) {
-  owner.awaited_ = lock;
-  CheckForDeadlock(owner);
-  queues_[lock].push_back(&owner);
-  while (!owner.granted_.wait_for(guard, kCancelCheckInterval, [&] { return !owner.awaited_; })) {
-    if (cancel.cancelled()) {
-      LeaveQueue(owner, lock);
-      throw Cancelled();
-    }
-  }
-}
-
-// Only a new wait can close a cycle, since whoever is handed a lock has just stopped waiting.
-void LockTable::CheckForDeadlock(LockSet& owner) {
-  std::vector<const LockSet*> unvisited = {&owner};
-  std::set<const LockSet*> reached;
-  const auto reach = [&](const LockSet* blocker) {
-    if (reached.insert(blocker).second) unvisited.push_back(blocker);
+// With kBusy, the lock is left in `crowds_`.
+LockTable::Outcome LockTable::TryGrant(Request& request) {
+  const Modes wanted = Bit(request.mode);
+  const auto add_to = [wanted](Grant& grant) {
+    const bool held_before = (grant.modes & wanted) != 0;
+    grant.modes |= wanted;
+    return held_before ? Outcome::kHeldBefore : Outcome::kGranted;
   };
-  while (!unvisited.empty() && !reached.contains(&owner)) {
+
+  auto crowd = crowds_.find(request.lock);
+  if (crowd == crowds_.end()) {
+    const auto sole = sole_.try_emplace(request.lock, Grant{request.owner, 0}).first;
+    if (sole->second.owner == request.owner) return add_to(sole->second);
+    crowd = crowds_.emplace(request.lock, Crowd{{sole->second}}).first;
+    sole_.erase(sole);
+  }
+
+  std::vector<Grant>& grants = crowd->second.grants;
+  const auto own = std::ranges::find(grants, request.owner, &Grant::owner);
+  if (own != grants.end() && (own->modes & wanted) != 0) return Outcome::kHeldBefore;
+  request.skips_queue |= std::ranges::any_of(
+      grants, [&](const Grant& grant) { return &grant.owner->party_ == &request.owner->party_; });
+  if (!Blockers(request, /*counts_queue=*/true).empty()) return Outcome::kBusy;
+  if (own != grants.end()) return add_to(*own);
+  grants.push_back({request.owner, wanted});
+  return Outcome::kGranted;
+}
+
+void LockTable::Wait(Request& request, std::unique_lock<std::mutex>& guard,
+                     const CancelToken& cancel) {
+  using std::chrono::steady_clock;
+  LockSet& party = request.owner->party_;
+  const steady_clock::time_point deadline = party.timeout_.count() > 0
+                                                ? steady_clock::now() + party.timeout_
+                                                : steady_clock::time_point::max();
+  Crowd& crowd = crowds_.at(request.lock);
+  // So that whoever hands the lock on, perhaps in a destructor, need not allocate.
+  crowd.grants.reserve(crowd.grants.size() + crowd.queue.size() + 1);
+  crowd.queue.push_back(&request);
+  party.awaited_ = &request;
+  try {
+    ResolveDeadlock(request);
+    while (party.awaited_ != nullptr) {
+      if (cancel.cancelled())
+        throw SqlError(SqlState::kQueryCanceled, "canceling statement due to user request");
+      const steady_clock::time_point now = steady_clock::now();
+      if (now >= deadline)
+        throw SqlError(SqlState::kLockNotAvailable, "canceling statement due to lock timeout");
+      party.granted_.wait_until(guard, std::min(deadline, now + kCancelCheckInterval));
+    }
+  } catch (...) {
+    if (party.awaited_ == nullptr) return;  // It has the lock, which must be recorded.
+    LeaveQueue(request);
+    throw;
+  }
+}
+
+// The parties that hold the lock in a mode that conflicts, or else are ahead in the queue for one.
+std::vector<const LockSet*> LockTable::Blockers(const Request& request, bool counts_queue) const {
+  const Crowd& crowd = crowds_.at(request.lock);
+  std::vector<const LockSet*> blockers;
+  for (const Grant& grant : crowd.grants) {
+    const LockSet* holder = &grant.owner->party_;
+    if ((grant.modes & request.excluded) != 0 && holder != &request.owner->party_)
+      blockers.push_back(holder);
+  }
+  if (!counts_queue || request.skips_queue) return blockers;
+  // The nearest of those that conflict with all modes waits for the rest, so it stands for them.
+  auto earlier = std::find(crowd.queue.rbegin(), crowd.queue.rend(), &request);
+  earlier = earlier == crowd.queue.rend() ? crowd.queue.rbegin() : std::next(earlier);
+  for (; earlier != crowd.queue.rend(); ++earlier) {
+    const Request& other = **earlier;
+    if ((Bit(other.mode) & request.excluded) == 0) continue;
+    blockers.push_back(&other.owner->party_);
+    if (other.excluded == kConflicts.back() && !other.skips_queue) break;
+  }
+  return blockers;
+}
+
+// The requests along a chain of waits that leads from `request` back to it. Empty if there is none.
+std::vector<LockTable::Request*> LockTable::FindCycle(const Request& request,
+                                                      bool counts_queue) const {
+  const LockSet* start = &request.owner->party_;
+  std::map<const LockSet*, const LockSet*> reached_from;
+  std::vector<const LockSet*> unvisited = {start};
+  while (!unvisited.empty() && !reached_from.contains(start)) {
     const LockSet* waiter = unvisited.back();
     unvisited.pop_back();
-    if (waiter->awaited_) reach(holders_.at(*waiter->awaited_));
-    if (!waiter->awaited_sharers_ || !sharers_.contains(*waiter->awaited_sharers_)) continue;
-    for (const LockSet* sharer : sharers_.at(*waiter->awaited_sharers_)) {
-      if (sharer != waiter) reach(sharer);
+    if (waiter->awaited_ == nullptr) continue;
+    for (const LockSet* blocker : Blockers(*waiter->awaited_, counts_queue)) {
+      if (reached_from.emplace(blocker, waiter).second) unvisited.push_back(blocker);
     }
   }
-  if (!reached.contains(&owner)) return;
-  owner.awaited_.reset();
-  owner.awaited_sharers_.reset();
-  throw SqlError(SqlState::kDeadlockDetected, "deadlock detected")
-      .WithDetail("This transaction needs a lock whose holder is waiting for it in turn.")
-      .WithHint("Run the transaction again.");
+  std::vector<Request*> cycle;
+  if (!reached_from.contains(start)) return cycle;
+  const LockSet* waiter = start;
+  do {
+    waiter = reached_from.at(waiter);
+    cycle.push_back(waiter->awaited_);
+  } while (waiter != start);
+  return cycle;
 }
 
-void LockTable::Share(LockSet& owner, RelationId table, const CancelToken& cancel) {
-  owner.shared_tables_.reserve(owner.shared_tables_.size() + 1);
-  const LockId lock = TableLock(table);
-  std::unique_lock guard(mutex_);
-  if (const auto holder = holders_.find(lock);
-      holder != holders_.end() && holder->second != &owner) {
-    Wait(owner, lock, guard, cancel);
-    HandOn(lock);
-  }
-  sharers_[table].push_back(&owner);
-  owner.shared_tables_.push_back(table);
-}
-
-void LockTable::WaitForSharers(LockSet& owner, RelationId table, const CancelToken& cancel) {
-  const auto is_alone = [&] {
-    const auto sharers = sharers_.find(table);
-    return sharers == sharers_.end() || sharers->second == std::vector{&owner};
-  };
-  std::unique_lock guard(mutex_);
-  owner.awaited_sharers_ = table;
-  CheckForDeadlock(owner);
-  ++owners_waiting_;
-  while (!is_alone() && !cancel.cancelled()) owner.granted_.wait_for(guard, kCancelCheckInterval);
-  --owners_waiting_;
-  owner.awaited_sharers_.reset();
-  if (!is_alone()) throw Cancelled();
-}
-
-void LockTable::StopSharing(LockSet& owner) {
-  const std::lock_guard guard(mutex_);
-  for (const RelationId table : owner.shared_tables_) {
-    const auto sharers = sharers_.find(table);
-    std::erase(sharers->second, &owner);
-    if (sharers->second.empty()) sharers_.erase(sharers);
-    if (const auto holder = holders_.find(TableLock(table)); holder != holders_.end())
-      holder->second->granted_.notify_one();
+// Only a new wait can close a cycle, since whoever is handed a lock has just stopped waiting. One
+// that is due to the order of a queue is broken by giving up that order.
+void LockTable::ResolveDeadlock(Request& request) {
+  while (request.owner->party_.awaited_ != nullptr) {
+    const std::vector<Request*> cycle = FindCycle(request, /*counts_queue=*/true);
+    if (cycle.empty()) return;
+    if (!FindCycle(request, /*counts_queue=*/false).empty()) {
+      throw SqlError(SqlState::kDeadlockDetected, "deadlock detected")
+          .WithDetail("This transaction needs a lock whose holder is waiting for it in turn.")
+          .WithHint("Run the transaction again.");
+    }
+    for (Request* waiting : cycle) waiting->skips_queue = true;
+    for (const Request* waiting : cycle) HandOn(waiting->lock);
   }
 }
 
-void LockTable::LeaveQueue(LockSet& owner, LockId lock) {
-  const auto queue = queues_.find(lock);
-  queue->second.erase(std::ranges::find(queue->second, &owner));
-  if (queue->second.empty()) queues_.erase(queue);
-  owner.awaited_.reset();
+void LockTable::LeaveQueue(Request& request) {
+  std::erase(crowds_.at(request.lock).queue, &request);
+  request.owner->party_.awaited_ = nullptr;
+  HandOn(request.lock);
 }
 
+// Grants what can now be granted of a lock in `crowds_`.
 void LockTable::HandOn(LockId lock) {
-  const auto queue = queues_.find(lock);
-  if (queue == queues_.end()) {
-    holders_.erase(lock);
+  const auto crowd = crowds_.find(lock);
+  auto& [grants, queue] = crowd->second;
+  Modes awaited_earlier = 0;
+  std::erase_if(queue, [&grants = grants, &awaited_earlier](const Request* request) {
+    LockSet& party = request->owner->party_;
+    const auto blocks = [&](const Grant& grant) {
+      return (grant.modes & request->excluded) != 0 && &grant.owner->party_ != &party;
+    };
+    const bool is_behind = !request->skips_queue && (awaited_earlier & request->excluded) != 0;
+    if (is_behind || std::ranges::any_of(grants, blocks)) {
+      awaited_earlier |= Bit(request->mode);
+      return false;
+    }
+    auto own = std::ranges::find(grants, request->owner, &Grant::owner);
+    if (own == grants.end()) own = grants.insert(own, {request->owner, 0});
+    own->modes |= Bit(request->mode);
+    party.awaited_ = nullptr;
+    party.granted_.notify_one();
+    return true;
+  });
+  if (grants.empty()) crowds_.erase(crowd);
+}
+
+void LockTable::Release(const LockSet& owner, LockId lock, LockMode mode) {
+  const auto others = static_cast<Modes>(~Bit(mode));
+  if (const auto sole = sole_.find(lock); sole != sole_.end()) {
+    sole->second.modes &= others;
+    if (sole->second.modes == 0) sole_.erase(sole);
     return;
   }
-  LockSet& next = *queue->second.front();
-  holders_[lock] = &next;
-  LeaveQueue(next, lock);
-  next.granted_.notify_one();
+  std::vector<Grant>& grants = crowds_.at(lock).grants;
+  const auto own = std::ranges::find(grants, &owner, &Grant::owner);
+  own->modes &= others;
+  if (own->modes == 0) grants.erase(own);
+  HandOn(lock);
 }
 
-void LockTable::Release(std::span<const LockId> locks) {
-  const std::lock_guard guard(mutex_);
-  for (const LockId lock : locks) HandOn(lock);
-  const bool mostly_empty = holders_.capacity() > 16 * std::max(holders_.size(), kReleaseSlice);
-  if (mostly_empty) holders_.rehash(0);
+LockSet::~LockSet() { ReleaseAllBut(0); }
+
+// Comes first, so that no lock is taken that the set then fails to record.
+void LockSet::MakeRoom(size_t more) {
+  const size_t needed = held_.size() + more;
+  if (needed <= held_.capacity()) return;
+  held_modes_.reserve(needed + needed / 2);
+  held_.reserve(needed + needed / 2);
 }
 
-LockSet::~LockSet() {
-  ReleaseAllBut(0);
-  if (!shared_tables_.empty()) table_.StopSharing(*this);
+bool LockSet::Take(LockTable::Request request, std::unique_lock<std::mutex>& guard,
+                   const CancelToken& cancel) {
+  const LockTable::Outcome outcome = table_.TryGrant(request);
+  if (outcome == LockTable::Outcome::kHeldBefore) return false;
+  if (outcome == LockTable::Outcome::kBusy) table_.Wait(request, guard, cancel);
+  held_.push_back(request.lock);
+  held_modes_.push_back(request.mode);
+  return true;
+}
+
+void LockSet::Acquire(std::span<const LockId> locks, const CancelToken& cancel, LockMode mode) {
+  MakeRoom(locks.size());
+  std::unique_lock guard(table_.mutex_);
+  for (const LockId lock : locks) Take({this, lock, mode, ConflictsOf(mode)}, guard, cancel);
+}
+
+bool LockSet::TryAcquire(LockId lock, LockMode mode) {
+  MakeRoom(1);
+  LockTable::Request request{this, lock, mode, ConflictsOf(mode)};
+  const std::lock_guard guard(table_.mutex_);
+  const LockTable::Outcome outcome = table_.TryGrant(request);
+  if (outcome == LockTable::Outcome::kGranted) {
+    held_.push_back(lock);
+    held_modes_.push_back(mode);
+  }
+  return outcome != LockTable::Outcome::kBusy;
+}
+
+bool LockSet::LockWholeTable(RelationId table, LockMode mode, const CancelToken& cancel) {
+  if (OwnsTable(table)) return false;
+  const size_t count_before = size();
+  const LockId lock = TableLock(table);
+  Acquire({&lock, 1}, cancel, mode);
+  return size() > count_before;
+}
+
+bool LockSet::TryLockWholeTable(RelationId table, LockMode mode) {
+  return TryAcquire(TableLock(table), mode);
 }
 
 bool LockSet::ShareTable(RelationId table, const CancelToken& cancel) {
-  if (OwnsTable(table) || std::ranges::count(shared_tables_, table) > 0) return false;
-  table_.Share(*this, table, cancel);
-  return true;
+  return LockWholeTable(table, LockMode::kRowExclusive, cancel);
 }
 
 bool LockSet::OwnTable(RelationId table, const CancelToken& cancel) {
   if (OwnsTable(table)) return false;
-  CloseTable(table, cancel);
-  table_.WaitForSharers(*this, table, cancel);
-  owned_tables_.push_back(table);
+  LockWholeTable(table, LockMode::kAccessExclusive, cancel);
+  // After CloseTable that one was held already, and has not waited for the writers.
+  LockWholeTable(table, LockMode::kExclusive, cancel);
+  owned_tables_.push_back({table, size()});
   return true;
 }
 
 void LockSet::CloseTable(RelationId table, const CancelToken& cancel) {
-  const LockId lock = TableLock(table);
-  Acquire({&lock, 1}, cancel);
+  constexpr auto kAllButWriters = static_cast<uint8_t>(~Bit(LockMode::kRowExclusive));
+  MakeRoom(1);
+  std::unique_lock guard(table_.mutex_);
+  Take({this, TableLock(table), LockMode::kAccessExclusive, kAllButWriters}, guard, cancel);
 }
 
 bool LockSet::OwnsTable(RelationId table) const {
-  return std::ranges::count(owned_tables_, table) > 0;
+  return std::ranges::find(owned_tables_, table, &OwnedTable::id) != owned_tables_.end();
 }
 
 void LockSet::ReleaseAllBut(size_t first_count) {
-  for (auto rest = std::span(held_).subspan(first_count); !rest.empty();) {
-    const size_t count = std::min(rest.size(), kReleaseSlice);
-    table_.Release(rest.first(count));
-    rest = rest.subspan(count);
+  while (!owned_tables_.empty() && owned_tables_.back().held_count > first_count)
+    owned_tables_.pop_back();
+  // Newest first, so that a table stays locked until its rows are free.
+  while (size() > first_count) {
+    const size_t kept = size() - std::min(size() - first_count, kReleaseSlice);
+    const std::lock_guard guard(table_.mutex_);
+    for (; size() > kept; held_.pop_back(), held_modes_.pop_back())
+      table_.Release(*this, held_.back(), held_modes_.back());
+    const auto shrink = [](auto& locks) {
+      if (locks.capacity() > 16 * std::max(locks.size(), kReleaseSlice)) locks.rehash(0);
+    };
+    shrink(table_.sole_);
+    shrink(table_.crowds_);
   }
-  held_.resize(first_count);
+}
+
+void LockSet::Release(LockId lock, LockMode mode) {
+  size_t index = size() - 1;
+  while (held_[index] != lock || held_modes_[index] != mode) --index;
+  held_.erase(held_.begin() + static_cast<ptrdiff_t>(index));
+  held_modes_.erase(held_modes_.begin() + static_cast<ptrdiff_t>(index));
+  const std::lock_guard guard(table_.mutex_);
+  table_.Release(*this, lock, mode);
 }
 
 size_t LockSet::bytes() const {
-  constexpr size_t kTableBytesPerLock = 32;  // A slot of 17 bytes, in a table about half full.
-  return held_.capacity() * sizeof(LockId) + held_.size() * kTableBytesPerLock;
+  constexpr size_t kTableBytesPerLock = 44;  // A slot of 25 bytes, in a table over half full.
+  return held_.capacity() * (sizeof(LockId) + sizeof(LockMode)) + size() * kTableBytesPerLock;
 }
 
 }  // namespace freshet

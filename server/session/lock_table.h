@@ -1,18 +1,19 @@
-// Locks on the keys of rows and on whole tables, which writers hold until their commit is
-// published.
+// Locks on the keys of rows, on whole tables and on an application's own numbers. Writers hold
+// theirs until their commit is published.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "sql/ast/lock_mode.h"
 #include "sql/plan/relation_id.h"
 #include "sql/types/cancel_token.h"
 
@@ -25,7 +26,8 @@ LockId RowLock(RelationId table, uint64_t key_hash);
 
 class LockSet;
 
-// Thread-safe. Waiters get a lock in the order in which they asked for it.
+// Thread-safe. Waiters that conflict get a lock in the order in which they asked for it, but that
+// one who holds it already, or would otherwise be in a deadlock, goes first.
 class LockTable {
  public:
   size_t held() const;
@@ -34,64 +36,106 @@ class LockTable {
  private:
   friend class LockSet;
 
-  void Acquire(LockSet& owner, std::span<const LockId> locks, const CancelToken& cancel);
-  void Wait(LockSet& owner, LockId lock, std::unique_lock<std::mutex>& guard,
-            const CancelToken& cancel);
-  void CheckForDeadlock(LockSet& owner);
-  void Share(LockSet& owner, RelationId table, const CancelToken& cancel);
-  void WaitForSharers(LockSet& owner, RelationId table, const CancelToken& cancel);
-  void StopSharing(LockSet& owner);
+  using Modes = uint8_t;  // A bit for each LockMode.
+
+  struct Grant {
+    LockSet* owner;
+    Modes modes;
+  };
+
+  struct Request {
+    LockSet* owner;
+    LockId lock;
+    LockMode mode;
+    Modes excluded;  // What no other party may hold.
+    bool skips_queue = false;
+  };
+
+  // A lock with several holders, or with waiters.
+  struct Crowd {
+    std::vector<Grant> grants;
+    std::vector<Request*> queue;
+  };
+
+  enum class Outcome : uint8_t { kGranted, kHeldBefore, kBusy };
+
+  Outcome TryGrant(Request& request);
+  void Wait(Request& request, std::unique_lock<std::mutex>& guard, const CancelToken& cancel);
+  std::vector<const LockSet*> Blockers(const Request& request, bool counts_queue) const;
+  std::vector<Request*> FindCycle(const Request& request, bool counts_queue) const;
+  void ResolveDeadlock(Request& request);
+  void LeaveQueue(Request& request);
   void HandOn(LockId lock);
-  void LeaveQueue(LockSet& owner, LockId lock);
-  void Release(std::span<const LockId> locks);
+  void Release(const LockSet& owner, LockId lock, LockMode mode);
 
   mutable std::mutex mutex_;  // Guards the rest, and what each LockSet waits for.
-  absl::flat_hash_map<LockId, LockSet*> holders_;
-  absl::flat_hash_map<LockId, std::deque<LockSet*>> queues_;  // None is empty.
 
-  // To own a table is to hold its lock, which new sharers must pass through, and outlast the old.
-  absl::flat_hash_map<RelationId, std::vector<LockSet*>> sharers_;  // None is empty.
-  size_t owners_waiting_ = 0;
+  // A lock that is held is in one of the two.
+  absl::flat_hash_map<LockId, Grant> sole_;
+  absl::flat_hash_map<LockId, Crowd> crowds_;
 };
 
-// The locks of one transaction, released when this is destroyed. Used by one thread at a time.
+// The locks of one transaction or session, released when this is destroyed. A session's set and
+// that of its transaction are one party: they never wait for each other. Used by one thread at a
+// time.
 class LockSet {
  public:
-  explicit LockSet(LockTable& table) : table_(table) {}
+  // `session` outlives this.
+  explicit LockSet(LockTable& table, LockSet* session = nullptr)
+      : table_(table), party_(session != nullptr ? *session : *this) {}
   ~LockSet();
   LockSet(const LockSet&) = delete;
   LockSet& operator=(const LockSet&) = delete;
 
-  // Takes each in turn, waiting for its holder. Throws when cancelled, or 40P01 if the wait could
-  // never end; those taken until then stay taken.
-  void Acquire(std::span<const LockId> locks, const CancelToken& cancel) {
-    table_.Acquire(*this, locks, cancel);
-  }
+  // For each wait of the party. Zero for none.
+  void set_timeout(std::chrono::milliseconds timeout) { party_.timeout_ = timeout; }
 
-  // Likewise for a table, which many may share or one may own. False if it was held so before.
-  bool ShareTable(RelationId table, const CancelToken& cancel);
+  // Takes each in turn, waiting for those who hold it in a mode that conflicts. Throws when
+  // cancelled, 55P03 after the timeout, or 40P01 if the wait could never end; those taken until
+  // then stay taken. A foreign key takes its parent row kForKeyShare.
+  void Acquire(std::span<const LockId> locks, const CancelToken& cancel,
+               LockMode mode = LockMode::kForUpdate);
+  bool TryAcquire(LockId lock, LockMode mode);  // False in place of a wait.
+
+  // Likewise for a table. False if it was held so before.
+  bool LockWholeTable(RelationId table, LockMode mode, const CancelToken& cancel);
+  bool ShareTable(RelationId table, const CancelToken& cancel);  // As its writers do.
   bool OwnTable(RelationId table, const CancelToken& cancel);
+  bool TryLockWholeTable(RelationId table, LockMode mode);  // False in place of a wait.
   bool OwnsTable(RelationId table) const;
 
-  // Makes new sharers and owners wait, but does not wait for those that share the table already.
+  // Makes all others wait, but does not wait for those that share the table already.
   void CloseTable(RelationId table, const CancelToken& cancel);
 
-  // Shares do not count.
+  // A lock counts once for each mode.
   size_t size() const { return held_.size(); }
   bool empty() const { return held_.empty(); }
   void ReleaseAllBut(size_t first_count);
+  void Release(LockId lock, LockMode mode);  // It is held. Those taken later move up a place.
 
   size_t bytes() const;  // Here and in the table.
 
  private:
   friend class LockTable;
 
+  struct OwnedTable {
+    RelationId id;
+    size_t held_count;  // It is owned while at least so many are held.
+  };
+
+  void MakeRoom(size_t more);
+  bool Take(LockTable::Request request, std::unique_lock<std::mutex>& guard,
+            const CancelToken& cancel);
+
   LockTable& table_;
+  LockSet& party_;
   std::vector<LockId> held_;
-  std::vector<RelationId> shared_tables_;
-  std::vector<RelationId> owned_tables_;
-  std::optional<LockId> awaited_;
-  std::optional<RelationId> awaited_sharers_;
+  std::vector<LockMode> held_modes_;  // One for each of `held_`.
+  std::vector<OwnedTable> owned_tables_;
+
+  // Only the party's are used.
+  std::chrono::milliseconds timeout_{};
+  LockTable::Request* awaited_ = nullptr;
   std::condition_variable granted_;
 };
 

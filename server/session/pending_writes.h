@@ -53,6 +53,10 @@ class PendingWrites {
  public:
   void Add(const Layout& layout, WriteSegment segment);
 
+  // Keeps the first `rows` changes. At most one segment is built again.
+  void Truncate(const Layout& layout, size_t rows);
+
+  size_t rows() const;
   size_t bytes() const { return bytes_; }
   storage::KeyspaceView Over(storage::KeyspaceView committed) const;
   storage::KeyspaceView OverIndex(const Relation& index, storage::KeyspaceView committed);

@@ -236,6 +236,18 @@ StatementResult Session::Run(const ast::Show& show) {
   return TextResult("SHOW", columns);
 }
 
+StatementResult Session::Run(const ast::Savepoint& /*command*/) {
+  throw SqlError(SqlState::kFeatureNotSupported, "this command is not supported");
+}
+
+StatementResult Session::Run(const ast::LockTables& /*command*/) {
+  throw SqlError(SqlState::kFeatureNotSupported, "this command is not supported");
+}
+
+StatementResult Session::Run(const ast::Upkeep& /*command*/) {
+  throw SqlError(SqlState::kFeatureNotSupported, "this command is not supported");
+}
+
 StatementResult Session::Run(const ast::Flush& /*flush*/) {
   Transaction& transaction = OpenTransaction();
   ReadView view;

@@ -71,6 +71,9 @@ class Session {
   StatementResult Run(const ast::Reset& reset);
   StatementResult Run(const ast::Show& show);
   StatementResult Run(const ast::Flush& flush);
+  StatementResult Run(const ast::Savepoint& savepoint);
+  StatementResult Run(const ast::LockTables& lock);
+  StatementResult Run(const ast::Upkeep& upkeep);
   StatementResult Run(const ast::Deallocate& deallocate);
 
   const Services& services_;

@@ -8,6 +8,7 @@
 
 namespace freshet {
 
+class AdvisoryLocks;
 class PortalTable;
 class SessionActivity;
 class StatementTable;
@@ -22,6 +23,8 @@ struct SessionState {
 
   RelationId database = kFirstDatabase;
   RelationId login_role = kFirstRole;  // SET ROLE changes only the setting "role".
+
+  AdvisoryLocks* advisory_locks = nullptr;  // Those that outlast a transaction.
 };
 
 }  // namespace freshet

@@ -64,10 +64,10 @@ void CheckDependentsAreKnown(const Relation& relation, const StatementContext& c
   }
 }
 
-void LockRows(const Relation& table, std::span<const LockId> locks,
-              const StatementContext& context) {
+void LockRows(const Relation& table, std::span<const LockId> locks, const StatementContext& context,
+              LockMode mode) {
   LockSet& held = context.transaction.locks();
-  if (!held.OwnsTable(table.id)) held.Acquire(locks, context.cancel);
+  if (!held.OwnsTable(table.id)) held.Acquire(locks, context.cancel, mode);
 }
 
 bool HasChangedSince(const ReadView& view, const Snapshot& newest, RelationId relation,

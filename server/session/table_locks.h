@@ -24,8 +24,8 @@ namespace freshet {
 void CheckDependentsAreKnown(const Relation& relation, const StatementContext& context);
 
 // Takes none if the transaction holds the table alone.
-void LockRows(const Relation& table, std::span<const LockId> locks,
-              const StatementContext& context);
+void LockRows(const Relation& table, std::span<const LockId> locks, const StatementContext& context,
+              LockMode mode = LockMode::kForUpdate);
 
 // Whether others have committed a change to any of `keys` since the statement's snapshot.
 bool HasChangedSince(const ReadView& view, const Snapshot& newest, RelationId relation,

@@ -27,10 +27,10 @@ RelationPtr Numbered(const RelationPtr& relation, const Services& services) {
 
 }  // namespace
 
-Transaction::Transaction(const Services& services)
+Transaction::Transaction(const Services& services, LockSet* session_locks)
     : services_(services),
       start_time_(WallTime(services.clock)),
-      locks_(services.locks),
+      locks_(services.locks, session_locks),
       memory_(services.budget, MemoryUse::kQueries) {}
 
 Transaction::~Transaction() {

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
+#include <set>
 #include <vector>
 
 #include "server/coordinator/snapshot.h"
@@ -22,7 +24,17 @@ struct ReadView {
 // Nothing of it shows to others before Commit. Destroying it without one rolls it back.
 class Transaction {
  public:
-  explicit Transaction(const Services& services);
+  // A moment to which the transaction can go back.
+  struct Mark {
+    size_t undo_count = 0;
+    size_t lock_count = 0;
+    size_t change_count = 0;
+    CatalogPtr base_catalog;
+    CatalogPtr own_catalog;
+  };
+
+  // `session_locks` are those of its session, which outlive it.
+  explicit Transaction(const Services& services, LockSet* session_locks = nullptr);
   ~Transaction();
 
   TimestampTz start_time() const { return start_time_; }
@@ -38,6 +50,22 @@ class Transaction {
   // A relation's rows in `snapshot`, with the writes of the statements that have ended. For an
   // index, that is with what its job will make of them.
   storage::KeyspaceView Rows(const Snapshot& snapshot, RelationId relation);
+
+  // The same for a reader of keys that it has locked, which Commit need not check.
+  storage::KeyspaceView LockedRows(const Snapshot& snapshot, RelationId relation);
+
+  // From now on, Commit fails with 40001 if the transaction has changed something, and another
+  // has changed a table that it read since its snapshot. Rows notes its own reads.
+  void MakeSerializable() { serializable_ = true; }
+  void NoteRead(RelationId relation);
+
+  // Setting one takes constant time. Going back to one spoils those that were set after it.
+  Mark SetMark();
+  void UndoChanges(const Mark& mark);  // The locks stay.
+  void ForgetMarks();
+
+  bool has_written(RelationId table) const { return writes_.contains(table); }
+  const std::vector<CatalogChange>& catalog_changes() const { return catalog_changes_; }
 
   LockSet& locks() { return locks_; }
   void AddWrites(const Relation& table, std::vector<WriteSegment> segments);
@@ -58,6 +86,15 @@ class Transaction {
   void Commit();
 
  private:
+  // Takes back one change to a table's pending writes.
+  struct Undo {
+    RelationPtr table;                   // As it was defined then.
+    size_t rows = 0;                     // How many changes it had.
+    std::optional<PendingWrites> whole;  // All of them, if they were dropped or widened.
+  };
+
+  void KeepForUndo(RelationPtr table);
+  std::vector<RelationId> TablesRead() const;
   void ApplyToOwnCatalog(const CatalogChange& change);
   void Discard(const CatalogChange& uncommitted) const;
 
@@ -71,6 +108,15 @@ class Transaction {
   CatalogPtr own_catalog_;  // `base_catalog_` with `catalog_changes_`.
 
   std::map<RelationId, PendingWrites> writes_;
+
+  bool has_marks_ = false;
+  size_t marked_changes_ = 0;  // So many of `catalog_changes_` may yet be gone back to.
+  std::vector<Undo> undo_;
+  size_t undo_bytes_ = 0;
+
+  bool serializable_ = false;
+  std::set<RelationId> read_;
+
   LockSet locks_;
   Reservation memory_;
 };

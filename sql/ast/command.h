@@ -1,5 +1,5 @@
-// Statements that a session carries out by itself. They name nothing in the catalog, so the binder
-// hands them on as they are.
+// Statements that a session carries out by itself. They have no plan, so the binder hands them on
+// as they are.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,9 @@
 #include <string>
 #include <variant>
 #include <vector>
+
+#include "sql/ast/lock_mode.h"
+#include "sql/ast/name.h"
 
 namespace freshet::ast {
 
@@ -20,6 +23,7 @@ enum class IsolationLevel : uint8_t {
 struct TransactionModes {
   std::optional<IsolationLevel> isolation;
   std::optional<bool> read_only;
+  std::optional<bool> deferrable;
 };
 
 struct Begin {
@@ -27,8 +31,38 @@ struct Begin {
   bool is_start = false;  // Spelt START TRANSACTION, which is then its command tag.
 };
 
-struct Commit {};    // Also END.
-struct Rollback {};  // Also ABORT.
+// Also END.
+struct Commit {
+  bool chain = false;
+};
+
+// Also ABORT.
+struct Rollback {
+  bool chain = false;
+};
+
+struct Savepoint {
+  enum class Action : uint8_t { kDefine, kRelease, kRollBackTo };
+  Action action = Action::kDefine;
+  std::string name;
+};
+
+struct LockTables {
+  std::vector<QualifiedName> tables;
+  LockMode mode = LockMode::kAccessExclusive;
+  bool nowait = false;
+};
+
+// Asks for what Freshet does all the time.
+struct Upkeep {
+  enum class Kind : uint8_t { kRefresh, kVacuum, kAnalyze, kCheckpoint };
+  struct Subject {
+    QualifiedName name;
+    std::vector<Name> columns;
+  };
+  Kind kind = Kind::kRefresh;
+  std::vector<Subject> subjects;
+};
 
 struct SetTransaction {
   TransactionModes modes;
@@ -57,7 +91,7 @@ struct Deallocate {
   std::optional<std::string> name;  // None for ALL.
 };
 
-using Command =
-    std::variant<Begin, Commit, Rollback, SetTransaction, Set, Reset, Show, Flush, Deallocate>;
+using Command = std::variant<Begin, Commit, Rollback, SetTransaction, Set, Reset, Show, Flush,
+                             Savepoint, LockTables, Upkeep, Deallocate>;
 
 }  // namespace freshet::ast

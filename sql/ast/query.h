@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sql/ast/expr.h"
+#include "sql/ast/lock_mode.h"
 
 namespace freshet::ast {
 
@@ -127,6 +128,13 @@ struct CommonTable {
   std::optional<bool> materialized;  // If it says [NOT] MATERIALIZED.
 };
 
+// FOR UPDATE and its like.
+struct LockingClause {
+  LockMode mode = LockMode::kForUpdate;
+  LockWait wait = LockWait::kWait;
+  std::vector<Name> tables;  // Those after OF.
+};
+
 struct Query {
   std::vector<CommonTable> with;
   bool recursive = false;  // WITH RECURSIVE
@@ -136,6 +144,7 @@ struct Query {
   std::optional<Expr> offset;
   bool with_ties = false;  // The parser sees that it has ORDER BY.
   size_t position = 0;
+  std::vector<LockingClause> locking;
 };
 
 }  // namespace freshet::ast

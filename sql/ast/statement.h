@@ -126,10 +126,14 @@ struct TableElements {
   std::vector<Check> checks;
 };
 
+enum class OnCommit : uint8_t { kPreserveRows, kDeleteRows, kDrop };
+
+// The name of what is declared TEMPORARY arrives in the schema pg_temp.
 struct CreateTable {
   QualifiedName name;
   bool if_not_exists = false;
   TableElements elements;
+  std::optional<OnCommit> on_commit;
 };
 
 struct CreateTableAs {
@@ -138,6 +142,7 @@ struct CreateTableAs {
   std::vector<Name> columns;
   Query query;
   bool with_data = true;
+  std::optional<OnCommit> on_commit;
 };
 
 struct CreateIndex {

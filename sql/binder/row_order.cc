@@ -81,7 +81,7 @@ void CollectInInputOrder(Plan& groups) {
 }
 
 Plan LimitAsTopN(Plan limit) {
-  auto& [count, offset] = std::get<Limit>(limit.node);
+  auto& [count, offset, locking] = std::get<Limit>(limit.node);
   TopN top{.order = ExposeOrder(limit.inputs[0]),
            .count = std::move(count),
            .offset = std::move(offset)};

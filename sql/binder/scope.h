@@ -77,6 +77,15 @@ class Scope {
 
   std::string Describe(uint32_t column) const;  // For messages: "o.total".
 
+  // A relation of the catalog in FROM, even if a join's alias has hidden its name.
+  struct Member {
+    RelationId relation;
+    std::string name;    // Or its alias.
+    uint32_t begin = 0;  // Its first column in the plan.
+    bool may_be_padding = false;
+  };
+  const std::vector<Member>& members() const { return members_; }
+
  private:
   struct KeyedTable {
     uint32_t begin;
@@ -89,6 +98,7 @@ class Scope {
   std::vector<Range> ranges_;
   std::vector<ScopeColumn> columns_;
   std::vector<KeyedTable> keyed_tables_;
+  std::vector<Member> members_;
   uint32_t width_ = 0;
 };
 

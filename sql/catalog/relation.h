@@ -123,6 +123,9 @@ struct ColumnOrigin {
   int16_t number = 0;  // As in pg_attribute.
 };
 
+// What each commit of its session does to a temporary table.
+enum class OnCommit : uint8_t { kPreserveRows, kDeleteRows, kDrop };
+
 struct Relation {
   RelationId id{};
   RelationKind kind = RelationKind::kTable;
@@ -160,6 +163,8 @@ struct Relation {
   RoleDefinition role;                       // Of a role.
   DatabaseDefinition database_options;       // Of a database.
   std::vector<StoredSetting> settings;       // Of a role or a database.
+
+  OnCommit on_commit = OnCommit::kPreserveRows;  // Not stored.
 };
 using RelationPtr = std::shared_ptr<const Relation>;
 

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "sql/ast/lock_mode.h"
 #include "sql/expr/expr.h"
 #include "sql/plan/aggregate_call.h"
 #include "sql/plan/relation_id.h"
@@ -166,10 +167,22 @@ struct Sort {
   std::vector<SortKey> keys;
 };
 
+// Locks the row of a table that each row was made from.
+struct RowLocking {
+  RelationId table;
+  std::vector<uint32_t> key;  // The columns that hold the table's key.
+  LockMode mode = LockMode::kForUpdate;
+  LockWait wait = LockWait::kWait;
+};
+
 // The expressions are bigint and read no column.
 struct Limit {
   std::optional<Expr> count;
   std::optional<Expr> offset;
+
+  // One-shot only. Rows are locked in their order, and no more than it takes to reach the limit.
+  // One that is skipped does not count.
+  std::vector<RowLocking> locking;
 };
 
 struct Plan {

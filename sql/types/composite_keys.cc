@@ -149,6 +149,7 @@ std::string_view ReadNestedKey(Type type, const char*& in, Arena& arena) {
 }  // namespace
 
 void AppendCompositeKey(Type type, std::string_view value, std::string& out) {
+  if (HasByteaKey(type.id)) return AppendByteaKey(value, out);
   switch (type.id) {
     case TypeId::kChar:
       return AppendKey(Char{value}.trimmed(), out);
@@ -156,8 +157,6 @@ void AppendCompositeKey(Type type, std::string_view value, std::string& out) {
       out += kStart;
       out += value;
       return;
-    case TypeId::kBytea:
-      return AppendByteaKey(value, out);
     case TypeId::kJsonb:
       return SortsFirst({value}) ? out.push_back(kStart) : AppendJsonbKey({value}, out);
     default:
@@ -166,6 +165,7 @@ void AppendCompositeKey(Type type, std::string_view value, std::string& out) {
 }
 
 std::string_view ReadCompositeKey(Type type, const char*& in, Arena& arena) {
+  if (HasByteaKey(type.id)) return ReadByteaKey(in, arena);
   switch (type.id) {
     case TypeId::kChar: {
       const std::string_view text = KeyCodec<std::string_view>::Read(in, type.modifier, arena);
@@ -174,8 +174,6 @@ std::string_view ReadCompositeKey(Type type, const char*& in, Arena& arena) {
     case TypeId::kUuid:
       in += 1 + kUuidBytes;
       return arena.Copy({in - kUuidBytes, kUuidBytes});
-    case TypeId::kBytea:
-      return ReadByteaKey(in, arena);
     case TypeId::kJsonb: {
       JsonbBuilder builder;
       ReadJsonbKey(in, builder, arena);

@@ -8,8 +8,13 @@
 
 namespace freshet {
 
+// Whether its values may hold any byte, and sort as those of bytea do.
+inline bool HasByteaKey(TypeId id) {
+  return id == TypeId::kBytea || id == TypeId::kByteChar || id == TypeId::kInet || IsRegType(id);
+}
+
 inline bool HasCompositeKey(TypeId id) {
-  return id == TypeId::kBytea || id == TypeId::kUuid || !HasPhysicalOrder(id);
+  return HasByteaKey(id) || id == TypeId::kUuid || !HasPhysicalOrder(id);
 }
 
 void AppendCompositeKey(Type type, std::string_view value, std::string& out);

@@ -158,6 +158,8 @@ decltype(auto) VisitCodec(TypeId id, Visit&& visit) {
       return visit(VarintCodec<int32_t>());
     case TypeId::kInt64:
     case TypeId::kTime:
+    case TypeId::kOid:
+    case TypeId::kXid:
       return visit(VarintCodec<int64_t>());
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz:

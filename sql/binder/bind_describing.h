@@ -13,6 +13,9 @@ RelationKind KindOf(ast::Described kind);  // A column and a constraint are take
 RelationPtr ResolveDescribed(const ast::QualifiedName& name, ast::Described kind,
                              const Catalog& catalog);
 
+// The table whose primary key goes by this name as an index, or null.
+RelationPtr FindTableOfKeyIndex(const ast::QualifiedName& name, const Catalog& catalog);
+
 BoundComment BindComment(const ast::Comment& comment, const Catalog& catalog);
 
 // Its rows are constants, since a statement is bound again whenever the catalog changes.

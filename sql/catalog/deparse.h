@@ -22,6 +22,11 @@ std::string QuoteString(std::string_view text);  // 'it''s'
 
 // Whether its name alone finds it.
 bool IsVisible(const Relation& relation, const Catalog& catalog);
+bool IsVisible(std::string_view schema, std::string_view name, const Catalog& catalog);
+
+// The search path, after the schemas that are searched without being named. Not all need exist.
+std::vector<std::string_view> SchemasSearched(const Catalog& catalog);
+
 std::string QualifiedName(const Relation& relation);                        // public."Orders"
 std::string VisibleName(const Relation& relation, const Catalog& catalog);  // "Orders"
 
@@ -50,6 +55,11 @@ std::string DeparsePrimaryKey(const Relation& table);
 std::string DeparseUnique(const Relation& index, const Catalog& catalog);
 std::string DeparseCheck(const CheckConstraint& check, const Relation& table,
                          const Catalog& catalog, SqlStyle style = SqlStyle::kPlain);
+std::string DeparseForeignKey(const ForeignKey& key, const Relation& table, const Catalog& catalog);
+
+// One of an index's declared columns, without its order.
+std::string DeparseIndexColumn(const Relation& index, uint32_t column, const Catalog& catalog,
+                               SqlStyle style);
 
 // As pg_get_indexdef. The second is for the index that stands for a table's primary key.
 std::string DeparseIndex(const Relation& index, const Catalog& catalog,

@@ -1,0 +1,57 @@
+#include "sql/binder/mentions.h"
+
+#include <set>
+
+#include "sql/binder/lookup.h"
+#include "sql/binder/table_references.h"
+#include "sql/parser/parse_name.h"
+#include "sql/parser/parse_query.h"
+
+namespace freshet {
+namespace {
+
+std::set<size_t> PositionsOfRelations(std::string_view query) {
+  TokenStream in(query);
+  const ast::Query parsed = ParseQuery(in);
+  std::set<size_t> positions;
+  for (const TableReference& reference : FindTableReferences(parsed, /*with_qualified=*/true))
+    positions.insert(reference.name->position);
+  return positions;
+}
+
+Mention MentionOf(const Relation& relation) {
+  Mention mention{.relation = relation.id, .name = relation.name};
+  mention.columns.reserve(relation.columns.size());
+  for (const ColumnDefinition& column : relation.columns)
+    mention.columns.push_back(column.hidden ? "" : column.name);
+  return mention;
+}
+
+}  // namespace
+
+std::vector<Mention> FindMentions(std::string_view query, const Catalog& catalog) {
+  const std::set<size_t> positions = PositionsOfRelations(query);
+  std::vector<Mention> mentions;
+  for (TokenStream in(query); !in.At(TokenKind::kEnd);) {
+    const size_t begin = in.position();
+    const bool follows_table = in.Accept("table only") || in.Accept("table");
+    if (!positions.contains(in.position()) || !AtName(in)) {
+      if (!follows_table) in.Take();
+      continue;
+    }
+    const RelationPtr relation = FindRelation(ParseQualifiedName(in), catalog);
+    if (relation == nullptr) continue;
+    in.Accept("*");
+    Mention& mention = mentions.emplace_back(MentionOf(*relation));
+    mention.begin = static_cast<uint32_t>(begin);
+    mention.end = static_cast<uint32_t>(begin + in.TextSince(begin).size());
+    if (follows_table) {
+      mention.place = Mention::Place::kAfterTableKeyword;
+    } else if (in.At("as") || AtName(in)) {
+      mention.place = Mention::Place::kBeforeAlias;
+    }
+  }
+  return mentions;
+}
+
+}  // namespace freshet

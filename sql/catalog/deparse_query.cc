@@ -1,0 +1,82 @@
+// DeparseQuery and DeparseView, which deparse.h declares.
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/core.h>
+
+#include "sql/catalog/deparse.h"
+
+namespace freshet {
+namespace {
+
+// Whether a column that was added or renamed since could change what the text means. It errs on the
+// side of yes.
+bool ColumnsMatter(std::string_view sql, const Mention& mention, const Relation& relation) {
+  std::string text;
+  for (size_t i = 0; i < relation.columns.size(); ++i) {
+    const ColumnDefinition& column = relation.columns[i];
+    const std::string_view then = i < mention.columns.size() ? std::string_view(mention.columns[i]) : "";
+    if (column.hidden || column.name == then) continue;
+    if (mention.place == Mention::Place::kAfterTableKeyword) return true;
+    if (text.empty()) text = absl::StrReplaceAll(absl::AsciiStrToLower(std::string(sql)), {{"(*)", ""}});
+    const auto has = [&text](std::string_view word) {
+      return !word.empty() && absl::StrContains(text, absl::AsciiStrToLower(std::string(word)));
+    };
+    if (has("*") || has("natural") || has("\"\"") || has(column.name) || has(then)) return true;
+  }
+  return false;
+}
+
+// A subquery that has the columns that the relation had.
+std::string WithOldColumns(const Mention& mention, const Relation& relation) {
+  std::vector<std::string> items;
+  for (size_t i = 0; i < mention.columns.size() && i < relation.columns.size(); ++i) {
+    const ColumnDefinition& column = relation.columns[i];
+    if (column.hidden) continue;
+    items.push_back(QuoteName(column.name));
+    if (column.name != mention.columns[i]) items.back() += " AS " + QuoteName(mention.columns[i]);
+  }
+  return fmt::format("(SELECT {} FROM {})", absl::StrJoin(items, ", "), QualifiedName(relation));
+}
+
+// A name that changes is qualified, so that no query of a WITH clause can capture it.
+std::string Respell(std::string_view sql, const Mention& mention, const Catalog& catalog) {
+  const std::string_view written = sql.substr(mention.begin, mention.end - mention.begin);
+  const RelationPtr relation = catalog.Find(mention.relation);
+  if (relation == nullptr) return std::string(written);
+  const bool is_renamed = relation->name != mention.name;
+  const bool needs_subquery = ColumnsMatter(sql, mention, *relation);
+  if (!is_renamed && !needs_subquery && written.find('.') == std::string_view::npos &&
+      IsVisible(*relation, catalog))
+    return std::string(written);
+
+  std::string text = needs_subquery ? WithOldColumns(mention, *relation) : QualifiedName(*relation);
+  if ((is_renamed || needs_subquery) && mention.place != Mention::Place::kBeforeAlias)
+    text += " AS " + QuoteName(mention.name);
+  return mention.place == Mention::Place::kAfterTableKeyword ? "SELECT * FROM " + text : text;
+}
+
+}  // namespace
+
+std::string DeparseQuery(const Relation& view, const Catalog& catalog) {
+  std::string text;
+  size_t copied = 0;
+  for (const Mention& mention : view.mentions) {
+    text.append(view.sql, copied, mention.begin - copied);
+    const std::string name = Respell(view.sql, mention, catalog);
+    // FROM"t" needs no space, but FROM public.t does.
+    if (!text.empty() && absl::ascii_isalnum(text.back())) text += ' ';
+    text += name;
+    copied = mention.end;
+    if (copied < view.sql.size() && absl::ascii_isalpha(view.sql[copied])) text += ' ';
+  }
+  return text.append(view.sql, copied);
+}
+
+std::string DeparseView(const Relation& view, const Catalog& catalog) {
+  return fmt::format(" {};", DeparseQuery(view, catalog));
+}
+
+}  // namespace freshet

@@ -1,0 +1,16 @@
+// Which options of a connector hold a secret, whose value no message, log or catalog may show.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace freshet {
+
+inline bool IsSecretOption(std::string_view name) {
+  constexpr std::array kEndings = {"password", "secret",      "key.pem",
+                                   "ssl_key",  "jaas.config", "oauthbearer.config"};
+  return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
+}
+
+}  // namespace freshet

@@ -186,6 +186,7 @@ void SourceFeeds::Gather(size_t limit_bytes, Intake& intake) {
       if (!feed.failure) Fill(feed, limit_bytes);
     } catch (const std::exception&) {
       feed.failure = ToSqlError(std::current_exception());
+      if (&feed == &feeds_.front()) failure_ = feed.failure->message();
     }
     if (feed.taken.empty() && !feed.failure) continue;
     intake.backlog = intake.backlog || (feed.backlog && !feed.failure);
@@ -221,12 +222,15 @@ void SourceFeeds::EndEpoch() {
 }
 
 void SourceFeeds::Count(const SourceChunk& chunk) {
+  if (!feeds_.front().failure) failure_.clear();
   ends_[chunk.partition] = std::max(chunk.end_offset, chunk.next_offset);
   totals_[chunk.partition].rows += chunk.rows.size();
   totals_[chunk.partition].bytes += chunk.message_bytes;
 }
 
 void SourceFeeds::Measure(SourceMeter& meter) const {
+  meter.is_read = !feeds_.empty();
+  meter.failure = failure_;
   if (feeds_.empty()) return;
   const Feed& shared = feeds_.front();
   meter.ends = ends_;

@@ -101,6 +101,7 @@ class SourceFeeds {
   std::optional<Offsets> stored_offsets_;
   std::map<int32_t, PartitionTotals> totals_;  // Of what the shared reader has taken.
   Offsets ends_;
+  std::string failure_;  // Of the shared reader, which goes when its jobs halt.
 };
 
 }  // namespace freshet

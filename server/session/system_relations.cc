@@ -6,13 +6,25 @@
 #include <vector>
 
 #include "server/system/freshet_relations.h"
+#include "server/coordinator/coordinator.h"
+#include "server/system/monitoring.h"
+#include "sql/types/wall_time.h"
 
 namespace freshet {
 namespace {
 
+template <void (*kAddRows)(const Observation&, SystemRows&)>
+void AddMonitored(SystemRows& rows, const StatementContext& context) {
+  const Readings readings = context.services.coordinator.ReadMeters();
+  const TimestampTz now = WallTime(context.services.clock);
+  kAddRows({*context.view.catalog, *context.view.snapshot, readings, now}, rows);
+}
+
 RowSource FindRowSource(const Relation& relation) {
   static const std::map<std::string_view, RowSource> kSources = {
       // By "schema.name".
+      {"freshet.sources", AddMonitored<AddSourceRows>},
+      {"freshet.views", AddMonitored<AddViewRows>},
   };
   const auto found = kSources.find(relation.schema + '.' + relation.name);
   return found == kSources.end() ? nullptr : found->second;

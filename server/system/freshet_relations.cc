@@ -46,11 +46,6 @@ class RowWriter {
   std::vector<ColumnBuilder> columns_;
 };
 
-std::string_view StateName(JobState state) {
-  constexpr std::array<std::string_view, 4> kNames = {"backfilling", "live", "behind", "halted"};
-  return kNames[static_cast<size_t>(state)];
-}
-
 // Each system relation has some rows for each relation of the catalog.
 class SystemScan final : public BatchStream {
  public:
@@ -108,6 +103,11 @@ class SystemScan final : public BatchStream {
 };
 
 }  // namespace
+
+std::string_view StateName(JobState state) {
+  constexpr std::array<std::string_view, 4> kNames = {"backfilling", "live", "behind", "halted"};
+  return kNames[static_cast<size_t>(state)];
+}
 
 std::unique_ptr<BatchStream> OpenFreshetRelation(const Scan& scan, SnapshotPtr snapshot) {
   return std::make_unique<SystemScan>(scan, std::move(snapshot));

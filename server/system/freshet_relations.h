@@ -9,6 +9,8 @@
 
 namespace freshet {
 
+std::string_view StateName(JobState state);
+
 std::unique_ptr<BatchStream> OpenFreshetRelation(const Scan& scan, SnapshotPtr snapshot);
 
 }  // namespace freshet

@@ -4,6 +4,7 @@ system_dep = declare_dependency(
     'system',
     files(
       'freshet_relations.cc',
+      'monitoring.cc',
       'object_index.cc',
       'system_rows.cc',
     ),

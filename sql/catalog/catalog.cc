@@ -17,6 +17,9 @@ namespace {
 
 constexpr size_t kMaxDependentsListed = 100;
 
+constexpr RelationId kSourcesRelation{6};
+constexpr RelationId kViewsRelation{7};
+
 RelationPtr SystemRelation(RelationId id, std::string name, std::vector<ColumnDefinition> columns) {
   Relation relation{.id = id,
                     .kind = RelationKind::kSystem,
@@ -106,6 +109,12 @@ Catalog::Catalog() : contents_(std::make_shared<Contents>()) {
   Add(SystemRelation(
       kJobsRelation, "jobs",
       {{"name", TypeId::kText}, {"status", TypeId::kText}, {"error", TypeId::kText}}));
+  Add(SystemRelation(kSourcesRelation, "sources",
+                     {{"schema", TypeId::kText}, {"name", TypeId::kText}, {"status", TypeId::kText}, {"error", TypeId::kText},
+                      {"partition", TypeId::kInt32}, {"position", TypeId::kInt64}, {"lag", TypeId::kInt64}, {"rows", TypeId::kInt64}, {"bytes", TypeId::kInt64}}));
+  Add(SystemRelation(kViewsRelation, "views",
+                     {{"schema", TypeId::kText}, {"name", TypeId::kText}, {"status", TypeId::kText}, {"error", TypeId::kText},
+                      {"rows", TypeId::kInt64}, {"state_bytes", TypeId::kInt64}, {"cpu_time", TypeId::kInterval}, {"freshness", TypeId::kInterval}, {"backfill_progress", TypeId::kFloat64}}));
 }
 
 RelationPtr Catalog::Find(RelationId id) const {

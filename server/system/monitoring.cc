@@ -1,0 +1,135 @@
+#include "server/system/monitoring.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "server/coordinator/records.h"
+#include "server/coordinator/totals.h"
+#include "sql/catalog/keyspaces.h"
+#include "sql/catalog/privileges.h"
+#include "sql/dataflow/circuit.h"
+#include "server/system/freshet_relations.h"
+
+namespace freshet {
+namespace {
+
+template <typename Map>
+const typename Map::mapped_type* FindIn(const Map& map, const typename Map::key_type& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : &found->second;
+}
+
+bool MayList(const Catalog& catalog, const Relation& relation) {
+  return catalog.Shows(relation) && MaySeeStatus(catalog, catalog.viewpoint().role, relation);
+}
+
+// An error may quote rows that the role cannot read.
+std::string_view ErrorToShow(const Catalog& catalog, const Relation& relation,
+                             std::string_view error) {
+  return MaySeeErrors(catalog, catalog.viewpoint().role, relation) ? error : "";
+}
+
+std::string IntervalText(int64_t micros) { return fmt::format("{} microseconds", micros); }
+
+struct SourceHealth {
+  std::string_view status;
+  std::string_view error;
+};
+
+SourceHealth HealthOf(const SourceMeter* meter) {
+  if (meter == nullptr) return {"idle"};
+  if (!meter->failure.empty()) return {"halted", meter->failure};
+  if (!meter->is_read) return {"idle"};
+  if (!meter->outage.empty()) return {"unreachable", meter->outage};
+  return {meter->behind_since ? "behind" : "live"};
+}
+
+void AddSource(const Observation& seen, const Relation& source, SystemRows& rows) {
+  const SourceMeter* meter = FindIn(seen.readings.sources, source.id);
+  const SourceHealth health = HealthOf(meter);
+  const auto add_row = [&]() -> SystemRows& {
+    return rows.Add()
+        .Set("schema", source.schema)
+        .Set("name", source.name)
+        .Set("status", health.status)
+        .SetIfAny("error", ErrorToShow(seen.catalog, source, health.error));
+  };
+
+  const std::optional<std::string> record =
+      seen.snapshot.version->Keyspace(kPositionsKeyspace).Get(RecordKey(source.id));
+  SourcePosition position = record ? SourcePosition::Decode(*record) : SourcePosition();
+  position.offsets.insert(source.start.begin(), source.start.end());
+  if (position.offsets.empty()) add_row();
+  for (const auto& [partition, offset] : position.offsets) {
+    add_row().Set("partition", partition).Set("position", offset);
+    const bool is_read = meter != nullptr && meter->is_read;
+    if (const int64_t* end = is_read ? FindIn(meter->ends, partition) : nullptr)
+      rows.Set("lag", std::max<int64_t>(*end - offset, 0));
+    const PartitionTotals& totals = position.totals[partition];
+    rows.Set("rows", totals.rows).Set("bytes", totals.bytes);
+  }
+}
+
+// The earliest moment since which the view, or anything that it reads, has not been up to date.
+int64_t BehindSinceMicros(const Observation& seen, const Relation& view) {
+  int64_t since = seen.now.micros;
+  std::set<RelationId> visited;
+  std::vector<RelationId> pending = view.depends_on;
+  pending.push_back(view.id);
+  while (!pending.empty()) {
+    const RelationId id = pending.back();
+    pending.pop_back();
+    if (!visited.insert(id).second) continue;
+    const JobMeter* job = FindIn(seen.readings.jobs, id);
+    const SourceMeter* source = FindIn(seen.readings.sources, id);
+    if (job != nullptr) since = std::min(since, job->behind_since.value_or(seen.now).micros);
+    if (source != nullptr) since = std::min(since, source->behind_since.value_or(seen.now).micros);
+    if (const RelationPtr input = seen.catalog.Find(id))
+      pending.insert(pending.end(), input->depends_on.begin(), input->depends_on.end());
+  }
+  return since;
+}
+
+size_t StateBytes(const Relation& view, const storage::Version& version) {
+  size_t bytes = 0;
+  if (!view.plan) return bytes;
+  for (const storage::KeyspaceId keyspace : JobKeyspaces(*view.plan, view.id))
+    bytes += version.Keyspace(keyspace).EstimateBytes();
+  return bytes;
+}
+
+}  // namespace
+
+void AddSourceRows(const Observation& seen, SystemRows& rows) {
+  for (const auto& [id, relation] : seen.catalog.relations()) {
+    if (relation->kind == RelationKind::kSource && MayList(seen.catalog, *relation))
+      AddSource(seen, *relation, rows);
+  }
+}
+
+void AddViewRows(const Observation& seen, SystemRows& rows) {
+  const storage::Version& version = *seen.snapshot.version;
+  for (const auto& [id, status] : *seen.snapshot.jobs) {
+    const JobMeter* meter = FindIn(seen.readings.jobs, id);
+    if (meter == nullptr) continue;
+    const RelationPtr listed = seen.catalog.Find(id);
+    if (listed == nullptr && status.state != JobState::kBackfilling) continue;
+    const Relation& view = listed != nullptr ? *listed : *meter->relation;
+    if (view.kind != RelationKind::kMaterializedView || !MayList(seen.catalog, view)) continue;
+
+    rows.Add()
+        .Set("schema", view.schema)
+        .Set("name", view.name)
+        .Set("status", StateName(status.state))
+        .SetIfAny("error", ErrorToShow(seen.catalog, view, status.problem))
+        .Set("rows", ReadRowCount(version.Keyspace(kCountersKeyspace), id));
+    if (rows.Wants("state_bytes")) rows.Set("state_bytes", StateBytes(view, version));
+    rows.Set("cpu_time", IntervalText(meter->cpu_time / std::chrono::microseconds(1)))
+        .Set("freshness", IntervalText(seen.now.micros - BehindSinceMicros(seen, view)))
+        .Set("backfill_progress", meter->backfilled);
+  }
+}
+
+}  // namespace freshet

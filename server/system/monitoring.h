@@ -1,0 +1,21 @@
+// The rows of freshet.sources and freshet.views.
+#pragma once
+
+#include "server/coordinator/meters.h"
+#include "server/coordinator/snapshot.h"
+#include "server/system/system_rows.h"
+
+namespace freshet {
+
+// All of it outlives the call that takes it.
+struct Observation {
+  const Catalog& catalog;  // Its viewpoint decides what may be seen.
+  const Snapshot& snapshot;
+  const Readings& readings;
+  TimestampTz now;
+};
+
+void AddSourceRows(const Observation& seen, SystemRows& rows);
+void AddViewRows(const Observation& seen, SystemRows& rows);
+
+}  // namespace freshet

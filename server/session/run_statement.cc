@@ -125,6 +125,9 @@ class Runner {
   Result operator()(const BoundComment& /*comment*/) const {
     return StatementResult{.tag = "COMMENT"};
   }
+  Result operator()(const BoundSetConstraints& /*set*/) const {
+    return StatementResult{.tag = "SET CONSTRAINTS"};
+  }
   Result operator()(const BoundExplain& explain) const {
     const Catalog& catalog = *context_.view.catalog;
     const std::array<std::vector<std::string>, 1> lines = {ExplainPlan(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 
 #include "server/session/settings.h"
 #include "sql/catalog/relation.h"
@@ -24,7 +25,9 @@ struct SessionState {
   RelationId database = kFirstDatabase;
   RelationId login_role = kFirstRole;  // SET ROLE changes only the setting "role".
 
-  AdvisoryLocks* advisory_locks = nullptr;  // Those that outlast a transaction.
+  AdvisoryLocks* advisory_locks = nullptr;        // Those that outlast a transaction.
+  std::map<RelationId, int64_t> sequence_values;  // For currval.
+  RelationId last_sequence{};                     // For lastval.
 };
 
 }  // namespace freshet

@@ -13,6 +13,7 @@
 #include "sql/ast/command.h"
 #include "sql/ast/describing.h"
 #include "sql/ast/query.h"
+#include "sql/ast/referential_action.h"
 #include "sql/ast/transfer.h"
 
 namespace freshet::ast {
@@ -81,6 +82,7 @@ struct Delete {
 struct Truncate {
   std::vector<QualifiedName> tables;
   bool restart_identity = false;
+  bool cascade = false;
 };
 
 // One entry of WITH (name = value, ...). The name is in lower case, with its dots.
@@ -89,11 +91,29 @@ struct Option {
   std::string value;
 };
 
+// Each is absent unless it was written.
+struct SequenceOptions {
+  // `value` is absent in NO MINVALUE, NO MAXVALUE and a bare RESTART.
+  struct Setting {
+    std::optional<int64_t> value;
+  };
+
+  std::optional<TypeName> type;
+  std::optional<int64_t> start;
+  std::optional<int64_t> increment;
+  std::optional<int64_t> cache;
+  std::optional<Setting> min;
+  std::optional<Setting> max;
+  std::optional<Setting> restart;
+  std::optional<bool> cycles;
+  std::optional<std::vector<Name>> owned_by;  // The parts of a column's name; none for NONE.
+  std::optional<QualifiedName> name;          // SEQUENCE NAME, of an identity column.
+};
+
 // GENERATED ... AS IDENTITY
 struct Identity {
   bool always = false;
-  std::optional<int64_t> start;
-  std::optional<int64_t> increment;
+  SequenceOptions options;
 };
 
 struct ColumnDefinition {
@@ -111,11 +131,39 @@ struct Key {
   std::vector<Name> columns;
   size_t position = 0;
   bool nulls_distinct = true;
+  std::vector<Option> storage_parameters;
+  std::optional<Name> index;  // USING INDEX, in place of `columns`.
 };
 
 struct Check {
   std::optional<std::string> constraint_name;
   Expr condition;
+  bool not_valid = false;
+};
+
+struct ForeignKey {
+  std::optional<std::string> constraint_name;
+  std::vector<Name> columns;
+  QualifiedName parent;
+  std::vector<Name> parent_columns;  // None for its primary key.
+  bool match_full = false;
+  ReferentialAction on_update = ReferentialAction::kNoAction;
+  ReferentialAction on_delete = ReferentialAction::kNoAction;
+  std::vector<Name> cleared;  // As in ON DELETE SET NULL (a, b).
+  Deferral deferral = Deferral::kNotDeferrable;
+  bool not_valid = false;
+};
+
+// LIKE table INCLUDING ...
+struct LikeTable {
+  QualifiedName table;
+  size_t place = 0;  // How many columns are written before it.
+  bool comments = false;
+  bool constraints = false;
+  bool defaults = false;
+  bool generated = false;
+  bool identity = false;
+  bool indexes = false;
 };
 
 // What stands between the parentheses of CREATE TABLE, or after the ADD of ALTER TABLE.
@@ -124,6 +172,8 @@ struct TableElements {
   std::vector<Key> primary_keys;
   std::vector<Key> unique_keys;
   std::vector<Check> checks;
+  std::vector<ForeignKey> foreign_keys;
+  std::vector<LikeTable> likes;
 };
 
 enum class OnCommit : uint8_t { kPreserveRows, kDeleteRows, kDrop };
@@ -134,6 +184,8 @@ struct CreateTable {
   bool if_not_exists = false;
   TableElements elements;
   std::optional<OnCommit> on_commit;
+  std::vector<Option> storage_parameters;
+  bool unlogged = false;
 };
 
 struct CreateTableAs {
@@ -143,6 +195,8 @@ struct CreateTableAs {
   Query query;
   bool with_data = true;
   std::optional<OnCommit> on_commit;
+  std::vector<Option> storage_parameters;
+  bool unlogged = false;
 };
 
 struct CreateIndex {
@@ -154,6 +208,17 @@ struct CreateIndex {
   std::vector<IndexKey> keys;
   std::vector<Name> included;
   std::optional<Expr> where;
+  std::vector<Name> operator_classes;  // For each key; empty if none is written.
+  std::vector<Option> storage_parameters;
+  bool concurrently = false;
+};
+
+struct CreateSequence {
+  QualifiedName name;
+  bool if_not_exists = false;
+  SequenceOptions options;
+  bool temporary = false;
+  bool unlogged = false;
 };
 
 struct CreateType {
@@ -185,6 +250,7 @@ struct CreateView {
   std::vector<Name> columns;
   Query query;
   std::string query_text;
+  bool or_replace = false;
 };
 
 // CREATE SINK s FROM r has the query SELECT * FROM r.
@@ -204,6 +270,7 @@ enum class ObjectKind : uint8_t {
   kSink,
   kIndex,
   kType,
+  kSequence,
   kSchema
 };
 
@@ -212,6 +279,7 @@ struct Drop {
   std::vector<QualifiedName> names;
   bool if_exists = false;
   bool cascade = false;
+  bool concurrently = false;
 };
 
 struct Rename {
@@ -243,8 +311,49 @@ struct AlterNotNull {
   bool not_null = false;
 };
 
+struct AlterType {
+  Name column;
+  TypeName type;
+  std::optional<Expr> conversion;  // USING
+};
+
+struct AlterIdentity {
+  enum class Verb : uint8_t { kAdd, kSet, kDrop };
+  Verb verb = Verb::kSet;
+  Name column;
+  std::optional<bool> always;
+  SequenceOptions options;
+  bool if_exists = false;
+};
+
+struct AlterConstraint {
+  Name name;
+  std::optional<Deferral> deferral;  // None for VALIDATE CONSTRAINT.
+};
+
+// SET (...), RESET (...), SET LOGGED or SET UNLOGGED.
+struct AlterStorage {
+  std::vector<Option> set;
+  std::vector<Option> reset;
+  std::optional<bool> unlogged;
+};
+
+struct SetSchema {
+  Name schema;
+};
+
+// ALTER TYPE ... ADD VALUE
+struct AddLabel {
+  Name label;
+  bool if_not_exists = false;
+  std::optional<Name> neighbor;
+  bool before = false;
+};
+
 struct Alter {
-  using Action = std::variant<Rename, AddElements, DropElement, AlterDefault, AlterNotNull>;
+  using Action = std::variant<Rename, AddElements, DropElement, AlterDefault, AlterNotNull,
+                              AlterType, AlterIdentity, AlterConstraint, AlterStorage, SetSchema,
+                              SequenceOptions, AddLabel>;
   ObjectKind kind;
   QualifiedName name;
   bool if_exists = false;
@@ -254,6 +363,11 @@ struct Alter {
 // A statement on roles, privileges, owners or databases (access.h).
 struct AccessStatement;
 using AccessPtr = std::shared_ptr<const AccessStatement>;
+
+struct SetConstraints {
+  std::vector<QualifiedName> names;  // None for ALL.
+  bool deferred = false;
+};
 
 struct Statement;
 
@@ -268,10 +382,11 @@ struct ExplainRelation {
 };
 
 struct Statement {
-  using Node = std::variant<Query, Comment, ShowCatalog, Insert, Update, Delete, Copy,
-                            DeclareCursor, PortalCommand, Truncate, CreateTable, CreateTableAs,
-                            CreateIndex, CreateType, CreateSchema, CreateSource, CreateView,
-                            CreateSink, Alter, Drop, Explain, ExplainRelation, AccessPtr, Command>;
+  using Node =
+      std::variant<Query, Comment, ShowCatalog, Insert, Update, Delete, Copy, DeclareCursor,
+                   PortalCommand, Truncate, CreateTable, CreateTableAs, CreateIndex, CreateType,
+                   CreateSchema, CreateSource, CreateView, CreateSink, CreateSequence,
+                   SetConstraints, Alter, Drop, Explain, ExplainRelation, AccessPtr, Command>;
   Node node;
   size_t position = 0;
 };

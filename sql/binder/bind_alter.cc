@@ -37,6 +37,7 @@ class Alteration {
   void operator()(const ast::DropElement& removal);
   void operator()(const ast::AlterDefault& change);
   void operator()(const ast::AlterNotNull& change);
+  void operator()(const auto& /*action*/) { throw NotSupported("this form of ALTER", 0); }
 
   bool Finds(const ast::DropElement& removal) {
     if (removal.is_constraint) return Definer().HasConstraint(removal.name.text);

@@ -59,6 +59,12 @@ struct StatementBinder {
   }
   BoundStatement operator()(const ast::CreateType& type) const { return BindCreate(type, context); }
   BoundStatement operator()(const ast::CreateSchema& schema) const { return BindCreate(schema); }
+  BoundStatement operator()(const ast::CreateSequence& sequence) const {
+    throw NotSupported("CREATE SEQUENCE", sequence.name.position);
+  }
+  BoundStatement operator()(const ast::SetConstraints& /*set*/) const {
+    throw NotSupported("SET CONSTRAINTS", 0);
+  }
   BoundStatement operator()(const ast::Alter& alter) const { return BindAlter(alter, context); }
   BoundStatement operator()(const ast::CreateSource& source) const {
     return BindCreate(source, context);

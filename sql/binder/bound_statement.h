@@ -66,6 +66,7 @@ struct BoundDelete {
 struct BoundTruncate {
   std::vector<RelationPtr> tables;  // Each once.
   bool restart_identity = false;
+  std::vector<std::string> notices;
 };
 
 // The relation and its sequences have no ids yet, and its name may be taken. A materialized view
@@ -73,8 +74,11 @@ struct BoundTruncate {
 struct BoundCreate {
   Relation relation;
   bool if_not_exists = false;
-  std::vector<Relation> indexes;  // Of a table's UNIQUE constraints.
-  RelationPtr parent;             // Of an index.
+  std::vector<Relation> indexes;    // Of a table's UNIQUE constraints.
+  RelationPtr parent;               // Of an index.
+  std::vector<Relation> sequences;  // Of a table's serial and identity columns.
+  RelationPtr replaced;             // By CREATE OR REPLACE VIEW.
+  bool concurrently = false;
 };
 
 struct BoundCreateAs {
@@ -94,6 +98,11 @@ struct FilledColumn {
   std::optional<Expr> value;  // None if it has a sequence or is generated.
 };
 
+struct RetypedColumn {
+  uint32_t column;
+  std::optional<Expr> value;  // Over the old columns. None if the stored values stand as they are.
+};
+
 struct BoundAlter {
   RelationKind kind;   // As the statement names it.
   RelationPtr before;  // Null if IF EXISTS let it pass.
@@ -104,6 +113,12 @@ struct BoundAlter {
   std::vector<Relation> new_indexes;
   bool adds_constraints = false;  // NOT NULL or CHECK, which the existing rows must pass.
   std::vector<std::string> notices;
+
+  std::vector<Relation> sequences;  // New or redefined. One without a counter starts anew.
+  std::vector<RelationId> dropped_sequences;
+  std::vector<RetypedColumn> retyped_columns;
+  std::vector<std::string> checked_keys;   // The foreign keys that the existing rows must pass.
+  std::vector<RelationId> cascading_keys;  // Dropped with CASCADE, as in ForeignKey::parent_key.
 };
 
 struct BoundDrop {
@@ -111,6 +126,7 @@ struct BoundDrop {
   std::vector<RelationPtr> relations;  // Those named, each once; not what depends on them.
   bool cascade = false;
   std::vector<std::string> skipped;  // Names that IF EXISTS let pass.
+  bool concurrently = false;
 };
 
 // The two differ only in a comment.
@@ -124,6 +140,11 @@ struct BoundAccess {
   std::shared_ptr<const ast::AccessStatement> statement;
 };
 
+struct BoundSetConstraints {
+  std::optional<std::vector<RelationId>> keys;  // Of foreign keys. None for ALL.
+  bool deferred = false;
+};
+
 struct BoundExplain {
   // A query, a materialized view or sink that is not created, or one that exists.
   std::variant<BoundQuery, BoundCreate, RelationPtr> subject;
@@ -131,8 +152,8 @@ struct BoundExplain {
 
 using BoundStatement =
     std::variant<BoundQuery, BoundInsert, BoundUpdate, BoundDelete, BoundTruncate, BoundCreate,
-                 BoundCreateAs, BoundAlter, BoundDrop, BoundComment, BoundExplain, BoundAccess,
-                 ast::Command>;
+                 BoundCreateAs, BoundAlter, BoundDrop, BoundSetConstraints, BoundComment,
+                 BoundExplain, BoundAccess, ast::Command>;
 
 // The plans that the one-shot executor is to run.
 std::vector<Plan*> ExecutedPlans(BoundStatement& statement);

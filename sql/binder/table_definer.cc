@@ -49,10 +49,10 @@ int64_t GreatestValue(Type type) {
 
 Sequence SequenceOf(const ast::Identity& identity, Type type) {
   const int64_t greatest = GreatestValue(type);
-  const int64_t increment = identity.increment.value_or(1);
+  const int64_t increment = identity.options.increment.value_or(1);
   if (increment == 0)
     throw SqlError(SqlState::kInvalidParameterValue, "INCREMENT must not be zero");
-  const int64_t start = identity.start.value_or(increment > 0 ? 1 : -1);
+  const int64_t start = identity.options.start.value_or(increment > 0 ? 1 : -1);
   const int64_t low = increment > 0 ? 1 : -greatest - 1;
   const int64_t high = increment > 0 ? greatest : -1;
   if (start < low || start > high) {

@@ -92,7 +92,8 @@ struct Catalog::Contents {
   uint64_t stamp = 0;
   std::map<RelationId, RelationPtr> by_id;
   std::map<NameKey, RelationId> by_name;
-  std::multimap<RelationId, RelationId> indexes;  // By parent.
+  std::multimap<RelationId, RelationId> indexes;           // By parent.
+  std::set<std::pair<RelationId, RelationId>> references;  // Parent and referrer.
 };
 
 Catalog::Catalog() : contents_(std::make_shared<Contents>()) {
@@ -110,11 +111,25 @@ Catalog::Catalog() : contents_(std::make_shared<Contents>()) {
       kJobsRelation, "jobs",
       {{"name", TypeId::kText}, {"status", TypeId::kText}, {"error", TypeId::kText}}));
   Add(SystemRelation(kSourcesRelation, "sources",
-                     {{"schema", TypeId::kText}, {"name", TypeId::kText}, {"status", TypeId::kText}, {"error", TypeId::kText},
-                      {"partition", TypeId::kInt32}, {"position", TypeId::kInt64}, {"lag", TypeId::kInt64}, {"rows", TypeId::kInt64}, {"bytes", TypeId::kInt64}}));
+                     {{"schema", TypeId::kText},
+                      {"name", TypeId::kText},
+                      {"status", TypeId::kText},
+                      {"error", TypeId::kText},
+                      {"partition", TypeId::kInt32},
+                      {"position", TypeId::kInt64},
+                      {"lag", TypeId::kInt64},
+                      {"rows", TypeId::kInt64},
+                      {"bytes", TypeId::kInt64}}));
   Add(SystemRelation(kViewsRelation, "views",
-                     {{"schema", TypeId::kText}, {"name", TypeId::kText}, {"status", TypeId::kText}, {"error", TypeId::kText},
-                      {"rows", TypeId::kInt64}, {"state_bytes", TypeId::kInt64}, {"cpu_time", TypeId::kInterval}, {"freshness", TypeId::kInterval}, {"backfill_progress", TypeId::kFloat64}}));
+                     {{"schema", TypeId::kText},
+                      {"name", TypeId::kText},
+                      {"status", TypeId::kText},
+                      {"error", TypeId::kText},
+                      {"rows", TypeId::kInt64},
+                      {"state_bytes", TypeId::kInt64},
+                      {"cpu_time", TypeId::kInterval},
+                      {"freshness", TypeId::kInterval},
+                      {"backfill_progress", TypeId::kFloat64}}));
 }
 
 RelationPtr Catalog::Find(RelationId id) const {
@@ -165,6 +180,15 @@ std::vector<RelationPtr> Catalog::IndexesOf(RelationId parent) const {
   return indexes;
 }
 
+std::vector<RelationPtr> Catalog::ReferrersOf(RelationId parent) const {
+  std::vector<RelationPtr> referrers;
+  const auto& references = contents_->references;
+  for (auto entry = references.lower_bound({parent, RelationId{}});
+       entry != references.end() && entry->first == parent; ++entry)
+    referrers.push_back(Find(entry->second));
+  return referrers;
+}
+
 std::vector<RelationPtr> Catalog::Dependents(RelationId id) const {
   std::vector<RelationPtr> candidates;
   for (const auto& [other, relation] : contents_->by_id) {
@@ -212,6 +236,8 @@ void Catalog::Add(const RelationPtr& relation) {
   contents.by_name.emplace(KeyOf(*relation), relation->id);
   if (relation->kind == RelationKind::kIndex)
     contents.indexes.emplace(relation->index.parent, relation->id);
+  for (const ForeignKey& key : relation->foreign_keys)
+    contents.references.emplace(key.parent, relation->id);
 }
 
 void Catalog::Replace(const ReplaceRelation& change) {
@@ -227,6 +253,10 @@ void Catalog::Replace(const ReplaceRelation& change) {
   contents.by_id[after->id] = after;
   contents.by_name.erase(KeyOf(*before));
   contents.by_name.emplace(KeyOf(*after), after->id);
+  for (const ForeignKey& key : before->foreign_keys)
+    contents.references.erase({key.parent, before->id});
+  for (const ForeignKey& key : after->foreign_keys)
+    contents.references.emplace(key.parent, after->id);
 }
 
 void Catalog::Remove(RelationId id) {
@@ -251,6 +281,7 @@ void Catalog::Remove(RelationId id) {
   contents.by_id.erase(id);
   contents.by_name.erase(KeyOf(*relation));
   std::erase_if(contents.indexes, [id](const auto& entry) { return entry.second == id; });
+  for (const ForeignKey& key : relation->foreign_keys) contents.references.erase({key.parent, id});
 }
 
 }  // namespace freshet

@@ -75,6 +75,9 @@ class Catalog {
 
   std::vector<RelationPtr> IndexesOf(RelationId parent) const;  // By id.
 
+  // The tables with a foreign key that refers to `parent`, by id. It may be one of them.
+  std::vector<RelationPtr> ReferrersOf(RelationId parent) const;
+
   // Those of every database, by id.
   const std::map<RelationId, RelationPtr>& relations() const;
 

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sql/ast/referential_action.h"
 #include "sql/catalog/grants.h"
 #include "sql/plan/plan.h"
 
@@ -42,13 +43,42 @@ inline constexpr RelationId kEveryDatabase{0};
 // The numbers are stored: add, never renumber.
 enum class SequenceKind : uint8_t { kSerial = 0, kIdentityByDefault = 1, kIdentityAlways = 2 };
 
-// Numbers the rows of a serial or identity column. The coordinator counts the values it has given.
+// Numbers the rows of a serial or identity column, which has no `default_value`.
 struct Sequence {
-  RelationId id{};  // Names that count, so a new id starts the sequence again.
+  RelationId id{};  // Of a relation of kind kSequence, which has the name and the options.
   SequenceKind kind = SequenceKind::kSerial;
-  std::string name;  // For messages.
+
+  // Only in format 1, where a sequence was no relation. Recovery makes one of them.
+  std::string name;
   int64_t start = 1;
   int64_t increment = 1;
+};
+
+// Where a sequence stands.
+struct SequencePosition {
+  int64_t value = 1;
+  bool is_called = false;  // Whether `value` was given, or is the next.
+
+  bool operator==(const SequencePosition&) const = default;
+};
+
+struct SequenceDefinition {
+  TypeId type = TypeId::kInt64;
+  int64_t start = 1;
+  int64_t increment = 1;
+  int64_t min = 1;
+  int64_t max = INT64_MAX;
+  int64_t cache = 1;
+  bool cycles = false;
+
+  // OWNED BY: it is dropped with this column. No table has the id 0.
+  RelationId table{};
+  uint32_t column = 0;
+
+  // Names the position that the coordinator keeps, which begins as `origin`. RESTART takes a new
+  // counter, so that a rollback finds the old one as it was.
+  RelationId counter{};
+  SequencePosition origin;
 };
 
 struct ColumnDefinition {
@@ -73,6 +103,26 @@ struct CheckConstraint {
   std::string name;
   Expr condition;  // Over the table's columns. Only false breaks it.
   uint32_t oid = 0;
+  bool validated = true;  // False after NOT VALID: older rows may break it.
+};
+
+// Kept by the table that refers, which does not list `parent` in `depends_on`: keys may form
+// cycles.
+struct ForeignKey {
+  RelationId id{};  // Its OID, which nothing else has.
+  std::string name;
+  std::vector<uint32_t> columns;
+
+  RelationId parent{};
+  std::vector<uint32_t> parent_columns;  // One for each of `columns`.
+  RelationId parent_key{};  // The unique index on them, or `parent` for its primary key.
+
+  bool match_full = false;
+  ReferentialAction on_update = ReferentialAction::kNoAction;
+  ReferentialAction on_delete = ReferentialAction::kNoAction;
+  std::vector<uint32_t> cleared;  // As in ON DELETE SET NULL (a, b). None for all of `columns`.
+  Deferral deferral = Deferral::kNotDeferrable;
+  bool validated = true;  // False after NOT VALID: older rows may break it.
 };
 
 // An index is kept by a job, as a projection of its parent that is stored by other keys.
@@ -88,6 +138,10 @@ struct IndexDefinition {
   bool unique = false;
   bool nulls_distinct = true;
   bool is_constraint = false;  // Made by UNIQUE, so DROP INDEX cannot remove it.
+
+  // For each declared column, or for none. Empty stands for the type's default. They change no
+  // order, since text has only the C collation.
+  std::vector<std::string> operator_classes;
 };
 
 // A place where the text of a view names a relation, so that the text can follow a rename.
@@ -165,6 +219,15 @@ struct Relation {
   std::vector<StoredSetting> settings;       // Of a role or a database.
 
   OnCommit on_commit = OnCommit::kPreserveRows;  // Not stored.
+  std::vector<ForeignKey> foreign_keys;          // In order of creation.
+  SequenceDefinition sequence;                   // Of a sequence.
+
+  // These are shown and change nothing. Each parameter is as in "fillfactor=100".
+  std::vector<std::string> storage_parameters;
+  bool unlogged = false;
+
+  // An id drawn when a view was last redefined, which then orders it in place of its own.
+  RelationId redefined{};
 };
 using RelationPtr = std::shared_ptr<const Relation>;
 

@@ -127,6 +127,8 @@ void Transfer(auto& io, Of<CheckConstraint> auto& check) {
 void Transfer(auto& io, Of<IndexDefinition> auto& index) {
   io(index.parent, index.columns, index.declared, index.predicate);
   io(index.unique, index.nulls_distinct, index.is_constraint);
+  if (io.version() < 2) return;
+  io(index.operator_classes);
 }
 void Transfer(auto& io, Of<Mention> auto& mention) {
   io(mention.begin, mention.end, mention.place, mention.relation, mention.name, mention.columns);
@@ -165,6 +167,8 @@ void Transfer(auto& io, Of<Relation> auto& relation) {
   io(relation.grants, relation.role, relation.database_options, relation.settings);
   io(relation.comment, relation.constraint_comments, relation.key_index_comment, relation.mentions);
   io(relation.temporary);
+  io(relation.foreign_keys, relation.sequence, relation.storage_parameters, relation.unlogged);
+  io(relation.redefined);
   io(relation.oids);
 }
 
@@ -268,6 +272,9 @@ constexpr SharedId Greatest(SharedId) { return SharedId{UINT32_MAX}; }
 constexpr Arrangement Greatest(Arrangement) { return Arrangement::kSystem; }
 constexpr RelationKind Greatest(RelationKind) { return RelationKind::kDatabase; }
 constexpr SequenceKind Greatest(SequenceKind) { return SequenceKind::kIdentityAlways; }
+constexpr ReferentialAction Greatest(ReferentialAction) { return ReferentialAction::kSetDefault; }
+constexpr Deferral Greatest(Deferral) { return Deferral::kInitiallyDeferred; }
+constexpr Mention::Place Greatest(Mention::Place) { return Mention::Place::kAfterTableKeyword; }
 constexpr RelationId Greatest(RelationId) { return RelationId{UINT32_MAX}; }
 constexpr OperatorId Greatest(OperatorId) { return OperatorId{UINT16_MAX}; }
 template <std::unsigned_integral T>

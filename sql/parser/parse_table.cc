@@ -92,7 +92,7 @@ ast::Identity ParseIdentityOptions(TokenStream& in, bool always) {
     const size_t position = in.position();
     const bool is_start = in.AcceptAny({"start with", "start"});
     if (!is_start && !in.Accept("increment by")) in.Expect("increment");
-    std::optional<int64_t>& option = is_start ? identity.start : identity.increment;
+    std::optional<int64_t>& option = is_start ? identity.options.start : identity.options.increment;
     if (option)
       throw SqlError(SqlState::kSyntaxError, "conflicting or redundant options").At(position);
     option = ParseBigint(in);

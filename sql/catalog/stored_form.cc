@@ -124,6 +124,15 @@ void Transfer(auto& io, Of<CheckConstraint> auto& check) {
   if (io.version() < 2) return;
   io(check.oid);
 }
+void Transfer(auto& io, Of<SequenceDefinition> auto& sequence) {
+  io(sequence.type, sequence.start, sequence.increment, sequence.min, sequence.max, sequence.cache);
+  io(sequence.cycles, sequence.table, sequence.column, sequence.counter);
+  io(sequence.origin.value, sequence.origin.is_called);
+}
+void Transfer(auto& io, Of<ForeignKey> auto& key) {
+  io(key.id, key.name, key.columns, key.parent, key.parent_columns, key.parent_key);
+  io(key.match_full, key.on_update, key.on_delete, key.cleared, key.deferral, key.validated);
+}
 void Transfer(auto& io, Of<IndexDefinition> auto& index) {
   io(index.parent, index.columns, index.declared, index.predicate);
   io(index.unique, index.nulls_distinct, index.is_constraint);

@@ -28,6 +28,8 @@ void ObjectIndex::AddParts(const RelationPtr& relation) {
   for (size_t i = 0; i < oids.labels.size(); ++i) add(oids.labels[i], ObjectKind::kEnumLabel, i);
   for (size_t i = 0; i < relation->checks.size(); ++i)
     add(relation->checks[i].oid, ObjectKind::kCheck, i);
+  for (size_t i = 0; i < relation->foreign_keys.size(); ++i)
+    add(OidOf(relation->foreign_keys[i].id), ObjectKind::kForeignKey, i);
   for (size_t i = 0; i < relation->columns.size(); ++i)
     add(relation->columns[i].default_oid, ObjectKind::kDefault, i);
 }

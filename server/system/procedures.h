@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace freshet {
@@ -23,5 +24,10 @@ struct Procedure {
 
 std::span<const Procedure> Procedures();       // By OID.
 const Procedure* FindProcedure(uint32_t oid);  // Null if there is none.
+
+// Of an input, output or subscript function, or 0 if there is none of that name.
+uint32_t SupportProcedureOid(std::string_view name);
+
+bool IsOperatorName(std::string_view name);
 
 }  // namespace freshet

@@ -3,12 +3,14 @@
 #include <absl/time/time.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <unordered_map>
 
 #include "sql/types/sql_error.h"
 #include "sql/types/text_scanner.h"
+#include "sql/types/zone_list.h"
 
 namespace freshet {
 namespace {
@@ -87,10 +89,27 @@ absl::Time ToAbsl(TimestampTz time) {
   return absl::FromUnixMicros(-kUnixEpochMicros) + absl::Microseconds(time.micros);
 }
 
+const std::unordered_map<std::string, std::string>& KnownZones() {
+  static const auto zones = ListZones();
+  return zones;
+}
+
 }  // namespace
 
+std::vector<ZoneState> ListZonesAt(TimestampTz time) {
+  std::vector<ZoneState> states;
+  for (const auto& [lower_case, name] : KnownZones()) {
+    const std::optional<absl::TimeZone> zone = LoadZone(name);
+    if (!zone) continue;
+    const absl::TimeZone::CivilInfo info = zone->At(ToAbsl(time));
+    states.push_back({name, info.zone_abbr, info.offset, info.is_dst});
+  }
+  std::ranges::sort(states, {}, &ZoneState::name);
+  return states;
+}
+
 std::optional<std::string> FindZoneName(std::string_view name) {
-  static const auto zones = ListZones();
+  const auto& zones = KnownZones();
   const auto found = zones.find(LowerCase(name));
   if (found == zones.end()) return std::nullopt;
   return found->second;

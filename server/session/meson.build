@@ -17,6 +17,7 @@ session_dep = declare_dependency(
       'build_index.cc',
       'catalog_as_seen.cc',
       'change_setting.cc',
+      'comment.cc',
       'conversation.cc',
       'ddl.cc',
       'dml.cc',

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "server/session/alter_table.h"
+#include "server/session/comment.h"
 #include "server/session/ddl.h"
 #include "server/session/dml.h"
 #include "server/session/job_control.h"
@@ -122,7 +123,8 @@ class Runner {
     DropRelations(drop, context_);
     return StatementResult{.tag = DdlName("DROP", drop.kind)};
   }
-  Result operator()(const BoundComment& /*comment*/) const {
+  Result operator()(const BoundComment& comment) const {
+    if (!SetComment(comment, context_)) return std::nullopt;
     return StatementResult{.tag = "COMMENT"};
   }
   Result operator()(const BoundSetConstraints& /*set*/) const {

@@ -10,6 +10,7 @@
 #include "sql/binder/bind_query.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/maintainable.h"
+#include "sql/binder/mentions.h"
 #include "sql/binder/table_definer.h"
 #include "sql/binder/type_names.h"
 #include "sql/parser/errors.h"
@@ -256,6 +257,7 @@ BoundCreate BindCreate(const ast::CreateView& create, BindContext& context) {
   Relation view = BeginDefinition(create.name, kind, context);
   DefineByQuery(view, create.query, create.columns, context);
   view.sql = create.query_text;
+  view.mentions = FindMentions(view.sql, context.catalog);
   return {std::move(view), create.if_not_exists};
 }
 
@@ -263,6 +265,7 @@ BoundCreate BindCreate(const ast::CreateSink& create, BindContext& context) {
   Relation sink = BeginDefinition(create.name, RelationKind::kSink, context);
   DefineByQuery(sink, create.query, {}, context);
   sink.sql = create.query_text;
+  sink.mentions = FindMentions(sink.sql, context.catalog);
   sink.options = CollectOptions(create.options);
   CheckSinkOptions(create.options);
   return {std::move(sink), create.if_not_exists};

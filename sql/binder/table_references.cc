@@ -67,7 +67,7 @@ class ReferenceFinder {
   }
 
   void Walk(const ast::NamedTable& table, std::string_view barrier) {
-    if (!table.name.schema.empty() || std::ranges::count(hidden_, table.name.name) > 0) return;
+    if (table.name.schema.empty() && std::ranges::count(hidden_, table.name.name) > 0) return;
     found.push_back({&table.name, barrier});
   }
 
@@ -108,9 +108,12 @@ class ReferenceFinder {
 
 }  // namespace
 
-std::vector<TableReference> FindTableReferences(const ast::Query& query) {
+std::vector<TableReference> FindTableReferences(const ast::Query& query, bool with_qualified) {
   ReferenceFinder finder;
   finder.Walk(query, {});
+  if (!with_qualified)
+    std::erase_if(finder.found,
+                  [](const TableReference& one) { return !one.name->schema.empty(); });
   return std::move(finder.found);
 }
 

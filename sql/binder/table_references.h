@@ -1,4 +1,4 @@
-// Finds the unqualified names of relations that a query reads, to see how WITH RECURSIVE recurses.
+// Finds the names of relations that a query reads, as to see how WITH RECURSIVE recurses.
 #pragma once
 
 #include <string_view>
@@ -16,6 +16,7 @@ struct TableReference {
 };
 
 // In the order written, less those that mean a query of a WITH clause inside `query`.
-std::vector<TableReference> FindTableReferences(const ast::Query& query);
+std::vector<TableReference> FindTableReferences(const ast::Query& query,
+                                                bool with_qualified = false);
 
 }  // namespace freshet

@@ -1,9 +1,14 @@
-catalog_uses = [plan_dep, store_dep, xxhash_dep]
+catalog_uses = [plan_dep, store_dep, xxhash_dep, dependency('absl_strings')]
 catalog_dep = declare_dependency(
   link_with: static_library(
     'catalog',
     files(
       'catalog.cc',
+      'comments.cc',
+      'create_statement.cc',
+      'deparse.cc',
+      'deparse_expr.cc',
+      'deparse_query.cc',
       'dependencies.cc',
       'index.cc',
       'information_schema.cc',

@@ -9,6 +9,7 @@
 #include <new>
 #include <sstream>
 
+#include "sql/types/secrets.h"
 #include "wire/kafka/client.h"
 
 namespace freshet::kafka {
@@ -52,9 +53,6 @@ std::optional<std::string> PropertyProblem(const std::string& name, const std::s
   return cause.data();
 }
 
-bool IsSecret(std::string_view name) {
-  constexpr std::array kEndings = {"password", "secret", "key.pem", "oauthbearer.config"};
-  return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
-}
+bool IsSecret(std::string_view name) { return IsSecretOption(name); }
 
 }  // namespace freshet::kafka

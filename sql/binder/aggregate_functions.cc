@@ -57,7 +57,7 @@ Signatures ElementOrArray(const Signature& args) {
 Signatures Ordered(const Signature& args) {
   if (args.size() == 1 && (args[0].id == kArray || args[0].id == kEnum)) return {args};
   return OneOf<kInt16, kInt32, kInt64, kFloat32, kFloat64, kNumeric, kText, kChar, kDate, kTime,
-               kTimestamp, kTimestampTz, kInterval>(args);
+               kTimestamp, kTimestampTz, kInterval, kOid, kInet>(args);
 }
 
 Signatures FractionOf(std::initializer_list<Type> sorted_types) {

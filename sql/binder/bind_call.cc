@@ -29,7 +29,7 @@ constexpr size_t kMaxArguments = 100;  // As in PostgreSQL.
 // clang-format off
 constexpr std::string_view kUnsupportedFunctions[] = {
     "current_setting", "currval", "daterange", "int4range", "int8range", "lastval", "nextval",
-    "numrange", "pg_backend_pid", "pg_sleep", "pg_typeof", "plainto_tsquery", "range_agg",
+    "numrange", "pg_backend_pid", "pg_sleep", "plainto_tsquery", "range_agg",
     "set_config", "setval", "statement_timestamp", "to_tsquery", "to_tsvector", "tsrange",
     "tstzrange", "xmlagg"};
 // clang-format on
@@ -93,6 +93,14 @@ void RefuseAggregateSyntax(const ast::FunctionCall& call) {
 bool IsCallable(std::string_view name) {
   return std::ranges::any_of(BuiltinFunctions().Overloads(name),
                              [](const ScalarFunction& function) { return !function.is_internal; });
+}
+
+// The functions whose names start with _pg_ are in information_schema, and the rest in pg_catalog.
+bool NamesItsSchema(const ast::QualifiedName& name, const Catalog& catalog) {
+  constexpr std::string_view kSchema = "information_schema";
+  if (!name.name.starts_with("_pg_")) return MayBeBuiltIn(name);
+  if (!name.schema.empty()) return name.schema == kSchema;
+  return std::ranges::count(catalog.search_path(), kSchema) > 0;
 }
 
 std::set<std::string_view> CallableNames() {
@@ -164,6 +172,10 @@ Expr BindVariadicCall(const ast::QualifiedName& name, std::vector<Located> args,
   return ApplyFunction(name.name, std::move(args), {}, name.position, parameters);
 }
 
+bool IsBareLiteral(const Expr& expr) {
+  return expr.type == TypeId::kUnknown && ConstantValueOf(expr) != nullptr;
+}
+
 Expr BindRegisteredCall(const ast::FunctionCall& call, const ast::Expr& expr,
                         const ExprSite& site) {
   const ast::QualifiedName& name = call.name;
@@ -171,10 +183,12 @@ Expr BindRegisteredCall(const ast::FunctionCall& call, const ast::Expr& expr,
   Arguments args = BindArguments(expr, site);
   CheckSchemaExists(name, site.context.catalog);
   const std::optional<TypeId> cast = AsCast(name.name, args);
-  if (!MayBeBuiltIn(name) || (!cast && !IsCallable(name.name))) {
+  if (!NamesItsSchema(name, site.context.catalog) || (!cast && !IsCallable(name.name))) {
     throw UnknownFunction(name, TypesOf(args.values));
   }
   RefuseAggregateSyntax(call);
+  if (name.name == "pg_typeof" && args.values.size() == 1 && IsBareLiteral(args.values[0].expr))
+    return MakeCall(name.name, std::move(args.values[0].expr));
   if (call.variadic) return BindVariadicCall(name, std::move(args.values), parameters);
   if (cast) return CoerceExplicitly(std::move(args.values[0]), *cast, name.position, parameters);
   return ApplyFunction(name.name, std::move(args.values), args.names, name.position, parameters);

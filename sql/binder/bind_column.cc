@@ -9,6 +9,7 @@
 
 #include "sql/binder/columns.h"
 #include "sql/binder/correlation.h"
+#include "sql/binder/database_names.h"
 #include "sql/binder/lifted.h"
 #include "sql/expr/build.h"
 
@@ -70,6 +71,7 @@ struct FoundRange {
 
 std::optional<FoundRange> FindRange(std::span<const std::string> qualifier, size_t position,
                                     const ExprSite& site) {
+  CheckDatabase(qualifier, "*", position, site.context.catalog);
   for (const Place place : PlacesInReach(site)) {
     const Scope::Range* range = place.site->scope.FindRange(qualifier, position);
     if (range != nullptr) return FoundRange{range, place};
@@ -142,6 +144,7 @@ Expr BindAt(const ast::Expr& expr, size_t level, BindContext& context) {
 }  // namespace
 
 Expr BindColumnName(const ast::ColumnName& name, size_t position, const ExprSite& site) {
+  CheckDatabase(name.qualifier, name.name, position, site.context.catalog);
   for (const Place place : PlacesInReach(site)) {
     const ScopeColumn* column = place.site->scope.Find(name, position);
     if (column != nullptr) return Use(*column, position, place);

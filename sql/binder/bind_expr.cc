@@ -43,7 +43,8 @@ Value ReadInteger(const std::string& text, size_t position) {
 Expr ApplyCollation(Located value, const std::string& name, size_t position) {
   const Type type = value.type();
   const TypeCategory category = CategoryOf(type.id == TypeId::kArray ? ElementType(type) : type);
-  if (category != TypeCategory::kString && category != TypeCategory::kUnknown) {
+  if (category != TypeCategory::kString && category != TypeCategory::kUnknown &&
+      type != TypeId::kNodeTree) {
     throw SqlError(SqlState::kDatatypeMismatch,
                    fmt::format("collations are not supported by type {}", TypeName(type)))
         .At(position);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sql/expr/build.h"
+#include "sql/expr/reg_casts.h"
 #include "sql/types/sql_error.h"
 #include "sql/types/text_format.h"
 
@@ -19,6 +20,8 @@ Expr ResolveUnknown(const Located& value, Type to, Parameters& parameters) {
   }
   const Value& literal = std::get<Constant>(value.expr.node).value;
   if (literal.is_null()) return MakeNull(to);
+  if (HoldsRegValues(to))
+    return MakeRegCast(MakeConstant(Value::Text(literal.Get<std::string_view>())), to);
   // The syntax of paths is known to their functions, and so to the cast, but not to ParseText.
   if (to.id == TypeId::kJsonPath)
     return MakeCast(MakeConstant(Value::Text(literal.Get<std::string_view>())), to,
@@ -100,6 +103,7 @@ SqlError NoOperatorFor(std::string_view purpose, Type type, size_t position) {
 
 TypeCategory CategoryOf(Type type) {
   if (NeedsDetails(type.id) && type.details == nullptr) return TypeCategory::kPseudo;
+  if (IsRegType(type.id)) return TypeCategory::kNumber;
   switch (type.id) {
     case TypeId::kUnknown:
       return TypeCategory::kUnknown;
@@ -111,10 +115,12 @@ TypeCategory CategoryOf(Type type) {
     case TypeId::kFloat32:
     case TypeId::kFloat64:
     case TypeId::kNumeric:
+    case TypeId::kOid:
       return TypeCategory::kNumber;
     case TypeId::kText:
     case TypeId::kVarchar:
     case TypeId::kChar:
+    case TypeId::kName:
       return TypeCategory::kString;
     case TypeId::kDate:
     case TypeId::kTime:
@@ -136,7 +142,7 @@ TypeCategory CategoryOf(Type type) {
 
 bool IsPreferred(Type type) {
   return type.id == TypeId::kBool || type.id == TypeId::kFloat64 || type.id == TypeId::kText ||
-         type.id == TypeId::kTimestampTz || type.id == TypeId::kInterval;
+         type.id == TypeId::kTimestampTz || type.id == TypeId::kInterval || type.id == TypeId::kOid;
 }
 
 bool CanCast(Type from, Type to, CastContext context) {

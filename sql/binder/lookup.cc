@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sql/binder/database_names.h"
 #include "sql/binder/nearest_name.h"
 #include "sql/types/sql_error.h"
 
@@ -22,6 +23,7 @@ std::string Spelling(const ast::QualifiedName& name) {
 }
 
 bool SchemaExists(const ast::QualifiedName& name, const Catalog& catalog) {
+  CheckDatabase(name, catalog);
   return name.schema.empty() || catalog.HasSchema(name.schema);
 }
 
@@ -41,6 +43,7 @@ bool MayBeBuiltIn(const ast::QualifiedName& name) {
 }
 
 RelationPtr FindRelation(const ast::QualifiedName& name, const Catalog& catalog) {
+  CheckDatabase(name, catalog);
   if (!name.schema.empty()) return catalog.Find(name.schema, name.name);
   if (std::ranges::count(catalog.search_path(), "pg_catalog") == 0) {
     if (RelationPtr relation = catalog.Find("pg_catalog", name.name)) return relation;

@@ -31,6 +31,7 @@ binder_dep = declare_dependency(
       'column_name.cc',
       'columns.cc',
       'correlation.cc',
+      'database_names.cc',
       'dependent_join.cc',
       'domain.cc',
       'grouping.cc',

@@ -3,9 +3,20 @@
 #include <fmt/core.h>
 
 #include "sql/expr/build.h"
+#include "sql/expr/reg_casts.h"
 #include "sql/parser/errors.h"
 
 namespace freshet {
+namespace {
+
+// A reg value arrives as a name or as an OID, and needs both.
+Expr ValueOf(uint32_t index, Type type) {
+  Expr parameter = MakeParameter(index, type);
+  if (!HoldsRegValues(type)) return parameter;
+  return MakeRegCast(std::move(parameter), type);
+}
+
+}  // namespace
 
 Expr Parameters::Use(uint32_t number, size_t position) {
   if (usage_ == Usage::kForbidden) {
@@ -17,7 +28,7 @@ Expr Parameters::Use(uint32_t number, size_t position) {
         .At(position);
   }
   if (types_.size() < number) types_.resize(number);
-  return MakeParameter(number - 1, types_[number - 1]);
+  return ValueOf(number - 1, types_[number - 1]);
 }
 
 Expr Parameters::Settle(Parameter parameter, Type type, size_t position) {
@@ -29,15 +40,16 @@ Expr Parameters::Settle(Parameter parameter, Type type, size_t position) {
         .WithDetail(fmt::format("{} versus {}", TypeName(known), TypeName(type)))
         .At(position);
   }
-  return MakeParameter(parameter.index, known);
+  return ValueOf(parameter.index, known);
 }
 
 std::vector<Type> Parameters::FinalTypes() const {
-  std::vector<Type> types = types_;
-  for (Type& type : types) {
-    if (type.id == TypeId::kUnknown) type = TypeId::kText;
+  for (size_t i = 0; i < types_.size(); ++i) {
+    if (types_[i].id != TypeId::kUnknown) continue;
+    throw SqlError(SqlState::kIndeterminateDatatype,
+                   fmt::format("could not determine data type of parameter ${}", i + 1));
   }
-  return types;
+  return types_;
 }
 
 }  // namespace freshet

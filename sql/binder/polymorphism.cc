@@ -43,6 +43,7 @@ class TypeVariables {
       case TypeId::kAnyEnum:
         return arg.id == TypeId::kEnum && LearnElement(arg);
       case TypeId::kAnyArray:
+        vector_ = IsVectorType(arg) && element_ == TypeId::kUnknown ? arg : Type();
         return is_array && LearnElement(ElementType(arg));
       case TypeId::kAnyCompatible:
         return LearnCompatible(arg);
@@ -72,7 +73,8 @@ class TypeVariables {
       case TypeId::kAnyEnum:
         return Settled(element_);
       case TypeId::kAnyArray:
-        return ArrayOf(Settled(element_));
+        if (arg == TypeId::kUnknown && vector_ != TypeId::kUnknown) return vector_;
+        return IsVectorType(arg) ? arg : ArrayOf(Settled(element_));
       case TypeId::kAnyCompatible:
         return WithTextForUnknown(compatible_);
       case TypeId::kAnyCompatibleArray:
@@ -104,6 +106,7 @@ class TypeVariables {
   bool LearnCompatible(Type type) { return Narrow(compatible_, CommonType(compatible_, type)); }
 
   Type element_;
+  Type vector_;  // If anyarray is one, a literal beside it is read as one too.
   Type compatible_;
   Type map_;
   Type record_;

@@ -133,7 +133,8 @@ const Scope::Range* Scope::FindRange(std::span<const std::string> qualifier,
   const std::string& name = qualifier.back();
   const Range* found = nullptr;
   for (const Range& range : ranges_) {
-    if (range.name != name || (qualifier.size() == 2 && range.schema != qualifier[0])) continue;
+    if (range.name != name) continue;
+    if (qualifier.size() > 1 && range.schema != qualifier[qualifier.size() - 2]) continue;
     if (found != nullptr) {
       throw SqlError(SqlState::kAmbiguousAlias,
                      fmt::format("table reference \"{}\" is ambiguous", name))

@@ -14,6 +14,7 @@
 #include "sql/catalog/index.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
+#include "sql/expr/reg_casts.h"
 #include "sql/functions/function.h"
 #include "sql/parser/errors.h"
 
@@ -71,9 +72,22 @@ SqlError SeveralPrimaryKeys(const Relation& table, const ast::Key& key) {
       .At(key.position);
 }
 
+// A reg value holds its object's name, which a later rename would leave stale.
+void CheckColumnType(const Relation& relation, const ColumnDefinition& column) {
+  if (column.type == TypeId::kVoid) {
+    throw SqlError(SqlState::kInvalidTableDefinition,
+                   fmt::format("column \"{}\" has pseudo-type void", column.name));
+  }
+  if (relation.kind == RelationKind::kView || !HoldsRegValues(column.type)) return;
+  throw SqlError(SqlState::kFeatureNotSupported,
+                 fmt::format("a stored column of type {} is not supported", TypeName(column.type)))
+      .WithHint("Store the oid or the text.");
+}
+
 }  // namespace
 
 void AddColumn(Relation& relation, ColumnDefinition column) {
+  CheckColumnType(relation, column);
   const bool has_row_id = !relation.layout.key.empty() && !HasPrimaryKey(relation);
   if (relation.columns.size() - (has_row_id ? 1 : 0) >= kMaxColumns) {
     throw SqlError(SqlState::kTooManyColumns,

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "sql/binder/lookup.h"
+#include "sql/expr/reg_casts.h"
 #include "sql/parser/errors.h"
 
 namespace freshet {
@@ -16,11 +17,10 @@ namespace {
 // PostgreSQL has these, so they are not misspellings.
 // clang-format off
 constexpr std::string_view kUnsupportedTypes[] = {
-    "bit", "box", "char", "cid", "cidr", "circle", "daterange", "inet", "int4range", "int8range",
-    "line", "lseg", "macaddr", "macaddr8", "money", "name", "numrange", "oid", "path", "pg_lsn",
-    "point", "polygon", "record", "regclass", "regnamespace", "regproc", "regprocedure", "regrole",
-    "regtype", "tid", "timetz", "tsquery", "tsrange", "tstzrange", "tsvector", "unknown", "varbit",
-    "xid", "xid8", "xml"};
+    "bit", "box", "cid", "cidr", "circle", "daterange", "int4range", "int8range", "line", "lseg",
+    "macaddr", "macaddr8", "money", "numrange", "path", "pg_lsn", "point", "polygon", "record",
+    "regcollation", "regconfig", "regdictionary", "regoper", "regoperator", "tid", "timetz",
+    "tsquery", "tsrange", "tstzrange", "tsvector", "unknown", "varbit", "xid8", "xml"};
 // clang-format on
 
 SqlError NoSuchType(const ast::QualifiedName& name) {
@@ -34,10 +34,30 @@ SqlError NoSuchType(const ast::QualifiedName& name) {
 
 // An array's name in pg_type is its element's after an underscore.
 std::optional<Type> FindBuiltInType(std::string_view name) {
+  if (name == "int2vector") return Int2VectorType();
+  if (name == "oidvector") return OidVectorType();
   const bool is_array = name.starts_with('_');
   const std::optional<TypeId> id = TypeFromShortName(name.substr(is_array ? 1 : 0));
   if (!id || *id == TypeId::kUnknown || IsPseudoType(*id)) return std::nullopt;
   return is_array ? ArrayType(*id) : Type(*id);
+}
+
+// The domains of information_schema are taken as their base types, which is what clients are sent.
+std::optional<Type> FindStandardDomain(std::string_view name) {
+  if (name == "cardinal_number") return TypeId::kInt32;
+  if (name == "character_data") return TypeId::kVarchar;
+  if (name == "sql_identifier") return TypeId::kName;
+  if (name == "time_stamp") return TimestampType(TypeId::kTimestampTz, 2);
+  if (name == "yes_or_no") return VarcharType(3);
+  return std::nullopt;
+}
+
+// A cast of the whole would leave its names and OIDs without a look-up.
+Type ResolveMember(const ast::TypeName& name, const BindContext& context) {
+  const Type type = ResolveType(name, context);
+  if (!HoldsRegValues(type)) return type;
+  throw NotSupported(fmt::format("type {} in a struct or a map", TypeName(type)),
+                     name.name.position);
 }
 
 Type RowTypeOf(const Relation& relation) {
@@ -52,6 +72,9 @@ Type FindNamedType(const ast::QualifiedName& name, const Catalog& catalog) {
   CheckSchemaExists(name, catalog);
   if (MayBeBuiltIn(name)) {
     if (const std::optional<Type> built_in = FindBuiltInType(name.name)) return *built_in;
+  }
+  if (name.schema == "information_schema") {
+    if (const std::optional<Type> base = FindStandardDomain(name.name)) return *base;
   }
   if (const std::optional<Type> declared = FindDeclaredType(name, catalog)) return *declared;
   const RelationPtr relation = FindRelation(name, catalog);
@@ -119,7 +142,7 @@ Type ResolveStruct(const ast::TypeName& name, const BindContext& context) {
                      fmt::format("field \"{}\" specified more than once", field.text))
           .At(field.position);
     }
-    fields.push_back({field.text, ResolveType(name.members[fields.size()], context)});
+    fields.push_back({field.text, ResolveMember(name.members[fields.size()], context)});
   }
   return RecordType(std::move(fields));
 }
@@ -129,7 +152,8 @@ Type ResolveElement(const ast::TypeName& name, const BindContext& context) {
     case ast::TypeName::Kind::kStruct:
       return ResolveStruct(name, context);
     case ast::TypeName::Kind::kMap:
-      return MapType(ResolveType(name.members[0], context), ResolveType(name.members[1], context));
+      return MapType(ResolveMember(name.members[0], context),
+                     ResolveMember(name.members[1], context));
     case ast::TypeName::Kind::kNamed:
       break;
   }
@@ -140,6 +164,13 @@ Type ResolveElement(const ast::TypeName& name, const BindContext& context) {
 
 Type ResolveType(const ast::TypeName& name, const BindContext& context) {
   const Type element = ResolveElement(name, context);
+  if (name.is_array && IsVectorType(element))
+    throw NotSupported(fmt::format("an array of {}", TypeName(element)), name.name.position);
+  if (name.is_array && (element == TypeId::kVoid || element == TypeId::kNodeTree)) {
+    throw SqlError(SqlState::kUndefinedObject,
+                   fmt::format("type \"{}[]\" does not exist", Spelling(name.name)))
+        .At(name.name.position);
+  }
   return name.is_array && element.id != TypeId::kArray ? ArrayType(element) : element;
 }
 

@@ -22,6 +22,9 @@
 namespace freshet {
 namespace {
 
+// In place of a modifier, it tells int2vector and oidvector from plain arrays.
+constexpr int32_t kVectorMark = -2;
+
 // A later version only adds fields, which an earlier one leaves at their defaults.
 constexpr uint8_t kFormatVersion = 2;
 constexpr size_t kChecksumBytes = sizeof(uint64_t);
@@ -241,7 +244,7 @@ class Writer {
   // A type carries its details with it, so reading it needs no catalog.
   void Write(const Type& type) {
     Enter();
-    (*this)(type.id, type.modifier);
+    (*this)(type.id, IsVectorType(type) ? kVectorMark : type.modifier);
     if (type.id == TypeId::kArray) {
       Write(ElementType(type));
     } else if (type.id == TypeId::kMap) {
@@ -385,7 +388,9 @@ class Reader {
   void Read(Type& type) {
     Enter();
     (*this)(type.id, type.modifier);
-    if (type.id == TypeId::kArray) {
+    if (type.id == TypeId::kArray && type.modifier == kVectorMark) {
+      type = Next<Type>() == TypeId::kOid ? OidVectorType() : Int2VectorType();
+    } else if (type.id == TypeId::kArray) {
       type = ArrayType(Next<Type>());
     } else if (type.id == TypeId::kMap) {
       const auto key = Next<Type>();

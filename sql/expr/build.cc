@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "sql/expr/reg_casts.h"
 #include "sql/functions/casts.h"
 #include "sql/functions/registry.h"
 #include "sql/types/array.h"
@@ -85,6 +86,9 @@ Expr MakeTypedCall(std::string_view name, Type type, std::vector<Expr> args) {
 
 Expr MakeInteger(int32_t value) { return MakeConstant(Value::Of(TypeId::kInt32, value)); }
 
+// What is made of vectors is a plain array, since a vector has one dimension that starts at 0.
+Type WithoutVector(Type type) { return IsVectorType(type) ? ArrayType(ElementType(type)) : type; }
+
 // An array or record with nothing in it has no bytes.
 Expr MakeEmpty(Type type) { return MakeConstant(Value::Of(type, std::string_view())); }
 
@@ -125,6 +129,7 @@ Expr MakeCast(Expr arg, Type type, bool is_explicit) {
   if (arg.type == type) return arg;
   FRESHET_CHECK(FindCast(arg.type, type).has_value(), "no cast from {} to {}", TypeName(arg.type),
                 TypeName(type));
+  if (HoldsRegValues(type)) return MakeRegCast(std::move(arg), type);
   return {Cast{is_explicit}, type, ListOf(std::move(arg))};
 }
 
@@ -145,7 +150,7 @@ Expr MakeForm(Form form, std::vector<Expr> args) {
 Expr MakeArray(Type item, std::vector<Expr> items) {
   if (!items.empty()) item = SharedType(items, 0, 1);
   const bool nests = item.id == TypeId::kArray;
-  const Type type = nests ? item : ArrayType(item);
+  const Type type = nests ? WithoutVector(item) : ArrayType(item);
   if (items.empty()) return MakeEmpty(type);
   return MakeTypedCall(nests ? "array_of_arrays" : "array", type, std::move(items));
 }
@@ -186,7 +191,7 @@ Expr MakeSubscript(Expr container, std::vector<Expr> subscripts) {
 // A slice is cut to the array's bounds, so the extremes stand for those.
 Expr MakeSlice(Expr array, std::vector<SliceBounds> bounds) {
   using Limits = std::numeric_limits<int32_t>;
-  const Type type = array.type;
+  const Type type = WithoutVector(array.type);
   std::vector<Expr> args = ListOf(std::move(array));
   for (SliceBounds& dimension : bounds) {
     args.push_back(std::move(dimension.lower).value_or(MakeInteger(Limits::min())));

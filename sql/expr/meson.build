@@ -10,6 +10,7 @@ expr_dep = declare_dependency(
       'fold.cc',
       'operands.cc',
       'print.cc',
+      'reg_casts.cc',
       'zone_dependence.cc',
     ),
     dependencies: expr_uses,

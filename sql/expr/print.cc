@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "sql/expr/reg_casts.h"
 #include "sql/functions/function.h"
 #include "sql/types/text_format.h"
 
@@ -69,12 +70,13 @@ class Printer {
 
   std::string PrintNode(const Call& call, const Expr& expr) const {
     const std::string& name = call.function->name;
+    if (RegCastOperand(expr) != nullptr) return PrintNode(Cast{}, expr);
     if (name == "not") return fmt::format("(NOT {})", Print(expr.args[0]));
     if (name == "field") return PrintField(expr.args[0], expr.args[1]);
     if (name == "subscript")
       return fmt::format("{}[{}]", Print(expr.args[0]),
                          Join(std::span(expr.args).subspan(1), "]["));
-    const bool is_word = name[0] >= 'a' && name[0] <= 'z';
+    const bool is_word = name[0] == '_' || (name[0] >= 'a' && name[0] <= 'z');
     if (is_word) return fmt::format("{}({})", name, Join(expr.args, ", "));
     if (expr.args.size() == 1) return fmt::format("({} {})", name, Print(expr.args[0]));
     return fmt::format("({} {} {})", Print(expr.args[0]), name, Print(expr.args[1]));

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "sql/functions/catalog_casts.h"
 #include "sql/functions/errors.h"
 #include "sql/functions/json_path_syntax.h"
 #include "sql/functions/kernel.h"
@@ -24,7 +25,7 @@ namespace {
 
 bool IsString(TypeId id) {
   return id == TypeId::kText || id == TypeId::kVarchar || id == TypeId::kChar ||
-         id == TypeId::kUnknown;
+         id == TypeId::kName || id == TypeId::kUnknown;
 }
 
 // Numbers form one ladder and points in time another. A cast up a ladder is implicit, and one down
@@ -251,6 +252,7 @@ Kernel ZoneKernel(TypeId from, TypeId to) {
 // Null where the values stay as they are.
 Kernel ConversionKernel(TypeId from, TypeId to) {
   if (from == to) return nullptr;
+  if (const std::optional<CatalogCast> cast = FindCatalogCast(from, to)) return cast->kernel;
   if (from == TypeId::kChar && IsString(to)) return kKernelOf<CharToText>;
   if (to == TypeId::kJsonPath) return kKernelOf<TextToJsonPath>;
   if (IsString(from)) return IsString(to) ? nullptr : ParseColumn;
@@ -291,6 +293,7 @@ Char PadString(std::string_view text, const KernelCall& call, Arena& arena) {
 
 // Null where every value already fits.
 Kernel ModifierKernel(Type from, Type to, bool is_explicit) {
+  if (to.id == TypeId::kName && !IsString(from.id)) return kKernelOf<FitName>;
   if (to.modifier < 0 || from == to) return nullptr;
   switch (to.id) {
     case TypeId::kNumeric:
@@ -334,6 +337,7 @@ std::optional<Digits> DigitsOf(Type type) {
 
 bool ConversionCanFail(Type from, TypeId to) {
   if (from.id == to) return false;
+  if (const std::optional<CatalogCast> cast = FindCatalogCast(from.id, to)) return cast->can_fail;
   if (IsString(to)) return IsNested(from.id);  // Its text may be too large.
   if (const ListedCast* listed = FindListed(from.id, to)) return listed->can_fail;
   if (IsString(from.id) || from.id == TypeId::kDate) return true;
@@ -364,6 +368,7 @@ std::optional<CastContext> FindCast(Type from, Type to) {
   if (WithoutModifier(from) == WithoutModifier(to) || from.id == TypeId::kUnknown)
     return CastContext::kImplicit;
   if (to.id == TypeId::kUnknown) return std::nullopt;
+  if (const std::optional<CatalogCast> cast = FindCatalogCast(from.id, to.id)) return cast->context;
   if (IsString(to.id)) return IsString(from.id) ? CastContext::kImplicit : CastContext::kAssignment;
   if (IsString(from.id)) return CastContext::kExplicit;
   if (IsNested(from.id)) return FindNestedCast(from, to);

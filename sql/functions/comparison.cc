@@ -162,6 +162,10 @@ void RegisterComparisons(FunctionRegistry& registry) {
   RegisterOrdering<int32_t>(registry, TypeId::kAnyEnum);
   RegisterOrdering<std::string_view>(registry, TypeId::kBytea);
   RegisterOrdering<std::string_view>(registry, TypeId::kUuid);
+  RegisterOrdering<int64_t>(registry, TypeId::kOid);
+  RegisterOrdering<int64_t>(registry, TypeId::kXid);
+  for (const TypeId id : {TypeId::kName, TypeId::kByteChar, TypeId::kInet})
+    RegisterOrdering<std::string_view>(registry, id);
   for (const TypeId id :
        {TypeId::kChar, TypeId::kJsonb, TypeId::kAnyArray, TypeId::kRecord, TypeId::kAnyMap})
     RegisterTypedOrdering(registry, id);

@@ -63,6 +63,7 @@ std::string_view Rebuild(Type type, std::string_view original, std::span<const C
 
 std::optional<CastContext> FindNestedCast(Type from, Type to) {
   if (from.id != to.id || from.details == nullptr || to.details == nullptr) return std::nullopt;
+  if (IsVectorType(to)) return std::nullopt;
   const bool both_declared = !DeclarationOf(from).name.empty() && !DeclarationOf(to).name.empty();
   if (both_declared || PartTypeCount(from) != PartTypeCount(to)) return std::nullopt;
   CastContext needed = CastContext::kImplicit;

@@ -25,6 +25,8 @@ FunctionRegistry RegisterBuiltins() {
   RegisterEnumFunctions(registry);
   RegisterFloatMath(registry);
   RegisterHashFunctions(registry);
+  RegisterInetFunctions(registry);
+  RegisterInformationSchemaFunctions(registry);
   RegisterJsonAccess(registry);
   RegisterJsonBuilding(registry);
   RegisterJsonEdits(registry);
@@ -35,6 +37,7 @@ FunctionRegistry RegisterBuiltins() {
   RegisterMathFunctions(registry);
   RegisterNumberToChar(registry);
   RegisterNumericMath(registry);
+  RegisterObjectNames(registry);
   RegisterRecordsAndMaps(registry);
   RegisterRegexFunctions(registry);
   RegisterSeries(registry);

@@ -132,7 +132,7 @@ void AddAsJsonb(Type type, Cell value, JsonbBuilder& out, std::string& scratch) 
 }
 
 Text AsJsonKey(Type type, Text value, std::string& scratch) {
-  if (type.id >= TypeId::kJson)
+  if (type.id >= TypeId::kJson && type.id <= TypeId::kMap)
     ThrowWrongJson("key value must be scalar, not array, composite, or json");
   return ScalarText(type, value, scratch);
 }

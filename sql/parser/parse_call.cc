@@ -243,7 +243,7 @@ ast::Expr ParseNormalForm(TokenStream& in) {
 
 bool AtCall(const TokenStream& in) {
   if (AtValueKeyword(in) || AtUnsupportedForm(in) || FindSpecialForm(in) != nullptr) return true;
-  if (in.At(".", 1)) return in.At("(", 3);
+  if (in.At(".", 1)) return in.At("(", in.At(".", 3) ? 5 : 3);
   return in.At("(", 1) && AtFunctionName(in);
 }
 

@@ -50,8 +50,11 @@ ast::Expr ParseLoneOperand(TokenStream& in, Precedence precedence) {
 // A symbol, or OPERATOR(pg_catalog.symbol).
 std::string ParseSymbol(TokenStream& in) {
   if (!in.Accept("operator (")) return in.Take().text;
-  if (in.At(".", 1) && !in.Accept("pg_catalog .")) {
-    throw NotSupported("an operator outside pg_catalog", in.position());
+  if (in.At(".", 1)) {
+    const ast::Name schema = ParseName(in);
+    if (schema.text != "pg_catalog")
+      throw NotSupported("an operator outside pg_catalog", schema.position);
+    in.Expect(".");
   }
   std::string symbol = in.Expect(TokenKind::kOperator).text;
   in.Expect(")");
@@ -229,8 +232,10 @@ ast::Expr ParseTimeZone(TokenStream& in, ast::Expr value) {
 
 ast::Expr ParseCollate(TokenStream& in, ast::Expr value) {
   const size_t position = in.Take().position;
-  in.Accept("pg_catalog .");
-  return MakeNode(ast::Collate{ParseName(in).text}, position, Arguments(std::move(value)));
+  ast::QualifiedName name = ParseQualifiedName(in);
+  if (!name.schema.empty() && name.schema != "pg_catalog")
+    throw NotSupported("a collation outside pg_catalog", name.position);
+  return MakeNode(ast::Collate{std::move(name.name)}, position, Arguments(std::move(value)));
 }
 
 ast::Expr ParseBinary(TokenStream& in, ast::Expr left, Precedence precedence) {

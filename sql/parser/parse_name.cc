@@ -17,6 +17,13 @@ bool AtNameOr(const TokenStream& in, Reservation allowed) {
   return reservation == Reservation::kNone || reservation == allowed;
 }
 
+SqlError TooManyDots(TokenStream& in, size_t position) {
+  while (in.Accept(".")) ParseLabel(in);
+  return SqlError(SqlState::kSyntaxError, "improper qualified name (too many dotted names): " +
+                                              std::string(in.TextSince(position)))
+      .At(position);
+}
+
 }  // namespace
 
 bool AtName(const TokenStream& in) { return AtNameOr(in, Reservation::kColumnName); }
@@ -38,8 +45,10 @@ ast::QualifiedName ParseQualifiedName(TokenStream& in) {
   const ast::Name first = ParseName(in);
   if (!in.Accept(".")) return {.name = first.text, .position = first.position};
   const ast::Name second = ParseLabel(in);
-  if (in.At(".")) throw NotSupported("a name qualified by a database", first.position);
-  return {first.text, second.text, first.position};
+  if (!in.Accept(".")) return {first.text, second.text, first.position};
+  const ast::Name third = ParseLabel(in);
+  if (in.At(".")) throw TooManyDots(in, first.position);
+  return {second.text, third.text, first.position, first.text};
 }
 
 ast::Name ParseDottedName(TokenStream& in) {

@@ -170,7 +170,10 @@ ast::Expr ParseColumnOrStar(TokenStream& in) {
   std::vector<std::string> qualifier;
   std::string name = ParseName(in).text;
   while (in.Accept(".")) {
-    if (qualifier.size() == 2) throw NotSupported("a name qualified by a database", position);
+    if (qualifier.size() == 3) {
+      throw SqlError(SqlState::kSyntaxError, "improper qualified name (too many dotted names)")
+          .At(position);
+    }
     qualifier.push_back(name);
     if (in.Accept("*")) return MakeNode(ast::Star{std::move(qualifier)}, position);
     name = ParseLabel(in).text;

@@ -102,6 +102,10 @@ ast::TypeName ParseNamedType(TokenStream& in) {
     type.name.schema = type.name.name;
     type.name.name = ParseLabel(in).text;
   }
+  if (in.Accept(".")) {
+    type.name.database = std::exchange(type.name.schema, type.name.name);
+    type.name.name = ParseLabel(in).text;
+  }
   type.modifiers = ParseTypeModifiers(in);
   return type;
 }

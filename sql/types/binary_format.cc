@@ -7,6 +7,7 @@
 
 #include "sql/types/binary_numbers.h"
 #include "sql/types/byte_strings.h"
+#include "sql/types/catalog_binary.h"
 #include "sql/types/cell.h"
 #include "sql/types/nested_binary.h"
 #include "sql/types/sql_error.h"
@@ -193,6 +194,7 @@ void ReceiveInto(std::string_view& bytes, ColumnBuilder& out) {
     case TypeId::kRecord:
       return out.Append(ReceiveRecord(bytes, out.type(), out.arena()));
     default:
+      if (HasCatalogBinary(out.type().id)) return ReceiveCatalogValue(bytes, out);
       return ReceiveText(bytes, out);
   }
 }
@@ -201,7 +203,7 @@ void ReceiveInto(std::string_view& bytes, ColumnBuilder& out) {
 
 void AppendBinary(const Column& column, size_t row, std::string& out) {
   const Type type = column.type();
-  if (NeedsDetails(type.id) || IsSentAsText(type.id)) {
+  if (NeedsDetails(type.id) || IsSentAsText(type.id) || HasCatalogBinary(type.id)) {
     std::string scratch;
     return AppendCellBinary(type, CellAt(column, row, scratch).value_or(""), out);
   }
@@ -212,6 +214,7 @@ void AppendBinary(const Column& column, size_t row, std::string& out) {
 void AppendCellBinary(Type type, std::string_view cell, std::string& out) {
   if (type.id == TypeId::kArray) return SendArray(type, cell, out);
   if (type.id == TypeId::kRecord) return SendRecord(type, cell, out);
+  if (HasCatalogBinary(type.id)) return SendCatalogValue(type.id, cell, out);
   if (HasVersion(type.id)) out += kJsonVersion;
   if (IsSentAsText(type.id)) return AppendCellText(type, cell, out);
   VisitPhysical(type.id, [&]<typename T>(std::type_identity<T>) { Send(FromCell<T>(cell), out); });

@@ -55,6 +55,13 @@ void ReceiveOid(std::string_view& bytes, Type expected) {
                              TypeOid(expected), TypeName(WithoutModifier(expected))));
 }
 
+void CheckVector(Type type, std::span<const ArrayDimension> dimensions,
+                 const CellListBuilder& elements) {
+  bool is_valid = dimensions.empty() || (dimensions.size() == 1 && dimensions[0].lower == 0);
+  for (size_t i = 0; i < elements.size(); ++i) is_valid = is_valid && elements[i].has_value();
+  if (!is_valid) ThrowBadBinary(fmt::format("invalid {} data", TypeName(type)));
+}
+
 }  // namespace
 
 void SendArray(Type type, std::string_view value, std::string& out) {
@@ -101,6 +108,7 @@ std::string_view ReceiveArray(std::string_view& bytes, Type type, Arena& arena) 
   }
   CellListBuilder elements;
   for (; count > 0; --count) ReceivePart(bytes, element, TravelsAsText(element), elements);
+  if (IsVectorType(type)) CheckVector(type, dimensions, elements);
   return MakeArray(elements, dimensions, arena).bytes;
 }
 

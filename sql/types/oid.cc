@@ -3,6 +3,8 @@
 #include <array>
 #include <string>
 
+#include "sql/types/utf8.h"
+
 namespace freshet {
 namespace {
 
@@ -41,12 +43,7 @@ std::string_view MakeRegBytes(uint32_t oid, std::string_view name, Arena& arena)
   return arena.Copy(bytes);
 }
 
-SqlName FitName(std::string_view text) {
-  if (text.size() <= kMaxNameBytes) return {text};
-  size_t end = kMaxNameBytes;
-  while (end > 0 && (static_cast<uint8_t>(text[end]) & 0xC0) == 0x80) --end;
-  return {text.substr(0, end)};
-}
+SqlName FitName(std::string_view text) { return {TruncateToBytes(text, kMaxNameBytes)}; }
 
 ByteChar MakeByteChar(char byte) {
   if (byte == '\0') return {};

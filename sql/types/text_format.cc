@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "sql/types/byte_strings.h"
+#include "sql/types/catalog_text.h"
 #include "sql/types/datetime_text.h"
+#include "sql/types/inet.h"
 #include "sql/types/jsonb.h"
 #include "sql/types/nested_text.h"
 #include "sql/types/scalar_text.h"
@@ -40,7 +42,12 @@ struct CellSource {
 };
 
 void AppendBytesText(Type type, std::string_view bytes, std::string& out) {
+  if (IsRegType(type.id)) return AppendReg(bytes, out);
   switch (type.id) {
+    case TypeId::kByteChar:
+      return AppendByteChar({bytes}, out);
+    case TypeId::kInet:
+      return AppendInet({bytes}, out);
     case TypeId::kBytea:
       return AppendBytea({bytes}, out);
     case TypeId::kUuid:
@@ -48,6 +55,8 @@ void AppendBytesText(Type type, std::string_view bytes, std::string& out) {
     case TypeId::kJsonb:
       return AppendJsonb({bytes}, out);
     case TypeId::kArray:
+      if (IsVectorType(type)) return AppendVector(type, {bytes}, out);
+      return AppendNestedText(type, bytes, out);
     case TypeId::kRecord:
     case TypeId::kMap:
       return AppendNestedText(type, bytes, out);
@@ -66,6 +75,8 @@ void AppendTextOf(Type type, Source value, std::string& out) {
     case TypeId::kInt32:
       return AppendInteger(value.template Get<int32_t>(), out);
     case TypeId::kInt64:
+    case TypeId::kOid:
+    case TypeId::kXid:
       return AppendInteger(value.template Get<int64_t>(), out);
     case TypeId::kFloat32:
       return AppendFloat32(value.template Get<float>(), out);
@@ -105,7 +116,18 @@ int32_t ParseEnum(std::string_view text, Type type) {
 // The result points into `arena`.
 std::string_view ParseBytes(std::string_view text, Type type, Arena& arena) {
   CheckValidText(text);
+  if (IsRegType(type.id)) return ParseReg(text, arena);
   switch (type.id) {
+    case TypeId::kName:
+      return arena.Copy(FitName(text).bytes);
+    case TypeId::kByteChar:
+      return ParseByteChar(text).bytes;
+    case TypeId::kVoid:
+      return {};
+    case TypeId::kAclItem:
+      return ParseAclItem(text, arena).bytes;
+    case TypeId::kInet:
+      return ParseInet(text, arena).bytes;
     case TypeId::kChar:
       return FitChar(arena.Copy(text), type.modifier, /*is_explicit=*/false, arena).bytes;
     case TypeId::kBytea:
@@ -118,6 +140,8 @@ std::string_view ParseBytes(std::string_view text, Type type, Arena& arena) {
     case TypeId::kJsonb:
       return ParseJsonb(text, arena).bytes;
     case TypeId::kArray:
+      if (IsVectorType(type)) return ParseVector(text, type, arena).bytes;
+      return ParseNestedText(text, type, arena);
     case TypeId::kRecord:
     case TypeId::kMap:
       return ParseNestedText(text, type, arena);
@@ -147,6 +171,9 @@ void ParseText(std::string_view text, ColumnBuilder& out) {
       return out.Append(ParseInt32(text));
     case TypeId::kInt64:
       return out.Append(ParseInt64(text));
+    case TypeId::kOid:
+    case TypeId::kXid:
+      return out.Append(int64_t{ParseOid(text).value()});
     case TypeId::kFloat32:
       return out.Append(ParseFloat32(text));
     case TypeId::kFloat64:

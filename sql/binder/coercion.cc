@@ -8,9 +8,28 @@
 #include "sql/expr/reg_casts.h"
 #include "sql/types/sql_error.h"
 #include "sql/types/text_format.h"
+#include "sql/types/text_scanner.h"
 
 namespace freshet {
 namespace {
+
+// The words for the present follow the transaction, as now() does, so a cached plan stays right.
+std::optional<Expr> ReadRelativeTime(std::string_view text, Type to) {
+  if (CategoryOf(to) != TypeCategory::kDateTime) return std::nullopt;
+  const std::string_view word = TrimSpaces(text);
+  if (EqualsIgnoringCase(word, "now")) return MakeCast(MakeCall("now", std::vector<Expr>()), to);
+  if (to.id == TypeId::kTime) return std::nullopt;
+  int32_t days = -1;
+  for (const std::string_view day : {"yesterday", "today", "tomorrow"}) {
+    if (EqualsIgnoringCase(word, day)) {
+      return MakeCast(MakeCall("+", MakeCall("current_date", std::vector<Expr>()),
+                               MakeConstant(Value::Of(TypeId::kInt32, days))),
+                      to);
+    }
+    ++days;
+  }
+  return std::nullopt;
+}
 
 // Only a literal or a parameter is ever unknown. The modifier is left to a cast, except that an
 // interval's says how to read the text: INTERVAL '4' SECOND.
@@ -20,6 +39,8 @@ Expr ResolveUnknown(const Located& value, Type to, Parameters& parameters) {
   }
   const Value& literal = std::get<Constant>(value.expr.node).value;
   if (literal.is_null()) return MakeNull(to);
+  if (std::optional<Expr> time = ReadRelativeTime(literal.Get<std::string_view>(), to))
+    return std::move(*time);
   if (HoldsRegValues(to))
     return MakeRegCast(MakeConstant(Value::Text(literal.Get<std::string_view>())), to);
   // The syntax of paths is known to their functions, and so to the cast, but not to ParseText.

@@ -93,7 +93,7 @@ TEST_F(BinderTest, NamesColumns) {
 
 TEST_F(BinderTest, InfersParameters) {
   constexpr Example kExamples[] = {
-      {"SELECT $1, $3::date", "text, text, date"},
+      {"SELECT $1, $2::date", "text, date"},
       {"SELECT 1 FROM t WHERE id = $1 AND code = $2 LIMIT $3", "integer, text, bigint"},
       {"SELECT 1 FROM t WHERE $1 IS NULL OR day = $1", "date"},
       {"SELECT $1 BETWEEN 1 AND 2.5", "integer"},

@@ -18,6 +18,7 @@ session_dep = declare_dependency(
       'catalog_as_seen.cc',
       'change_setting.cc',
       'comment.cc',
+      'changing_catalogs.cc',
       'conversation.cc',
       'ddl.cc',
       'dml.cc',

@@ -5,8 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "server/system/freshet_relations.h"
 #include "server/coordinator/coordinator.h"
+#include "server/session/changing_catalogs.h"
+#include "server/system/catalog_rows.h"
+#include "server/system/freshet_relations.h"
 #include "server/system/monitoring.h"
 #include "sql/types/wall_time.h"
 
@@ -25,6 +27,8 @@ RowSource FindRowSource(const Relation& relation) {
       // By "schema.name".
       {"freshet.sources", AddMonitored<AddSourceRows>},
       {"freshet.views", AddMonitored<AddViewRows>},
+      {"pg_catalog.pg_sequences", AddSequenceRows},
+      {"pg_catalog.pg_timezone_names", AddTimeZoneRows},
   };
   const auto found = kSources.find(relation.schema + '.' + relation.name);
   return found == kSources.end() ? nullptr : found->second;
@@ -53,7 +57,9 @@ std::unique_ptr<BatchStream> OpenSystemRelation(const Scan& scan, const Statemen
     source(rows, context);
     return std::make_unique<BuiltRows>(rows.Finish());
   }
-  return OpenFreshetRelation(scan, context.view.snapshot);
+  if (relation->schema == "freshet") return OpenFreshetRelation(scan, context.view.snapshot);
+  return std::make_unique<BuiltRows>(
+      ReadCatalogRows(*relation, scan.columns, *context.view.catalog));
 }
 
 }  // namespace freshet

@@ -12,6 +12,7 @@
 #include "sql/binder/database_names.h"
 #include "sql/binder/lifted.h"
 #include "sql/expr/build.h"
+#include "sql/types/oid.h"
 
 namespace freshet {
 namespace {
@@ -79,6 +80,13 @@ std::optional<FoundRange> FindRange(std::span<const std::string> qualifier, size
   return std::nullopt;
 }
 
+// NULL where an outer join has found no row of the range.
+Expr UnlessPadding(Expr value, FoundRange found, size_t position) {
+  const std::optional<ScopeColumn>& key = found.range->key_column;
+  if (!found.range->may_be_padding || !key) return value;
+  return MakeWhen(MakeNot(MakeIsNull(Use(*key, position, found.place))), std::move(value));
+}
+
 Expr WholeRowOf(FoundRange found, size_t position) {
   if (found.range->is_scalar) return Use(found.range->columns[0], position, found.place);
   std::vector<RecordField> fields;
@@ -87,10 +95,23 @@ Expr WholeRowOf(FoundRange found, size_t position) {
     fields.push_back({std::move(column.name), column.value.type});
     values.push_back(std::move(column.value));
   }
-  Expr record = MakeRecord(RecordType(std::move(fields)), std::move(values));
-  const std::optional<ScopeColumn>& key = found.range->key_column;
-  if (!found.range->may_be_padding || !key) return record;
-  return MakeWhen(MakeNot(MakeIsNull(Use(*key, position, found.place))), std::move(record));
+  return UnlessPadding(MakeRecord(RecordType(std::move(fields)), std::move(values)), found,
+                       position);
+}
+
+// The system column tableoid, by which queries join a catalog to pg_description.
+std::optional<Expr> BindTableOid(std::span<const std::string> qualifier, size_t position,
+                                 const ExprSite& site) {
+  const std::optional<FoundRange> found = FindRange(qualifier, position, site);
+  if (!found || found->range->columns.empty()) return std::nullopt;
+  const Scope::Range& range = *found->range;
+  if (std::ranges::count(range.columns, "tableoid", &ScopeColumn::name) > 0) return std::nullopt;
+  const RelationPtr table = site.context.catalog.Find(range.columns.front().origin.relation);
+  if (table == nullptr || table->kind == RelationKind::kView) return std::nullopt;
+  // A subquery's columns have origins too.
+  if (range.schema.empty() && range.hidden_name != table->name) return std::nullopt;
+  const Value oid = Value::Of(TypeId::kOid, Oid(static_cast<uint32_t>(table->id)));
+  return UnlessPadding(MakeConstant(oid), *found, position);
 }
 
 // The scope whose names make the best hint: the innermost that has any.
@@ -145,6 +166,10 @@ Expr BindAt(const ast::Expr& expr, size_t level, BindContext& context) {
 
 Expr BindColumnName(const ast::ColumnName& name, size_t position, const ExprSite& site) {
   CheckDatabase(name.qualifier, name.name, position, site.context.catalog);
+  if (name.name == "tableoid" && !name.qualifier.empty()) {
+    if (std::optional<Expr> oid = BindTableOid(name.qualifier, position, site))
+      return std::move(*oid);
+  }
   for (const Place place : PlacesInReach(site)) {
     const ScopeColumn* column = place.site->scope.Find(name, position);
     if (column != nullptr) return Use(*column, position, place);
@@ -161,7 +186,8 @@ Expr BindColumnName(const ast::ColumnName& name, size_t position, const ExprSite
 
 ColumnOrigin OriginOf(const ast::Expr& expr, const Scope& scope) {
   const auto* name = std::get_if<ast::ColumnName>(&expr.node);
-  const ScopeColumn* column = name == nullptr ? nullptr : scope.Find(*name, expr.position);
+  if (name == nullptr || name->name == "tableoid") return {};
+  const ScopeColumn* column = scope.Find(*name, expr.position);
   return column == nullptr ? ColumnOrigin() : column->origin;
 }
 

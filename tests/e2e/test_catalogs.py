@@ -46,6 +46,8 @@ QUERIES = [
        FROM pg_type WHERE typnamespace = 'public'::regnamespace OR oid IN (19, 22, 23, 1009)""",
     "SELECT enumtypid::regtype, enumsortorder, enumlabel FROM pg_enum",
     "SELECT classoid::regclass, objsubid, description FROM pg_description WHERE objoid >= 16384",
+    """SELECT c.tableoid, e.tableoid, description FROM pg_class c LEFT JOIN pg_enum e ON false
+       JOIN pg_description ON (classoid, objoid) = (c.tableoid, c.oid) WHERE c.oid >= 16384""",
     """SELECT seqrelid::regclass, seqtypid, seqstart, seqincrement, seqmax, seqmin, seqcycle
        FROM pg_sequence""",
     """SELECT sequencename, data_type, start_value, increment_by, cycle, last_value

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "server/session/lock_table.h"
+#include "server/session/portal_runner.h"
 #include "server/session/services.h"
 #include "server/session/session.h"
 #include "server/session/session_directory.h"
@@ -37,8 +38,12 @@ struct LocalSession::Impl {
         session(services, link, cancel) {}
 
   std::vector<TextRow> Execute(ast::Statement syntax, bool among_several) {
-    PreparedStatement statement(std::move(syntax), std::nullopt);
-    const StatementResult result = session.Execute(statement, {}, among_several);
+    if (std::holds_alternative<ast::Copy>(syntax.node))
+      throw SqlError(SqlState::kFeatureNotSupported, "COPY needs a client").At(syntax.position);
+    const auto statement = std::make_shared<PreparedStatement>(
+        std::make_shared<ast::Statement>(std::move(syntax)), std::nullopt);
+    const StatementResult result =
+        PortalRunner(session, services).Run(statement, {}, among_several);
     std::vector<TextRow> rows;
     AppendRows(result.batch, rows);
     if (result.more) {

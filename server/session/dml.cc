@@ -5,9 +5,11 @@
 
 #include "server/session/new_rows.h"
 #include "server/session/reading.h"
+#include "server/session/refused_row.h"
 #include "server/session/table_locks.h"
 #include "server/session/table_writer.h"
 #include "server/session/upserter.h"
+#include "storage/runtime/check.h"
 
 namespace freshet {
 namespace {
@@ -60,29 +62,85 @@ Batch WithoutRepeats(const Relation& table, const Batch& rows, KeyIndex& seen) {
   return rows.Take(first);
 }
 
+// The transaction holds the table's lock. The arguments outlive it.
+class Inserter {
+ public:
+  Inserter(const BoundInsert& insert, const StatementContext& context)
+      : table_(*insert.table),
+        context_(context),
+        writer_(table_, context),
+        tally_(insert.returning, context) {
+    if (insert.on_conflict) upserter_.emplace(table_, *insert.on_conflict, writer_, context);
+  }
+
+  void Add(const Batch& given) {
+    Batch rows = CompleteInserted(table_, given, context_);
+    CheckNewRows(table_, rows, context_);
+    if (upserter_) {
+      tally_.Add(upserter_->Write(rows));
+    } else {
+      tally_.Add(rows);
+      writer_.Insert(std::move(rows));
+    }
+    tally_.Reserve(writer_.bytes() + (upserter_ ? upserter_->bytes() : 0));
+  }
+
+  std::optional<Written> Finish() { return tally_.Finish(writer_); }
+
+ private:
+  const Relation& table_;
+  const StatementContext& context_;
+  TableWriter writer_;
+  std::optional<Upserter> upserter_;
+  Tally tally_;
+};
+
+class InsertSink final : public RowSink {
+ public:
+  InsertSink(std::shared_ptr<const BoundInsert> insert, StatementContext context)
+      : insert_(std::move(insert)), context_(std::move(context)), inserter_(*insert_, context_) {
+    context_.parameters = {};  // They would not last, and COPY has none.
+  }
+
+  void Add(Batch rows) override {
+    const size_t count = rows.size();
+    const auto given = OpenRows(insert_->plan, context_, {std::move(rows)});
+    while (const std::optional<Batch> batch = given->Next()) {
+      try {
+        inserter_.Add(*batch);
+      } catch (const RefusedRow& error) {
+        if (batch->size() == count) throw;
+        throw SqlError(error);  // WHERE has renumbered the rows.
+      }
+    }
+  }
+
+  size_t Finish() override {
+    const std::optional<Written> written = inserter_.Finish();
+    if (!written) FRESHET_FAIL("a plain insert met a newer row");
+    return written->count;
+  }
+
+ private:
+  std::shared_ptr<const BoundInsert> insert_;
+  StatementContext context_;
+  Inserter inserter_;
+};
+
 }  // namespace
 
 std::optional<Written> RunInsert(const BoundInsert& insert, const StatementContext& context) {
-  const Relation& table = *insert.table;
-  if (!LockForWriting(table, context)) return std::nullopt;
-  TableWriter writer(table, context);
-  std::optional<Upserter> upserter;
-  if (insert.on_conflict) upserter.emplace(table, *insert.on_conflict, writer, context);
-  Tally tally(insert.returning, context);
-
+  if (!LockForWriting(*insert.table, context)) return std::nullopt;
+  Inserter inserter(insert, context);
   const auto given = OpenRows(insert.plan, context);
-  while (const std::optional<Batch> batch = given->Next()) {
-    Batch rows = CompleteInserted(table, *batch, context);
-    CheckNewRows(table, rows, context);
-    if (upserter) {
-      tally.Add(upserter->Write(rows));
-    } else {
-      tally.Add(rows);
-      writer.Insert(std::move(rows));
-    }
-    tally.Reserve(writer.bytes() + (upserter ? upserter->bytes() : 0));
-  }
-  return tally.Finish(writer);
+  while (const std::optional<Batch> batch = given->Next()) inserter.Add(*batch);
+  return inserter.Finish();
+}
+
+std::unique_ptr<RowSink> OpenInsert(std::shared_ptr<const BoundInsert> insert,
+                                    const StatementContext& context) {
+  if (!LockForWriting(*insert->table, context)) return nullptr;
+  return std::make_unique<InsertSink>(std::move(insert), context);
 }
 
 std::optional<Written> RunUpdate(const BoundUpdate& update, const StatementContext& context) {

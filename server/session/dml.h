@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "server/session/statement_context.h"
+#include "server/session/statement_result.h"
 #include "sql/binder/bound_statement.h"
 #include "sql/types/batch.h"
 
@@ -21,5 +22,9 @@ struct Written {
 std::optional<Written> RunInsert(const BoundInsert& insert, const StatementContext& context);
 std::optional<Written> RunUpdate(const BoundUpdate& update, const StatementContext& context);
 std::optional<Written> RunDelete(const BoundDelete& deletion, const StatementContext& context);
+
+// For COPY FROM, whose rows come later. Null if it must be bound again.
+std::unique_ptr<RowSink> OpenInsert(std::shared_ptr<const BoundInsert> insert,
+                                    const StatementContext& context);
 
 }  // namespace freshet

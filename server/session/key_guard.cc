@@ -7,6 +7,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/index_entries.h"
+#include "server/session/refused_row.h"
 #include "server/session/table_locks.h"
 #include "sql/catalog/index.h"
 #include "sql/dataflow/stored_rows.h"
@@ -103,7 +104,8 @@ void KeyGuard::Insert(const Batch& rows) {
   const size_t first_number = claimed_.size();
   const std::vector<uint32_t> numbers = claimed_.Insert(keys.keys, AllRows(keys.size()));
   for (size_t index = 0; index < numbers.size(); ++index) {
-    if (numbers[index] != first_number + index) throw Duplicate(keys, index);
+    if (numbers[index] != first_number + index)
+      throw RefusedRow(Duplicate(keys, index), keys.sources[index]);
   }
 
   Lock(keys);
@@ -152,7 +154,9 @@ void KeyGuard::CheckClashes() {
   for (const Clash& clash : clashes_) {
     const std::vector<uint32_t> vacated = vacated_.Find(clash.keys.keys, clash.taken);
     for (size_t index = 0; index < vacated.size(); ++index) {
-      if (vacated[index] == KeyIndex::kAbsent) throw Duplicate(clash.keys, clash.taken[index]);
+      if (vacated[index] != KeyIndex::kAbsent) continue;
+      const uint32_t key = clash.taken[index];
+      throw RefusedRow(Duplicate(clash.keys, key), clash.keys.sources[key]);
     }
   }
   clashes_.clear();

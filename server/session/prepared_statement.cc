@@ -22,7 +22,17 @@ Fields FieldsOf(const ast::Show& show) {
   return {{known != nullptr ? std::string(known->name) : *show.name, TypeId::kText}};
 }
 
+Fields FieldsOf(const Relation& table, std::span<const uint32_t> columns) {
+  Fields fields;
+  fields.reserve(columns.size());
+  for (const uint32_t column : columns)
+    fields.push_back({table.columns[column].name, table.columns[column].type});
+  return fields;
+}
+
 std::optional<Fields> FieldsOf(const BoundStatement& bound) {
+  if (const auto* insert = std::get_if<BoundInsert>(&bound); insert != nullptr && insert->copied)
+    return FieldsOf(*insert->table, *insert->copied);
   if (std::holds_alternative<BoundExplain>(bound)) return Fields{{"QUERY PLAN", TypeId::kText}};
   const BoundQuery* query = ReturnedRows(bound);
   if (query == nullptr) return std::nullopt;
@@ -51,7 +61,7 @@ CompiledPtr Optimize(BoundStatement bound, const CatalogPtr& catalog, bool use_i
 
 }  // namespace
 
-PreparedStatement::PreparedStatement(std::optional<ast::Statement> syntax,
+PreparedStatement::PreparedStatement(std::shared_ptr<const ast::Statement> syntax,
                                      std::optional<std::vector<Type>> parameter_types,
                                      std::string sql, Reservation memory)
     : syntax_(std::move(syntax)),
@@ -60,7 +70,7 @@ PreparedStatement::PreparedStatement(std::optional<ast::Statement> syntax,
       sql_(std::move(sql)),
       memory_(std::move(memory)) {
   if (const auto* show = std::get_if<ast::Show>(command())) fields_ = FieldsOf(*show);
-  if (empty() || command() != nullptr) {
+  if (empty() || command() != nullptr || As<ast::PortalCommand>() != nullptr) {
     for (Type& type : parameter_types_) {
       if (type.id == TypeId::kUnknown) type = TypeId::kText;
     }
@@ -80,10 +90,10 @@ CompiledPtr PreparedStatement::Compile(const CatalogPtr& catalog) {
   if (compiled_ && compiled_->catalog == catalog) return compiled_;
   BoundStatement bound = BindTo(*catalog);
   std::optional<Fields> fields = FieldsOf(bound);
-  if (compiled_ && fields != fields_) {
+  if (compiled_ && fields != fields_ && As<ast::Copy>() == nullptr) {
     throw SqlError(SqlState::kFeatureNotSupported, "cached plan must not change result type");
   }
-  if (!compiled_) fields_ = std::move(fields);
+  if (!compiled_ || As<ast::Copy>() != nullptr) fields_ = std::move(fields);
   compiled_ = Optimize(std::move(bound), catalog, /*use_indexes=*/true);
   return compiled_;
 }

@@ -31,14 +31,27 @@ using CompiledPtr = std::shared_ptr<const CompiledStatement>;
 
 class PreparedStatement {
  public:
+  // For pg_prepared_statements.
+  struct History {
+    TimestampTz prepared_at{};
+    bool is_from_sql = false;
+    int64_t runs = 0;
+  };
+
   // No `syntax` is the empty statement. No `parameter_types` forbids parameters; otherwise those
   // that are unknown or missing are inferred by the first Compile.
-  PreparedStatement(std::optional<ast::Statement> syntax,
+  PreparedStatement(std::shared_ptr<const ast::Statement> syntax,
                     std::optional<std::vector<Type>> parameter_types, std::string sql = {},
                     Reservation memory = {});
 
   bool empty() const { return !syntax_; }
   const std::string& sql() const { return sql_; }
+  History& history() { return history_; }
+
+  template <typename Node>
+  const Node* As() const {  // Or null.
+    return syntax_ ? std::get_if<Node>(&syntax_->node) : nullptr;
+  }
 
   // Null for any other kind of statement. A command is never compiled.
   const ast::Command* command() const;
@@ -55,19 +68,23 @@ class PreparedStatement {
 
   // These hold once it has been compiled, and from the start for one that never is.
   std::span<const Type> parameter_types() const { return parameter_types_; }
-  bool returns_rows() const { return fields_.has_value(); }
-  std::span<const pg::Field> fields() const;
+  bool returns_rows() const { return fields_ && !diverts_rows(); }
+  std::span<const pg::Field> fields() const;  // Also of what is copied, and of a declared cursor.
 
  private:
+  bool diverts_rows() const {
+    return As<ast::Copy>() != nullptr || As<ast::DeclareCursor>() != nullptr;
+  }
   BoundStatement BindTo(const Catalog& catalog);
 
-  std::optional<ast::Statement> syntax_;
+  std::shared_ptr<const ast::Statement> syntax_;
   bool takes_parameters_;
   std::vector<Type> parameter_types_;
   std::string sql_;
   Reservation memory_;  // For the syntax and the plan.
   std::optional<std::vector<pg::Field>> fields_;
   CompiledPtr compiled_;
+  History history_;
 };
 
 }  // namespace freshet

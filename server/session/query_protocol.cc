@@ -2,17 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <limits>
 #include <memory>
 #include <utility>
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "server/session/copy.h"
+#include "server/session/copy_options.h"
 #include "server/session/statement_memory.h"
 #include "sql/parser/parser.h"
 #include "sql/types/binary_format.h"
 #include "sql/types/text_format.h"
 #include "sql/types/utf8.h"
+#include "sql/types/wall_time.h"
 
 namespace freshet {
 namespace {
@@ -48,12 +52,30 @@ void CheckCounts(const pg::Bind& bind, const PreparedStatement& statement) {
                     "\"{}\" requires {}",
                     bind.parameters.size(), bind.statement, statement.parameter_types().size()));
   }
-  const size_t formats = bind.result_formats.size();
-  if (statement.returns_rows() && formats > 1 && formats != statement.fields().size()) {
-    throw SqlError(SqlState::kProtocolViolation,
-                   fmt::format("bind message has {} result formats but query has {} columns",
-                               formats, statement.fields().size()));
-  }
+}
+
+void CheckFormats(std::span<const pg::Format> formats, size_t columns) {
+  if (formats.size() <= 1 || formats.size() == columns) return;
+  throw SqlError(SqlState::kProtocolViolation,
+                 fmt::format("bind message has {} result formats but query has {} columns",
+                             formats.size(), columns));
+}
+
+// Only what outlives its query needs a copy of its text.
+std::string KeptText(std::span<const ast::Statement> statements, size_t index,
+                     std::string_view sql) {
+  const ast::Statement& statement = statements[index];
+  const auto* command = std::get_if<ast::PortalCommand>(&statement.node);
+  if (!std::holds_alternative<ast::DeclareCursor>(statement.node) &&
+      std::get_if<ast::Prepare>(command) == nullptr)
+    return {};
+  const size_t begin = index == 0 ? 0 : statement.position;
+  const size_t end = index + 1 < statements.size() ? statements[index + 1].position : sql.size();
+  return std::string(sql.substr(begin, end - begin));
+}
+
+bool IsFetch(const PreparedStatement& statement) {
+  return std::get_if<ast::Fetch>(statement.As<ast::PortalCommand>()) != nullptr;
 }
 
 // The client waits for ReadyForQuery after these, whatever their outcome.
@@ -64,30 +86,42 @@ bool EndsWithReady(FrontendType type) {
 
 }  // namespace
 
+QueryProtocol::QueryProtocol(Session& session, Interrupter& interrupter, const Services& services)
+    : session_(session),
+      interrupter_(interrupter),
+      services_(services),
+      runner_(session, services) {}
+
+QueryProtocol::~QueryProtocol() = default;
+
 bool QueryProtocol::Handle(FrontendType type, std::string_view body, Patience patience) {
   if (skipping_to_sync_ && type != FrontendType::kSync) return true;
   skipping_to_sync_ = false;
   sql_ = {};
+  const bool ends_with_ready = copy_ ? script_ != nullptr : EndsWithReady(type);
   try {
-    if (!Dispatch(type, body, patience)) return false;
+    if (!(copy_ ? ContinueCopy(type, body, patience) : Dispatch(type, body, patience)))
+      return false;
   } catch (...) {
     if (interrupter_.cause() == Interrupter::Cause::kTermination) throw;
     Fail(ToSqlError(std::current_exception()));
-    skipping_to_sync_ = !EndsWithReady(type);
+    skipping_to_sync_ = !ends_with_ready;
   }
+  if (copy_) return true;
+  script_.reset();
   if (patience == Patience::kMayWait) interrupter_.SetDeadline(std::nullopt);
-  if (EndsWithReady(type)) WriteReady();
+  if (ends_with_ready) WriteReady();
   return true;
 }
 
 void QueryProtocol::WriteReady() {
-  ClosePortalsOutsideTransaction();
   session_.settings().ReportChanges(writer());
   writer().ReadyForQuery(session_.status());
 }
 
 void QueryProtocol::Abort() {
-  portals_.CloseAll();
+  copy_.reset();
+  session_.portals().CloseAll();
   session_.Fail();
 }
 
@@ -114,7 +148,7 @@ bool QueryProtocol::Dispatch(FrontendType type, std::string_view body, Patience 
       return true;
     case FrontendType::kSync:
       if (!may_wait && session_.status() == pg::TransactionStatus::kIdle &&
-          session_.has_changes()) {
+          (session_.has_changes() || session_.portals().has_cursors_to_hold())) {
         return false;
       }
       session_.FinishImplicit();
@@ -138,37 +172,52 @@ void QueryProtocol::Fail(SqlError error) {
   }
   interrupter_.Clear();
   writer().Report(pg::Severity::kError, error, sql_);
+  if (std::exchange(copy_, nullptr)) interrupter_.SetDeadline(std::nullopt);
   session_.Fail();
-  ClosePortalsOutsideTransaction();
 }
 
 void QueryProtocol::Query(std::string_view body) {
   sql_ = pg::DecodeQuery(body);
   session_.statements().Remove("");
-  portals_.Close("");
-  const Reservation memory = ReserveForSql(sql_, services_.budget);
-  std::vector<ast::Statement> statements = freshet::Parse(sql_);
-  if (statements.empty()) {
+  session_.portals().Close("");
+  Reservation memory = ReserveForSql(sql_, services_.budget);
+  script_ = std::make_unique<Script>(Script{freshet::Parse(sql_), std::move(memory)});
+  if (script_->statements.empty()) {
     session_.FinishImplicit();
     writer().EmptyQueryResponse();
   }
-  for (size_t index = 0; index < statements.size(); ++index) {
-    RunSimple(std::move(statements[index]), statements.size() > 1, index + 1 == statements.size());
+  RunScript(*script_);
+  if (copy_) script_->sql = sql_;
+}
+
+void QueryProtocol::RunScript(Script& script) {
+  while (!copy_ && script.next < script.statements.size()) {
+    std::string text = KeptText(script.statements, script.next, sql_);
+    auto syntax = std::make_shared<ast::Statement>(std::move(script.statements[script.next++]));
+    const auto statement =
+        std::make_shared<PreparedStatement>(std::move(syntax), std::nullopt, std::move(text));
+    const std::string tag = RunSimple(statement, script.statements.size() > 1);
+    if (!copy_) CompleteSimple(script, tag);
   }
 }
 
-void QueryProtocol::RunSimple(ast::Statement syntax, bool among_several, bool is_last) {
+// Returns the command tag.
+std::string QueryProtocol::RunSimple(const PreparedPtr& statement, bool among_several) {
   StartTimeout();
   interrupter_.token().ThrowIfCancelled();
-  PreparedStatement statement(std::move(syntax), std::nullopt);
-  StatementResult result = session_.Execute(statement, {}, among_several);
-  if (statement.returns_rows()) writer().RowDescription(statement.fields(), {});
-  const size_t rows = WriteRows(result, {}, kAllRows, Patience::kMayWait);
+  if (const auto* copy = statement->As<ast::Copy>())
+    return StartCopy(*copy, statement, {}, among_several);
+  Cursor cursor(runner_.Run(statement, {}, among_several), services_.budget);
+  const std::array<pg::Format, 1> format = {runner_.FormatOf(*statement)};
+  if (const PreparedStatement* rows = runner_.RowsOf(*statement))
+    writer().RowDescription(rows->fields(), format);
+  return cursor.Tag(WriteRows(cursor, format, kAllRows, Patience::kMayWait));
+}
 
+void QueryProtocol::CompleteSimple(const Script& script, std::string_view tag) {
   // The commit comes before the last tag, so a client never sees success and then an error.
-  if (is_last) session_.FinishImplicit();
-  WriteTag(result, rows);
-  ClosePortalsOutsideTransaction();
+  if (script.next == script.statements.size()) session_.FinishImplicit();
+  writer().CommandComplete(tag);
   if (session_.output().full()) session_.output().Send();
 }
 
@@ -183,8 +232,8 @@ void QueryProtocol::Parse(std::string_view body) {
     throw SqlError(SqlState::kSyntaxError,
                    "cannot insert multiple commands into a prepared statement");
   }
-  std::optional<ast::Statement> syntax;
-  if (!statements.empty()) syntax = std::move(statements.front());
+  std::shared_ptr<const ast::Statement> syntax;
+  if (!statements.empty()) syntax = std::make_shared<ast::Statement>(std::move(statements.front()));
   std::vector<Type> types;
   types.reserve(message.parameter_oids.size());
   for (const uint32_t oid : message.parameter_oids) {
@@ -193,7 +242,7 @@ void QueryProtocol::Parse(std::string_view body) {
 
   auto statement = std::make_shared<PreparedStatement>(std::move(syntax), std::move(types),
                                                        std::string(message.sql), std::move(memory));
-  session_.Prepare(*statement);
+  runner_.Prepare(*statement);
   session_.statements().Add(message.statement, std::move(statement));
   writer().ParseComplete();
 }
@@ -202,9 +251,13 @@ void QueryProtocol::Bind(std::string_view body) {
   pg::DecodeBind(body, bind_);
   const PreparedPtr& statement = session_.statements().Get(bind_.statement);
   CheckCounts(bind_, *statement);
+  if (const PreparedStatement* rows = runner_.RowsOf(*statement))
+    CheckFormats(bind_.result_formats, rows->fields().size());
   session_.CheckRunnable(*statement);
 
-  Portal& portal = portals_.Open(bind_.portal, statement);
+  Portal& portal = session_.portals().Open(bind_.portal, statement);
+  if (!bind_.portal.empty()) portal.opened_at = WallTime(services_.clock);
+  ++statement->history().runs;
   portal.result_formats = bind_.result_formats;
   try {
     for (size_t index = 0; index < bind_.parameters.size(); ++index) {
@@ -213,7 +266,7 @@ void QueryProtocol::Bind(std::string_view body) {
                                                   statement->parameter_types()[index]));
     }
   } catch (...) {
-    portals_.Close(bind_.portal);
+    session_.portals().Close(bind_.portal);
     throw;
   }
   writer().BindComplete();
@@ -221,11 +274,12 @@ void QueryProtocol::Bind(std::string_view body) {
 
 void QueryProtocol::Describe(std::string_view body) {
   const pg::Target target = pg::DecodeTarget(body);
-  const Portal* portal =
-      target.kind == pg::Target::Kind::kPortal ? &portals_.Get(target.name) : nullptr;
+  const PortalPtr portal =
+      target.kind == pg::Target::Kind::kPortal ? GetPortal(target.name) : nullptr;
   const PreparedStatement& statement =
       portal != nullptr ? *portal->statement : *session_.statements().Get(target.name);
-  if (statement.returns_rows()) session_.CheckRunnable(statement);
+  const PreparedStatement* rows = portal ? runner_.RowsOf(*portal) : runner_.RowsOf(statement);
+  if (rows != nullptr) session_.CheckRunnable(statement);
 
   std::span<const pg::Format> formats;
   if (portal != nullptr) {
@@ -233,8 +287,9 @@ void QueryProtocol::Describe(std::string_view body) {
   } else {
     writer().ParameterDescription(statement.parameter_types());
   }
-  if (statement.returns_rows()) {
-    writer().RowDescription(statement.fields(), formats);
+  if (rows != nullptr) {
+    CheckFormats(formats, rows->fields().size());
+    writer().RowDescription(rows->fields(), formats);
   } else {
     writer().NoData();
   }
@@ -242,47 +297,115 @@ void QueryProtocol::Describe(std::string_view body) {
 
 bool QueryProtocol::Execute(std::string_view body, Patience patience) {
   const pg::Execute message = pg::DecodeExecute(body);
-  Portal& portal = portals_.Get(message.portal);
-  PreparedStatement& statement = *portal.statement;
+  const PortalPtr portal = GetPortal(message.portal);
+  const PreparedStatement& statement = *portal->statement;
   if (statement.empty()) {
     writer().EmptyQueryResponse();
     return true;
   }
   sql_ = statement.sql();
   session_.CheckRunnable(statement);
-  if (portal.result && !statement.returns_rows()) {
-    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
-                   fmt::format("portal \"{}\" cannot be run", message.portal));
+  if (portal->cursor) {
+    if (runner_.RowsOf(*portal) == nullptr) throw PortalCannotRun(message.portal);
+  } else if (statement.returns_rows()) {
+    if (auto result = session_.TryExecuteAtOnce(statement, portal->parameters))
+      portal->cursor.emplace(std::move(*result), services_.budget);
   }
-
-  if (!portal.result) portal.result = session_.TryExecuteAtOnce(statement, portal.parameters);
-  if (!portal.result || portal.result->more) {
+  if (!portal->cursor || !portal->cursor->is_at_hand()) {
     if (patience == Patience::kNone) return false;
     StartTimeout();
   }
-  StatementResult& result =
-      portal.result ? *portal.result
-                    : portal.result.emplace(session_.Execute(statement, portal.parameters));
+  if (const auto* copy = statement.As<ast::Copy>()) {
+    portal->cursor.emplace(StatementResult(), services_.budget);
+    const std::string tag = StartCopy(*copy, portal->statement, portal->parameters, false);
+    if (!copy_) writer().CommandComplete(tag);
+    return true;
+  }
 
+  Cursor& cursor = runner_.Start(*portal, message.portal);
   const size_t limit = message.row_limit == 0 ? kAllRows : message.row_limit;
-  const size_t rows = WriteRows(result, portal.result_formats, limit, patience);
+  // A FETCH moves its cursor all the way, however few of its rows the client takes for now.
+  if (limit != kAllRows && IsFetch(statement)) cursor.Hold();
+  const size_t rows = WriteRows(cursor, portal->result_formats, limit, patience);
   if (rows == limit) {
     writer().PortalSuspended();
   } else {
-    WriteTag(result, rows);
+    writer().CommandComplete(cursor.Tag(rows));
   }
-  ClosePortalsOutsideTransaction();
   return true;
 }
 
 void QueryProtocol::Close(std::string_view body) {
   const pg::Target target = pg::DecodeTarget(body);
   if (target.kind == pg::Target::Kind::kPortal) {
-    portals_.Close(target.name);
+    session_.portals().Close(target.name);
   } else {
     session_.statements().Remove(target.name);
   }
   writer().CloseComplete();
+}
+
+// Returns the command tag, unless it now waits for the client.
+std::string QueryProtocol::StartCopy(const ast::Copy& copy, const PreparedPtr& statement,
+                                     std::span<const Value> parameters, bool among_several) {
+  StatementResult result = runner_.Run(statement, parameters, among_several);
+  CopyFormat format = ResolveCopyFormat(copy, statement->fields());
+  if (!copy.is_from) {
+    return fmt::format("COPY {}", CopyOut(*result.more, std::move(format), session_.output(),
+                                          interrupter_.token()));
+  }
+  copy_ = std::make_unique<CopyIn>(std::move(result.sink), std::move(format), copy.table.name,
+                                   session_.output(), services_.budget);
+  return {};
+}
+
+bool QueryProtocol::ContinueCopy(FrontendType type, std::string_view body, Patience patience) {
+  // A client may have sent these before it knew that its statement was a COPY.
+  if (type == FrontendType::kSync || type == FrontendType::kFlush) return true;
+
+  // Looked at first, because an interruption is forgotten when a message moves to another thread.
+  interrupter_.token().ThrowIfCancelled();
+  if (type == FrontendType::kCopyData && copy_->TryGather(body)) return true;
+  if (patience == Patience::kNone) return false;
+  interrupter_.CheckDeadline(services_.clock.Steady());
+  interrupter_.token().ThrowIfCancelled();
+
+  if (type == FrontendType::kCopyData) {
+    copy_->Load(body);
+  } else if (type == FrontendType::kCopyDone) {
+    FinishCopy();
+  } else if (type == FrontendType::kCopyFail) {
+    const std::string reason = MakePrintable(body.substr(0, body.find('\0')));
+    throw copy_->AtNextLine({SqlState::kQueryCanceled, "COPY from stdin failed: " + reason});
+  } else {
+    throw copy_->AtNextLine({SqlState::kProtocolViolation,
+                             fmt::format("unexpected message type 0x{:02X} during COPY from stdin",
+                                         static_cast<int>(type))});
+  }
+  return true;
+}
+
+void QueryProtocol::FinishCopy() {
+  const std::string tag = fmt::format("COPY {}", copy_->Finish());
+  copy_.reset();
+  if (!script_) {
+    writer().CommandComplete(tag);
+    return;
+  }
+  sql_ = script_->sql;
+  CompleteSimple(*script_, tag);
+  RunScript(*script_);
+}
+
+PortalPtr QueryProtocol::GetPortal(std::string_view name) {
+  if (PortalPtr portal = session_.portals().Find(name)) return portal;
+  // The failure has closed the transaction's portals, which their client cannot know.
+  if (session_.status() == pg::TransactionStatus::kFailed) {
+    throw SqlError(
+        SqlState::kInFailedSqlTransaction,
+        "current transaction is aborted, commands ignored until end of transaction block");
+  }
+  throw SqlError(SqlState::kInvalidCursorName, fmt::format("portal \"{}\" does not exist", name));
 }
 
 void QueryProtocol::StartTimeout() {
@@ -292,41 +415,24 @@ void QueryProtocol::StartTimeout() {
   interrupter_.SetDeadline(deadline);
 }
 
-void QueryProtocol::ClosePortalsOutsideTransaction() {
-  if (!session_.in_transaction()) portals_.CloseAll();
-}
-
-size_t QueryProtocol::WriteRows(StatementResult& result, std::span<const pg::Format> formats,
-                                size_t limit, Patience patience) {
+size_t QueryProtocol::WriteRows(Cursor& cursor, std::span<const pg::Format> formats, size_t limit,
+                                Patience patience) {
   ClientOutput& output = session_.output();
   size_t written = 0;
   while (written < limit) {
-    if (result.next_row < result.batch.size()) {
-      writer().DataRow(result.batch.columns, result.next_row++, formats);
-      ++written;
+    const std::optional<Cursor::Rows> rows = cursor.Forward(limit - written);
+    if (!rows) break;
+    CheckFormats(formats, rows->batch->columns.size());
+    for (size_t row = rows->begin; row < rows->end; ++row) {
+      writer().DataRow(rows->batch->columns, row, formats);
       if (output.full() && patience == Patience::kMayWait) {
         output.Send();
         interrupter_.token().ThrowIfCancelled();
       }
-      continue;
     }
-    std::optional<Batch> next = result.more ? result.more->Next() : std::nullopt;
-    if (!next) {
-      result.more.reset();
-      break;
-    }
-    result.batch = std::move(*next);
-    result.next_row = 0;
+    written += rows->size();
   }
   return written;
-}
-
-void QueryProtocol::WriteTag(const StatementResult& result, size_t rows) {
-  if (result.counts_rows) {
-    writer().CommandComplete(result.tag + ' ' + std::to_string(rows));
-  } else {
-    writer().CommandComplete(result.tag);
-  }
 }
 
 }  // namespace freshet

@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "server/session/interrupter.h"
-#include "server/session/portal_table.h"
+#include "server/session/portal_runner.h"
 #include "server/session/session.h"
 #include "wire/postgres/frontend_messages.h"
 
@@ -18,11 +21,13 @@ enum class Patience : uint8_t {
   kMayWait,  // A thread of this session's own.
 };
 
+class CopyIn;
+
 class QueryProtocol {
  public:
   // The arguments outlive it.
-  QueryProtocol(Session& session, Interrupter& interrupter, const Services& services)
-      : session_(session), interrupter_(interrupter), services_(services) {}
+  QueryProtocol(Session& session, Interrupter& interrupter, const Services& services);
+  ~QueryProtocol();
 
   // False, with nothing done, if the message needs more patience. An error goes to the client and
   // fails the transaction; only the termination of the session is thrown.
@@ -30,32 +35,51 @@ class QueryProtocol {
 
   void WriteReady();
 
+  // Whether a statement is waiting for the client's data, so that the session is not idle.
+  bool is_copying() const { return copy_ != nullptr; }
+
   // Ends the transaction and all that it holds.
   void Abort();
 
  private:
+  // A simple query. It pauses at each COPY FROM STDIN.
+  struct Script {
+    std::vector<ast::Statement> statements;
+    Reservation memory;
+    size_t next = 0;
+    std::string sql;  // Copied at the first pause, since the message does not last.
+  };
+
   bool Dispatch(pg::FrontendType type, std::string_view body, Patience patience);
   void Fail(SqlError error);
 
   void Query(std::string_view body);
-  void RunSimple(ast::Statement syntax, bool among_several, bool is_last);
+  void RunScript(Script& script);
+  std::string RunSimple(const PreparedPtr& statement, bool among_several);
+  void CompleteSimple(const Script& script, std::string_view tag);
   void Parse(std::string_view body);
   void Bind(std::string_view body);
   void Describe(std::string_view body);
   bool Execute(std::string_view body, Patience patience);
   void Close(std::string_view body);
 
+  std::string StartCopy(const ast::Copy& copy, const PreparedPtr& statement,
+                        std::span<const Value> parameters, bool among_several);
+  bool ContinueCopy(pg::FrontendType type, std::string_view body, Patience patience);
+  void FinishCopy();
+
+  PortalPtr GetPortal(std::string_view name);
   void StartTimeout();
-  void ClosePortalsOutsideTransaction();
-  size_t WriteRows(StatementResult& result, std::span<const pg::Format> formats, size_t limit,
+  size_t WriteRows(Cursor& cursor, std::span<const pg::Format> formats, size_t limit,
                    Patience patience);
-  void WriteTag(const StatementResult& result, size_t rows);
   pg::BackendWriter& writer() { return session_.output().writer(); }
 
   Session& session_;
   Interrupter& interrupter_;
   const Services& services_;
-  PortalTable portals_;
+  PortalRunner runner_;
+  std::unique_ptr<Script> script_;  // While it runs or pauses.
+  std::unique_ptr<CopyIn> copy_;
   pg::Bind bind_;         // Kept for the memory of its vectors.
   std::string_view sql_;  // What the position of an error in this message refers to.
   bool skipping_to_sync_ = false;

@@ -87,6 +87,11 @@ class Runner {
         .tag = "SELECT", .counts_rows = true, .more = Keep(OpenRows(query.plan, context_))};
   }
   Result operator()(const BoundInsert& insert) const {
+    if (insert.copied) {
+      std::unique_ptr<RowSink> sink = OpenInsert({compiled_, &insert}, context_);
+      if (sink == nullptr) return std::nullopt;
+      return StatementResult{.sink = std::move(sink)};
+    }
     // The 0 stands where PostgreSQL once gave the new row's OID.
     return Report("INSERT 0", RunInsert(insert, context_));
   }
@@ -169,7 +174,8 @@ class Runner {
 }  // namespace
 
 std::optional<std::string> WritingCommandName(const BoundStatement& bound) {
-  if (std::holds_alternative<BoundInsert>(bound)) return "INSERT";
+  if (const auto* insert = std::get_if<BoundInsert>(&bound))
+    return insert->copied ? "COPY FROM" : "INSERT";
   if (std::holds_alternative<BoundUpdate>(bound)) return "UPDATE";
   if (std::holds_alternative<BoundDelete>(bound)) return "DELETE";
   if (const auto* create = std::get_if<BoundCreate>(&bound)) {

@@ -51,7 +51,10 @@ void CheckReadOnly(const BoundStatement& bound) {
 }  // namespace
 
 Session::Session(const Services& services, ClientLink& link, const CancelToken& cancel)
-    : services_(services), cancel_(cancel), state_{statements_}, output_(link, state_.settings) {}
+    : services_(services),
+      cancel_(cancel),
+      state_{statements_, &portals_},
+      output_(link, state_.settings) {}
 
 void Session::CheckRunnable(const PreparedStatement& statement) const {
   if (status_ == Status::kFailed && !statement.EndsTransaction() && !statement.empty()) {
@@ -101,6 +104,14 @@ std::optional<StatementResult> Session::TryExecuteAtOnce(const PreparedStatement
   return StatementResult{.tag = "SELECT", .counts_rows = true, .batch = std::move(*row)};
 }
 
+// DISCARD PLANS finds nothing to do: a plan depends on the catalog alone, and follows it.
+void Session::Discard(ast::Discard what) {
+  if (what != ast::Discard::kAll) return;
+  portals_.CloseAll();
+  statements_.RemoveNamed();
+  state_.settings.ResetAll();
+}
+
 void Session::FinishImplicit() {
   if (status_ == Status::kIdle) CommitTransaction();
 }
@@ -122,12 +133,15 @@ StatementContext Session::NewContext(std::span<const Value> parameters) {
 }
 
 void Session::CommitTransaction() {
+  portals_.PrepareCommit();
   if (transaction_) transaction_->Commit();
+  portals_.EndTransaction(/*committed=*/true);
   transaction_.reset();
   state_.settings.Commit();
 }
 
 void Session::RollbackTransaction() {
+  portals_.EndTransaction(/*committed=*/false);
   transaction_.reset();
   state_.settings.Rollback();
 }

@@ -27,6 +27,7 @@ class Session {
   Settings& settings() { return state_.settings; }
   ClientOutput& output() { return output_; }
   StatementTable& statements() { return statements_; }
+  PortalTable& portals() { return portals_; }
 
   pg::TransactionStatus status() const { return status_; }
   bool in_transaction() const { return transaction_ || status_ != pg::TransactionStatus::kIdle; }
@@ -48,6 +49,11 @@ class Session {
   std::optional<StatementResult> TryExecuteAtOnce(const PreparedStatement& statement,
                                                   std::span<const Value> parameters);
 
+  // What a statement that begins now runs in.
+  StatementContext NewContext(std::span<const Value> parameters);
+
+  void Discard(ast::Discard what);
+
   // Commits, unless a block is open.
   void FinishImplicit();
 
@@ -56,7 +62,6 @@ class Session {
 
  private:
   Transaction& OpenTransaction();
-  StatementContext NewContext(std::span<const Value> parameters);
   void CommitTransaction();
   void RollbackTransaction();
   void WarnOutsideBlock(std::string_view command);
@@ -83,6 +88,7 @@ class Session {
   ClientOutput output_;
   CatalogAsSeen catalog_as_seen_;
   std::optional<Transaction> transaction_;
+  PortalTable portals_;  // Their rows are read through the transaction.
   pg::TransactionStatus status_ = pg::TransactionStatus::kIdle;
   bool among_several_ = false;
 };

@@ -11,13 +11,22 @@
 
 namespace freshet {
 
+// Where COPY FROM puts its rows. Its statement ends with Finish.
+class RowSink {
+ public:
+  virtual ~RowSink() = default;
+
+  virtual void Add(Batch rows) = 0;  // Throws a RefusedRow if it can tell which row is at fault.
+  virtual size_t Finish() = 0;       // Returns how many it kept.
+};
+
 // The rows, if the statement returns any, are those of `batch` and then those of `more`.
 struct StatementResult {
   std::string tag;           // For CommandComplete.
   bool counts_rows = false;  // Whether the number of rows sent follows the tag.
   Batch batch;
-  size_t next_row = 0;  // Of `batch`: those before it have been sent.
   std::unique_ptr<BatchStream> more;
+  std::unique_ptr<RowSink> sink;  // Only of COPY FROM.
 };
 
 // A small result from its columns, which are text and of one length.

@@ -7,6 +7,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/changing_catalogs.h"
+#include "server/session/portal_rows.h"
 #include "server/system/catalog_rows.h"
 #include "server/system/freshet_relations.h"
 #include "server/system/monitoring.h"
@@ -25,6 +26,8 @@ void AddMonitored(SystemRows& rows, const StatementContext& context) {
 RowSource FindRowSource(const Relation& relation) {
   static const std::map<std::string_view, RowSource> kSources = {
       // By "schema.name".
+      {"pg_catalog.pg_cursors", AddCursors},
+      {"pg_catalog.pg_prepared_statements", AddPreparedStatements},
       {"freshet.sources", AddMonitored<AddSourceRows>},
       {"freshet.views", AddMonitored<AddViewRows>},
       {"pg_catalog.pg_sequences", AddSequenceRows},

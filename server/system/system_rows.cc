@@ -122,6 +122,11 @@ SystemRows& SystemRows::Set(std::string_view column, std::span<const std::string
   return *this;
 }
 
+SystemRows& SystemRows::Set(std::string_view column, const Column& elements) {
+  if (ColumnBuilder* out = Unset(column)) out->Append(ArrayOfRows(elements, out->arena()));
+  return *this;
+}
+
 SystemRows& SystemRows::SetReg(std::string_view column, uint32_t oid, std::string_view name) {
   if (ColumnBuilder* out = Unset(column)) out->Append(MakeRegBytes(oid, name, out->arena()));
   return *this;

@@ -55,6 +55,7 @@ class SystemRows {
   // These set an array, or an int2vector or oidvector.
   SystemRows& Set(std::string_view column, std::span<const int64_t> elements);
   SystemRows& Set(std::string_view column, std::span<const std::string> elements);
+  SystemRows& Set(std::string_view column, const Column& elements);
 
   template <typename T>
   SystemRows& Set(std::string_view column, const std::optional<T>& value) {

@@ -54,12 +54,13 @@ bool IsDefault(const ast::Expr& value) { return std::holds_alternative<ast::Defa
 class InsertedRows {
  public:
   InsertedRows(const ast::Insert& insert, const Relation& table, BindContext& context)
-      : insert_(insert),
-        table_(table),
-        context_(context),
-        targets_(ResolveTargets(insert, table)) {}
+      : InsertedRows(insert, table, ResolveTargets(insert, table), context) {}
+  InsertedRows(const ast::Insert& insert, const Relation& table, std::vector<uint32_t> targets,
+               BindContext& context)
+      : insert_(insert), table_(table), context_(context), targets_(std::move(targets)) {}
 
   Plan Bind() &&;
+  Plan AddDefaults(Plan given) const;
 
  private:
   // These give a column for each of the first targets, in its type, and drop the other targets.
@@ -86,6 +87,10 @@ Plan InsertedRows::Bind() && {
     throw SqlError(SqlState::kSyntaxError, "INSERT has more target columns than expressions")
         .At(insert_.columns[targets_.size()].position);
   }
+  return AddDefaults(std::move(given));
+}
+
+Plan InsertedRows::AddDefaults(Plan given) const {
   std::vector<Expr> row;
   std::vector<Expr> flags;
   for (uint32_t index = 0; index < table_.columns.size(); ++index) {
@@ -275,6 +280,12 @@ BoundConflict BindConflict(const ast::OnConflict& conflict, const ast::Insert& i
 }
 
 }  // namespace
+
+Plan PlanInsertedRows(Plan given, std::vector<uint32_t> targets, const Relation& table,
+                      BindContext& context) {
+  const ast::Insert no_clauses;
+  return InsertedRows(no_clauses, table, std::move(targets), context).AddDefaults(std::move(given));
+}
 
 BoundInsert BindInsert(const ast::Insert& insert, BindContext& context) {
   BoundInsert bound{ResolveTable(insert.target.table, context.catalog)};

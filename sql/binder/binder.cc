@@ -8,6 +8,7 @@
 #include "sql/binder/bind_dml.h"
 #include "sql/binder/bind_index.h"
 #include "sql/binder/bind_query.h"
+#include "sql/binder/bind_transfer.h"
 #include "sql/binder/lookup.h"
 #include "sql/expr/build.h"
 #include "sql/functions/function.h"
@@ -38,7 +39,13 @@ struct StatementBinder {
   BoundStatement operator()(const ast::Delete& deletion) const {
     return BindDelete(deletion, context);
   }
-  BoundStatement operator()(const ast::Copy& /*copy*/) const { throw NotSupported("COPY", 0); }
+  BoundStatement operator()(const ast::Copy& copy) const {
+    if (copy.is_from) return BindCopyFrom(copy, context);
+    if (!copy.query) return BindCopyOfTable(copy, context);
+    BoundStatement bound = std::visit(*this, copy.query->node);
+    CheckCopiedStatement(bound);
+    return bound;
+  }
   BoundStatement operator()(const ast::DeclareCursor& cursor) const {
     return std::visit(*this, cursor.query->node);
   }

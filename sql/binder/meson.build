@@ -23,6 +23,7 @@ binder_dep = declare_dependency(
       'bind_select.cc',
       'bind_show.cc',
       'bind_subquery.cc',
+      'bind_transfer.cc',
       'bind_window.cc',
       'bind_with.cc',
       'binder.cc',

@@ -18,6 +18,7 @@ parser_dep = declare_dependency(
       'parse_primary.cc',
       'parse_query.cc',
       'parse_table.cc',
+      'parse_transfer.cc',
       'parse_type.cc',
       'parse_window.cc',
       'parser.cc',

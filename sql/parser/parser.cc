@@ -11,6 +11,7 @@
 #include "sql/parser/parse_dml.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
+#include "sql/parser/parse_transfer.h"
 #include "sql/parser/text_limits.h"
 #include "sql/parser/token_stream.h"
 
@@ -58,6 +59,7 @@ ast::Statement::Node ParseStatement(TokenStream& in) {
   if (std::optional<ast::ShowCatalog> show = ParseShowCatalog(in)) return std::move(*show);
   if (in.At("comment")) return ParseComment(in);
   if (std::optional<ast::Command> command = ParseCommand(in)) return std::move(*command);
+  if (std::optional<ast::Statement::Node> node = ParseTransfer(in)) return std::move(*node);
   if (in.Accept("explain")) return ParseExplain(in);
   if (in.At("drop")) return ParseDrop(in);
   if (in.At("alter")) return ParseAlter(in);

@@ -4,7 +4,7 @@ import argparse
 import signal
 import subprocess
 
-from benchmarks import changes, serving
+from benchmarks import changes, copying, serving
 from benchmarks.nexmark import command as nexmark
 from benchmarks.tpch import command as tpch
 from lab.paths import ROOT
@@ -17,6 +17,7 @@ def main() -> None:
     tpch.declare(commands.add_parser("tpch", help="complex views beside PostgreSQL"))
     changes.declare(commands.add_parser("changes", help="a small change as the data grows"))
     serving.declare_reads(commands.add_parser("reads", help="reads and inserts beside PostgreSQL"))
+    copying.declare(commands.add_parser("copy", help="COPY in and out beside PostgreSQL"))
     serving.declare_freshness(commands.add_parser("freshness", help="from Kafka to a view"))
     serving.declare_idle(commands.add_parser("idle", help="the cost of a server with no work"))
     parser.add_argument("--no-build", action="store_true", help="use the programs as they are")

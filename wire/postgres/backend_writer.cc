@@ -171,6 +171,20 @@ void BackendWriter::CommandComplete(std::string_view tag) {
   message.End();
 }
 
+void BackendWriter::CopyData(std::string_view bytes) {
+  Message message(*this, 'd');
+  out_ += bytes;
+  message.End();
+}
+
+void BackendWriter::CopyResponse(char type, Format format, size_t columns) {
+  Message message(*this, type);
+  out_ += static_cast<char>(format);
+  Int16(static_cast<int16_t>(columns));
+  for (size_t index = 0; index < columns; ++index) Int16(static_cast<int16_t>(format));
+  message.End();
+}
+
 void BackendWriter::Report(Severity severity, const SqlError& error, std::string_view sql) {
   Message message(*this, severity >= Severity::kError ? 'E' : 'N');
   ReportField('S', SeverityName(severity));

@@ -1,0 +1,99 @@
+#include "server/session/copy.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "server/session/refused_row.h"
+#include "wire/copy/copy_encoder.h"
+
+namespace freshet {
+namespace {
+
+// The first bytes are read as they come, so that a wrong file is refused at once.
+constexpr size_t kEagerBytes = size_t{16} << 10;
+constexpr size_t kGatheredBytes = size_t{512} << 10;
+
+pg::Format WireFormat(const CopyFormat& format) {
+  return format.is_binary() ? pg::Format::kBinary : pg::Format::kText;
+}
+
+}  // namespace
+
+size_t CopyOut(BatchStream& rows, CopyFormat format, ClientOutput& output,
+               const CancelToken& cancel) {
+  pg::BackendWriter& writer = output.writer();
+  writer.CopyOutResponse(WireFormat(format), format.columns.size());
+  CopyEncoder encoder(std::move(format));
+  if (const std::string_view header = encoder.Header(); !header.empty()) writer.CopyData(header);
+  size_t count = 0;
+  while (const std::optional<Batch> batch = rows.Next()) {
+    for (size_t row = 0; row < batch->size(); ++row) {
+      writer.CopyData(encoder.Row(batch->columns, row));
+      if (!output.full()) continue;
+      output.Send();
+      cancel.ThrowIfCancelled();
+    }
+    count += batch->size();
+  }
+  if (const std::string_view trailer = encoder.Trailer(); !trailer.empty())
+    writer.CopyData(trailer);
+  writer.CopyDone();
+  return count;
+}
+
+CopyIn::CopyIn(std::unique_ptr<RowSink> sink, CopyFormat format, const std::string& table,
+               ClientOutput& output, MemoryBudget& budget)
+    : sink_(std::move(sink)),
+      name_("COPY " + table),
+      output_(output),
+      memory_(budget, MemoryUse::kQueries) {
+  const pg::Format wire_format = WireFormat(format);
+  const size_t columns = format.columns.size();
+  const auto make_decoder = format.is_binary() ? NewBinaryDecoder : NewDelimitedDecoder;
+  decoder_ = make_decoder(std::move(format), name_);
+  output.writer().CopyInResponse(wire_format, columns);
+}
+
+bool CopyIn::TryGather(std::string_view bytes) {
+  if (loaded_bytes_ < kEagerBytes || gathered_bytes_ + bytes.size() > kGatheredBytes) return false;
+  decoder_->Append(bytes);
+  gathered_bytes_ += bytes.size();
+  return true;
+}
+
+void CopyIn::Load(std::string_view bytes) {
+  decoder_->Append(bytes);
+  loaded_bytes_ += std::exchange(gathered_bytes_, 0) + bytes.size();
+  while (std::optional<Batch> rows = decoder_->Next()) Insert(std::move(*rows));
+  for (const SqlError& warning : decoder_->TakeWarnings()) output_.Warn(warning);
+  if (memory_.TryResize(decoder_->bytes())) return;
+  throw AtNextLine(
+      SqlError(SqlState::kOutOfMemory, "out of memory")
+          .WithDetail(fmt::format("The data that waits for its row to end takes {} MB.",
+                                  decoder_->bytes() >> 20))
+          .WithHint("A quote that is never closed makes the rest of a file one row."));
+}
+
+size_t CopyIn::Finish() {
+  decoder_->AppendEnd();
+  Load({});
+  return sink_->Finish();
+}
+
+SqlError CopyIn::AtNextLine(SqlError error) const {
+  return std::move(error).WithContext(decoder_->PlaceOfNext());
+}
+
+void CopyIn::Insert(Batch rows) {
+  try {
+    sink_->Add(std::move(rows));
+  } catch (const RefusedRow& error) {
+    const bool with_text = error.state() != SqlState::kUniqueViolation;
+    throw SqlError(error).WithContext(decoder_->PlaceOfRow(error.row(), with_text));
+  } catch (const SqlError& error) {
+    throw SqlError(error).WithContext(name_);
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,31 @@
+// Says what is probably wrong with a file, from the line at which reading it failed. It only words
+// hints: nothing is ever read differently because of it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "wire/copy/copy_format.h"
+#include "wire/copy/record_reader.h"
+
+namespace freshet {
+
+struct FailedRecord {
+  std::string_view text;
+  std::span<const RecordValue> values;
+  std::optional<size_t> column;  // Whose value could not be converted.
+  bool is_first = false;         // No row was read before it.
+};
+
+// These give a hint, or nothing if no cause stands out.
+std::string LikelyCause(const FailedRecord& record, const CopyFormat& format);
+std::string LikelyEncoding(std::string_view invalid_text);
+
+// Whether the values are the columns' names, in any order and however they are capitalised.
+bool LooksLikeHeader(std::span<const RecordValue> values, const CopyFormat& format);
+
+}  // namespace freshet

@@ -1,0 +1,68 @@
+// Cuts text or CSV into records, and a record into fields. The bytes may arrive in any pieces.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wire/copy/copy_format.h"
+
+namespace freshet {
+
+struct RecordValue {
+  std::string_view text;  // Without quotes and escapes.
+  bool is_null = false;   // It was written exactly as the format's NULL.
+};
+
+// The first line ending says which kind the rest have, though CSV may mix LF and CRLF. Errors are
+// thrown without their place, which line() gives.
+class RecordReader {
+ public:
+  explicit RecordReader(const CopyFormat& format);  // `format` outlives this.
+
+  // Takes the next record off the front of `bytes`, and gives it without its line ending. If it is
+  // not all there, call again with the same bytes and more; they are not scanned twice.
+  std::optional<std::string_view> Next(std::string_view& bytes, bool is_last);
+
+  // Of the record that Next gave last. They last until the next call.
+  std::span<const RecordValue> Split(std::string_view record);
+
+  uint64_t line() const { return line_; }  // Where that record ends, from 1.
+  uint64_t first_line() const { return first_line_; }
+  bool ended() const { return ended_; }  // By the marker \.
+
+ private:
+  enum class Ending : uint8_t { kUnknown, kLf, kCr, kCrLf };
+
+  bool ScanToLineEnd(std::string_view bytes, bool is_last);
+  void NoteEnding(Ending ending);
+  std::optional<std::string_view> WithoutEndMarker(std::string_view record);
+  void SplitPlain(std::string_view record);
+  void SplitCsv(std::string_view record);
+  void SplitText(std::string_view record);
+  void AddValue(std::string_view text, std::string_view written);
+
+  const CopyFormat& format_;
+  std::array<bool, 256> is_special_{};
+  Ending ending_ = Ending::kUnknown;
+  uint64_t line_ = 0;
+  uint64_t first_line_ = 0;
+  bool ended_ = false;
+
+  // Of the record at hand.
+  bool is_open_ = false;
+  size_t scanned_ = 0;
+  bool in_quotes_ = false;
+  bool is_plain_ = true;  // It has neither quotes nor escapes.
+  std::optional<size_t> marker_at_;
+
+  std::vector<RecordValue> values_;
+  std::string unescaped_;
+};
+
+}  // namespace freshet

@@ -1,6 +1,6 @@
 #include "sql/types/binary_format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -32,6 +32,14 @@ enum class NumericSign : uint16_t {
   kMinusInfinity = 0xf000,
 };
 
+// The digits of a numeric, which unless they are hundreds need no allocation.
+using Digits = fmt::memory_buffer;
+
+void ResizeWithZeros(Digits& digits, size_t size) {
+  while (digits.size() < size) digits.push_back('0');
+  digits.resize(size);
+}
+
 template <typename T>
 void Send(T value, std::string& out) {
   SendNumber(value, out);
@@ -53,17 +61,17 @@ NumericSign SignOf(const Numeric& value) {
 }
 
 void Send(const Numeric& value, std::string& out) {
-  std::string digits;
+  Digits digits;
   int32_t weight = 0;
   if (value.is_finite() && !value.is_zero()) {
     const CoefficientDigits coefficient(value);
     const int32_t exponent = static_cast<int32_t>(coefficient.view().size()) - 1 - value.scale;
     weight = exponent >> 2;
-    digits.assign(static_cast<size_t>(kGroupDigits - 1 - (exponent & 3)), '0');
-    digits += coefficient.significant();
+    ResizeWithZeros(digits, static_cast<size_t>(kGroupDigits - 1 - (exponent & 3)));
+    digits.append(coefficient.significant());
   }
   const size_t groups = (digits.size() + kGroupDigits - 1) / kGroupDigits;
-  digits.resize(groups * kGroupDigits, '0');
+  ResizeWithZeros(digits, groups * kGroupDigits);
 
   Send(static_cast<uint16_t>(groups), out);
   Send(static_cast<int16_t>(weight), out);
@@ -95,19 +103,21 @@ Numeric ReceiveNumeric(std::string_view& bytes, Arena& arena) {
   const auto sign = Receive<NumericSign>(bytes);
   const auto scale = Receive<uint16_t>(bytes);
   if (scale > kMaxNumericScale) ThrowBadNumeric("scale");
-  std::string digits;
+  Digits digits;
   for (size_t i = 0; i < groups; ++i) {
     const auto group = Receive<uint16_t>(bytes);
     if (group > kMaxGroup) ThrowBadNumeric("digit");
-    digits += fmt::format("{:04}", group);
+    for (const int unit : {1000, 100, 10, 1})
+      digits.push_back(static_cast<char>('0' + group / unit % 10));
   }
   // The stated scale pads the digits, or hides some.
-  digits.resize(static_cast<size_t>(std::max((weight + 1) * kGroupDigits + scale, 0)), '0');
+  ResizeWithZeros(digits, static_cast<size_t>(std::max((weight + 1) * kGroupDigits + scale, 0)));
 
   switch (sign) {
     case NumericSign::kPositive:
     case NumericSign::kNegative:
-      return Numeric::FromDigits(sign == NumericSign::kNegative, digits, scale, arena);
+      return Numeric::FromDigits(sign == NumericSign::kNegative, {digits.data(), digits.size()},
+                                 scale, arena);
     case NumericSign::kNaN:
       return Numeric::NaN();
     case NumericSign::kInfinity:

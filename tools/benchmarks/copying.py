@@ -69,7 +69,9 @@ def measure(options: argparse.Namespace) -> None:
             for workload, rounds in rates.items():
                 ours = statistics.median(rounds[freshet])
                 theirs = statistics.median(rounds[postgres])
-                print(f"{copy_format:8}{workload:16}{ours:12,.0f}{theirs:12,.0f}{ours / theirs:8.2f}")
+                print(
+                    f"{copy_format:8}{workload:16}{ours:12,.0f}{theirs:12,.0f}{ours / theirs:8.2f}"
+                )
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

@@ -10,6 +10,7 @@
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/part_oids.h"
+#include "sql/catalog/temporary.h"
 #include "storage/runtime/varint.h"
 
 namespace freshet {
@@ -43,6 +44,14 @@ void Engine::Recover() {
   std::set<RelationPtr, DependencyOrder> relations;
   ForEachRecord(store, kCatalogKeyspace, [&](RelationId /*id*/, std::string_view record) {
     relations.insert(std::make_shared<const Relation>(DeserializeRelation(record)));
+  });
+  // Their sessions are gone. Their jobs and counts go below, with all that the catalog lacks.
+  std::erase_if(relations, [&](const RelationPtr& relation) {
+    if (!relation->temporary) return false;
+    StageRecordRemoval(store, kCatalogKeyspace, relation->id);
+    if (relation->kind == RelationKind::kTable) store.StageDrop(RowsKeyspace(relation->id));
+    must_commit_ = true;
+    return true;
   });
   auto catalog = std::make_shared<Catalog>();
   for (const RelationPtr& stored : relations) {
@@ -113,6 +122,7 @@ void Engine::Begin(Requests requests) {
   for (size_t i = 0; i < requests.commits.size(); ++i) {
     Validated validated;
     try {
+      AddSweptRemovals(requests.commits[i].request);
       validated = Validate(requests.commits[i].request);
     } catch (const SqlError&) {
       answers_[first_commit + i].failure = std::current_exception();
@@ -157,7 +167,14 @@ void Engine::RemoveReadersOf(RelationId id, std::string_view name) {
                                fmt::format("relation \"{}\" was dropped meanwhile", name)));
 }
 
+void Engine::AddSweptRemovals(CommitRequest& request) const {
+  for (const RelationId id : request.swept)
+    std::ranges::move(RemovalWithDependents(id, *catalog_),
+                      std::back_inserter(request.catalog_changes));
+}
+
 Engine::Validated Engine::Validate(const CommitRequest& request) const {
+  change_times_.CheckReads(request, *catalog_);
   std::shared_ptr<Catalog> changed;
   std::set<RelationId> dropped;
   if (!request.catalog_changes.empty()) changed = std::make_shared<Catalog>(*catalog_);
@@ -201,6 +218,7 @@ void Engine::Apply(const CommitRequest& request, Validated validated) {
     }
   }
   catalog_ = std::move(validated.catalog);
+  change_times_.Record(request);
 
   for (const auto& [table, writes] : request.writes) {
     if (!catalog_->Find(table)) continue;
@@ -340,7 +358,7 @@ EpochOutcome Engine::Describe() {
     for (const auto& [id, job] : jobs_) statuses->emplace(id, job->status());
     statuses_ = std::move(statuses);
   }
-  return {.catalog = catalog_, .jobs = statuses_};
+  return {.catalog = catalog_, .jobs = statuses_, .commits = change_times_.commits()};
 }
 
 std::vector<Answer> Engine::TakeUnanswered() {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "server/coordinator/change_times.h"
 #include "server/coordinator/inbox.h"
 #include "server/coordinator/job.h"
 #include "server/coordinator/publisher.h"
@@ -53,6 +54,7 @@ class Engine {
   void StartJob(PendingStart& start);
   void RemoveJob(RelationId id, const SqlError& cause);
   void RemoveReadersOf(RelationId id, std::string_view name);
+  void AddSweptRemovals(CommitRequest& request) const;
   Validated Validate(const CommitRequest& request) const;
   void Apply(const CommitRequest& request, Validated validated);
   void Alter(const Relation& before, const Relation& after);
@@ -72,6 +74,7 @@ class Engine {
   SequenceCounts sequences_;
   Meters meters_;
   CatalogPtr catalog_;
+  ChangeTimes change_times_;
   Upstreams upstreams_;
   std::map<RelationId, std::unique_ptr<Job>> jobs_;  // By id, so each comes after those it reads.
   std::shared_ptr<const std::map<RelationId, JobStatus>> statuses_;

@@ -4,6 +4,7 @@ coordinator_dep = declare_dependency(
     'coordinator',
     files(
       'bad_record_list.cc',
+      'change_times.cc',
       'coordinator.cc',
       'engine.cc',
       'inbox.cc',

@@ -69,8 +69,8 @@ void Publisher::Publish(const EpochOutcome& outcome) {
     const std::lock_guard lock(mutex_);
     failure = failure_;
     if (!failure)
-      replaced = current_.exchange(
-          std::make_shared<Snapshot>(Snapshot{store_.Current(), outcome.catalog, outcome.jobs}));
+      replaced = current_.exchange(std::make_shared<Snapshot>(
+          Snapshot{store_.Current(), outcome.catalog, outcome.jobs, outcome.commits}));
   }
   for (const Answer& answer : outcome.answers) answer.done(failure ? failure : answer.failure);
 }

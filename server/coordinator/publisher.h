@@ -27,6 +27,7 @@ struct EpochOutcome {
   std::shared_ptr<storage::SealedCommit> commit;  // Null if nothing was written.
   CatalogPtr catalog;
   std::shared_ptr<const std::map<RelationId, JobStatus>> jobs;
+  uint64_t commits = 0;         // As in Snapshot.
   std::vector<Answer> answers;  // Given once the rest is published.
 };
 

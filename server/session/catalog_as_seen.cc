@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "server/session/search_path.h"
+#include "sql/catalog/temporary.h"
 
 namespace freshet {
 namespace {
@@ -16,6 +17,7 @@ Viewpoint ViewpointOf(const SessionState& session) {
     std::erase(viewpoint.search_path, "");
   }
   if (session.settings.zone()) viewpoint.time_zone = session.settings.Get(kTimeZone);
+  viewpoint.temporary_schema = TemporarySchemaOf(session.process_id);
   return viewpoint;
 }
 

@@ -155,7 +155,7 @@ std::optional<Written> RunUpdate(const BoundUpdate& update, const StatementConte
   while (std::optional<Batch> batch = matches->Next()) {
     if (update.is_joined) batch = WithoutRepeats(table, *batch, seen);
     Batch old_rows = TableColumns(table, *batch, 0);
-    if (!batch->empty() && writer.LockOldRows(old_rows)) {
+    if (!batch->empty() && writer.LockOldRows(old_rows, LockMode::kForNoKeyUpdate)) {
       Batch new_rows = TableColumns(table, *batch, width);
       CompleteUpdated(table, update.drawn, new_rows, context);
       CheckNewRows(table, new_rows, context);

@@ -140,8 +140,11 @@ void KeyGuard::Update(const Batch& old_rows, const Batch& new_rows) {
   }
   if (moved.empty()) return;
 
-  const RowKeys old_keys = KeysOf(old_rows.Take(moved));
-  if (!is_primary()) Lock(old_keys);
+  // Until now these rows were locked in a mode that lets others rely on their keys.
+  const Batch moving = old_rows.Take(moved);
+  if (!is_primary()) KeyGuard(table_, table_, context_).Lock(TableKeysOf(table_, moving));
+  const RowKeys old_keys = KeysOf(moving);
+  Lock(old_keys);
   vacated_.Insert(old_keys.keys, AllRows(old_keys.size()));
   Insert(new_rows.Take(moved));
 }
@@ -180,7 +183,7 @@ storage::KeyspaceView KeyGuard::StoredKeys(const Snapshot& newest) const {
           .WithHint("freshet.jobs shows why.");
     }
   }
-  return context_.transaction.Rows(newest, keyed_.id);
+  return context_.transaction.LockedRows(newest, keyed_.id);
 }
 
 std::vector<uint32_t> KeyGuard::ColumnsThatMatter() const {
@@ -193,6 +196,8 @@ std::vector<uint32_t> KeyGuard::ColumnsThatMatter() const {
 }
 
 SqlError KeyGuard::Duplicate(const RowKeys& keys, size_t index) const {
+  // A savepoint lets the transaction act on what the error tells it, without the lock.
+  context_.transaction.NoteRead(table_.id);
   return SqlError(SqlState::kUniqueViolation,
                   fmt::format("duplicate key value violates unique constraint \"{}\"",
                               is_primary() ? table_.key_name : keyed_.name))

@@ -137,8 +137,7 @@ std::string CheckTimeZone(std::string_view name, std::string_view value) {
 
 std::string CheckIsolation(std::string_view name, std::string_view value) {
   std::string level = Lower(value);
-  if (level == "serializable") throw Unsupported(name, value, "READ COMMITTED and REPEATABLE READ");
-  if (!IsOneOf(level, {"read uncommitted", "read committed", "repeatable read"})) {
+  if (!IsOneOf(level, {"read uncommitted", "read committed", "repeatable read", "serializable"})) {
     throw Invalid(name, value);
   }
   return level;
@@ -180,6 +179,7 @@ std::vector<SettingDefinition> DefineSettings() {
       {"client_encoding", "UTF8", CheckEncoding, "The client's character set.", kReported},
       {"client_min_messages", "notice", CheckMessageLevel, "The least level of message sent."},
       {"DateStyle", "ISO, MDY", CheckDateStyle, "How dates are written.", kReported, kList},
+      {"default_transaction_deferrable", "off", CheckBool, "No effect: readers never fail."},
       {"default_transaction_isolation", "read committed", CheckIsolation,
        "The isolation level of each new transaction."},
       {"default_transaction_read_only", "off", CheckBool,
@@ -211,6 +211,7 @@ std::vector<SettingDefinition> DefineSettings() {
       {"statement_timeout", "0", CheckDuration, "How long a statement may run; 0 is no limit."},
       {"synchronous_commit", "on", CheckOn, "Whether a commit waits until it is durable."},
       {"TimeZone", "UTC", CheckTimeZone, "The zone in which times are written.", kReported},
+      {"transaction_deferrable", "off", CheckBool, "No effect: readers never fail."},
       {"transaction_isolation", "read committed", CheckIsolation,
        "The isolation level of this transaction."},
       {"transaction_read_only", "off", CheckBool, "Whether this transaction is read-only."},

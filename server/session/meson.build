@@ -14,6 +14,7 @@ session_dep = declare_dependency(
   link_with: static_library(
     'session',
     files(
+      'advisory_locks.cc',
       'alter_table.cc',
       'build_index.cc',
       'catalog_as_seen.cc',
@@ -41,6 +42,7 @@ session_dep = declare_dependency(
       'prepared_statement.cc',
       'query_protocol.cc',
       'reading.cc',
+      'row_locker.cc',
       'run_statement.cc',
       'search_path.cc',
       'session.cc',
@@ -53,8 +55,11 @@ session_dep = declare_dependency(
       'system_relations.cc',
       'table_locks.cc',
       'table_writer.cc',
+      'temporary_relations.cc',
       'transaction.cc',
+      'transaction_block.cc',
       'unbuilt.cc',
+      'upkeep.cc',
       'upserter.cc',
     ),
     dependencies: session_uses,

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "server/session/index_entries.h"
+#include "sql/dataflow/key_index.h"
 #include "sql/dataflow/stored_rows.h"
 
 namespace freshet {
@@ -96,6 +97,34 @@ bool PendingWrites::ShouldMergeLastTwo() const {
   const WriteSegment& older = segments_[segments_.size() - 2];
   const WriteSegment& newer = segments_.back();
   return older.rows < 2 * newer.rows && older.bytes + newer.bytes <= kMergeBytes;
+}
+
+void PendingWrites::Truncate(const Layout& layout, size_t rows) {
+  size_t kept = this->rows();
+  WriteSegment cut;
+  while (kept > rows) {
+    cut = std::move(segments_.back());
+    segments_.pop_back();
+    kept -= cut.rows;
+    bytes_ -= cut.bytes;
+  }
+  // Merging keeps changes in their order, so the rest of those to keep are the first of `cut`.
+  SegmentBuilder head(layout);
+  for (auto changes = cut.changes.begin(); kept < rows; ++changes) {
+    const size_t count = std::min(changes->size(), rows - kept);
+    head.Add(count == changes->size() ? std::move(*changes) : changes->Take(AllRows(count)));
+    kept += count;
+  }
+  for (WriteSegment& segment : head.Finish()) {
+    bytes_ += segment.bytes;
+    segments_.push_back(std::move(segment));
+  }
+}
+
+size_t PendingWrites::rows() const {
+  size_t rows = 0;
+  for (const WriteSegment& segment : segments_) rows += segment.rows;
+  return rows;
 }
 
 storage::KeyspaceView PendingWrites::Over(storage::KeyspaceView committed) const {

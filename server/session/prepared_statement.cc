@@ -4,6 +4,7 @@
 
 #include "server/session/known_settings.h"
 #include "server/session/reading.h"
+#include "server/session/row_locker.h"
 #include "sql/binder/binder.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/query/point_read.h"
@@ -49,6 +50,7 @@ CompiledPtr Optimize(BoundStatement bound, const CatalogPtr& catalog, bool use_i
   CompiledStatement compiled{catalog, std::move(bound)};
   for (Plan* plan : ExecutedPlans(compiled.bound)) {
     *plan = OptimizeQuery(std::move(*plan), use_indexes ? catalog.get() : nullptr);
+    compiled.locks_rows = compiled.locks_rows || LocksRows(*plan);
     for (const RelationId id : RelationsRead(*plan)) {
       if (catalog->Find(id)->kind == RelationKind::kIndex) compiled.indexes.push_back(id);
     }
@@ -82,6 +84,8 @@ const ast::Command* PreparedStatement::command() const {
 }
 
 bool PreparedStatement::EndsTransaction() const {
+  if (const auto* savepoint = std::get_if<ast::Savepoint>(command()))
+    return savepoint->action == ast::Savepoint::Action::kRollBackTo;
   return std::get_if<ast::Commit>(command()) != nullptr ||
          std::get_if<ast::Rollback>(command()) != nullptr;
 }

@@ -26,6 +26,7 @@ struct CompiledStatement {
 
   // Why the catalog's role may not run it. As in PostgreSQL, it may still prepare it.
   std::optional<SqlError> refusal;
+  bool locks_rows = false;  // It has FOR UPDATE or the like.
 };
 using CompiledPtr = std::shared_ptr<const CompiledStatement>;
 
@@ -55,7 +56,7 @@ class PreparedStatement {
 
   // Null for any other kind of statement. A command is never compiled.
   const ast::Command* command() const;
-  bool EndsTransaction() const;
+  bool EndsTransaction() const;  // Or the part of it since a savepoint.
 
   // Binds again if the catalog has changed. Throws if the result's columns would then differ,
   // since the client has been told of them.

@@ -9,6 +9,7 @@
 
 #include "server/connectors/source_scan.h"
 #include "server/coordinator/coordinator.h"
+#include "server/session/row_locker.h"
 #include "server/session/statement_environment.h"
 #include "server/session/system_relations.h"
 #include "sql/plan/expressions.h"
@@ -83,8 +84,10 @@ class RunningQuery final : public BatchStream {
         services_(context.services),
         output_(context.output),
         view_(context.view),
+        context_(context),
         environment_(context),
         parameters_(context.parameters.begin(), context.parameters.end()) {
+    PrepareRowLocks(plan, context);
     for (const RelationId id : RelationsRead(plan)) {
       CheckHealth(*view_.catalog->Find(id), context);
       stored_rows_.emplace(id, context.transaction.Rows(*view_.snapshot, id));
@@ -95,6 +98,9 @@ class RunningQuery final : public BatchStream {
         .eval = {parameters_, context.transaction.start_time(), &environment_},
         .cancel = &context.cancel,
         .budget = &services_.budget,
+        .lock_rows = [this](
+                         std::span<const RowLocking> lockings,
+                         const Batch& rows) { return LockSelectedRows(lockings, rows, context_); },
     };
     rows_ = OpenQuery(plan, query_);
   }
@@ -121,6 +127,7 @@ class RunningQuery final : public BatchStream {
   const Services& services_;
   ClientOutput& output_;
   ReadView view_;
+  StatementContext context_;  // Its parameters are not to be read.
   StatementEnvironment environment_;
   std::vector<Value> parameters_;
   std::map<RelationId, storage::KeyspaceView> stored_rows_;

@@ -14,6 +14,7 @@
 #include "server/session/job_control.h"
 #include "server/session/reading.h"
 #include "server/session/table_locks.h"
+#include "server/session/temporary_relations.h"
 #include "sql/catalog/index.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/plan/explain.h"
@@ -25,6 +26,13 @@ namespace {
 
 std::string DdlName(std::string_view verb, RelationKind kind) {
   return absl::AsciiStrToUpper(fmt::format("{} {}", verb, KindName(kind)));
+}
+
+// A read-only transaction may change the rows of a temporary table.
+template <typename Write>
+std::optional<std::string> IfPermanent(const Write& write, std::string_view command) {
+  if (write.table->temporary) return std::nullopt;
+  return std::string(command);
 }
 
 const Plan& PlanOf(const Relation& relation) {
@@ -150,6 +158,7 @@ class Runner {
 
  private:
   bool Lock(const BoundCreate& create) const {
+    if (!ProvideTemporarySchema(create.relation, context_)) return false;
     if (!LockForDefining(create.relation, context_)) return false;
     if (!create.parent) return true;
     return RestrictsWrites(create.relation) ? LockExclusively(*create.parent, context_)
@@ -175,9 +184,10 @@ class Runner {
 
 std::optional<std::string> WritingCommandName(const BoundStatement& bound) {
   if (const auto* insert = std::get_if<BoundInsert>(&bound))
-    return insert->copied ? "COPY FROM" : "INSERT";
-  if (std::holds_alternative<BoundUpdate>(bound)) return "UPDATE";
-  if (std::holds_alternative<BoundDelete>(bound)) return "DELETE";
+    return IfPermanent(*insert, insert->copied ? "COPY FROM" : "INSERT");
+  if (const auto* update = std::get_if<BoundUpdate>(&bound)) return IfPermanent(*update, "UPDATE");
+  if (const auto* deletion = std::get_if<BoundDelete>(&bound))
+    return IfPermanent(*deletion, "DELETE");
   if (const auto* create = std::get_if<BoundCreate>(&bound)) {
     return DdlName("CREATE", create->relation.kind);
   }

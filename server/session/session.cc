@@ -13,8 +13,12 @@
 #include "server/session/job_control.h"
 #include "server/session/known_settings.h"
 #include "server/session/reading.h"
+#include "server/session/row_locker.h"
 #include "server/session/run_statement.h"
 #include "server/session/search_path.h"
+#include "server/session/table_locks.h"
+#include "server/session/temporary_relations.h"
+#include "server/session/upkeep.h"
 
 namespace freshet {
 namespace {
@@ -41,6 +45,11 @@ SqlError NoTransaction() {
   return {SqlState::kNoActiveSqlTransaction, "there is no transaction in progress"};
 }
 
+SqlError OnlyInBlocks(std::string_view command) {
+  return {SqlState::kNoActiveSqlTransaction,
+          fmt::format("{} can only be used in transaction blocks", command)};
+}
+
 void CheckReadOnly(const BoundStatement& bound) {
   if (const std::optional<std::string> name = WritingCommandName(bound)) {
     throw SqlError(SqlState::kReadOnlySqlTransaction,
@@ -54,10 +63,11 @@ Session::Session(const Services& services, ClientLink& link, const CancelToken& 
     : services_(services),
       cancel_(cancel),
       state_{statements_, &portals_},
-      output_(link, state_.settings) {}
+      output_(link, state_.settings),
+      block_(services, state_) {}
 
 void Session::CheckRunnable(const PreparedStatement& statement) const {
-  if (status_ == Status::kFailed && !statement.EndsTransaction() && !statement.empty()) {
+  if (status() == Status::kFailed && !statement.EndsTransaction() && !statement.empty()) {
     throw SqlError(
         SqlState::kInFailedSqlTransaction,
         "current transaction is aborted, commands ignored until end of transaction block");
@@ -84,9 +94,10 @@ StatementResult Session::Execute(PreparedStatement& statement, std::span<const V
     if (!AreComplete(compiled->indexes, *context.view.snapshot))
       compiled = statement.CompileWithoutIndexes(context.view.catalog);
     if (state_.settings.read_only()) CheckReadOnly(compiled->bound);
-    if (std::optional<StatementResult> result = RunStatement(compiled, context)) {
-      return std::move(*result);
-    }
+    std::optional<StatementResult> result = compiled->locks_rows
+                                                ? RunLockingStatement(compiled, context)
+                                                : RunStatement(compiled, context);
+    if (result) return std::move(*result);
   }
 }
 
@@ -106,50 +117,43 @@ std::optional<StatementResult> Session::TryExecuteAtOnce(const PreparedStatement
 
 // DISCARD PLANS finds nothing to do: a plan depends on the catalog alone, and follows it.
 void Session::Discard(ast::Discard what) {
+  if (what == ast::Discard::kAll || what == ast::Discard::kTemporary)
+    DropTemporaryRelations(NewContext({}));
   if (what != ast::Discard::kAll) return;
+  state_.advisory_locks->UnlockAll();
   portals_.CloseAll();
   statements_.RemoveNamed();
   state_.settings.ResetAll();
 }
 
 void Session::FinishImplicit() {
-  if (status_ == Status::kIdle) CommitTransaction();
-}
-
-void Session::Fail() {
-  RollbackTransaction();
-  if (status_ == Status::kInBlock) status_ = Status::kFailed;
-}
-
-Transaction& Session::OpenTransaction() {
-  return transaction_ ? *transaction_ : transaction_.emplace(services_);
+  if (!block_.is_open()) block_.Commit();
 }
 
 StatementContext Session::NewContext(std::span<const Value> parameters) {
+  const Settings& settings = state_.settings;
   Transaction& transaction = OpenTransaction();
-  ReadView view = transaction.Read(state_.settings.repeatable_read());
+  if (settings.repeatable_read() && settings.Get(kTransactionIsolation) == "serializable")
+    transaction.MakeSerializable();
+  return ContextFor(transaction.Read(settings.repeatable_read()), parameters);
+}
+
+// For what is no query. A snapshot that is to be kept is taken after it, with what it waited for.
+StatementContext Session::NewCommandContext() {
+  if (OpenTransaction().has_read()) return NewContext({});
+  const SnapshotPtr newest = services_.coordinator.Current();
+  return ContextFor({newest, newest->catalog}, {});
+}
+
+StatementContext Session::ContextFor(ReadView view, std::span<const Value> parameters) {
+  Transaction& transaction = OpenTransaction();
+  transaction.locks().set_timeout(state_.settings.lock_timeout());
   view.catalog = catalog_as_seen_.Get(std::move(view.catalog), state_);
   return {services_, transaction, std::move(view), parameters, cancel_, output_, state_};
 }
 
-void Session::CommitTransaction() {
-  portals_.PrepareCommit();
-  if (transaction_) transaction_->Commit();
-  portals_.EndTransaction(/*committed=*/true);
-  transaction_.reset();
-  state_.settings.Commit();
-}
-
-void Session::RollbackTransaction() {
-  portals_.EndTransaction(/*committed=*/false);
-  transaction_.reset();
-  state_.settings.Rollback();
-}
-
 void Session::WarnOutsideBlock(std::string_view command) {
-  if (status_ != Status::kIdle || among_several_) return;
-  output_.Warn(SqlError(SqlState::kNoActiveSqlTransaction,
-                        fmt::format("{} can only be used in transaction blocks", command)));
+  if (!block_.is_open() && !among_several_) output_.Warn(OnlyInBlocks(command));
 }
 
 void Session::SetModes(const ast::TransactionModes& modes) {
@@ -159,35 +163,60 @@ void Session::SetModes(const ast::TransactionModes& modes) {
   if (modes.read_only) {
     ChangeSetting(kTransactionReadOnly, OnOrOff(*modes.read_only), /*local=*/true);
   }
+  if (modes.deferrable) {
+    ChangeSetting("transaction_deferrable", OnOrOff(*modes.deferrable), /*local=*/true);
+  }
 }
 
 void Session::ChangeSetting(std::string_view name, std::optional<std::string_view> value,
                             bool local) {
+  const std::string isolation(state_.settings.Get(kTransactionIsolation));
   freshet::ChangeSetting(services_, state_, OpenTransaction(), name, value, local);
+  if (block_.has_savepoints() && state_.settings.Get(kTransactionIsolation) != isolation) {
+    throw SqlError(SqlState::kActiveSqlTransaction,
+                   "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction");
+  }
 }
 
 StatementResult Session::Run(const ast::Begin& begin) {
-  if (status_ == Status::kInBlock) {
+  if (status() == Status::kInBlock) {
     output_.Warn(
         SqlError(SqlState::kActiveSqlTransaction, "there is already a transaction in progress"));
   }
   SetModes(begin.modes);
-  status_ = Status::kInBlock;
+  block_.Begin();
   return {.tag = begin.is_start ? "START TRANSACTION" : "BEGIN"};
 }
 
-StatementResult Session::Run(const ast::Commit& /*commit*/) {
-  if (status_ == Status::kFailed) return Run(ast::Rollback{});
-  if (status_ == Status::kIdle) output_.Warn(NoTransaction());
-  status_ = Status::kIdle;  // A commit that fails ends the block too.
-  CommitTransaction();
+StatementResult Session::Run(const ast::Commit& commit) {
+  if (status() == Status::kFailed) return Run(ast::Rollback{commit.chain});
+  if (!block_.is_open() && commit.chain) throw OnlyInBlocks("COMMIT AND CHAIN");
+  if (!block_.is_open()) output_.Warn(NoTransaction());
+  block_.Commit(commit.chain);
   return {.tag = "COMMIT"};
 }
 
-StatementResult Session::Run(const ast::Rollback& /*rollback*/) {
-  if (status_ == Status::kIdle) output_.Warn(NoTransaction());
-  status_ = Status::kIdle;
-  RollbackTransaction();
+StatementResult Session::Run(const ast::Rollback& rollback) {
+  if (!block_.is_open() && rollback.chain) throw OnlyInBlocks("ROLLBACK AND CHAIN");
+  if (!block_.is_open()) output_.Warn(NoTransaction());
+  block_.Rollback(rollback.chain);
+  return {.tag = "ROLLBACK"};
+}
+
+StatementResult Session::Run(const ast::Savepoint& savepoint) {
+  using Action = ast::Savepoint::Action;
+  if (savepoint.action == Action::kDefine) {
+    if (!block_.is_open()) throw OnlyInBlocks("SAVEPOINT");
+    block_.DefineSavepoint(savepoint.name);
+    return {.tag = "SAVEPOINT"};
+  }
+  if (savepoint.action == Action::kRelease) {
+    if (!block_.is_open()) throw OnlyInBlocks("RELEASE SAVEPOINT");
+    block_.Release(savepoint.name);
+    return {.tag = "RELEASE"};
+  }
+  if (!block_.is_open()) throw OnlyInBlocks("ROLLBACK TO SAVEPOINT");
+  block_.RollBackTo(savepoint.name);
   return {.tag = "ROLLBACK"};
 }
 
@@ -199,6 +228,10 @@ StatementResult Session::Run(const ast::SetTransaction& set) {
   }
   if (set.modes.isolation) {
     state_.settings.Set("default_transaction_isolation", IsolationName(*set.modes.isolation),
+                        /*local=*/false);
+  }
+  if (set.modes.deferrable) {
+    state_.settings.Set("default_transaction_deferrable", OnOrOff(*set.modes.deferrable),
                         /*local=*/false);
   }
   if (set.modes.read_only) {
@@ -250,29 +283,20 @@ StatementResult Session::Run(const ast::Show& show) {
   return TextResult("SHOW", columns);
 }
 
-StatementResult Session::Run(const ast::Savepoint& /*command*/) {
-  throw SqlError(SqlState::kFeatureNotSupported, "this command is not supported");
+StatementResult Session::Run(const ast::LockTables& lock) {
+  if (!block_.is_open() && !among_several_) throw OnlyInBlocks("LOCK TABLE");
+  while (!LockNamedTables(lock, NewCommandContext())) cancel_.ThrowIfCancelled();
+  return {.tag = "LOCK TABLE"};
 }
 
-StatementResult Session::Run(const ast::LockTables& /*command*/) {
-  throw SqlError(SqlState::kFeatureNotSupported, "this command is not supported");
-}
-
-StatementResult Session::Run(const ast::Upkeep& /*command*/) {
-  throw SqlError(SqlState::kFeatureNotSupported, "this command is not supported");
+StatementResult Session::Run(const ast::Upkeep& upkeep) {
+  if (upkeep.kind == ast::Upkeep::Kind::kVacuum && (block_.is_open() || among_several_))
+    throw SqlError(SqlState::kActiveSqlTransaction, "VACUUM cannot run inside a transaction block");
+  return RunUpkeep(upkeep, NewCommandContext());
 }
 
 StatementResult Session::Run(const ast::Flush& /*flush*/) {
-  Transaction& transaction = OpenTransaction();
-  ReadView view;
-  if (transaction.has_read()) {
-    view = transaction.Read(state_.settings.repeatable_read());
-  } else {
-    // FLUSH is no query: a snapshot that is to be kept is taken after it, with what it brought.
-    view.snapshot = services_.coordinator.Current();
-    view.catalog = view.snapshot->catalog;
-  }
-  FlushJobs({services_, transaction, std::move(view), {}, cancel_, output_, state_});
+  FlushJobs(NewCommandContext());
   return {.tag = "FLUSH"};
 }
 

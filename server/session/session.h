@@ -12,7 +12,7 @@
 #include "server/session/session_state.h"
 #include "server/session/statement_context.h"
 #include "server/session/statement_result.h"
-#include "server/session/transaction.h"
+#include "server/session/transaction_block.h"
 
 namespace freshet {
 
@@ -29,11 +29,11 @@ class Session {
   StatementTable& statements() { return statements_; }
   PortalTable& portals() { return portals_; }
 
-  pg::TransactionStatus status() const { return status_; }
-  bool in_transaction() const { return transaction_ || status_ != pg::TransactionStatus::kIdle; }
+  pg::TransactionStatus status() const { return block_.status(); }
+  bool in_transaction() const { return block_.has_transaction() || block_.is_open(); }
 
   // Whether ending the transaction may take time.
-  bool has_changes() const { return transaction_ && !transaction_->untouched(); }
+  bool has_changes() const { return block_.has_changes(); }
 
   // Throws 25P02 in a failed block, unless `statement` ends it.
   void CheckRunnable(const PreparedStatement& statement) const;
@@ -57,13 +57,14 @@ class Session {
   // Commits, unless a block is open.
   void FinishImplicit();
 
-  // Rolls back. A block stays failed until the client ends it.
-  void Fail();
+  // Rolls back, to the last savepoint if there is one. A block stays failed until the client ends
+  // it or names a savepoint.
+  void Fail() { block_.Fail(); }
 
  private:
-  Transaction& OpenTransaction();
-  void CommitTransaction();
-  void RollbackTransaction();
+  Transaction& OpenTransaction() { return block_.transaction(); }
+  StatementContext NewCommandContext();
+  StatementContext ContextFor(ReadView view, std::span<const Value> parameters);
   void WarnOutsideBlock(std::string_view command);
   void SetModes(const ast::TransactionModes& modes);
   void ChangeSetting(std::string_view name, std::optional<std::string_view> value, bool local);
@@ -87,9 +88,8 @@ class Session {
   SessionState state_;
   ClientOutput output_;
   CatalogAsSeen catalog_as_seen_;
-  std::optional<Transaction> transaction_;
+  TransactionBlock block_;
   PortalTable portals_;  // Their rows are read through the transaction.
-  pg::TransactionStatus status_ = pg::TransactionStatus::kIdle;
   bool among_several_ = false;
 };
 

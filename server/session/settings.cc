@@ -46,6 +46,7 @@ std::string CanonicalValue(std::string_view name, std::string_view value) {
 std::optional<std::string_view> TransactionDefault(std::string_view name) {
   if (name == kTransactionIsolation) return "default_transaction_isolation";
   if (name == kTransactionReadOnly) return "default_transaction_read_only";
+  if (name == "transaction_deferrable") return "default_transaction_deferrable";
   return std::nullopt;
 }
 
@@ -154,7 +155,8 @@ pg::Severity Settings::least_severity() const {
 void Settings::NoteChange() {
   may_need_report_ = true;
   ++version_;
-  repeatable_read_ = Find(kTransactionIsolation) == "repeatable read";
+  repeatable_read_ = Find(kTransactionIsolation) == "repeatable read" ||
+                     Find(kTransactionIsolation) == "serializable";
   read_only_ = Find(kTransactionReadOnly) == "on";
   statement_timeout_ = FindDuration("statement_timeout");
   lock_timeout_ = FindDuration("lock_timeout");

@@ -1,10 +1,14 @@
 #include "server/session/table_locks.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <string>
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "sql/binder/lookup.h"
+#include "sql/catalog/dependencies.h"
 #include "sql/catalog/index.h"
 #include "sql/catalog/keyspaces.h"
 
@@ -27,7 +31,41 @@ bool RulesAreCurrent(const Relation& table, const StatementContext& context) {
   return false;
 }
 
+bool IsLockable(const Relation& relation) {
+  return relation.kind == RelationKind::kTable || relation.kind == RelationKind::kView;
+}
+
+void LockAsAsked(const Relation& relation, const ast::LockTables& lock,
+                 const StatementContext& context) {
+  LockSet& locks = context.transaction.locks();
+  if (!lock.nowait) {
+    locks.LockWholeTable(relation.id, lock.mode, context.cancel);
+  } else if (!locks.TryLockWholeTable(relation.id, lock.mode)) {
+    throw SqlError(SqlState::kLockNotAvailable,
+                   fmt::format("could not obtain lock on relation \"{}\"", relation.name));
+  }
+}
+
 }  // namespace
+
+bool LockNamedTables(const ast::LockTables& lock, const StatementContext& context) {
+  const Catalog& catalog = *context.view.catalog;
+  for (const ast::QualifiedName& name : lock.tables) {
+    const RelationPtr named = ResolveRelation(name, catalog);
+    if (!IsLockable(*named)) {
+      throw SqlError(SqlState::kWrongObjectType,
+                     fmt::format("cannot lock relation \"{}\"", named->name))
+          .WithDetail(
+              fmt::format("This operation is not supported for {}s.", KindName(named->kind)));
+    }
+    for (const RelationId id : WithInputs({named->id}, catalog)) {
+      const RelationPtr relation = catalog.Find(id);
+      if (IsLockable(*relation)) LockAsAsked(*relation, lock, context);
+    }
+  }
+  return context.transaction.keeps_snapshot() ||
+         context.services.coordinator.Current()->catalog == context.view.snapshot->catalog;
+}
 
 bool LockForWriting(const Relation& table, const StatementContext& context) {
   const bool is_new = context.transaction.locks().ShareTable(table.id, context.cancel);

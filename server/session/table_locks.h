@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "server/session/statement_context.h"
+#include "sql/ast/command.h"
 
 namespace freshet {
 
@@ -19,6 +20,9 @@ namespace freshet {
 // Shares the schema of a new relation and the tables that it reads, so that none is altered as if
 // that relation did not exist.
 [[nodiscard]] bool LockForDefining(const Relation& relation, const StatementContext& context);
+
+// LOCK TABLE. A view stands for its tables too. False if the names must be resolved again.
+[[nodiscard]] bool LockNamedTables(const ast::LockTables& lock, const StatementContext& context);
 
 // Throws 40001 if the transaction's snapshot lacks something that now depends on `relation`.
 void CheckDependentsAreKnown(const Relation& relation, const StatementContext& context);

@@ -26,7 +26,7 @@ class TableWriter {
   // saw them. If not, write nothing more and run the statement again on the newest version. Its
   // locks are kept, so those rows cannot change a second time. Under REPEATABLE READ that is the
   // error 40001 instead.
-  bool LockOldRows(const Batch& rows);
+  bool LockOldRows(const Batch& rows, LockMode mode = LockMode::kForUpdate);
   bool stale() const { return stale_; }
 
   // Old rows are locked and current.

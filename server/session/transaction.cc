@@ -11,6 +11,7 @@
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/part_oids.h"
+#include "sql/catalog/temporary.h"
 #include "sql/types/wall_time.h"
 
 namespace freshet {
@@ -23,6 +24,20 @@ RelationId SubjectOf(const CatalogChange& change) {
 
 RelationPtr Numbered(const RelationPtr& relation, const Services& services) {
   return WithNumberedParts(relation, [&services] { return services.coordinator.NewRelationId(); });
+}
+
+// Those that were created ON COMMIT DROP.
+void DropTablesOfTransaction(Transaction& transaction) {
+  std::vector<RelationId> tables;
+  for (const CatalogChange& change : transaction.catalog_changes()) {
+    const auto* added = std::get_if<AddRelation>(&change);
+    if (added != nullptr && added->relation->on_commit == OnCommit::kDrop)
+      tables.push_back(added->relation->id);
+  }
+  for (const RelationId table : tables) {
+    for (const CatalogChange& removal : RemovalWithDependents(table, *transaction.catalog()))
+      transaction.Remove(SubjectOf(removal));
+  }
 }
 
 }  // namespace
@@ -44,8 +59,9 @@ ReadView Transaction::Read(bool repeatable) {
   has_read_ = true;
 
   if (snapshot->catalog != base_catalog_) {
-    own_catalog_ = snapshot->catalog;
-    if (!catalog_changes_.empty()) {
+    if (catalog_changes_.empty()) {
+      own_catalog_ = snapshot->catalog;
+    } else {
       auto rebased = std::make_shared<Catalog>(*snapshot->catalog);
       for (const CatalogChange& change : catalog_changes_) rebased->Apply(change);
       own_catalog_ = std::move(rebased);
@@ -56,6 +72,11 @@ ReadView Transaction::Read(bool repeatable) {
 }
 
 storage::KeyspaceView Transaction::Rows(const Snapshot& snapshot, RelationId relation) {
+  NoteRead(relation);
+  return LockedRows(snapshot, relation);
+}
+
+storage::KeyspaceView Transaction::LockedRows(const Snapshot& snapshot, RelationId relation) {
   storage::KeyspaceView committed = snapshot.version->Keyspace(RowsKeyspace(relation));
   if (writes_.empty()) return committed;
   if (const auto own = writes_.find(relation); own != writes_.end())
@@ -68,13 +89,83 @@ storage::KeyspaceView Transaction::Rows(const Snapshot& snapshot, RelationId rel
   return own->second.OverIndex(*index, std::move(committed));
 }
 
+void Transaction::NoteRead(RelationId relation) {
+  if (serializable_) read_.insert(relation);
+}
+
+// A view or an index changes only when one of its tables does, or one of its sources.
+std::vector<RelationId> Transaction::TablesRead() const {
+  std::vector<RelationId> tables;
+  const Catalog& seen = *base_catalog_;
+  for (const RelationId id : WithInputs(WithInputs(read_, *own_catalog_), seen)) {
+    const RelationPtr relation = seen.Find(id);
+    if (relation != nullptr && relation->kind == RelationKind::kTable) tables.push_back(id);
+  }
+  return tables;
+}
+
+Transaction::Mark Transaction::SetMark() {
+  has_marks_ = true;
+  marked_changes_ = catalog_changes_.size();
+  return {undo_.size(), locks_.size(), catalog_changes_.size(), base_catalog_, own_catalog_};
+}
+
+void Transaction::UndoChanges(const Mark& mark) {
+  // Only the oldest cut of each table is made, however many statements wrote it.
+  std::map<RelationId, Undo> cuts;
+  for (; undo_.size() > mark.undo_count; undo_.pop_back()) {
+    Undo& undo = undo_.back();
+    const RelationId table = undo.table->id;
+    if (undo.whole) {
+      undo_bytes_ -= undo.whole->bytes();
+      writes_[table] = std::move(*undo.whole);
+      cuts.erase(table);
+    } else {
+      cuts[table] = std::move(undo);
+    }
+  }
+  for (const auto& [table, cut] : cuts) {
+    if (cut.rows == 0) {
+      writes_.erase(table);
+    } else {
+      writes_.at(table).Truncate(cut.table->layout, cut.rows);
+    }
+  }
+
+  marked_changes_ = mark.change_count;
+  if (catalog_changes_.size() == mark.change_count) return;
+  for (; catalog_changes_.size() > mark.change_count; catalog_changes_.pop_back())
+    Discard(catalog_changes_.back());
+  // Without changes of its own, the transaction sees the catalog that it last read.
+  if (!catalog_changes_.empty()) base_catalog_ = mark.base_catalog;
+  own_catalog_ = catalog_changes_.empty() ? base_catalog_ : mark.own_catalog;
+}
+
+void Transaction::ForgetMarks() {
+  has_marks_ = false;
+  marked_changes_ = 0;
+  undo_.clear();
+  undo_bytes_ = 0;
+}
+
+// Due before the table's pending writes are dropped or widened.
+void Transaction::KeepForUndo(RelationPtr table) {
+  if (!has_marks_ || table == nullptr) return;
+  const auto own = writes_.find(table->id);
+  if (own == writes_.end()) return;
+  undo_.push_back({.table = std::move(table), .whole = own->second});
+  undo_bytes_ += own->second.bytes();
+}
+
 void Transaction::AddWrites(const Relation& table, std::vector<WriteSegment> segments) {
+  if (has_marks_ && !segments.empty())
+    undo_.push_back({own_catalog_->Find(table.id), writes_[table.id].rows()});
   for (WriteSegment& segment : segments) writes_[table.id].Add(table.layout, std::move(segment));
   Reserve(0);
 }
 
 void Transaction::Reserve(size_t statement_bytes) {
-  size_t bytes = statement_bytes + locks_.bytes();
+  size_t bytes = statement_bytes + locks_.bytes() + undo_bytes_ + undo_.capacity() * sizeof(Undo);
   for (const auto& [table, writes] : writes_) bytes += writes.bytes();
   if (memory_.TryResize(bytes)) return;
   throw SqlError(SqlState::kOutOfMemory, "out of memory")
@@ -92,18 +183,24 @@ void Transaction::Replace(const RelationPtr& before, const RelationPtr& after) {
   const RelationPtr numbered = Numbered(after, services_);
   ApplyToOwnCatalog(ReplaceRelation{before, numbered});
   catalog_changes_.emplace_back(ReplaceRelation{before, numbered});
+  if (after->layout.types.size() == before->layout.types.size()) return;
+  KeepForUndo(before);
   if (const auto own = writes_.find(after->id); own != writes_.end())
     own->second.Widen(after->layout);
 }
 
 void Transaction::Remove(RelationId relation) {
+  RelationPtr removed = own_catalog_->Find(relation);
   ApplyToOwnCatalog(RemoveRelation{relation});
+  KeepForUndo(std::move(removed));
   writes_.erase(relation);
 
   const auto concerns = [&](const CatalogChange& change) { return SubjectOf(change) == relation; };
   const auto first = std::ranges::find_if(catalog_changes_, concerns);
-  const bool is_own =
-      first != catalog_changes_.end() && std::holds_alternative<AddRelation>(*first);
+  // What a savepoint may bring back must stay, with its job.
+  const bool is_own = first != catalog_changes_.end() &&
+                      std::holds_alternative<AddRelation>(*first) &&
+                      first - catalog_changes_.begin() >= static_cast<ptrdiff_t>(marked_changes_);
   // A table that had a column of a type for a while could not be defined again without that type.
   const auto needs = [&](const CatalogChange& change) {
     const RelationPtr defined = DefinedBy(change);
@@ -120,10 +217,21 @@ void Transaction::Remove(RelationId relation) {
 }
 
 void Transaction::Commit() {
+  ForgetMarks();
+  DropTablesOfTransaction(*this);
+  // Such a table is empty between transactions, so its pending writes are all of its rows.
+  std::erase_if(writes_, [this](const auto& entry) {
+    const RelationPtr table = own_catalog_->Find(entry.first);
+    return table != nullptr && table->on_commit == OnCommit::kDeleteRows;
+  });
   if (writes_.empty() && catalog_changes_.empty()) return;
-  kept_snapshot_.reset();
 
   CommitRequest request{.catalog_changes = catalog_changes_};
+  if (!read_.empty()) {
+    request.read = TablesRead();
+    request.read_at = kept_snapshot_->commits;
+  }
+  kept_snapshot_.reset();
   for (auto& [table, writes] : writes_) request.writes.emplace(table, writes.Take());
   PendingRequest commit;
   services_.coordinator.Submit(std::move(request), commit.completion());

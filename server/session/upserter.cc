@@ -50,6 +50,7 @@ Column NumberColumn(std::span<const uint32_t> numbers) {
 Upserter::Upserter(const Relation& table, const BoundConflict& conflict, TableWriter& writer,
                    const StatementContext& context)
     : table_(table), conflict_(conflict), writer_(writer), context_(context) {
+  context.transaction.NoteRead(table.id);  // A row that DO NOTHING meets is not locked.
   for (const KeyGuard& guard : writer.guards())
     keys_.push_back({&guard, std::ranges::count(conflict.arbiters, guard.id()) > 0});
 }

@@ -7,12 +7,14 @@
 #include <set>
 #include <utility>
 
+#include "sql/binder/bind_locking.h"
 #include "sql/binder/bind_query.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/maintainable.h"
 #include "sql/binder/mentions.h"
 #include "sql/binder/table_definer.h"
 #include "sql/binder/type_names.h"
+#include "sql/catalog/temporary.h"
 #include "sql/parser/errors.h"
 #include "sql/parser/spelling.h"
 #include "sql/parser/text_limits.h"
@@ -20,8 +22,23 @@
 namespace freshet {
 namespace {
 
+void MakeTemporary(Relation& relation, const Catalog& catalog) {
+  const std::string& own_schema = catalog.viewpoint().temporary_schema;
+  if (relation.schema != kTemporarySchema && relation.schema != own_schema) {
+    throw SqlError(SqlState::kInvalidTableDefinition,
+                   "cannot create relations in temporary schemas of other sessions");
+  }
+  if (relation.kind == RelationKind::kMaterializedView || relation.kind == RelationKind::kSource ||
+      relation.kind == RelationKind::kSink) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   fmt::format("a temporary {} is not supported", KindName(relation.kind)));
+  }
+  relation.schema = own_schema;
+  relation.temporary = true;
+}
+
 Relation BeginDefinition(const ast::QualifiedName& name, RelationKind kind, BindContext& context) {
-  CheckSchemaExists(name, context.catalog);
+  if (!IsTemporarySchema(name.schema)) CheckSchemaExists(name, context.catalog);
   const std::optional<std::string> schema =
       name.schema.empty() ? CurrentSchema(context.catalog) : name.schema;
   if (!schema) {
@@ -35,7 +52,34 @@ Relation BeginDefinition(const ast::QualifiedName& name, RelationKind kind, Bind
   }
   // The rows of CREATE TABLE AS are the only part of a definition that is run at once.
   if (kind != RelationKind::kTable) context.parameters.Forbid();
-  return {.kind = kind, .schema = *schema, .name = name.name};
+  Relation relation{.kind = kind, .schema = *schema, .name = name.name};
+  if (IsTemporarySchema(*schema)) MakeTemporary(relation, context.catalog);
+  return relation;
+}
+
+void SetOnCommit(Relation& table, std::optional<ast::OnCommit> on_commit) {
+  if (on_commit && !table.temporary) {
+    throw SqlError(SqlState::kInvalidTableDefinition,
+                   "ON COMMIT can only be used on temporary tables");
+  }
+  if (on_commit == ast::OnCommit::kDrop) table.on_commit = OnCommit::kDrop;
+  if (on_commit == ast::OnCommit::kDeleteRows) table.on_commit = OnCommit::kDeleteRows;
+}
+
+// A view of something temporary is temporary too.
+void InheritLifetime(Relation& view, const ast::QualifiedName& name, const Catalog& catalog) {
+  const auto is_temporary = [&](RelationId input) { return catalog.Find(input)->temporary; };
+  if (view.temporary || std::ranges::none_of(view.depends_on, is_temporary)) return;
+  if (view.kind != RelationKind::kView) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   fmt::format("{}s must not use temporary tables or views", KindName(view.kind)));
+  }
+  if (!name.schema.empty()) {
+    throw SqlError(SqlState::kInvalidTableDefinition,
+                   "cannot create temporary relation in non-temporary schema");
+  }
+  view.schema = kTemporarySchema;
+  MakeTemporary(view, catalog);
 }
 
 void AddPlainColumns(Relation& relation, std::span<const ast::ColumnDefinition> columns,
@@ -121,6 +165,7 @@ void DefineByQuery(Relation& relation, const ast::Query& written, std::span<cons
                    BindContext& context) {
   BoundQuery query = BindQuery(written, context);
   AddColumnsOfQuery(relation, query, names);
+  RefuseRowLocks(query.plan, relation.kind);
   if (relation.kind != RelationKind::kView) CheckMaintainable(query.plan, relation.kind);
   relation.plan = std::move(query.plan);
   relation.depends_on.assign(context.relations_read.begin(), context.relations_read.end());
@@ -177,6 +222,8 @@ RelationKind KindOf(ast::ObjectKind kind) {
       return RelationKind::kIndex;
     case ast::ObjectKind::kType:
       return RelationKind::kType;
+    case ast::ObjectKind::kSequence:
+      return RelationKind::kSequence;
     case ast::ObjectKind::kSchema:
       return RelationKind::kSchema;
     case ast::ObjectKind::kTable:
@@ -200,6 +247,7 @@ BoundCreate BindCreate(const ast::CreateTable& create, BindContext& context) {
   context.parameters.Forbid();
   BoundCreate bound{BeginDefinition(create.name, RelationKind::kTable, context),
                     create.if_not_exists};
+  SetOnCommit(bound.relation, create.on_commit);
   TableDefiner(bound.relation, bound.indexes, context).Create(create.elements);
   return bound;
 }
@@ -208,6 +256,7 @@ BoundCreateAs BindCreate(const ast::CreateTableAs& create, BindContext& context)
   Relation table = BeginDefinition(create.name, RelationKind::kTable, context);
   BoundQuery query = BindQuery(create.query, context);
   AddColumnsOfQuery(table, query, create.columns);
+  SetOnCommit(table, create.on_commit);
   AddRowId(table);
   BoundCreateAs bound{{std::move(table), create.if_not_exists}};
   if (create.with_data) bound.rows = std::move(query.plan);
@@ -256,6 +305,7 @@ BoundCreate BindCreate(const ast::CreateView& create, BindContext& context) {
       create.materialized ? RelationKind::kMaterializedView : RelationKind::kView;
   Relation view = BeginDefinition(create.name, kind, context);
   DefineByQuery(view, create.query, create.columns, context);
+  InheritLifetime(view, create.name, context.catalog);
   view.sql = create.query_text;
   view.mentions = FindMentions(view.sql, context.catalog);
   return {std::move(view), create.if_not_exists};
@@ -264,6 +314,7 @@ BoundCreate BindCreate(const ast::CreateView& create, BindContext& context) {
 BoundCreate BindCreate(const ast::CreateSink& create, BindContext& context) {
   Relation sink = BeginDefinition(create.name, RelationKind::kSink, context);
   DefineByQuery(sink, create.query, {}, context);
+  InheritLifetime(sink, create.name, context.catalog);
   sink.sql = create.query_text;
   sink.mentions = FindMentions(sink.sql, context.catalog);
   sink.options = CollectOptions(create.options);

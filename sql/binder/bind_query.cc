@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sql/binder/bind_expr.h"
+#include "sql/binder/bind_locking.h"
 #include "sql/binder/bind_select.h"
 #include "sql/binder/bind_with.h"
 #include "sql/binder/ordering.h"
@@ -88,6 +89,7 @@ BoundQuery BindQuery(const ast::Query& query, BindContext& context) {
 }
 
 Projection BindOpenQuery(const ast::Query& query, BindContext& context) {
+  CheckBodyIsLockable(query);
   WithClause with(query.with, context, query.recursive);
   Projection projection = std::visit(BodyBinder{query, context}, query.body);
   projection.input = std::move(with).Wrap(std::move(projection.input));

@@ -7,6 +7,7 @@
 #include "sql/binder/bind_column.h"
 #include "sql/binder/bind_expr.h"
 #include "sql/binder/bind_from.h"
+#include "sql/binder/bind_locking.h"
 #include "sql/binder/bind_row.h"
 #include "sql/binder/column_name.h"
 #include "sql/binder/grouping.h"
@@ -155,6 +156,7 @@ Projection BindSelect(const ast::Select& select, const ast::Query& query, BindCo
   std::vector<SortKey> sort_keys = BindSortKeys(query.order_by, projection, site);
   const std::vector<uint32_t> distinct_on =
       BindDistinctOn(select.distinct_on, sort_keys, projection, site);
+  std::vector<RowLocking> locking = BindLocking(query, from.scope, calls, projection, context);
 
   RefuseRecursiveAggregates(select, query.position, site);
   if (!select.group_by.empty() || having || !calls.aggregates.empty()) {
@@ -165,7 +167,8 @@ Projection BindSelect(const ast::Select& select, const ast::Query& query, BindCo
     projection = RemoveDuplicates(std::move(projection), query.position, context.parameters);
   }
   if (!distinct_on.empty()) KeepFirstRows(distinct_on, sort_keys, projection);
-  return SortAndLimit(std::move(projection), std::move(sort_keys), query, from.scope, context);
+  return SortAndLimit(std::move(projection), std::move(sort_keys), query, from.scope, context,
+                      std::move(locking));
 }
 
 }  // namespace freshet

@@ -34,7 +34,8 @@ std::vector<Expr> PeelProjects(Plan& plan, ExpansionBudget& expansion) {
 bool KeepsEmptiness(const Plan& plan) {
   if (const auto* aggregate = std::get_if<Aggregate>(&plan.node)) return !aggregate->keys.empty();
   if (const auto* limit = std::get_if<Limit>(&plan.node)) {
-    return !limit->offset && limit->count && FoldConstants(*limit->count) == MakeBigint(1);
+    return limit->locking.empty() && !limit->offset && limit->count &&
+           FoldConstants(*limit->count) == MakeBigint(1);
   }
   return Is<Project>(plan) || Is<Sort>(plan) || Is<Window>(plan);
 }

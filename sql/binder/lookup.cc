@@ -6,6 +6,7 @@
 
 #include "sql/binder/database_names.h"
 #include "sql/binder/nearest_name.h"
+#include "sql/catalog/temporary.h"
 #include "sql/types/sql_error.h"
 
 namespace freshet {
@@ -14,6 +15,11 @@ namespace {
 bool HasRows(const Relation& relation) {
   return relation.kind != RelationKind::kIndex && relation.kind != RelationKind::kType &&
          relation.kind != RelationKind::kSchema;
+}
+
+RelationPtr FindIn(std::string_view schema, std::string_view name, const Catalog& catalog) {
+  RelationPtr found = catalog.Find(schema, name);
+  return found != nullptr && BelongsToAnotherSession(*found, catalog) ? nullptr : found;
 }
 
 }  // namespace
@@ -44,12 +50,15 @@ bool MayBeBuiltIn(const ast::QualifiedName& name) {
 
 RelationPtr FindRelation(const ast::QualifiedName& name, const Catalog& catalog) {
   CheckDatabase(name, catalog);
-  if (!name.schema.empty()) return catalog.Find(name.schema, name.name);
+  if (!name.schema.empty()) return FindIn(name.schema, name.name, catalog);
+  if (std::ranges::count(catalog.search_path(), kTemporarySchema) == 0) {
+    if (RelationPtr relation = FindIn(kTemporarySchema, name.name, catalog)) return relation;
+  }
   if (std::ranges::count(catalog.search_path(), "pg_catalog") == 0) {
     if (RelationPtr relation = catalog.Find("pg_catalog", name.name)) return relation;
   }
   for (const std::string& schema : catalog.search_path()) {
-    if (RelationPtr relation = catalog.Find(schema, name.name)) return relation;
+    if (RelationPtr relation = FindIn(schema, name.name, catalog)) return relation;
   }
   return nullptr;
 }
@@ -62,6 +71,7 @@ std::optional<Type> FindDeclaredType(const ast::QualifiedName& name, const Catal
 
 std::optional<std::string> CurrentSchema(const Catalog& catalog) {
   for (const std::string& schema : catalog.search_path()) {
+    if (schema == kTemporarySchema) return catalog.viewpoint().temporary_schema;
     if (catalog.HasSchema(schema)) return schema;
   }
   return std::nullopt;
@@ -77,8 +87,14 @@ RelationPtr ResolveRelation(const ast::QualifiedName& name, const Catalog& catal
         fmt::format("\"{}\" is {}", name.name, is_index ? "an index" : "a composite type"))
         .At(name.position);
   }
+  if (found == nullptr && IsTemporarySchema(name.schema) && catalog.Find(name.schema, name.name)) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "cannot access temporary tables of other sessions")
+        .At(name.position);
+  }
   NearestName nearest(name.name);
   for (const auto& [id, relation] : catalog.relations()) {
+    if (BelongsToAnotherSession(*relation, catalog)) continue;
     if (!HasRows(*relation)) continue;
     const bool is_on_path = FindRelation({.name = relation->name}, catalog) == relation;
     nearest.Consider(relation->name,

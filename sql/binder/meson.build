@@ -18,6 +18,7 @@ binder_dep = declare_dependency(
       'bind_from.cc',
       'bind_index.cc',
       'bind_insert.cc',
+      'bind_locking.cc',
       'bind_query.cc',
       'bind_row.cc',
       'bind_select.cc',

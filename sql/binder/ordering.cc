@@ -101,6 +101,17 @@ Plan PlanOrderAndBounds(Plan rows, TopN top, BindContext& context) {
   return MakeLimit(std::move(rows), std::move(top.count), std::move(top.offset));
 }
 
+Plan PlanLockedRows(Plan rows, TopN top, std::vector<RowLocking> locking) {
+  if (NeedsRows(top.count) || NeedsRows(top.offset)) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "a locking clause is not supported with a subquery in LIMIT or OFFSET");
+  }
+  if (!top.order.empty()) rows = MakeSort(std::move(rows), std::move(top.order));
+  rows = MakeLimit(std::move(rows), std::move(top.count), std::move(top.offset));
+  std::get<Limit>(rows.node).locking = std::move(locking);
+  return rows;
+}
+
 }  // namespace
 
 std::vector<SortKey> BindSortKeys(std::span<const ast::OrderItem> items, Projection& projection,
@@ -152,16 +163,21 @@ void KeepFirstRows(std::span<const uint32_t> distinct, std::span<const SortKey> 
 }
 
 Projection SortAndLimit(Projection projection, std::vector<SortKey> keys, const ast::Query& query,
-                        const Scope& scope, BindContext& context) {
+                        const Scope& scope, BindContext& context, std::vector<RowLocking> locking) {
   std::optional<Expr> offset = BindRowCount(query.offset, {context, scope, "OFFSET"});
   std::optional<Expr> count = BindRowCount(query.limit, {context, scope, "LIMIT"});
-  if (keys.empty() && !count && !offset) return projection;
+  if (keys.empty() && !count && !offset && locking.empty()) return projection;
 
   ComputeOutputs(projection);
   for (SortKey& key : keys) key.column = ComputedColumn(projection, key.column);
   TopN top{.order = std::move(keys), .count = std::move(count), .offset = std::move(offset)};
   if (query.with_ties) top.ranking = WindowFunction::kRank;
-  projection.input = PlanOrderAndBounds(std::move(projection.input), std::move(top), context);
+  for (RowLocking& table : locking) {
+    for (uint32_t& column : table.key) column = ComputedColumn(projection, column);
+  }
+  Plan& rows = projection.input;
+  rows = locking.empty() ? PlanOrderAndBounds(std::move(rows), std::move(top), context)
+                         : PlanLockedRows(std::move(rows), std::move(top), std::move(locking));
   projection.outputs.erase(projection.outputs.begin() + std::ssize(projection.names),
                            projection.outputs.end());
   return projection;

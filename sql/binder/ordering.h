@@ -25,6 +25,7 @@ void KeepFirstRows(std::span<const uint32_t> distinct, std::span<const SortKey> 
 // Sorts by `keys`, applies the query's LIMIT and OFFSET, and drops the outputs without a name.
 // `scope` only serves the error for a limit that names a column.
 Projection SortAndLimit(Projection projection, std::vector<SortKey> keys, const ast::Query& query,
-                        const Scope& scope, BindContext& context);
+                        const Scope& scope, BindContext& context,
+                        std::vector<RowLocking> locking = {});
 
 }  // namespace freshet

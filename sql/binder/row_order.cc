@@ -9,6 +9,7 @@
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/plan/build.h"
+#include "sql/types/sql_error.h"
 
 namespace freshet {
 namespace {
@@ -82,6 +83,10 @@ void CollectInInputOrder(Plan& groups) {
 
 Plan LimitAsTopN(Plan limit) {
   auto& [count, offset, locking] = std::get<Limit>(limit.node);
+  if (!locking.empty()) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "a locking clause is not supported in a correlated subquery");
+  }
   TopN top{.order = ExposeOrder(limit.inputs[0]),
            .count = std::move(count),
            .offset = std::move(offset)};

@@ -57,7 +57,9 @@ class PlanComparer {
     return a.keys == b.keys && std::ranges::equal(a.calls, b.calls, IsSameAggregate);
   }
   static bool SameNode(const Sort& a, const Sort& b) { return a.keys == b.keys; }
-  static bool SameNode(const Limit& a, const Limit& b) { return a.count == b.count; }
+  static bool SameNode(const Limit& a, const Limit& b) {
+    return a.count == b.count && a.locking.empty() && b.locking.empty();
+  }
   static bool SameNode(const Window& a, const Window& b) {
     return a.partition == b.partition && a.order == b.order &&
            std::ranges::equal(a.calls, b.calls, IsSameWindowCall);

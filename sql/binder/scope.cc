@@ -35,6 +35,7 @@ Scope Scope::OfRelation(const Relation& relation) {
   }
   scope.ranges_.push_back(
       {.schema = relation.schema, .name = relation.name, .columns = scope.columns_});
+  scope.members_.push_back({relation.id, relation.name});
   // A table has no key yet while its generated columns are bound.
   if (relation.kind == RelationKind::kTable && !relation.layout.key.empty()) {
     scope.keyed_tables_.push_back({0, scope.width_, relation.layout.key});
@@ -77,6 +78,8 @@ void Scope::Rename(const ast::Alias& alias) {
   const bool is_scalar = ranges_.size() == 1 && ranges_.front().is_scalar;
   std::optional<ScopeColumn> key_column;
   if (ranges_.size() == 1) key_column = std::move(ranges_.front().key_column);
+  if (ranges_.size() == 1 && members_.size() == 1 && !ranges_.front().schema.empty())
+    members_.front().name = alias.name.text;
   ranges_.clear();
   ranges_.push_back({.name = alias.name.text,
                      .hidden_name = std::move(hidden_name),
@@ -108,6 +111,10 @@ void Scope::Append(Scope right) {
     for (uint32_t& column : table.key) column += width_;
     keyed_tables_.push_back({table.begin + width_, table.end + width_, std::move(table.key)});
   }
+  for (Member& member : right.members_) {
+    member.begin += width_;
+    members_.push_back(std::move(member));
+  }
   width_ += right.width_;
 }
 
@@ -115,6 +122,7 @@ void Scope::MarkPadded() {
   const ScopeColumn witness{"", MakeColumn(width_, TypeId::kBool)};
   const auto has_key = [](const Range& range) { return range.key_column.has_value(); };
   if (!std::ranges::all_of(ranges_, has_key)) ++width_;
+  for (Member& member : members_) member.may_be_padding = true;
   for (Range& range : ranges_) {
     range.may_be_padding = true;
     if (!range.key_column) range.key_column = witness;

@@ -9,6 +9,7 @@
 
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/postgres_catalogs.h"
+#include "sql/catalog/temporary.h"
 #include "sql/types/sql_error.h"
 #include "storage/runtime/check.h"
 
@@ -138,6 +139,12 @@ RelationPtr Catalog::Find(RelationId id) const {
 }
 
 RelationPtr Catalog::Find(std::string_view schema, std::string_view name) const {
+  // What is in no schema is a schema itself.
+  std::string_view& schema_name = schema.empty() ? name : schema;
+  if (schema_name == kTemporarySchema) {
+    if (viewpoint_.temporary_schema.empty()) return nullptr;
+    schema_name = viewpoint_.temporary_schema;
+  }
   NameKey key{NameSpace::kSchemaObjects, viewpoint_.database, schema, name};
   if (RelationPtr own = contents_->Find(key)) return own;
   std::get<RelationId>(key) = kEveryDatabase;
@@ -227,6 +234,7 @@ void Catalog::Add(const RelationPtr& relation) {
   CheckNameIsFree(*relation);
   FRESHET_CHECK(!contents_->by_id.contains(relation->id), "the id of {} is taken", relation->name);
   CheckDependenciesExist(*this, *relation);
+  CheckLifetime(*relation, *this);
   for (const RelationId input : relation->depends_on) {
     FRESHET_CHECK(DependencyOrder()(Find(input), relation), "{} depends on a later relation",
                   relation->name);
@@ -249,6 +257,8 @@ void Catalog::Replace(const ReplaceRelation& change) {
   }
   CheckNameIsFree(*after);
   CheckDependenciesExist(*this, *after);
+  CheckStaysInPlace(*before, *after);
+  CheckLifetime(*after, *this);
   Contents& contents = Change();
   contents.by_id[after->id] = after;
   contents.by_name.erase(KeyOf(*before));

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "sql/catalog/temporary.h"
 #include "sql/plan/expressions.h"
 
 namespace freshet {
@@ -77,6 +78,20 @@ void UpdateDependencies(Relation& relation, const Catalog& catalog) {
     if (input == nullptr || input->kind != RelationKind::kType) ids.insert(id);
   }
   relation.depends_on.assign(ids.begin(), ids.end());
+  if (IsTemporarySchema(relation.schema)) relation.temporary = true;
+}
+
+std::set<RelationId> WithInputs(std::set<RelationId> relations, const Catalog& catalog) {
+  std::vector<RelationId> unvisited(relations.begin(), relations.end());
+  while (!unvisited.empty()) {
+    const RelationPtr relation = catalog.Find(unvisited.back());
+    unvisited.pop_back();
+    if (relation == nullptr || !relation->plan) continue;
+    for (const RelationId input : relation->depends_on) {
+      if (relations.insert(input).second) unvisited.push_back(input);
+    }
+  }
+  return relations;
 }
 
 RelationPtr DefinedBy(const CatalogChange& change) {

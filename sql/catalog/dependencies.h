@@ -1,6 +1,7 @@
 // What a definition needs beside the relations that it names, and how messages speak of it.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,5 +31,8 @@ SqlError NameTaken(const Relation& relation, const Relation& holder);
 
 // As in "materialized view sales.revenue". A name that is not a plain identifier gets quotes.
 std::string Describe(const Relation& relation);
+
+// Adds all that the views and indexes among `relations` depend on, directly or not.
+std::set<RelationId> WithInputs(std::set<RelationId> relations, const Catalog& catalog);
 
 }  // namespace freshet

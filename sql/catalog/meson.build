@@ -18,6 +18,7 @@ catalog_dep = declare_dependency(
       'postgres_catalogs.cc',
       'relation.cc',
       'stored_form.cc',
+      'temporary.cc',
     ),
     dependencies: catalog_uses,
   ),

@@ -5,6 +5,7 @@
 
 namespace freshet {
 
+void RegisterAdvisoryLocks(FunctionRegistry& registry);
 void RegisterArithmetic(FunctionRegistry& registry);
 void RegisterArrayContents(FunctionRegistry& registry);
 void RegisterArrayFunctions(FunctionRegistry& registry);
@@ -39,6 +40,7 @@ void RegisterSessionFunctions(FunctionRegistry& registry);
 void RegisterStatistics(FunctionRegistry& registry);
 void RegisterStringBuilding(FunctionRegistry& registry);
 void RegisterStringFunctions(FunctionRegistry& registry);
+void RegisterTemporarySchema(FunctionRegistry& registry);
 void RegisterUnicodeFunctions(FunctionRegistry& registry);
 
 // Comes last, since it adds ANY and ALL for the operators of the others.

@@ -3,6 +3,7 @@ functions_dep = declare_dependency(
   link_with: static_library(
     'functions',
     files(
+      'advisory_locks.cc',
       'aggregate.cc',
       'arithmetic.cc',
       'array_contents.cc',
@@ -61,6 +62,7 @@ functions_dep = declare_dependency(
       'sum_float.cc',
       'sum_interval.cc',
       'sum_numeric.cc',
+      'temporary_schema.cc',
       'to_json.cc',
       'unicode.cc',
     ),

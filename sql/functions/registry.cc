@@ -11,6 +11,7 @@ namespace {
 
 FunctionRegistry RegisterBuiltins() {
   FunctionRegistry registry;
+  RegisterAdvisoryLocks(registry);
   RegisterArithmetic(registry);
   RegisterArrayContents(registry);
   RegisterArrayFunctions(registry);
@@ -45,6 +46,7 @@ FunctionRegistry RegisterBuiltins() {
   RegisterStatistics(registry);
   RegisterStringBuilding(registry);
   RegisterStringFunctions(registry);
+  RegisterTemporarySchema(registry);
   RegisterUnicodeFunctions(registry);
 
   RegisterQuantifiers(registry);

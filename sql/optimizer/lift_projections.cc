@@ -29,9 +29,9 @@ Plan LiftAbove(Plan plan) {
 
 bool CanLiftAbove(const Plan& plan) {
   if (!(Is<Filter>(plan) || Is<Limit>(plan)) || !Is<Project>(plan.inputs[0])) return false;
-  const auto* filter = std::get_if<Filter>(&plan.node);
-  return filter == nullptr ||
-         CanInline({&filter->predicate, 1}, std::get<Project>(plan.inputs[0].node).exprs);
+  if (const auto* limit = std::get_if<Limit>(&plan.node)) return limit->locking.empty();
+  return CanInline({&std::get<Filter>(plan.node).predicate, 1},
+                   std::get<Project>(plan.inputs[0].node).exprs);
 }
 
 bool IsFilteredJoin(const Plan& plan) {

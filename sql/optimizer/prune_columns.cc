@@ -218,7 +218,14 @@ struct NodePruner {
     return Trim(std::move(plan), Pick(std::move(places), wanted));
   }
 
-  Plan operator()(Limit&) const { return PassThrough(); }
+  Plan operator()(Limit& limit) const {
+    if (limit.locking.empty()) return PassThrough();
+    std::vector<uint32_t*> named;
+    for (RowLocking& locking : limit.locking) {
+      for (uint32_t& column : locking.key) named.push_back(&column);
+    }
+    return KeepInputColumns(named, {});
+  }
 
   Plan PassThrough() const {
     for (Plan& input : plan.inputs) input = Keep(std::move(input), wanted);

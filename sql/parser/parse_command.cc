@@ -4,7 +4,9 @@
 
 #include <utility>
 
+#include "sql/parser/parse_locking.h"
 #include "sql/parser/parse_name.h"
+#include "sql/parser/parse_upkeep.h"
 #include "sql/types/datetime_text.h"
 #include "sql/types/sql_error.h"
 
@@ -27,12 +29,14 @@ bool AtTransactionMode(const TokenStream& in) {
 ast::TransactionModes ParseTransactionModes(TokenStream& in) {
   ast::TransactionModes modes;
   do {
-    in.RefuseAny({"deferrable"});
     if (in.At("isolation")) {
       modes.isolation = ParseIsolationLevel(in);
     } else if (in.Accept("read only")) {
       modes.read_only = true;
-    } else if (!in.Accept("not deferrable")) {
+    } else if (in.AtAny({"deferrable", "not deferrable"})) {
+      modes.deferrable = !in.Accept("not");
+      in.Take();
+    } else {
       in.Expect("read write");
       modes.read_only = false;
     }
@@ -51,13 +55,22 @@ ast::Begin ParseBegin(TokenStream& in) {
   return begin;
 }
 
-void ParseTransactionEnd(TokenStream& in) {
+// SAVEPOINT may be left out after RELEASE and ROLLBACK TO, and may be the name.
+ast::Savepoint ParseSavepointName(TokenStream& in, ast::Savepoint::Action action) {
+  if (!in.At(TokenKind::kEnd, 1) && !in.At(";", 1)) in.Accept("savepoint");
+  return {action, ParseName(in).text};
+}
+
+ast::Command ParseTransactionEnd(TokenStream& in) {
   in.RefuseAny({"commit prepared", "rollback prepared"});
-  in.Take();
+  const bool commits = in.AtAny({"commit", "end"});
+  const bool may_name_savepoint = in.Take().text == "rollback";
   in.AcceptAny({"work", "transaction"});
-  in.Refuse("to", "ROLLBACK TO SAVEPOINT");
-  in.RefuseAny({"and chain"});
-  in.Accept("and no chain");
+  if (may_name_savepoint && in.Accept("to"))
+    return ParseSavepointName(in, ast::Savepoint::Action::kRollBackTo);
+  const bool chain = !in.Accept("and no chain") && in.Accept("and chain");
+  if (commits) return ast::Commit{chain};
+  return ast::Rollback{chain};
 }
 
 // Of SHOW and RESET. Nothing for ALL.
@@ -131,14 +144,11 @@ ast::Deallocate ParseDeallocate(TokenStream& in) {
 
 std::optional<ast::Command> ParseCommand(TokenStream& in) {
   if (in.AtAny({"begin", "start"})) return ParseBegin(in);
-  if (in.AtAny({"commit", "end"})) {
-    ParseTransactionEnd(in);
-    return ast::Commit{};
-  }
-  if (in.AtAny({"rollback", "abort"})) {
-    ParseTransactionEnd(in);
-    return ast::Rollback{};
-  }
+  if (in.AtAny({"commit", "end", "rollback", "abort"})) return ParseTransactionEnd(in);
+  if (in.Accept("savepoint")) return ast::Savepoint{.name = ParseName(in).text};
+  if (in.Accept("release")) return ParseSavepointName(in, ast::Savepoint::Action::kRelease);
+  if (in.Accept("lock")) return ParseLockTables(in);
+  if (std::optional<ast::Upkeep> upkeep = ParseUpkeep(in)) return std::move(*upkeep);
   if (in.Accept("set")) return ParseSet(in);
   if (in.Accept("reset")) return ast::Reset{ParseSettingName(in)};
   if (in.Accept("show")) return ast::Show{ParseSettingName(in)};

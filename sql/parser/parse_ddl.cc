@@ -186,10 +186,7 @@ ast::Alter ParseAlterSchema(TokenStream& in) {
   return alter;
 }
 
-}  // namespace
-
-ast::Statement::Node ParseCreate(TokenStream& in) {
-  const size_t position = in.Take().position;
+ast::Statement::Node ParseCreated(TokenStream& in, size_t position) {
   if (in.Accept("unique index")) return ParseCreateIndex(in, /*unique=*/true);
   const std::optional<ast::ObjectKind> kind = ParseObjectKind(in);
   if (!kind) throw OtherObject(in, "CREATE", position);
@@ -200,6 +197,31 @@ ast::Statement::Node ParseCreate(TokenStream& in) {
   if (kind == ast::ObjectKind::kSource) return ParseCreateSource(in);
   if (kind == ast::ObjectKind::kSink) return ParseCreateSink(in);
   return ParseCreateView(in, kind == ast::ObjectKind::kMaterializedView);
+}
+
+void MakeTemporary(ast::QualifiedName& name) {
+  if (name.schema.empty()) name.schema = "pg_temp";
+  if (name.schema.starts_with("pg_temp")) return;
+  throw SqlError(SqlState::kInvalidTableDefinition,
+                 "cannot create temporary relation in non-temporary schema")
+      .At(name.position);
+}
+
+}  // namespace
+
+ast::Statement::Node ParseCreate(TokenStream& in) {
+  const size_t position = in.Take().position;
+  if (!in.AcceptAny({"temp", "temporary", "local temp", "local temporary", "global temp",
+                     "global temporary"}))
+    return ParseCreated(in, position);
+  if (!in.AtAny({"table", "view", "sequence", "recursive view"})) throw in.SyntaxError();
+  ast::Statement::Node node = ParseCreated(in, position);
+  std::visit(
+      [](auto& create) {
+        if constexpr (requires { MakeTemporary(create.name); }) MakeTemporary(create.name);
+      },
+      node);
+  return node;
 }
 
 ast::Alter ParseAlter(TokenStream& in) {

@@ -9,6 +9,7 @@
 #include "sql/parser/nodes.h"
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_from.h"
+#include "sql/parser/parse_locking.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_window.h"
 #include "sql/parser/search_cycle.h"
@@ -194,6 +195,8 @@ void ParseOrderAndLimits(TokenStream& in, ast::Query& query) {
     if (!query.order_by.empty()) throw RepeatedClause("ORDER BY", in.Peek(2).position);
     query.order_by = ParseOrderBy(in);
   }
+  const size_t inner_clauses = query.locking.size();
+  ParseLockingClauses(in, query.locking);
   while (in.AtAny({"limit", "fetch", "offset"})) {
     if (in.Accept("offset")) {
       if (query.offset) throw RepeatedClause("OFFSET", in.position());
@@ -207,8 +210,7 @@ void ParseOrderAndLimits(TokenStream& in, ast::Query& query) {
       query.limit = ParseLimit(in);
     }
   }
-  in.RefuseAny({"for update", "for no key update", "for share", "for key share"});
-  in.Accept("for read only");
+  if (query.locking.size() == inner_clauses) ParseLockingClauses(in, query.locking);
 }
 
 ast::CommonTable ParseCommonTable(TokenStream& in) {

@@ -162,9 +162,18 @@ void ParseTableElement(TokenStream& in, std::string_view table, ast::TableElemen
   ParseKeyOrCheck(in, std::move(key), nullptr, elements);
 }
 
+std::optional<ast::OnCommit> ParseOnCommit(TokenStream& in) {
+  if (!in.Accept("on commit")) return std::nullopt;
+  if (in.Accept("drop")) return ast::OnCommit::kDrop;
+  if (in.Accept("delete rows")) return ast::OnCommit::kDeleteRows;
+  in.Expect("preserve rows");
+  return ast::OnCommit::kPreserveRows;
+}
+
 ast::CreateTableAs ParseTableQuery(TokenStream& in, ast::CreateTable head) {
   ast::CreateTableAs table{std::move(head.name), head.if_not_exists};
   if (in.At("(")) table.columns = ParseParenthesizedList(in, ParseName);
+  table.on_commit = ParseOnCommit(in);
   in.Expect("as");
   table.query = ParseQuery(in);
   table.with_data = in.Accept("with data") || !in.Accept("with no data");
@@ -243,7 +252,10 @@ ast::Statement::Node ParseCreateTable(TokenStream& in) {
   ast::CreateTable table{.if_not_exists = in.Accept("if not exists")};
   table.name = ParseQualifiedName(in);
   const size_t after_columns = in.At("(") ? in.Peek().closer + 1 : 0;
-  if (in.At("as", after_columns)) return ParseTableQuery(in, std::move(table));
+  const bool has_query = in.AtAny(
+      {"as", "on commit drop as", "on commit delete rows as", "on commit preserve rows as"},
+      after_columns);
+  if (has_query) return ParseTableQuery(in, std::move(table));
   in.Refuse("with", "CREATE TABLE ... WITH");
   in.Refuse("of", "a typed table");
   in.RefuseAny({"partition of"});
@@ -256,8 +268,9 @@ ast::Statement::Node ParseCreateTable(TokenStream& in) {
   in.Expect(")");
   in.Refuse("with", "CREATE TABLE ... WITH");
   in.Refuse("using", "a table access method");
-  in.RefuseAny({"inherits", "partition by", "without oids", "on commit", "tablespace",
-                "append only", "on conflict"});
+  table.on_commit = ParseOnCommit(in);
+  in.RefuseAny(
+      {"inherits", "partition by", "without oids", "tablespace", "append only", "on conflict"});
   return table;
 }
 

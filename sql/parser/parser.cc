@@ -21,11 +21,11 @@ namespace {
 void RefuseOtherStatements(const TokenStream& in) {
   // clang-format off
   in.RefuseAny({
-      "analyse", "analyze", "call", "checkpoint", "close", "cluster", "copy",
+      "call", "close", "cluster", "copy",
       "declare", "discard", "do", "execute", "fetch", "grant", "import foreign schema", "listen",
-      "load", "lock", "merge", "move", "notify", "prepare", "reassign owned",
-      "refresh materialized view", "reindex", "release", "revoke", "savepoint", "security label",
-      "unlisten", "vacuum"});
+      "load", "merge", "move", "notify", "prepare", "reassign owned",
+      "reindex", "revoke", "security label",
+      "unlisten"});
   // clang-format on
 }
 

@@ -153,7 +153,8 @@ struct NodePrinter {
   }
 
   NodeText operator()(const Limit& limit) const {
-    return {"Limit" + DescribeRange(limit.count, limit.offset), inputs[0]};
+    const std::string name = limit.locking.empty() ? "Limit" : "LockRows";
+    return {name + DescribeRange(limit.count, limit.offset), inputs[0]};
   }
 
   NodeText operator()(const Window& window) const {

@@ -64,6 +64,8 @@ bool IsVolatile(const Plan& plan) {
   const auto is_volatile = [](const Expr* expr) {
     return VolatilityOf(*expr) == Volatility::kVolatile;
   };
+  const auto* limit = std::get_if<Limit>(&plan.node);
+  if (limit != nullptr && !limit->locking.empty()) return true;
   return std::ranges::any_of(ExpressionsOf(plan), is_volatile) ||
          std::ranges::any_of(plan.inputs, [](const Plan& input) { return IsVolatile(input); });
 }

@@ -1,5 +1,6 @@
 #include "sql/query/execute.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -68,7 +69,11 @@ struct NodeOpener {
   StreamPtr operator()(const Sort&) const { return OpenSort(plan, wanted_rows, Input(0), context); }
   StreamPtr operator()(const Limit& limit) const {
     const RowRange range = EvaluateLimit(limit, context.eval);
-    return OpenLimit(range, Open(plan.inputs[0], context, shared, range.end));
+    const bool may_skip =
+        std::ranges::count(limit.locking, LockWait::kSkipLocked, &RowLocking::wait) > 0;
+    StreamPtr rows = Open(plan.inputs[0], context, shared, may_skip ? RowRange::kNoEnd : range.end);
+    if (!limit.locking.empty()) rows = OpenLocking(limit, range.end, std::move(rows), context);
+    return OpenLimit(range, std::move(rows));
   }
   StreamPtr operator()(const Window&) const { return OpenWindow(plan, Input(0), context); }
   StreamPtr operator()(const TopN&) const { return OpenTopN(plan, Input(0), context); }

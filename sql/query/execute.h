@@ -20,6 +20,9 @@ struct QueryContext {
   EvalContext eval;
   const CancelToken* cancel = nullptr;
   MemoryBudget* budget = nullptr;
+
+  // Gives those of the rows that it has locked and not skipped.
+  std::function<std::vector<uint32_t>(std::span<const RowLocking>, const Batch&)> lock_rows;
 };
 
 // The rows of `plan`, each with weight 1. `plan` and `context` outlive the stream.

@@ -116,6 +116,39 @@ class LimitStream final : public BatchStream {
   uint64_t rows_read_ = 0;
 };
 
+class LockingStream final : public BatchStream {
+ public:
+  LockingStream(const Limit& limit, uint64_t wanted_rows, StreamPtr input,
+                const QueryContext& context)
+      : limit_(limit), wanted_rows_(wanted_rows), input_(std::move(input)), context_(context) {}
+
+  std::optional<Batch> Next() override {
+    while (wanted_rows_ > 0) {
+      if (next_row_ == batch_.size()) {
+        std::optional<Batch> next = input_->Next();
+        if (!next) break;
+        batch_ = std::move(*next);
+        next_row_ = 0;
+      }
+      const uint64_t first = next_row_;
+      next_row_ += std::min<uint64_t>(wanted_rows_, batch_.size() - first);
+      const Batch candidates = batch_.Take(RowsBetween(first, next_row_));
+      const std::vector<uint32_t> locked = context_.lock_rows(limit_.locking, candidates);
+      wanted_rows_ -= locked.size();
+      if (!locked.empty()) return candidates.Take(locked);
+    }
+    return std::nullopt;
+  }
+
+ private:
+  const Limit& limit_;
+  uint64_t wanted_rows_;
+  StreamPtr input_;
+  const QueryContext& context_;
+  Batch batch_;
+  uint64_t next_row_ = 0;
+};
+
 }  // namespace
 
 StreamPtr OpenFilter(const Filter& filter, StreamPtr input, const QueryContext& context) {
@@ -136,6 +169,11 @@ StreamPtr OpenUnionAll(const std::vector<Type>& types, std::vector<StreamPtr> in
 
 StreamPtr OpenLimit(RowRange range, StreamPtr input) {
   return std::make_unique<LimitStream>(range, std::move(input));
+}
+
+StreamPtr OpenLocking(const Limit& limit, uint64_t wanted_rows, StreamPtr input,
+                      const QueryContext& context) {
+  return std::make_unique<LockingStream>(limit, wanted_rows, std::move(input), context);
 }
 
 }  // namespace freshet

@@ -46,7 +46,9 @@ std::optional<RelationId> PointReadRelation(const Plan& plan) {
   if (!std::ranges::all_of(ExpressionsOf(plan), is_immutable)) return std::nullopt;
   if (const auto* scan = std::get_if<Scan>(&plan.node))
     return HasWholeKey(*scan) ? std::optional(scan->relation) : std::nullopt;
-  if (Is<Project>(plan) || Is<Filter>(plan) || Is<Sort>(plan) || Is<Limit>(plan))
+  const auto* limit = std::get_if<Limit>(&plan.node);
+  const bool only_limits = limit != nullptr && limit->locking.empty();
+  if (Is<Project>(plan) || Is<Filter>(plan) || Is<Sort>(plan) || only_limits)
     return PointReadRelation(plan.inputs[0]);
   return std::nullopt;
 }

@@ -34,6 +34,10 @@ StreamPtr OpenTopN(const Plan& top, StreamPtr input, const QueryContext& context
 
 StreamPtr OpenLimit(RowRange range, StreamPtr input);
 
+// Locks and gives no more than `wanted_rows`.
+StreamPtr OpenLocking(const Limit& limit, uint64_t wanted_rows, StreamPtr input,
+                      const QueryContext& context);
+
 // Gives only the first `wanted_rows`, and holds about twice that many.
 StreamPtr OpenSort(const Plan& sort, uint64_t wanted_rows, StreamPtr input,
                    const QueryContext& context);

@@ -10,10 +10,12 @@ def test_a_view_follows_a_topic(freshet, kafka):
     assert freshet.value("SELECT * FROM total") == 3
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from lab.client import Client
 from lab.freshet import running_freshet
 from lab.kafka import private_broker, running_kafka
 from lab.postgres import running_postgres
@@ -74,3 +76,16 @@ def freshet(start_freshet):
 def either(request):
     """Each server in turn, so that what a test expects is known to be PostgreSQL's behaviour."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def clients():
+    """Gives two clients of a server, whose table t holds (1, 0) and (2, 0)."""
+    with ThreadPoolExecutor() as pool, ExitStack() as connections:
+
+        def connect(database):
+            database.run("CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL)")
+            database.run("INSERT INTO t VALUES (1, 0), (2, 0)")
+            return [Client(connections.enter_context(database.connect()), pool) for _ in range(2)]
+
+        yield connect

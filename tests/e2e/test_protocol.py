@@ -217,7 +217,6 @@ def test_a_setting_that_cannot_be_honoured_is_refused(freshet):
         "DateStyle = ISO, DMY",
         "client_encoding = LATIN1",
         "extra_float_digits = 0",
-        "default_transaction_isolation = serializable",
     ]:
         assert freshet.outcome(f"SET {setting}") == "0A000", setting
 

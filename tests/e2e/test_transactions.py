@@ -7,46 +7,7 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 
-
-def outcome(connection, statement):
-    try:
-        return connection.execute(statement).statusmessage
-    except psycopg.Error as error:
-        return error.sqlstate
-
-
-class Client:
-    """A connection whose statements may be left waiting."""
-
-    def __init__(self, connection, pool):
-        self.connection = connection
-        self.pool = pool
-        self.notices = []
-        connection.add_notice_handler(lambda notice: self.notices.append(notice.message_primary))
-
-    def run(self, statement):
-        return outcome(self.connection, statement)
-
-    def rows(self, query):
-        return self.connection.execute(query).fetchall()
-
-    def block_on(self, statement):
-        waiting = self.pool.submit(self.run, statement)
-        assert not wait([waiting], timeout=0.2).done, f"did not wait: {waiting.result()}"
-        return waiting
-
-
-@pytest.fixture
-def clients():
-    """Gives two clients of a server, whose table t holds (1, 0) and (2, 0)."""
-    with ThreadPoolExecutor() as pool, ExitStack() as connections:
-
-        def connect(database):
-            database.run("CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL)")
-            database.run("INSERT INTO t VALUES (1, 0), (2, 0)")
-            return [Client(connections.enter_context(database.connect()), pool) for _ in range(2)]
-
-        yield connect
+from lab.client import outcome
 
 
 def test_writes_are_private_until_commit(either, clients):
@@ -157,10 +118,6 @@ def test_transaction_modes(either, clients):
     assert ann.run(f"ROLLBACK; BEGIN; {late}") == "25001"
     ann.run("ROLLBACK; SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL REPEATABLE READ")
     assert ann.rows("SHOW transaction_isolation") == [("repeatable read",)]
-
-
-def test_serializable_is_refused(freshet):
-    assert freshet.outcome("BEGIN ISOLATION LEVEL SERIALIZABLE") == "0A000"
 
 
 def test_constraint_errors_name_the_row(either):

@@ -17,9 +17,9 @@ class LockTableTest : public testing::Test {
   std::unique_ptr<LockSet> Begin() { return std::make_unique<LockSet>(table_); }
 
   // The SQLSTATE of the outcome.
-  std::string Take(LockSet& owner, uint64_t row) {
+  std::string Take(LockSet& owner, uint64_t row, LockMode mode = LockMode::kForUpdate) {
     try {
-      owner.Acquire(std::array{LockId{row}}, cancel_);
+      owner.Acquire(std::array{LockId{row}}, cancel_, mode);
     } catch (const SqlError& error) {
       return SqlStateCode(error.state());
     }
@@ -88,6 +88,23 @@ TEST_F(LockTableTest, TheWaitThatClosesACycleFailsAndTheOthersGoOn) {
   EXPECT_EQ(second_outcome.get(), kTaken);
   owners[1].reset();
   EXPECT_EQ(first_outcome.get(), kTaken);
+}
+
+TEST_F(LockTableTest, ASharerDoesNotPassAWaiterUnlessThatBreaksACycle) {
+  auto sharer = Begin();
+  auto writer = Begin();
+  auto latecomer = Begin();
+  Take(*sharer, 1, LockMode::kForShare);
+  Take(*latecomer, 2);
+  auto writer_outcome = WaitFor(*writer, 1);
+  EXPECT_FALSE(latecomer->TryAcquire(LockId{1}, LockMode::kForShare));
+
+  auto sharer_outcome = WaitFor(*sharer, 2);
+  EXPECT_EQ(Take(*latecomer, 1, LockMode::kForShare), kTaken);
+  latecomer.reset();
+  EXPECT_EQ(sharer_outcome.get(), kTaken);
+  sharer.reset();
+  EXPECT_EQ(writer_outcome.get(), kTaken);
 }
 
 TEST_F(LockTableTest, ExcludesConcurrentHolders) {

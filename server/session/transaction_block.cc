@@ -1,0 +1,134 @@
+#include "server/session/transaction_block.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <utility>
+
+#include "server/session/portal_table.h"
+#include "server/session/temporary_relations.h"
+
+namespace freshet {
+namespace {
+
+using Status = pg::TransactionStatus;
+
+constexpr size_t kMaxSavepoints = 1'000'000;
+
+constexpr std::array<std::string_view, 3> kModes = {kTransactionIsolation, kTransactionReadOnly,
+                                                    "transaction_deferrable"};
+
+}  // namespace
+
+TransactionBlock::TransactionBlock(const Services& services, SessionState& session)
+    : services_(services), session_(session), advisory_locks_(services.locks) {
+  session.advisory_locks = &advisory_locks_;
+}
+
+TransactionBlock::~TransactionBlock() {
+  transaction_.reset();
+  SweepTemporaryRelations(services_, session_);
+}
+
+Transaction& TransactionBlock::transaction() {
+  return transaction_ ? *transaction_ : transaction_.emplace(services_, &advisory_locks_.locks());
+}
+
+void TransactionBlock::Commit(bool chain) {
+  const Modes modes = chain ? CurrentModes() : Modes();
+  status_ = Status::kIdle;  // A commit that fails ends the block too.
+  savepoints_ = std::vector<Savepoint>();
+  session_.portals->PrepareCommit();
+  if (transaction_) transaction_->Commit();
+  session_.portals->EndTransaction(/*committed=*/true);
+  transaction_.reset();
+  session_.settings.Commit();
+  if (chain) BeginChained(modes);
+}
+
+void TransactionBlock::Rollback(bool chain) {
+  Modes modes = std::exchange(failed_modes_, {});
+  if (chain && modes.empty()) modes = CurrentModes();
+  status_ = Status::kIdle;
+  Abort();
+  if (chain) BeginChained(modes);
+}
+
+void TransactionBlock::Fail() {
+  if (has_savepoints()) {
+    GoBackTo(savepoints_.back());
+  } else {
+    if (status_ == Status::kInBlock) failed_modes_ = CurrentModes();
+    Abort();
+  }
+  if (status_ == Status::kInBlock) status_ = Status::kFailed;
+}
+
+void TransactionBlock::Abort() {
+  savepoints_ = std::vector<Savepoint>();
+  session_.portals->EndTransaction(/*committed=*/false);
+  transaction_.reset();
+  session_.settings.Rollback();
+}
+
+TransactionBlock::Modes TransactionBlock::CurrentModes() const {
+  Modes modes;
+  modes.reserve(kModes.size());
+  for (const std::string_view name : kModes) modes.emplace_back(session_.settings.Get(name));
+  return modes;
+}
+
+void TransactionBlock::BeginChained(const Modes& modes) {
+  for (size_t i = 0; i < kModes.size(); ++i)
+    session_.settings.Set(kModes[i], modes[i], /*local=*/true);
+  transaction();
+  Begin();
+}
+
+void TransactionBlock::DefineSavepoint(std::string name) {
+  if (savepoints_.size() == kMaxSavepoints) {
+    throw SqlError(SqlState::kProgramLimitExceeded,
+                   fmt::format("a transaction may have at most {} savepoints", kMaxSavepoints))
+        .WithHint("Release those that are no longer needed.");
+  }
+  const Settings& settings = session_.settings;
+  Savepoint savepoint{.name = std::move(name),
+                      .mark = transaction().SetMark(),
+                      .portal_mark = session_.portals->Mark(),
+                      .settings_version = settings.version()};
+  if (has_savepoints() && savepoints_.back().settings_version == settings.version()) {
+    savepoint.settings = savepoints_.back().settings;
+  } else {
+    savepoint.settings = std::make_shared<const Settings::Saved>(settings.Save());
+  }
+  savepoints_.push_back(std::move(savepoint));
+}
+
+void TransactionBlock::Release(std::string_view name) {
+  savepoints_.resize(FindSavepoint(name));
+  if (savepoints_.empty()) transaction().ForgetMarks();
+}
+
+void TransactionBlock::RollBackTo(std::string_view name) {
+  savepoints_.resize(FindSavepoint(name) + 1);
+  GoBackTo(savepoints_.back());
+  status_ = Status::kInBlock;
+}
+
+size_t TransactionBlock::FindSavepoint(std::string_view name) const {
+  for (size_t index = savepoints_.size(); index-- > 0;) {
+    if (savepoints_[index].name == name) return index;
+  }
+  throw SqlError(SqlState::kInvalidSavepointSpecification,
+                 fmt::format("savepoint \"{}\" does not exist", name));
+}
+
+void TransactionBlock::GoBackTo(const Savepoint& savepoint) {
+  session_.portals->CloseSince(savepoint.portal_mark);
+  transaction().UndoChanges(savepoint.mark);
+  transaction().locks().ReleaseAllBut(savepoint.mark.lock_count);
+  if (session_.settings.version() != savepoint.settings_version)
+    session_.settings.Restore(*savepoint.settings);
+}
+
+}  // namespace freshet

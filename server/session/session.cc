@@ -119,7 +119,13 @@ std::optional<StatementResult> Session::TryExecuteAtOnce(const PreparedStatement
 void Session::Discard(ast::Discard what) {
   if (what == ast::Discard::kAll || what == ast::Discard::kTemporary)
     DropTemporaryRelations(NewContext({}));
+  if (what == ast::Discard::kAll || what == ast::Discard::kSequences) {
+    state_.sequence_values.clear();
+    state_.last_sequence = {};
+  }
   if (what != ast::Discard::kAll) return;
+  ChangeSetting(kSessionAuthorization, std::nullopt, /*local=*/false);
+  ChangeSetting(kRole, std::nullopt, /*local=*/false);
   state_.advisory_locks->UnlockAll();
   portals_.CloseAll();
   statements_.RemoveNamed();

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "server/session/refused_row.h"
 #include "server/session/statement_environment.h"
 #include "sql/dataflow/key_index.h"
 #include "sql/expr/evaluate.h"
@@ -161,17 +162,21 @@ void CompleteUpdated(const Relation& table, std::span<const uint32_t> drawn, Bat
 void CheckNewRows(const Relation& table, const Batch& rows, const StatementContext& context) {
   const auto [row, null_column, check] = FindViolation(table, rows, context);
   if (null_column != nullptr) {
-    throw SqlError(SqlState::kNotNullViolation,
-                   fmt::format(R"(null value in column "{}" of relation "{}" violates not-null )"
-                               "constraint",
-                               null_column->name, table.name))
-        .WithDetail(FailingRow(table, rows, row));
+    throw RefusedRow(
+        SqlError(SqlState::kNotNullViolation,
+                 fmt::format(R"(null value in column "{}" of relation "{}" violates not-null )"
+                             "constraint",
+                             null_column->name, table.name))
+            .WithDetail(FailingRow(table, rows, row)),
+        row);
   }
   if (check != nullptr) {
-    throw SqlError(SqlState::kCheckViolation,
-                   fmt::format(R"(new row for relation "{}" violates check constraint "{}")",
-                               table.name, check->name))
-        .WithDetail(FailingRow(table, rows, row));
+    throw RefusedRow(
+        SqlError(SqlState::kCheckViolation,
+                 fmt::format(R"(new row for relation "{}" violates check constraint "{}")",
+                             table.name, check->name))
+            .WithDetail(FailingRow(table, rows, row)),
+        row);
   }
 }
 

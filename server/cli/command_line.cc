@@ -7,6 +7,7 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <limits>
 #include <sstream>
 #include <thread>
@@ -26,6 +27,8 @@ struct ServerFlags {
   std::string http = "127.0.0.1:8088";
   int workers = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, kMaxWorkers);
   std::string memory = "4G";
+  std::string tls_certificate;
+  std::string tls_key;
 };
 
 void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& data_help) {
@@ -44,6 +47,15 @@ void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& da
       ->envname("FRESHET_MEMORY")
       ->type_name("SIZE");
   command.option_defaults()->always_capture_default(false);
+  command
+      .add_option("--tls-cert", flags.tls_certificate, "The TLS certificate and its chain, in PEM")
+      ->envname("FRESHET_TLS_CERT")
+      ->type_name("FILE");
+  command.add_option("--tls-key", flags.tls_key, "Its private key; SIGHUP reads both again")
+      ->envname("FRESHET_TLS_KEY")
+      ->type_name("FILE");
+  command.footer(
+      "FRESHET_PASSWORD in the environment gives the superuser a password, if it has none.");
 }
 
 // K, M, G and T count in 1024s, with or without a B or iB.
@@ -77,11 +89,19 @@ size_t ParseMemory(const std::string& text) {
 }
 
 ServerOptions ReadServerFlags(const ServerFlags& flags) {
+  if (flags.tls_certificate.empty() != flags.tls_key.empty())
+    throw SqlError(SqlState::kInvalidParameterValue,
+                   "give both --tls-cert and --tls-key, or neither");
+  // It has no flag, since every user of the machine can read a command line.
+  const char* password = std::getenv("FRESHET_PASSWORD");
   return {.data = flags.data,
           .listen = ParseListenAddress("--listen", flags.listen),
           .http = ParseListenAddress("--http", flags.http),
           .workers = static_cast<size_t>(flags.workers),
-          .memory_bytes = ParseMemory(flags.memory)};
+          .memory_bytes = ParseMemory(flags.memory),
+          .tls_certificate = flags.tls_certificate,
+          .tls_key = flags.tls_key,
+          .first_password = password != nullptr ? password : ""};
 }
 
 }  // namespace

@@ -11,14 +11,10 @@
 namespace freshet {
 namespace {
 
-// Nothing if `host` is no numeric address.
-std::optional<bool> IsLoopback(const std::string& host) {
-  in_addr v4{};
-  if (inet_pton(AF_INET, host.c_str(), &v4) == 1)
-    return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-  in6_addr v6{};
-  if (inet_pton(AF_INET6, host.c_str(), &v6) == 1) return IN6_IS_ADDR_LOOPBACK(&v6);
-  return std::nullopt;
+bool IsNumeric(const std::string& host) {
+  in6_addr bytes{};
+  return inet_pton(AF_INET, host.c_str(), &bytes) == 1 ||
+         inet_pton(AF_INET6, host.c_str(), &bytes) == 1;
 }
 
 std::optional<ListenAddress> Split(const std::string& text) {
@@ -39,17 +35,10 @@ std::optional<ListenAddress> Split(const std::string& text) {
 
 ListenAddress ParseListenAddress(std::string_view flag, const std::string& text) {
   const std::optional<ListenAddress> address = Split(text);
-  const std::optional<bool> loopback = address ? IsLoopback(address->host) : std::nullopt;
-  if (!address || !loopback) {
+  if (!address || !IsNumeric(address->host)) {
     throw SqlError(SqlState::kInvalidParameterValue,
-                   fmt::format("invalid {} \"{}\": give a loopback address and a port, such as "
-                               "127.0.0.1:5544",
-                               flag, text));
-  }
-  if (!*loopback) {
-    throw SqlError(SqlState::kFeatureNotSupported,
-                   fmt::format("cannot use {} {}: Freshet has no passwords, so it listens on "
-                               "loopback addresses only",
+                   fmt::format("invalid {} \"{}\": give an IP address and a port, such as "
+                               "127.0.0.1:5544 or 0.0.0.0:5544",
                                flag, text));
   }
   return *address;

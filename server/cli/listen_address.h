@@ -12,8 +12,8 @@ struct ListenAddress {
   uint16_t port = 0;
 };
 
-// Reads 127.0.0.1:5544, [::1]:5544 or localhost:5544. Throws SqlError for anything else, and for an
-// address that is not loopback. `flag` is for the message.
+// Reads 127.0.0.1:5544, [::1]:5544 or localhost:5544. Throws SqlError for anything else. `flag` is
+// for the message.
 ListenAddress ParseListenAddress(std::string_view flag, const std::string& text);
 
 std::string ToString(const ListenAddress& address);

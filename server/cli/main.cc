@@ -37,8 +37,8 @@ void Run(const PrintCommand& command, const StopSignals& /*signals*/) {
 
 void Run(const ServeCommand& command, const StopSignals& signals) {
   FitAllocatorTo(command.server.memory_bytes);
-  const Server server(command.server);
-  signals.Wait();
+  Server server(command.server);
+  while (signals.Wait() == SIGHUP) server.ReloadTls();
   spdlog::info("stopping");
 }
 

@@ -4,6 +4,7 @@ cli_dep = declare_dependency(
     static_library(
       'cli',
       files(
+        'decoy_secret.cc',
         'demo.cc',
         'demo_shop.cc',
         'listen_address.cc',

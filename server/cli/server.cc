@@ -1,22 +1,62 @@
 #include "server/cli/server.h"
 
+#include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
+#include "server/cli/decoy_secret.h"
+#include "server/cli/local_session.h"
+#include "server/network/descriptors.h"
+
 namespace freshet {
+namespace {
+
+std::unique_ptr<TlsIdentity> LoadTls(const ServerOptions& options) {
+  if (options.tls_certificate.empty()) return nullptr;
+  return std::make_unique<TlsIdentity>(TlsFiles{options.tls_certificate, options.tls_key});
+}
+
+}  // namespace
 
 Server::Server(const ServerOptions& options)
-    : budget_(options.memory_bytes),
+    : descriptors_(RaiseDescriptorLimit()),
+      tls_(LoadTls(options)),
+      budget_(options.memory_bytes),
       store_({.directory = options.data}, budget_, clock_),
       workers_(options.workers),
       connector_(budget_),
       coordinator_(machinery()) {
   coordinator_.Start();
-  sql_.emplace(options.listen.host, options.listen.port, coordinator_, connector_, budget_, clock_,
-               /*io_threads=*/options.workers);
+  if (!options.first_password.empty()) SetFirstPassword(options.first_password);
+  const SqlServerOptions sql_options = {.host = options.listen.host,
+                                        .port = options.listen.port,
+                                        .io_threads = options.workers,
+                                        .descriptors = descriptors_,
+                                        .tls = tls_.get(),
+                                        .decoy_secret = LoadDecoySecret(options.data)};
+  sql_.emplace(sql_options, coordinator_, connector_, budget_, clock_);
   sql_address_ = {options.listen.host, sql_->port()};
   http_.emplace(options.http.host, options.http.port);  // Last, so that healthy means ready.
   spdlog::info("ready: SQL on {}, HTTP on {}, data in {}", ToString(sql_address_),
                ToString({options.http.host, http_->port()}), options.data.string());
+}
+
+void Server::ReloadTls() {
+  if (!tls_) return spdlog::info("there is no TLS certificate to reload");
+  try {
+    tls_->Reload();
+    spdlog::info("reloaded the TLS certificate");
+  } catch (const SqlError& error) {
+    spdlog::error("{}; keeping the old certificate", error.message());
+  }
+}
+
+void Server::SetFirstPassword(const std::string& password) {
+  const RelationPtr superuser = coordinator_.Current()->catalog->Find(kFirstRole);
+  if (!superuser->role.verifier.empty()) return;
+  const std::string verifier = pg::MakeScramVerifier(password).ToString();
+  LocalSession(coordinator_, machinery())
+      .Run(fmt::format("ALTER ROLE CURRENT_USER PASSWORD '{}'", verifier));
+  spdlog::info("gave \"{}\" its first password", superuser->name);
 }
 
 }  // namespace freshet

@@ -1,13 +1,16 @@
 // The whole database, put together.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <string>
 
 #include "server/api/http_server.h"
 #include "server/cli/server_options.h"
 #include "server/connectors/kafka_connector.h"
 #include "server/coordinator/coordinator.h"
 #include "server/network/sql_server.h"
+#include "server/network/tls.h"
 
 namespace freshet {
 
@@ -15,7 +18,7 @@ namespace freshet {
 // stop in the right order.
 class Server {
  public:
-  // Throws if the directory cannot be opened or a port is taken.
+  // Throws if the TLS files or the directory cannot be opened, or a port is taken.
   explicit Server(const ServerOptions& options);
 
   // With the port that was picked for 0.
@@ -24,7 +27,14 @@ class Server {
   Machinery machinery() { return {store_, budget_, workers_, connector_, clock_}; }
   Coordinator& coordinator() { return coordinator_; }
 
+  // Logs the outcome. After a failure the old certificate stays in use.
+  void ReloadTls();
+
  private:
+  void SetFirstPassword(const std::string& password);
+
+  size_t descriptors_;
+  std::unique_ptr<TlsIdentity> tls_;  // Null if there is none.
   SystemClock clock_;
   MemoryBudget budget_;
   storage::Store store_;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <string>
 
 #include "server/cli/listen_address.h"
 
@@ -14,6 +15,9 @@ struct ServerOptions {
   ListenAddress http;
   size_t workers = 1;
   size_t memory_bytes = 0;
+  std::filesystem::path tls_certificate;  // Both are empty, or neither.
+  std::filesystem::path tls_key;
+  std::string first_password;  // For the superuser, if it has none. Empty for none.
 };
 
 }  // namespace freshet

@@ -6,14 +6,16 @@ StopSignals::StopSignals() {
   sigemptyset(&signals_);
   sigaddset(&signals_, SIGTERM);
   sigaddset(&signals_, SIGINT);
+  sigaddset(&signals_, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-void StopSignals::Wait() const {
+int StopSignals::Wait() const {
   int received = 0;
   sigwait(&signals_, &received);
+  return received;
 }
 
 bool StopSignals::WaitFor(std::chrono::milliseconds timeout) const {

@@ -1,4 +1,4 @@
-// SIGTERM and SIGINT, as something that the main thread waits for.
+// SIGTERM, SIGINT and SIGHUP, as something that the main thread waits for.
 #pragma once
 
 #include <chrono>
@@ -12,7 +12,7 @@ class StopSignals {
   // makes a closed socket or an overlong file an error rather than the end of the process.
   StopSignals();
 
-  void Wait() const;
+  int Wait() const;                                       // Returns the signal.
   bool WaitFor(std::chrono::milliseconds timeout) const;  // False if none came.
 
  private:

@@ -6,21 +6,31 @@
 #include <memory>
 #include <string>
 
+#include "wire/postgres/scram.h"
+
 namespace freshet {
 
 class Clock;
 class Coordinator;
 class MemoryBudget;
 class SourceConnector;
+class TlsIdentity;
+
+struct SqlServerOptions {
+  std::string host;   // A numeric address.
+  uint16_t port = 0;  // 0 picks a free one.
+  size_t io_threads = 1;
+  size_t descriptors = 0;            // The process's limit.
+  const TlsIdentity* tls = nullptr;  // If there is one. It outlives the server.
+  pg::ScramKey decoy_secret{};       // As in LoginPolicy.
+};
 
 // Serves clients on threads of its own, from construction to destruction.
 class SqlServer {
  public:
-  // Throws SqlError if `host` is not a loopback address or the port is taken. Port 0 picks a free
-  // one. The references outlive the server.
-  SqlServer(const std::string& host, uint16_t port, Coordinator& coordinator,
-            SourceConnector& connector, MemoryBudget& budget, const Clock& clock,
-            size_t io_threads);
+  // Throws SqlError if it cannot listen. The references outlive the server.
+  SqlServer(const SqlServerOptions& options, Coordinator& coordinator, SourceConnector& connector,
+            MemoryBudget& budget, const Clock& clock);
 
   // Cancels running statements, tells each client why (57P01) and joins the threads. A commit
   // under way is awaited, so the coordinator must still be running.

@@ -18,6 +18,7 @@ Viewpoint ViewpointOf(const SessionState& session) {
   }
   if (session.settings.zone()) viewpoint.time_zone = session.settings.Get(kTimeZone);
   viewpoint.temporary_schema = TemporarySchemaOf(session.process_id);
+  viewpoint.style = session.settings.style();
   return viewpoint;
 }
 

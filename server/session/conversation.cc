@@ -3,70 +3,31 @@
 #include <fmt/core.h>
 
 #include <string>
-#include <variant>
+#include <utility>
 
 #include "server/coordinator/coordinator.h"
-#include "server/session/session_directory.h"
+#include "server/session/admission.h"
 
 namespace freshet {
 namespace {
 
-// The one user, and the one database.
-constexpr std::string_view kFreshet = "freshet";
-
-// A client may ask for GSSAPI encryption and then for TLS.
-constexpr int kMaxEncryptionRequests = 2;
-
 // A smaller input buffer is not counted, so that a session can always be heard.
 constexpr size_t kUncountedInputBytes = size_t{64} << 10;
 
-std::string_view Lookup(const pg::NamedValues& parameters, std::string_view wanted) {
-  for (const auto& [name, value] : parameters) {
-    if (name == wanted) return value;
-  }
-  return {};
-}
-
-void CheckIdentity(const pg::NamedValues& parameters) {
-  const std::string_view user = Lookup(parameters, "user");
-  if (user.empty()) {
-    throw SqlError(SqlState::kInvalidAuthorization,
-                   "no PostgreSQL user name specified in startup packet");
-  }
-  if (user != kFreshet) {
-    throw SqlError(SqlState::kInvalidAuthorization, fmt::format("role \"{}\" does not exist", user))
-        .WithHint("Connect as the user \"freshet\".");
-  }
-  const std::string_view database = Lookup(parameters, "database");
-  if (!database.empty() && database != kFreshet) {
-    throw SqlError(SqlState::kInvalidCatalogName,
-                   fmt::format("database \"{}\" does not exist", database))
-        .WithHint("Connect to the database \"freshet\".");
-  }
-}
-
-// A parameter of its own overrides the same setting within "options".
-void ApplySettings(const pg::NamedValues& parameters, Settings& settings) {
-  for (const auto& [name, value] : pg::DecodeCommandLineOptions(Lookup(parameters, "options"))) {
-    settings.SetInitial(name, value);
-  }
-  for (const auto& [name, value] : parameters) {
-    if (name == "user" || name == "database" || name == "options") continue;
-    if (name != "replication") {
-      settings.SetInitial(name, value);
-    } else if (value != "false" && value != "off" && value != "no" && value != "0") {
-      throw SqlError(SqlState::kFeatureNotSupported, "replication connections are not supported");
-    }
-  }
-}
-
 }  // namespace
 
-Conversation::Conversation(const Services& services, ClientLink& link)
+Conversation::Conversation(const Services& services, const LoginPolicy& policy, ClientLink& link,
+                           ClientInfo client, Disconnect disconnect)
     : services_(services),
+      policy_(policy),
+      disconnect_(std::move(disconnect)),
+      activity_(services.clock, std::move(client)),
       input_memory_(services.budget, MemoryUse::kQueries),
       session_(services, link, interrupter_.token()),
-      protocol_(session_, interrupter_, services) {}
+      protocol_(session_, interrupter_, services),
+      greeting_(std::make_unique<Greeting>(services, policy, activity_.own().connection)) {
+  session_.state().activity = &activity_;
+}
 
 Conversation::~Conversation() {
   if (key_) services_.sessions.Remove(*key_);
@@ -74,6 +35,7 @@ Conversation::~Conversation() {
 
 Conversation::Next Conversation::Advance(Patience patience) {
   const ZoneScope zone(session_.settings().zone());
+  const StyleScope style(session_.settings().style());
   try {
     ReserveInput();
     return started() ? Serve(patience) : Greet();
@@ -86,36 +48,65 @@ Conversation::Next Conversation::Advance(Patience patience) {
   }
 }
 
-Conversation::Next Conversation::Greet() {
-  const std::optional<pg::Frame> frame = input_.PeekStartupPacket();
-  if (!frame) return Next::kNeedsInput;
-  const pg::StartupPacket packet = pg::DecodeStartupPacket(frame->body);
-  input_.Consume(*frame);
+std::chrono::milliseconds Conversation::idle_timeout() {
+  if (activity_.own().is_active) return {};
+  const Settings& settings = session_.settings();
+  return session_.status() == pg::TransactionStatus::kIdle ? settings.idle_session_timeout()
+                                                           : settings.idle_in_transaction_timeout();
+}
 
-  if (const auto* cancel = std::get_if<pg::CancelRequest>(&packet)) {
-    services_.sessions.Cancel(cancel->key);
-    return Next::kFinished;
-  }
-  if (const auto* startup = std::get_if<pg::StartupMessage>(&packet)) {
-    Start(*startup);
-  } else if (++encryption_requests_ <= kMaxEncryptionRequests) {
-    output().RefuseEncryption();
-  } else {
-    throw SqlError(SqlState::kProtocolViolation, "encryption was requested again after a refusal");
+SqlError Conversation::IdleTimeoutError() const {
+  if (session_.status() == pg::TransactionStatus::kIdle)
+    return {SqlState::kIdleSessionTimeout, "terminating connection due to idle-session timeout"};
+  return {SqlState::kIdleInTransactionSessionTimeout,
+          "terminating connection due to idle-in-transaction timeout"};
+}
+
+void Conversation::ReleaseMemory() {
+  output().ReleaseMemory();
+  input_.ReleaseMemory();
+  ReserveInput();
+}
+
+Conversation::Next Conversation::Greet() {
+  switch (greeting_->Advance(input_, output())) {
+    case Greeting::Step::kNeedsInput:
+      return Next::kNeedsInput;
+    case Greeting::Step::kStartTls:
+      return Next::kStartTls;
+    case Greeting::Step::kFinished:
+      return Next::kFinished;
+    case Greeting::Step::kAuthenticated:
+      Start();
+      break;
+    case Greeting::Step::kAnswered:
+      break;
   }
   return Next::kCallAgain;
 }
 
-void Conversation::Start(const pg::StartupMessage& message) {
-  if (message.minor_version > 0 || !message.protocol_options.empty()) {
-    output().NegotiateProtocolVersion(message.protocol_options);
-  }
-  CheckIdentity(message.parameters);
-  ApplySettings(message.parameters, session_.settings());
-  const pg::BackendKey key = key_.emplace(services_.sessions.Add(interrupter_));
-
+void Conversation::Start() {
+  const std::unique_ptr<const Greeting> greeting = std::move(greeting_);
+  const Catalog& catalog = greeting->catalog();
+  const Relation& role = greeting->role();
   output().AuthenticationOk();
-  session_.settings().ReportChanges(output());
+
+  const RelationPtr database = AdmitToDatabase(catalog, role, greeting->parameters());
+  SessionState& state = session_.state();
+  ApplyInitialSettings(catalog, role, *database, greeting->parameters(), state.settings,
+                       session_.output());
+  const pg::BackendKey key = key_.emplace(
+      services_.sessions.Add({&interrupter_, &activity_, disconnect_}, role, *database));
+  state.process_id = key.process_id;
+  state.database = database->id;
+  state.login_role = role.id;
+
+  Settings& settings = state.settings;
+  settings.SetByServer(kIsSuperuser, role.role.superuser ? "on" : "off");
+  settings.SetByServer("max_connections", std::to_string(services_.sessions.capacity()));
+  settings.SetByServer("port", std::to_string(activity_.own().connection.server.port));
+  settings.SetByServer("ssl", policy_.offers_tls ? "on" : "off");
+  settings.ReportChanges(output());
   output().BackendKeyData(key);
   protocol_.WriteReady();
 }

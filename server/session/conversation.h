@@ -2,16 +2,18 @@
 // come out. It owns no socket and no thread.
 #pragma once
 
-#include <cstddef>
+#include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
-#include <span>
-#include <string_view>
 
+#include "server/session/greeting.h"
 #include "server/session/interrupter.h"
 #include "server/session/query_protocol.h"
 #include "server/session/services.h"
 #include "server/session/session.h"
+#include "server/session/session_activity.h"
+#include "server/session/session_directory.h"
 #include "storage/runtime/memory_budget.h"
 #include "wire/postgres/input_buffer.h"
 
@@ -25,21 +27,33 @@ class Conversation {
     kNeedsInput,
     kCallAgain,    // The output is full.
     kNeedsThread,  // Call again with Patience::kMayWait.
+    kStartTls,     // Hold a TLS handshake, and call NoteEncryption before giving more input.
     kFinished,     // Close the connection.
   };
 
-  Conversation(const Services& services, ClientLink& link);  // Both outlive it.
+  // The references outlive it.
+  Conversation(const Services& services, const LoginPolicy& policy, ClientLink& link,
+               ClientInfo client, Disconnect disconnect);
   ~Conversation();
 
   pg::InputBuffer& input() { return input_; }
   pg::BackendWriter& output() { return session_.output().writer(); }
   Interrupter& interrupter() { return interrupter_; }
 
-  // Whether the client is past start-up.
+  void NoteEncryption(Encryption encryption) { activity_.NoteEncryption(std::move(encryption)); }
+
+  // Whether the client has logged in.
   bool started() const { return key_.has_value(); }
 
   // Answers the messages that have arrived whole. With kMayWait it may also send through the link.
   Next Advance(Patience patience);
+
+  // How long the client may now keep it waiting, or zero; and what to tell one that does so.
+  std::chrono::milliseconds idle_timeout();
+  SqlError IdleTimeoutError() const;
+
+  // Frees the buffers that are empty.
+  void ReleaseMemory();
 
   // Rolls back what the client left unfinished, which takes time only if has_changes().
   void Abort() { protocol_.Abort(); }
@@ -47,18 +61,21 @@ class Conversation {
 
  private:
   Next Greet();
-  void Start(const pg::StartupMessage& message);
+  void Start();
   Next Serve(Patience patience);
   void ReserveInput();
 
   const Services& services_;
+  const LoginPolicy& policy_;
+  Disconnect disconnect_;
   Interrupter interrupter_;
+  SessionActivity activity_;
   pg::InputBuffer input_;
   Reservation input_memory_;
   Session session_;
   QueryProtocol protocol_;
+  std::unique_ptr<Greeting> greeting_;  // Until log-in.
   std::optional<pg::BackendKey> key_;
-  int encryption_requests_ = 0;
 };
 
 }  // namespace freshet

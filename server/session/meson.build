@@ -8,6 +8,7 @@ session_uses = [
   postgres_dep,
   copy_dep,
   absl_hash_dep,
+  spdlog_dep,
   dependency('absl_strings'),
 ]
 session_dep = declare_dependency(
@@ -15,6 +16,7 @@ session_dep = declare_dependency(
     'session',
     files(
       'advisory_locks.cc',
+      'admission.cc',
       'alter_table.cc',
       'build_index.cc',
       'catalog_as_seen.cc',
@@ -28,6 +30,7 @@ session_dep = declare_dependency(
       'ddl.cc',
       'dml.cc',
       'fetch.cc',
+      'greeting.cc',
       'index_entries.cc',
       'interrupter.cc',
       'job_control.cc',
@@ -46,7 +49,11 @@ session_dep = declare_dependency(
       'run_statement.cc',
       'search_path.cc',
       'session.cc',
+      'session_activity.cc',
+      'session_control.cc',
       'session_directory.cc',
+      'session_rows.cc',
+      'setting_definition.cc',
       'settings.cc',
       'statement_context.cc',
       'statement_environment.cc',

@@ -11,6 +11,7 @@
 #include "server/coordinator/coordinator.h"
 #include "server/session/copy.h"
 #include "server/session/copy_options.h"
+#include "server/session/session_activity.h"
 #include "server/session/statement_memory.h"
 #include "sql/parser/parser.h"
 #include "sql/types/binary_format.h"
@@ -117,6 +118,7 @@ bool QueryProtocol::Handle(FrontendType type, std::string_view body, Patience pa
 void QueryProtocol::WriteReady() {
   session_.settings().ReportChanges(writer());
   writer().ReadyForQuery(session_.status());
+  session_.state().activity->NoteReady(session_.status(), session_.settings());
 }
 
 void QueryProtocol::Abort() {
@@ -178,6 +180,7 @@ void QueryProtocol::Fail(SqlError error) {
 
 void QueryProtocol::Query(std::string_view body) {
   sql_ = pg::DecodeQuery(body);
+  session_.state().activity->NoteQuery(sql_);
   session_.statements().Remove("");
   session_.portals().Close("");
   Reservation memory = ReserveForSql(sql_, services_.budget);
@@ -224,6 +227,7 @@ void QueryProtocol::CompleteSimple(const Script& script, std::string_view tag) {
 void QueryProtocol::Parse(std::string_view body) {
   const pg::Parse message = pg::DecodeParse(body);
   sql_ = message.sql;
+  session_.state().activity->NoteQuery(sql_);
   if (message.statement.empty()) session_.statements().Remove("");
 
   Reservation memory = ReserveForSql(message.sql, services_.budget);
@@ -304,6 +308,7 @@ bool QueryProtocol::Execute(std::string_view body, Patience patience) {
     return true;
   }
   sql_ = statement.sql();
+  session_.state().activity->NoteQuery(sql_);
   session_.CheckRunnable(statement);
   if (portal->cursor) {
     if (runner_.RowsOf(*portal) == nullptr) throw PortalCannotRun(message.portal);

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "server/session/known_settings.h"
@@ -25,11 +26,12 @@ std::string CanonicalName(std::string_view name) {
   return absl::AsciiStrToLower(std::string(name));
 }
 
-void CheckChangeable(const SettingDefinition* known) {
-  if (known != nullptr && known->check == nullptr) {
-    throw SqlError(SqlState::kCantChangeRuntimeParam,
-                   fmt::format("parameter \"{}\" cannot be changed", known->name));
-  }
+void CheckChangeable(const SettingDefinition& known) {
+  if (known.context == SettingDefinition::Context::kUser) return;
+  const bool is_fixed = known.context == SettingDefinition::Context::kInternal;
+  throw SqlError(SqlState::kCantChangeRuntimeParam,
+                 fmt::format("parameter \"{}\" cannot be changed{}", known.name,
+                             is_fixed ? "" : " without restarting the server"));
 }
 
 std::string CanonicalValue(std::string_view name, std::string_view value) {
@@ -38,8 +40,13 @@ std::string CanonicalValue(std::string_view name, std::string_view value) {
                    fmt::format("a setting may have at most {} bytes", kMaxSettingBytes));
   }
   const SettingDefinition* known = FindSetting(name);
-  CheckChangeable(known);
-  return known != nullptr ? known->check(known->name, value) : std::string(value);
+  if (known == nullptr) return std::string(value);
+  CheckChangeable(*known);
+  return CanonicalSettingValue(*known, value);
+}
+
+int32_t ParseInteger(std::string_view name, std::string_view value) {
+  return ParseIntegerSetting(*FindSetting(name), value);
 }
 
 // The setting that gives each transaction its first value of `name`, if there is one.
@@ -66,10 +73,12 @@ void Settings::SetInitial(std::string_view name, std::string_view value) {
 void Settings::Set(std::string_view name, std::optional<std::string_view> value, bool local) {
   const std::string canonical = CanonicalName(name);
   const std::string checked = CanonicalValue(canonical, value ? *value : GetInitial(canonical));
-  if (visible().size() >= kMaxSettings && !visible().contains(canonical)) {
+  if (std::max(visible().size(), by_server_.size()) >= kMaxSettings && !Find(canonical)) {
     throw SqlError(SqlState::kProgramLimitExceeded,
                    fmt::format("a session may change at most {} settings", kMaxSettings));
   }
+  // As in PostgreSQL, a rollback leaves a setting of the application's empty, and not unknown.
+  if (FindSetting(canonical) == nullptr) by_server_.try_emplace(canonical);
   Uncommitted& values = Change();
   values.visible[canonical] = checked;
   if (!local && !TransactionDefault(canonical)) values.after_commit[canonical] = checked;
@@ -163,6 +172,13 @@ void Settings::NoteChange() {
   idle_in_transaction_timeout_ = FindDuration("idle_in_transaction_session_timeout");
   idle_session_timeout_ = FindDuration("idle_session_timeout");
 
+  style_ = {.iso_intervals = Find("IntervalStyle") == "iso_8601",
+            .escaped_bytea = Find("bytea_output") == "escape"};
+  if (const std::optional<std::string_view> digits = Find("extra_float_digits")) {
+    const int32_t count = std::min(ParseInteger("extra_float_digits", *digits), 1);
+    style_.extra_float_digits = static_cast<int8_t>(count);
+  }
+
   const std::string_view zone_name = Find(kTimeZone).value_or("UTC");
   if (zone_name == zone_name_) return;
   zone_ = zone_name == "UTC" ? nullptr : TimeZone::ForSetting(zone_name);
@@ -192,7 +208,7 @@ std::optional<std::string_view> Settings::Find(std::string_view canonical_name) 
 
 std::chrono::milliseconds Settings::FindDuration(std::string_view canonical_name) const {
   const std::optional<std::string_view> value = Find(canonical_name);
-  return value ? ParseDurationSetting(canonical_name, *value) : std::chrono::milliseconds::zero();
+  return std::chrono::milliseconds(value ? ParseInteger(canonical_name, *value) : 0);
 }
 
 }  // namespace freshet

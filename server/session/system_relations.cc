@@ -8,6 +8,7 @@
 #include "server/coordinator/coordinator.h"
 #include "server/session/changing_catalogs.h"
 #include "server/session/portal_rows.h"
+#include "server/session/session_rows.h"
 #include "server/system/catalog_rows.h"
 #include "server/system/freshet_relations.h"
 #include "server/system/monitoring.h"
@@ -31,6 +32,9 @@ RowSource FindRowSource(const Relation& relation) {
       {"freshet.sources", AddMonitored<AddSourceRows>},
       {"freshet.views", AddMonitored<AddViewRows>},
       {"pg_catalog.pg_sequences", AddSequenceRows},
+      {"pg_catalog.pg_settings", AddSettingRows},
+      {"pg_catalog.pg_stat_activity", AddActivityRows},
+      {"pg_catalog.pg_stat_ssl", AddEncryptionRows},
       {"pg_catalog.pg_timezone_names", AddTimeZoneRows},
   };
   const auto found = kSources.find(relation.schema + '.' + relation.name);

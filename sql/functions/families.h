@@ -36,6 +36,7 @@ void RegisterObjectNames(FunctionRegistry& registry);
 void RegisterRecordsAndMaps(FunctionRegistry& registry);
 void RegisterRegexFunctions(FunctionRegistry& registry);
 void RegisterSeries(FunctionRegistry& registry);
+void RegisterSessionControl(FunctionRegistry& registry);
 void RegisterSessionFunctions(FunctionRegistry& registry);
 void RegisterStatistics(FunctionRegistry& registry);
 void RegisterStringBuilding(FunctionRegistry& registry);

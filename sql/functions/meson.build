@@ -55,6 +55,7 @@ functions_dep = declare_dependency(
       'registry.cc',
       'series.cc',
       'session.cc',
+      'session_control.cc',
       'statistics.cc',
       'string_building.cc',
       'string_result.cc',

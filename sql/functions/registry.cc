@@ -42,6 +42,7 @@ FunctionRegistry RegisterBuiltins() {
   RegisterRecordsAndMaps(registry);
   RegisterRegexFunctions(registry);
   RegisterSeries(registry);
+  RegisterSessionControl(registry);
   RegisterSessionFunctions(registry);
   RegisterStatistics(registry);
   RegisterStringBuilding(registry);

@@ -5,6 +5,7 @@ parser_dep = declare_dependency(
     files(
       'errors.cc',
       'escapes.cc',
+      'hide_secrets.cc',
       'lexer.cc',
       'nodes.cc',
       'parse_call.cc',

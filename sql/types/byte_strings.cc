@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sql/types/cell.h"
+#include "sql/types/output_style.h"
 #include "sql/types/sql_error.h"
 #include "sql/types/text_scanner.h"
 #include "sql/types/utf8.h"
@@ -83,8 +84,17 @@ Bytea ParseBytea(std::string_view text, Arena& arena) {
 }
 
 void AppendBytea(Bytea value, std::string& out) {
-  out += "\\x";
-  AppendHex(value.bytes, out);
+  if (!SessionStyle().escaped_bytea) {
+    out += "\\x";
+    return AppendHex(value.bytes, out);
+  }
+  for (const char byte : value.bytes) {
+    if (byte < ' ' || byte > '~') {
+      out += fmt::format("\\{:03o}", static_cast<uint8_t>(byte));
+    } else {
+      out.append(byte == '\\' ? 2 : 1, byte);
+    }
+  }
 }
 
 void AppendHex(std::string_view bytes, std::string& out) {

@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "sql/types/datetime_text.h"
+#include "sql/types/output_style.h"
 #include "sql/types/scalar_text.h"
 #include "sql/types/session_zone.h"
 #include "sql/types/time_of_day.h"
@@ -26,6 +27,14 @@ void AppendCivil(CivilDate civil, std::string& out) {
   AppendPadded(civil.day, 2, out);
 }
 
+// Of a second, if there is one.
+void AppendFraction(int64_t micros, std::string& out) {
+  if (micros % kMicrosPerSecond == 0) return;
+  out += '.';
+  AppendPadded(std::abs(micros % kMicrosPerSecond), kMaxTimePrecision, out);
+  while (out.back() == '0') out.pop_back();
+}
+
 // Leaves out the sign.
 void AppendClock(int64_t micros, std::string& out) {
   AppendPadded(std::abs(micros / kMicrosPerHour), 2, out);
@@ -33,10 +42,33 @@ void AppendClock(int64_t micros, std::string& out) {
   AppendPadded(std::abs(micros % kMicrosPerHour) / kMicrosPerMinute, 2, out);
   out += ':';
   AppendPadded(std::abs(micros % kMicrosPerMinute) / kMicrosPerSecond, 2, out);
-  if (micros % kMicrosPerSecond == 0) return;
-  out += '.';
-  AppendPadded(std::abs(micros % kMicrosPerSecond), kMaxTimePrecision, out);
-  while (out.back() == '0') out.pop_back();
+  AppendFraction(micros, out);
+}
+
+// P1Y2M3DT4H5M6.7S, in which each field has its own sign.
+void AppendIsoInterval(const Interval& interval, std::string& out) {
+  const auto append_field = [&](int64_t count, char unit) {
+    if (count == 0) return;
+    AppendInteger(count, out);
+    out += unit;
+  };
+  out += 'P';
+  append_field(interval.months / kMonthsPerYear, 'Y');
+  append_field(interval.months % kMonthsPerYear, 'M');
+  append_field(interval.days, 'D');
+  if (interval.micros == 0) {
+    if (out.back() == 'P') out += "T0S";
+    return;
+  }
+  out += 'T';
+  append_field(interval.micros / kMicrosPerHour, 'H');
+  append_field(interval.micros % kMicrosPerHour / kMicrosPerMinute, 'M');
+  const int64_t micros = interval.micros % kMicrosPerMinute;
+  if (micros == 0) return;
+  if (micros < 0) out += '-';
+  AppendInteger(std::abs(micros) / kMicrosPerSecond, out);
+  AppendFraction(micros, out);
+  out += 'S';
 }
 
 // +02, +05:30 or -00:43:08.
@@ -88,6 +120,7 @@ void AppendTimestampTz(TimestampTz timestamp, std::string& out) {
 void AppendTime(Time time, std::string& out) { AppendClock(time.micros, out); }
 
 void AppendInterval(const Interval& interval, std::string& out) {
+  if (SessionStyle().iso_intervals) return AppendIsoInterval(interval, out);
   int64_t previous = 0;
   const auto start_field = [&](int64_t value) {
     if (previous != 0) out += ' ';

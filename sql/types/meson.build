@@ -34,6 +34,7 @@ types_dep = declare_dependency(
       'numeric.cc',
       'numeric_conversion.cc',
       'oid.cc',
+      'output_style.cc',
       'record.cc',
       'row_encoding.cc',
       'scalar_text.cc',

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
 #include <limits>
 
+#include "sql/types/output_style.h"
 #include "sql/types/sql_error.h"
 #include "sql/types/text_scanner.h"
 
@@ -68,6 +70,13 @@ void AppendFloat(Float value, std::string& out) {
   }
 
   char text[32];
+  if (const int8_t extra_digits = SessionStyle().extra_float_digits; extra_digits < 1) {
+    const int digits = std::max(Limits::digits10 + extra_digits, 1);
+    out.append(text,
+               std::to_chars(text, std::end(text), value, std::chars_format::general, digits).ptr);
+    return;
+  }
+
   const Float magnitude = std::abs(value);
   const auto plain_limit = static_cast<Float>(std::pow(10, Limits::digits10));
   if (magnitude == 0 || (magnitude >= static_cast<Float>(1e-4) && magnitude < plain_limit)) {

@@ -49,14 +49,14 @@ std::optional<Frame> InputBuffer::PeekStartupPacket() const {
   return Frame{0, bytes.substr(kLengthBytes, length - kLengthBytes)};
 }
 
-std::optional<Frame> InputBuffer::PeekMessage() const {
+std::optional<Frame> InputBuffer::PeekMessage(size_t max_bytes) const {
   const std::string_view bytes = pending();
   if (bytes.size() < 1 + kLengthBytes) return std::nullopt;
   const size_t length = LengthAt(bytes.substr(1));
-  if (length < kLengthBytes || length > kMaxMessageBytes) {
+  if (length < kLengthBytes || length > max_bytes) {
     throw SqlError(SqlState::kProtocolViolation, "invalid message length")
         .WithDetail(fmt::format("The message claims {} bytes; it may have from {} to {}.", length,
-                                kLengthBytes, kMaxMessageBytes));
+                                kLengthBytes, max_bytes));
   }
   if (bytes.size() <= length) return std::nullopt;
   return Frame{bytes[0], bytes.substr(1 + kLengthBytes, length - kLengthBytes)};

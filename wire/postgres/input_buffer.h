@@ -29,7 +29,7 @@ class InputBuffer {
   // The next frame, if all of it is here. These throw on a length out of range, after which the
   // stream cannot be read any further.
   std::optional<Frame> PeekStartupPacket() const;
-  std::optional<Frame> PeekMessage() const;
+  std::optional<Frame> PeekMessage(size_t max_bytes = kMaxMessageBytes) const;
 
   void Consume(const Frame& frame);
 

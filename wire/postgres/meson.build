@@ -12,6 +12,7 @@ postgres_dep = declare_dependency(
       'frontend_messages.cc',
       'input_buffer.cc',
       'scram.cc',
+      'scram_server.cc',
     ),
     dependencies: postgres_uses,
   ),

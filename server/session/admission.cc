@@ -1,0 +1,104 @@
+#include "server/session/admission.h"
+
+#include <fmt/core.h>
+
+#include "server/session/greeting.h"
+#include "server/session/known_settings.h"
+#include "sql/catalog/privileges.h"
+#include "sql/types/oid.h"
+
+namespace freshet {
+namespace {
+
+// Sets initial values for one user, who must not get another's rights through them.
+struct InitialSettings {
+  void Set(std::string_view name, std::string_view value) const {
+    const SettingDefinition* known = FindSetting(name);
+    if (known != nullptr && known->name == kSessionAuthorization && value != role.name) {
+      throw SqlError(SqlState::kCantChangeRuntimeParam,
+                     "parameter \"session_authorization\" cannot be set at start-up");
+    }
+    if (known != nullptr && known->name == kRole && value != "none") CheckMembership(value);
+    settings.SetInitial(name, value);
+  }
+
+  void SetStored(const Relation& holder, RelationId database, ClientOutput& output) const {
+    for (const StoredSetting& setting : holder.settings) {
+      try {
+        if (setting.database == database) Set(setting.name, setting.value);
+      } catch (const SqlError& error) {
+        output.Warn(error);
+      }
+    }
+  }
+
+  void CheckMembership(std::string_view name) const {
+    const RelationPtr wanted = catalog.FindRole(name);
+    if (wanted == nullptr) {
+      throw SqlError(SqlState::kInvalidParameterValue,
+                     fmt::format("role \"{}\" does not exist", name));
+    }
+    if (!IsMemberOf(catalog, role.id, wanted->id)) {
+      throw SqlError(SqlState::kInsufficientPrivilege,
+                     fmt::format("permission denied to set role \"{}\"", name));
+    }
+  }
+
+  const Catalog& catalog;
+  const Relation& role;
+  Settings& settings;
+};
+
+}  // namespace
+
+RelationPtr AdmitToDatabase(const Catalog& catalog, const Relation& role,
+                            const pg::NamedValues& parameters) {
+  if (!role.role.login) {
+    throw SqlError(SqlState::kInvalidAuthorization,
+                   fmt::format("role \"{}\" is not permitted to log in", role.name));
+  }
+  std::string_view name = FitName(FindParameter(parameters, "database")).bytes;
+  if (name.empty()) name = role.name;
+  RelationPtr database = catalog.FindDatabase(name);
+  if (database == nullptr) {
+    throw SqlError(SqlState::kInvalidCatalogName,
+                   fmt::format("database \"{}\" does not exist", name))
+        .WithHint("The first database is \"freshet\".");
+  }
+  if (!database->database_options.allow_connections) {
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                   fmt::format("database \"{}\" is not currently accepting connections", name));
+  }
+  if (!HasPrivilege(catalog, role.id, *database, privilege::kConnect)) {
+    throw SqlError(SqlState::kInsufficientPrivilege,
+                   fmt::format("permission denied for database \"{}\"", name))
+        .WithDetail("User does not have CONNECT privilege.");
+  }
+  return database;
+}
+
+void ApplyInitialSettings(const Catalog& catalog, const Relation& role, const Relation& database,
+                          const pg::NamedValues& parameters, Settings& settings,
+                          ClientOutput& output) {
+  const InitialSettings initial{catalog, role, settings};
+  initial.Set(kSessionAuthorization, role.name);
+  initial.SetStored(database, RelationId{}, output);
+  initial.SetStored(role, RelationId{}, output);
+  initial.SetStored(role, database.id, output);
+
+  // A parameter of its own overrides the same setting within "options".
+  for (const auto& [name, value] :
+       pg::DecodeCommandLineOptions(FindParameter(parameters, "options"))) {
+    initial.Set(name, value);
+  }
+  for (const auto& [name, value] : parameters) {
+    if (name == "user" || name == "database" || name == "options") continue;
+    if (name != "replication") {
+      initial.Set(name, value);
+    } else if (value != "false" && value != "off" && value != "no" && value != "0") {
+      throw SqlError(SqlState::kFeatureNotSupported, "replication connections are not supported");
+    }
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,57 @@
+#include "server/session/session_activity.h"
+
+#include <utility>
+
+#include "sql/types/utf8.h"
+#include "sql/types/wall_time.h"
+
+namespace freshet {
+
+SessionActivity::SessionActivity(const Clock& clock, ClientInfo connection) : clock_(clock) {
+  report_.connection = std::move(connection);
+  report_.session_start = report_.state_change = WallTime(clock_);
+}
+
+void SessionActivity::NoteEncryption(Encryption encryption) {
+  const std::lock_guard guard(mutex_);
+  report_.connection.encryption = std::move(encryption);
+}
+
+void SessionActivity::NoteLogin(int32_t process_id, RelationId database, RelationId role) {
+  const std::lock_guard guard(mutex_);
+  report_.process_id = process_id;
+  report_.database = database;
+  report_.role = role;
+}
+
+void SessionActivity::NoteQuery(std::string_view sql) {
+  const TimestampTz now = WallTime(clock_);
+  const std::lock_guard guard(mutex_);
+  report_.is_active = true;
+  report_.query = TruncateToBytes(sql, kMaxActivityQueryBytes);
+  report_.query_start = report_.state_change = now;
+  if (!report_.transaction_start) report_.transaction_start = now;
+}
+
+void SessionActivity::NoteReady(pg::TransactionStatus status, const Settings& settings) {
+  const TimestampTz now = WallTime(clock_);
+  const std::lock_guard guard(mutex_);
+  report_.is_active = false;
+  report_.status = status;
+  report_.state_change = now;
+  if (status != pg::TransactionStatus::kInBlock) report_.transaction_start.reset();
+  if (std::exchange(settings_version_, settings.version()) != settings.version())
+    report_.application_name = settings.Get("application_name");
+}
+
+void SessionActivity::NoteWait(WaitEvent wait) {
+  const std::lock_guard guard(mutex_);
+  report_.wait = wait;
+}
+
+ActivityReport SessionActivity::Report() const {
+  const std::lock_guard guard(mutex_);
+  return report_;
+}
+
+}  // namespace freshet

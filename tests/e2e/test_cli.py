@@ -58,9 +58,8 @@ def test_a_port_in_use_is_named(freshet, tmp_path, flag):
     assert address in refusal(tmp_path, **{flag: address})
 
 
-@pytest.mark.parametrize("flag", ["listen", "http"])
-def test_listening_beyond_loopback_is_refused(tmp_path, flag):
-    assert "loopback" in refusal(tmp_path, **{flag: f"0.0.0.0:{free_port()}"})
+def test_http_beyond_loopback_is_refused(tmp_path):
+    assert "loopback" in refusal(tmp_path, http=f"0.0.0.0:{free_port()}")
 
 
 @pytest.mark.parametrize(

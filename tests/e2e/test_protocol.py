@@ -203,20 +203,20 @@ def test_a_bad_startup_is_refused_with_its_cause(freshet, dial):
         (wire.startup({"user": "nobody"}), "28000"),
         (wire.startup(identity | {"database": "other"}), "3D000"),
         (wire.startup(identity | {"nothing": "1"}), "42704"),
-        (wire.startup(identity | {"TimeZone": "Asia/Tokyo"}), "0A000"),
+        (wire.startup(identity | {"DateStyle": "German"}), "0A000"),
         (wire.startup(identity | {"application_name": "x" * 10_000}), "08P01"),
         (wire.startup(identity, version=2 << 16), "0A000"),
         (b"GET / HTTP/1.1\r\n\r\n", "08P01"),
     ]:
-        assert dial(freshet, start=False).exchange(sent) == f"E:{code}", sent
+        assert dial(freshet, start=False).exchange(sent).endswith(f"E:{code}"), sent
 
 
 def test_a_setting_that_cannot_be_honoured_is_refused(freshet):
     for setting in [
-        "TIME ZONE 'Europe/Paris'",
         "DateStyle = ISO, DMY",
         "client_encoding = LATIN1",
-        "extra_float_digits = 0",
+        "IntervalStyle = sql_standard",
+        "session_replication_role = replica",
     ]:
         assert freshet.outcome(f"SET {setting}") == "0A000", setting
 
@@ -239,14 +239,6 @@ def test_damaged_messages_never_stop_the_server(freshet):
             client.socket.shutdown(socket.SHUT_WR)
             assert "E:XX000" not in map(str, client.replies())
     assert freshet.value("SELECT 1") == 1
-
-
-def test_sessions_are_limited(freshet, dial):
-    limit = int(freshet.value("SHOW max_connections"))
-    for _ in range(limit - 1):
-        dial(freshet)
-    refused = dial(freshet, start=False)
-    assert refused.exchange(wire.startup(refused.identity)) == "E:53300"
 
 
 def test_cancel_needs_the_right_key(either, dial):

@@ -4,7 +4,7 @@ import argparse
 import signal
 import subprocess
 
-from benchmarks import changes, copying, serving
+from benchmarks import changes, connections, copying, serving
 from benchmarks.nexmark import command as nexmark
 from benchmarks.tpch import command as tpch
 from lab.paths import ROOT
@@ -20,6 +20,7 @@ def main() -> None:
     copying.declare(commands.add_parser("copy", help="COPY in and out beside PostgreSQL"))
     serving.declare_freshness(commands.add_parser("freshness", help="from Kafka to a view"))
     serving.declare_idle(commands.add_parser("idle", help="the cost of a server with no work"))
+    connections.declare(commands.add_parser("connections", help="the cost of idle connections"))
     parser.add_argument("--no-build", action="store_true", help="use the programs as they are")
     options = parser.parse_args()
 

@@ -24,11 +24,12 @@ class Freshet(Database):
         self.http_port = free_port()
         self.data = home / "data"
         self.flags = list(flags)  # Read at each start.
+        self.launcher: list[str] = []  # A command that runs the program in its own place.
 
     def start(self) -> None:
         addresses = [f"--listen={LOOPBACK}:{self.port}", f"--http={LOOPBACK}:{self.http_port}"]
         self.process.start(
-            [binary(), "serve", "--data", self.data, *addresses, *self.flags],
+            [*self.launcher, binary(), "serve", "--data", self.data, *addresses, *self.flags],
             lambda: is_listening(self.http_port) and self._accepts_connections(),
         )
 

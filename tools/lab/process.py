@@ -1,6 +1,7 @@
 """Starts, measures and ends a server's process."""
 
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -23,6 +24,12 @@ def free_port() -> int:
 def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+def allow_many_files() -> None:
+    """Raises this process's limit on open files as far as it may."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def stat_fields(folder: Path) -> list[str]:
@@ -82,6 +89,9 @@ class Process:
             child.kill()
             return child.wait()
 
+    def send(self, what: signal.Signals) -> None:
+        self._started().send_signal(what)
+
     def is_running(self) -> bool:
         return self._child is not None and self._child.poll() is None
 
@@ -96,6 +106,11 @@ class Process:
         """Of the threads that are still there, but in nanoseconds rather than clock ticks."""
         threads = Path(f"/proc/{self.pid}/task").glob("*/schedstat")
         return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+    def memory_bytes(self) -> int:
+        """The resident set."""
+        pages = int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
+        return pages * resource.getpagesize()
 
     def peak_memory_bytes(self) -> int:
         """Since the latest start."""

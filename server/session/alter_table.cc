@@ -15,6 +15,7 @@
 #include "server/session/reading.h"
 #include "server/session/statement_environment.h"
 #include "server/session/table_locks.h"
+#include "sql/catalog/comments.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/expr/build.h"
 #include "sql/expr/evaluate.h"
@@ -95,6 +96,7 @@ RelationPtr Redefine(const RelationPtr& before, Relation after, const StatementC
   for (Expr& value : after.layout.added) value = MakeConstant(EvaluateConstant(value, now));
   NumberSequences(after, context);
   if (after.kind == RelationKind::kTable) UpdateDependencies(after, *context.transaction.catalog());
+  CarryConstraintComments(*before, after);
   auto redefined = std::make_shared<const Relation>(std::move(after));
   context.transaction.Replace(before, redefined);
   return redefined;

@@ -8,6 +8,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "sql/binder/lookup.h"
+#include "sql/catalog/comments.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/index.h"
 #include "sql/catalog/keyspaces.h"
@@ -27,8 +28,13 @@ bool RulesAreCurrent(const Relation& table, const StatementContext& context) {
   const CatalogPtr& seen = context.view.snapshot->catalog;
   const CatalogPtr newest = context.services.coordinator.Current()->catalog;
   if (newest == seen || RulesOf(table.id, *newest) == RulesOf(table.id, *seen)) return true;
-  if (context.transaction.keeps_snapshot()) throw SerializationFailure();
-  return false;
+  if (!context.transaction.keeps_snapshot()) return false;
+  const auto says_the_same = [](const RelationPtr& first, const RelationPtr& second) {
+    return first != nullptr && second != nullptr && DifferOnlyInComments(*first, *second);
+  };
+  if (std::ranges::equal(RulesOf(table.id, *newest), RulesOf(table.id, *seen), says_the_same))
+    return true;
+  throw SerializationFailure();
 }
 
 bool IsLockable(const Relation& relation) {

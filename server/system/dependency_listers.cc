@@ -1,6 +1,7 @@
 // What points at objects of any catalog: dependencies and comments.
 
 #include "server/system/listers.h"
+#include "sql/catalog/comments.h"
 #include "sql/catalog/part_oids.h"
 #include "sql/catalog/postgres_catalogs.h"
 
@@ -144,9 +145,9 @@ void ListComments(SystemRows& rows, const Listing& listing) {
     }
   }
   for (const ListedConstraint& listed : listing.Constraints()) {
-    const auto& comments = listed.table.constraint_comments;
-    if (const auto found = comments.find(std::string(listed.name)); found != comments.end())
-      Comment(rows, {kPgConstraintOid, listed.oid}, found->second);
+    const Relation& holder = listed.unique != nullptr ? *listed.unique : listed.table;
+    Comment(rows, {kPgConstraintOid, listed.oid},
+            ConstraintComment(holder, std::string(listed.name)));
   }
 }
 

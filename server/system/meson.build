@@ -4,11 +4,13 @@ system_dep = declare_dependency(
     'system',
     files(
       'builtin_listers.cc',
+      'catalog_names.cc',
       'catalog_rows.cc',
       'class_listers.cc',
       'constraint_listers.cc',
       'dependency_listers.cc',
       'freshet_relations.cc',
+      'inspector.cc',
       'listing.cc',
       'monitoring.cc',
       'object_index.cc',

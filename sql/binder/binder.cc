@@ -97,25 +97,8 @@ struct StatementBinder {
   BindContext& context;
 };
 
-void ReplaceCurrentSchema(Expr& expr, const std::optional<std::string>& schema) {
-  const auto* call = std::get_if<Call>(&expr.node);
-  if (call != nullptr && call->function->name == "current_schema")
-    expr = schema ? MakeConstant(Value::Text(*schema, expr.type)) : MakeNull(expr.type);
-  for (Expr& arg : expr.args) ReplaceCurrentSchema(arg, schema);
-}
-
-// The function current_schema knows no session, and says "public". Its calls are replaced only
-// now, so that those in a view or a default answer for whoever runs them.
 BoundStatement BindStatement(const ast::Statement& statement, BindContext& context) {
-  BoundStatement bound = std::visit(StatementBinder{context}, statement.node);
-  const std::optional<std::string> schema = CurrentSchema(context.catalog);
-  if (schema == kPublicSchema) return bound;
-  for (Plan* plan : ExecutedPlans(bound)) {
-    ForEachNode(*plan, [&schema](Plan& node) {
-      for (Expr* expr : ExpressionsOf(node)) ReplaceCurrentSchema(*expr, schema);
-    });
-  }
-  return bound;
+  return std::visit(StatementBinder{context}, statement.node);
 }
 
 }  // namespace

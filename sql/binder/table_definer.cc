@@ -84,6 +84,12 @@ void CheckColumnType(const Relation& relation, const ColumnDefinition& column) {
       .WithHint("Store the oid or the text.");
 }
 
+// Tells a cast that was written from the one to the column's type, which pg_get_expr leaves out.
+Located WithWrittenCast(Located value) {
+  if (auto* cast = std::get_if<Cast>(&value.expr.node)) cast->is_explicit = true;
+  return value;
+}
+
 }  // namespace
 
 void AddColumn(Relation& relation, ColumnDefinition column) {
@@ -121,7 +127,8 @@ Expr BindDefault(const ast::Expr& written, const ColumnDefinition& column, BindC
   const Scope no_columns;
   Located value = BindExpr(written, {context, no_columns, "DEFAULT expressions"});
   RefuseSubqueries(value.expr, "DEFAULT expression", context);
-  return CoerceToColumn(std::move(value), column, "default expression", context.parameters);
+  return CoerceToColumn(WithWrittenCast(std::move(value)), column, "default expression",
+                        context.parameters);
 }
 
 void TableDefiner::Create(const ast::TableElements& elements) {
@@ -200,8 +207,8 @@ void TableDefiner::AddGeneration(const ast::Expr& written, ColumnDefinition& col
   }
   if (VolatilityOf(value.expr) != Volatility::kImmutable)
     throw SqlError(SqlState::kInvalidObjectDefinition, "generation expression is not immutable");
-  column.generated =
-      CoerceToColumn(std::move(value), column, "default expression", context_.parameters);
+  column.generated = CoerceToColumn(WithWrittenCast(std::move(value)), column, "default expression",
+                                    context_.parameters);
 }
 
 void TableDefiner::AddPrimaryKey(const ast::Key& key) {

@@ -18,7 +18,7 @@ std::string WithoutComments(Relation relation) {
 
 std::string_view ConstraintComment(const Relation& holder, const std::string& constraint) {
   const auto found = holder.constraint_comments.find(constraint);
-  return found != holder.constraint_comments.end() ? found->second : std::string_view();
+  return found != holder.constraint_comments.end() ? std::string_view(found->second) : "";
 }
 
 void CarryConstraintComments(const Relation& before, Relation& after) {

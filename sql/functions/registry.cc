@@ -16,6 +16,7 @@ FunctionRegistry RegisterBuiltins() {
   RegisterArrayContents(registry);
   RegisterArrayFunctions(registry);
   RegisterByteFunctions(registry);
+  RegisterCatalogFunctions(registry);
   RegisterCollected(registry);
   RegisterComparisons(registry);
   RegisterDateFields(registry);
@@ -44,6 +45,7 @@ FunctionRegistry RegisterBuiltins() {
   RegisterSeries(registry);
   RegisterSessionControl(registry);
   RegisterSessionFunctions(registry);
+  RegisterSizeFunctions(registry);
   RegisterStatistics(registry);
   RegisterStringBuilding(registry);
   RegisterStringFunctions(registry);

@@ -40,8 +40,6 @@ std::string_view ClockText(Arena& arena) noexcept {
 std::string_view Version() noexcept { return "PostgreSQL 15.0 (Freshet " FRESHET_VERSION ")"; }
 
 // A server has one database, one schema and one role.
-std::string_view CurrentDatabase() noexcept { return "freshet"; }
-std::string_view CurrentSchema() noexcept { return "public"; }
 std::string_view CurrentUser() noexcept { return "freshet"; }
 
 }  // namespace
@@ -55,9 +53,6 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
   registry.Add<ClockNow>("clock_timestamp", Volatility::kVolatile);
   registry.Add<ClockText>("timeofday", Volatility::kVolatile);
   registry.Add<Version>("version", Volatility::kStable);
-  for (const std::string_view name : {"current_database", "current_catalog"})
-    registry.Add<CurrentDatabase>(name, Volatility::kStable);
-  registry.Add<CurrentSchema>("current_schema", Volatility::kStable);
   for (const std::string_view name : {"current_user", "current_role", "session_user", "user"})
     registry.Add<CurrentUser>(name, Volatility::kStable);
 }

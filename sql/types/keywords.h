@@ -1,8 +1,9 @@
-// Where a word may serve as a name. Most keywords may anywhere, and those are not listed.
+// Where a word may serve as a name. Most keywords may anywhere.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace freshet {
 
@@ -15,6 +16,9 @@ enum class Reservation : uint8_t {
 
 // `word` is in lower case.
 Reservation ReservationOf(std::string_view word);
+
+// As pg_get_keywords() lists them, in order.
+std::vector<std::string_view> AllKeywords();
 
 // Whether it may name an output column without AS.
 bool IsBareLabel(std::string_view word);

@@ -57,8 +57,9 @@ RelationPtr HolderOfConstraint(RelationPtr table, const std::string& name, const
       std::ranges::count(table->checks, name, &CheckConstraint::name) > 0 ||
       std::ranges::count(table->foreign_keys, name, &ForeignKey::name) > 0)
     return table;
-  throw SqlError(SqlState::kUndefinedObject,
-                 fmt::format(R"(constraint "{}" for table "{}" does not exist)", name, table->name));
+  throw SqlError(
+      SqlState::kUndefinedObject,
+      fmt::format(R"(constraint "{}" for table "{}" does not exist)", name, table->name));
 }
 
 // A role has no owner.

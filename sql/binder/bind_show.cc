@@ -156,7 +156,8 @@ Listing DescribeRelation(const Relation& relation, const Catalog& catalog) {
 
 Listing ShowCreate(const ast::QualifiedName& name, Described kind, const Catalog& catalog) {
   Listing listing{{"name", "create_sql"}};
-  const RelationPtr keyed = kind == Described::kIndex ? FindTableOfKeyIndex(name, catalog) : nullptr;
+  const RelationPtr keyed =
+      kind == Described::kIndex ? FindTableOfKeyIndex(name, catalog) : nullptr;
   if (keyed != nullptr) {
     listing.rows.push_back({QuoteName(keyed->schema) + "." + QuoteName(keyed->key_name),
                             DeparseKeyIndex(*keyed, catalog)});

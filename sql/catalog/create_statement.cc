@@ -83,7 +83,8 @@ std::string WithClause(const Relation& relation) {
   Lines lines;
   lines.reserve(relation.options.size());
   for (const auto& [name, value] : relation.options) {
-    const bool is_bare = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_.") == std::string::npos;
+    const bool is_bare =
+        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_.") == std::string::npos;
     lines.push_back(fmt::format("{} = {}", is_bare ? name : QuoteString(name),
                                 QuoteString(IsSecretOption(name) ? "<redacted>" : value)));
   }
@@ -103,7 +104,8 @@ std::string CreateView(std::string_view kind, const Relation& view, const Catalo
 
 std::string CreateType(const Relation& type, const Catalog& catalog) {
   if (type.type.id != TypeId::kEnum)
-    return fmt::format("CREATE TYPE {} AS {}", QualifiedName(type), Block(ColumnLines(type, catalog)));
+    return fmt::format("CREATE TYPE {} AS {}", QualifiedName(type),
+                       Block(ColumnLines(type, catalog)));
   const auto add_label = [](std::string* out, const std::string& label) {
     *out += QuoteString(label);
   };

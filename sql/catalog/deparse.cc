@@ -149,8 +149,8 @@ std::optional<std::string> DeparseDefault(const Relation& table, uint32_t column
   if (definition.sequence) {
     if (definition.sequence->kind != SequenceKind::kSerial) return std::nullopt;
     const RelationPtr sequence = catalog.Find(definition.sequence->id);
-    const std::string name =
-        sequence != nullptr ? VisibleName(*sequence, catalog) : QuoteName(definition.sequence->name);
+    const std::string name = sequence != nullptr ? VisibleName(*sequence, catalog)
+                                                 : QuoteName(definition.sequence->name);
     return fmt::format("nextval({}::regclass)", QuoteString(name));
   }
   const std::optional<Expr>& value =

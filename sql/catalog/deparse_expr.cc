@@ -38,8 +38,8 @@ enum class Shape : uint8_t {
 constexpr size_t kIndentWidth = 4;
 
 constexpr std::string_view kKeywordFunctions[] = {
-    "current_catalog", "current_date", "current_role", "current_schema", "current_timestamp",
-    "current_user",    "localtime",    "localtimestamp", "session_user", "user"};
+    "current_catalog", "current_date", "current_role",   "current_schema", "current_timestamp",
+    "current_user",    "localtime",    "localtimestamp", "session_user",   "user"};
 
 std::string_view FunctionNameOf(const Expr& expr) {
   const auto* call = std::get_if<Call>(&expr.node);

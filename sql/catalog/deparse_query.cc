@@ -17,10 +17,12 @@ bool ColumnsMatter(std::string_view sql, const Mention& mention, const Relation&
   std::string text;
   for (size_t i = 0; i < relation.columns.size(); ++i) {
     const ColumnDefinition& column = relation.columns[i];
-    const std::string_view then = i < mention.columns.size() ? std::string_view(mention.columns[i]) : "";
+    const std::string_view then =
+        i < mention.columns.size() ? std::string_view(mention.columns[i]) : "";
     if (column.hidden || column.name == then) continue;
     if (mention.place == Mention::Place::kAfterTableKeyword) return true;
-    if (text.empty()) text = absl::StrReplaceAll(absl::AsciiStrToLower(std::string(sql)), {{"(*)", ""}});
+    if (text.empty())
+      text = absl::StrReplaceAll(absl::AsciiStrToLower(std::string(sql)), {{"(*)", ""}});
     const auto has = [&text](std::string_view word) {
       return !word.empty() && absl::StrContains(text, absl::AsciiStrToLower(std::string(word)));
     };

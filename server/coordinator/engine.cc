@@ -7,10 +7,12 @@
 #include <utility>
 
 #include "server/coordinator/records.h"
+#include "server/coordinator/stored_catalog.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/part_oids.h"
 #include "sql/catalog/temporary.h"
+#include "sql/catalog/shared_dependencies.h"
 #include "storage/runtime/varint.h"
 
 namespace freshet {
@@ -41,10 +43,8 @@ void Engine::Recover() {
     next_row_id_ = static_cast<int64_t>(ReadVarint(in));
   }
 
-  std::set<RelationPtr, DependencyOrder> relations;
-  ForEachRecord(store, kCatalogKeyspace, [&](RelationId /*id*/, std::string_view record) {
-    relations.insert(std::make_shared<const Relation>(DeserializeRelation(record)));
-  });
+  auto catalog = std::make_shared<Catalog>();
+  std::set<RelationPtr, DependencyOrder> relations = ReadDefinitions(store, *catalog);
   // Their sessions are gone. Their jobs and counts go below, with all that the catalog lacks.
   std::erase_if(relations, [&](const RelationPtr& relation) {
     if (!relation->temporary) return false;
@@ -53,7 +53,6 @@ void Engine::Recover() {
     must_commit_ = true;
     return true;
   });
-  auto catalog = std::make_shared<Catalog>();
   for (const RelationPtr& stored : relations) {
     // Version 1 of the stored form has no OIDs for a relation's parts.
     const RelationPtr relation = WithNumberedParts(stored, [this] { return NewRelationId(); });
@@ -183,6 +182,7 @@ Engine::Validated Engine::Validate(const CommitRequest& request) const {
     if (const auto* removal = std::get_if<RemoveRelation>(&change)) dropped.insert(removal->id);
   }
   Validated validated{.catalog = changed ? changed : catalog_};
+  CheckSharedDependencies(*catalog_, *validated.catalog, request.catalog_changes);
 
   for (const CatalogChange& change : request.catalog_changes) {
     const RelationPtr defined = DefinedBy(change);
@@ -237,7 +237,7 @@ void Engine::Alter(const Relation& before, const Relation& after) {
 
 void Engine::Drop(const Relation& relation) {
   for (const RelationId sequence : SequencesOnlyIn(relation, nullptr)) sequences_.Forget(sequence);
-  StageRecordRemoval(machinery_.store, kCatalogKeyspace, relation.id);
+  StageDefinitionRemoval(machinery_.store, relation.id);
   RemoveReadersOf(relation.id, relation.name);
   if (RunsAsJob(relation))
     RemoveJob(relation.id, SqlError(SqlState::kQueryCanceled, "the relation was dropped"));

@@ -15,6 +15,7 @@ coordinator_dep = declare_dependency(
       'records.cc',
       'sequence_counts.cc',
       'source_feeds.cc',
+      'stored_catalog.cc',
       'totals.cc',
       'upstreams.cc',
     ),

@@ -7,6 +7,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/admission.h"
+#include "server/session/session_roles.h"
 
 namespace freshet {
 namespace {
@@ -102,7 +103,7 @@ void Conversation::Start() {
   state.login_role = role.id;
 
   Settings& settings = state.settings;
-  settings.SetByServer(kIsSuperuser, role.role.superuser ? "on" : "off");
+  NoteCurrentUser(state, catalog);
   settings.SetByServer("max_connections", std::to_string(services_.sessions.capacity()));
   settings.SetByServer("port", std::to_string(activity_.own().connection.server.port));
   settings.SetByServer("ssl", policy_.offers_tls ? "on" : "off");

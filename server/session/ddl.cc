@@ -11,6 +11,7 @@
 #include "server/coordinator/coordinator.h"
 #include "server/session/build_index.h"
 #include "server/session/job_control.h"
+#include "sql/catalog/acl.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/part_oids.h"
 
@@ -77,7 +78,7 @@ void Removal::Run(std::string_view subject, bool cascade) const {
 void Removal::RefuseToDropColumns() const {
   for (const auto& [relation, cause] : causes_) {
     if (cause.empty() || relation->plan) continue;
-    const RelationPtr schema = catalog_->Find("", relation->schema);
+    const RelationPtr schema = SchemaOf(*relation, *catalog_);
     if (schema != nullptr && Has(schema->id)) continue;
     throw SqlError(SqlState::kFeatureNotSupported,
                    fmt::format("cascading to a column of {} is not supported", Describe(*relation)))
@@ -150,7 +151,7 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
   if (IsToBeSkipped(create, context)) return nullptr;
   if (create.parent) {
     BuildIndex(create.relation, *create.parent, context);
-    return context.transaction.catalog()->Find(create.relation.schema, create.relation.name);
+    return context.AfterDdl().view.catalog->Find(create.relation.schema, create.relation.name);
   }
 
   const auto relation = std::make_shared<Relation>(create.relation);

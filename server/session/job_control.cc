@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "server/coordinator/coordinator.h"
 #include "server/session/pending_request.h"
 #include "server/session/reading.h"
+#include "sql/catalog/privileges.h"
 #include "sql/expr/zone_dependence.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/plan/expressions.h"
@@ -76,6 +78,18 @@ void NoticeIfZoneMatters(const Relation& relation, ClientOutput& output) {
                     .WithHint("Use AT TIME ZONE in its query to name another zone."));
 }
 
+// The error of a FLUSH names a halted job and quotes its cause.
+bool MaySeeAllProblems(const StatementContext& context) {
+  const Catalog& catalog = *context.view.catalog;
+  const SnapshotPtr newest = context.services.coordinator.Current();
+  const RelationId role = catalog.viewpoint().role;
+  return IsSuperuser(catalog, role) || std::ranges::all_of(*newest->jobs, [&](const auto& job) {
+           const RelationPtr relation = catalog.Find(job.first);
+           return job.second.state == JobState::kLive ||
+                  (relation != nullptr && MaySeeErrors(catalog, role, *relation));
+         });
+}
+
 }  // namespace
 
 void PlanJob(Relation& relation, const StatementContext& context) {
@@ -112,6 +126,7 @@ void FlushJobs(const StatementContext& context) {
   const Catalog& catalog = *context.view.catalog;
   FlushRequest request;
   for (const auto& [id, relation] : catalog.relations()) {
+    if (!catalog.Shows(*relation)) continue;
     for (const RelationPtr& source : ScannedSources(*relation, catalog)) {
       if (request.ends.contains(source->id)) continue;
       request.ends[source->id] = context.services.connector.Bounds(*source, context.cancel).end;
@@ -119,7 +134,14 @@ void FlushJobs(const StatementContext& context) {
   }
   PendingRequest flush;
   context.services.coordinator.Submit(std::move(request), flush.completion());
-  while (!flush.WaitBriefly()) context.cancel.ThrowIfCancelled();
+  try {
+    while (!flush.WaitBriefly()) context.cancel.ThrowIfCancelled();
+  } catch (const SqlError& error) {
+    if (error.state() != SqlState::kObjectNotInPrerequisiteState || MaySeeAllProblems(context))
+      throw;
+    throw SqlError(error.state(), "a materialized view or sink is halted")
+        .WithHint("A superuser can find it in freshet.jobs.");
+  }
 }
 
 }  // namespace freshet

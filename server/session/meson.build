@@ -1,6 +1,7 @@
 session_uses = [
   coordinator_dep,
   system_dep,
+  access_dep,
   binder_dep,
   parser_dep,
   optimizer_dep,
@@ -15,8 +16,9 @@ session_dep = declare_dependency(
   link_with: static_library(
     'session',
     files(
-      'advisory_locks.cc',
+      'access.cc',
       'admission.cc',
+      'advisory_locks.cc',
       'alter_table.cc',
       'build_index.cc',
       'catalog_as_seen.cc',
@@ -53,6 +55,7 @@ session_dep = declare_dependency(
       'session_activity.cc',
       'session_control.cc',
       'session_directory.cc',
+      'session_roles.cc',
       'session_rows.cc',
       'setting_definition.cc',
       'settings.cc',

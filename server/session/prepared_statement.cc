@@ -5,6 +5,7 @@
 #include "server/session/known_settings.h"
 #include "server/session/reading.h"
 #include "server/session/row_locker.h"
+#include "sql/access/authorize.h"
 #include "sql/binder/binder.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/query/point_read.h"
@@ -46,8 +47,12 @@ std::optional<Fields> FieldsOf(const BoundStatement& bound) {
   return fields;
 }
 
-CompiledPtr Optimize(BoundStatement bound, const CatalogPtr& catalog, bool use_indexes) {
+CompiledPtr Optimize(BoundStatement bound, const RelationUses& uses, const CatalogPtr& catalog,
+                     bool use_indexes) {
   CompiledStatement compiled{catalog, std::move(bound)};
+  compiled.refusal = FindRefusal(compiled.bound, uses, *catalog);
+  if (compiled.refusal) return std::make_shared<const CompiledStatement>(std::move(compiled));
+
   for (Plan* plan : ExecutedPlans(compiled.bound)) {
     *plan = OptimizeQuery(std::move(*plan), use_indexes ? catalog.get() : nullptr);
     compiled.locks_rows = compiled.locks_rows || LocksRows(*plan);
@@ -92,23 +97,27 @@ bool PreparedStatement::EndsTransaction() const {
 
 CompiledPtr PreparedStatement::Compile(const CatalogPtr& catalog) {
   if (compiled_ && compiled_->catalog == catalog) return compiled_;
-  BoundStatement bound = BindTo(*catalog);
+  RelationUses uses;
+  BoundStatement bound = BindTo(*catalog, uses);
   std::optional<Fields> fields = FieldsOf(bound);
   if (compiled_ && fields != fields_ && As<ast::Copy>() == nullptr) {
     throw SqlError(SqlState::kFeatureNotSupported, "cached plan must not change result type");
   }
   if (!compiled_ || As<ast::Copy>() != nullptr) fields_ = std::move(fields);
-  compiled_ = Optimize(std::move(bound), catalog, /*use_indexes=*/true);
+  compiled_ = Optimize(std::move(bound), uses, catalog, /*use_indexes=*/true);
   return compiled_;
 }
 
 CompiledPtr PreparedStatement::CompileWithoutIndexes(const CatalogPtr& catalog) {
-  return Optimize(BindTo(*catalog), catalog, /*use_indexes=*/false);
+  RelationUses uses;
+  BoundStatement bound = BindTo(*catalog, uses);
+  return Optimize(std::move(bound), uses, catalog, /*use_indexes=*/false);
 }
 
-BoundStatement PreparedStatement::BindTo(const Catalog& catalog) {
+BoundStatement PreparedStatement::BindTo(const Catalog& catalog, RelationUses& uses) {
   if (!syntax_) FRESHET_FAIL("the empty statement has no plan");
-  return takes_parameters_ ? Bind(*syntax_, catalog, parameter_types_) : Bind(*syntax_, catalog);
+  return takes_parameters_ ? Bind(*syntax_, catalog, parameter_types_, &uses)
+                           : Bind(*syntax_, catalog, &uses);
 }
 
 std::span<const pg::Field> PreparedStatement::fields() const {

@@ -17,6 +17,8 @@
 
 namespace freshet {
 
+struct RelationUses;
+
 // A statement bound against one catalog, with its plan optimized.
 struct CompiledStatement {
   CatalogPtr catalog;
@@ -76,7 +78,7 @@ class PreparedStatement {
   bool diverts_rows() const {
     return As<ast::Copy>() != nullptr || As<ast::DeclareCursor>() != nullptr;
   }
-  BoundStatement BindTo(const Catalog& catalog);
+  BoundStatement BindTo(const Catalog& catalog, RelationUses& uses);
 
   std::shared_ptr<const ast::Statement> syntax_;
   bool takes_parameters_;

@@ -12,6 +12,7 @@
 #include "server/session/row_locker.h"
 #include "server/session/statement_environment.h"
 #include "server/session/system_relations.h"
+#include "sql/catalog/privileges.h"
 #include "sql/plan/expressions.h"
 #include "sql/query/execute.h"
 #include "sql/query/point_read.h"
@@ -33,11 +34,13 @@ std::string_view DescribeState(JobState state) {
   return "may be out of date";
 }
 
-void WarnIfIncomplete(const Relation& view, const JobStatus& status, ClientOutput& output) {
+void WarnIfIncomplete(const Relation& view, const JobStatus& status, const Catalog& catalog,
+                      ClientOutput& output) {
   if (status.state != JobState::kLive || !status.problem.empty()) {
+    const bool shows_cause = MaySeeErrors(catalog, catalog.viewpoint().role, view);
     output.Warn(SqlError(SqlState::kWarning, fmt::format("materialized view \"{}\" {}", view.name,
                                                          DescribeState(status.state)))
-                    .WithDetail(status.problem));
+                    .WithDetail(shows_cause ? status.problem : ""));
   }
   if (status.rows_set_aside > 0) {
     const std::string_view rows = status.rows_set_aside == 1 ? "row" : "rows";
@@ -52,7 +55,7 @@ void CheckHealth(const Relation& relation, const StatementContext& context) {
   if (relation.kind != RelationKind::kMaterializedView) return;
   const std::map<RelationId, JobStatus>& jobs = *context.view.snapshot->jobs;
   if (const auto job = jobs.find(relation.id); job != jobs.end()) {
-    WarnIfIncomplete(relation, job->second, context.output);
+    WarnIfIncomplete(relation, job->second, *context.view.catalog, context.output);
   } else if (context.transaction.keeps_snapshot()) {
     // The snapshot is older than the view, which would seem to be empty.
     throw SqlError(SqlState::kFeatureNotSupported,

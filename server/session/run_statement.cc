@@ -7,6 +7,7 @@
 #include <memory>
 #include <utility>
 
+#include "server/session/access.h"
 #include "server/session/alter_table.h"
 #include "server/session/comment.h"
 #include "server/session/ddl.h"
@@ -149,8 +150,9 @@ class Runner {
         WithCurrentNames(std::visit(ExplainedPlan{context_}, explain.subject), catalog))};
     return TextResult("EXPLAIN", lines);
   }
-  Result operator()(const BoundAccess& /*access*/) const {
-    throw SqlError(SqlState::kFeatureNotSupported, "this statement is not supported");
+  Result operator()(const BoundAccess& access) const {
+    if (!RunAccess(*access.statement, context_)) return std::nullopt;
+    return StatementResult{.tag = access.statement->tag};
   }
   Result operator()(const ast::Command& /*command*/) const {
     FRESHET_FAIL("a command was compiled");
@@ -192,6 +194,7 @@ std::optional<std::string> WritingCommandName(const BoundStatement& bound) {
     return DdlName("CREATE", create->relation.kind);
   }
   if (std::holds_alternative<BoundComment>(bound)) return "COMMENT";
+  if (const auto* access = std::get_if<BoundAccess>(&bound)) return access->statement->tag;
   if (std::holds_alternative<BoundTruncate>(bound)) return "TRUNCATE TABLE";
   if (std::holds_alternative<BoundCreateAs>(bound)) return "CREATE TABLE AS";
   if (const auto* alter = std::get_if<BoundAlter>(&bound)) return DdlName("ALTER", alter->kind);
@@ -201,6 +204,7 @@ std::optional<std::string> WritingCommandName(const BoundStatement& bound) {
 
 std::optional<StatementResult> RunStatement(const CompiledPtr& compiled,
                                             const StatementContext& context) {
+  if (compiled->refusal) throw SqlError(*compiled->refusal);
   return std::visit(Runner(compiled, context), compiled->bound);
 }
 

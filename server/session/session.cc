@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "server/session/access.h"
 #include "server/session/change_setting.h"
 #include "server/session/job_control.h"
 #include "server/session/known_settings.h"
@@ -87,6 +88,9 @@ StatementResult Session::Execute(PreparedStatement& statement, std::span<const V
     among_several_ = among_several;
     OpenTransaction();
     return std::visit([this](const auto& kind) { return Run(kind); }, *command);
+  }
+  if (const auto* access = statement.As<ast::AccessPtr>()) {
+    if (block_.is_open() || among_several) CheckMayJoinBlock(**access);
   }
   for (;;) {
     const StatementContext context = NewContext(parameters);

@@ -64,7 +64,8 @@ std::unique_ptr<BatchStream> OpenSystemRelation(const Scan& scan, const Statemen
     source(rows, context);
     return std::make_unique<BuiltRows>(rows.Finish());
   }
-  if (relation->schema == "freshet") return OpenFreshetRelation(scan, context.view.snapshot);
+  if (relation->schema == "freshet")
+    return OpenFreshetRelation(scan, context.view.snapshot, context.view.catalog);
   return std::make_unique<BuiltRows>(
       ReadCatalogRows(*relation, scan.columns, *context.view.catalog));
 }

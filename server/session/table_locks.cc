@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "sql/access/authorize.h"
 #include "sql/binder/lookup.h"
 #include "sql/catalog/comments.h"
 #include "sql/catalog/dependencies.h"
@@ -64,6 +65,7 @@ bool LockNamedTables(const ast::LockTables& lock, const StatementContext& contex
           .WithDetail(
               fmt::format("This operation is not supported for {}s.", KindName(named->kind)));
     }
+    RequireRightToLock(*named, lock.mode, catalog);
     for (const RelationId id : WithInputs({named->id}, catalog)) {
       const RelationPtr relation = catalog.Find(id);
       if (IsLockable(*relation)) LockAsAsked(*relation, lock, context);

@@ -5,7 +5,9 @@
 #include <array>
 #include <utility>
 
+#include "server/coordinator/coordinator.h"
 #include "server/session/portal_table.h"
+#include "server/session/session_roles.h"
 #include "server/session/temporary_relations.h"
 
 namespace freshet {
@@ -17,6 +19,15 @@ constexpr size_t kMaxSavepoints = 1'000'000;
 
 constexpr std::array<std::string_view, 3> kModes = {kTransactionIsolation, kTransactionReadOnly,
                                                     "transaction_deferrable"};
+
+// The end of a transaction or savepoint may take back a SET ROLE.
+template <typename Change>
+void ChangeSettings(const Services& services, SessionState& session, const Change& change) {
+  const uint64_t version = session.settings.version();
+  change(session.settings);
+  if (session.settings.version() != version)
+    NoteCurrentUser(session, *services.coordinator.Current()->catalog);
+}
 
 }  // namespace
 
@@ -42,7 +53,7 @@ void TransactionBlock::Commit(bool chain) {
   if (transaction_) transaction_->Commit();
   session_.portals->EndTransaction(/*committed=*/true);
   transaction_.reset();
-  session_.settings.Commit();
+  ChangeSettings(services_, session_, [](Settings& settings) { settings.Commit(); });
   if (chain) BeginChained(modes);
 }
 
@@ -68,7 +79,7 @@ void TransactionBlock::Abort() {
   savepoints_ = std::vector<Savepoint>();
   session_.portals->EndTransaction(/*committed=*/false);
   transaction_.reset();
-  session_.settings.Rollback();
+  ChangeSettings(services_, session_, [](Settings& settings) { settings.Rollback(); });
 }
 
 TransactionBlock::Modes TransactionBlock::CurrentModes() const {
@@ -127,8 +138,9 @@ void TransactionBlock::GoBackTo(const Savepoint& savepoint) {
   session_.portals->CloseSince(savepoint.portal_mark);
   transaction().UndoChanges(savepoint.mark);
   transaction().locks().ReleaseAllBut(savepoint.mark.lock_count);
-  if (session_.settings.version() != savepoint.settings_version)
-    session_.settings.Restore(*savepoint.settings);
+  if (session_.settings.version() == savepoint.settings_version) return;
+  ChangeSettings(services_, session_,
+                 [&](Settings& settings) { settings.Restore(*savepoint.settings); });
 }
 
 }  // namespace freshet

@@ -7,6 +7,7 @@
 #include "server/session/job_control.h"
 #include "sql/binder/lookup.h"
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/privileges.h"
 
 namespace freshet {
 namespace {
@@ -44,6 +45,7 @@ void Refresh(const ast::QualifiedName& name, const StatementContext& context) {
     throw SqlError(SqlState::kFeatureNotSupported,
                    fmt::format("\"{}\" is not a materialized view", view->name));
   }
+  RequireOwnership(catalog, *view);
   FlushJobs(context);
   const auto is_written = [&](RelationId input) { return context.transaction.has_written(input); };
   if (std::ranges::none_of(WithInputs({view->id}, catalog), is_written)) return;

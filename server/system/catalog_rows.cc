@@ -14,7 +14,8 @@ namespace {
 const Lister* FindLister(const Relation& relation) {
   using Groups = std::vector<std::span<const Lister>>;
   static const Groups kPostgres = {ClassListers(),   ConstraintListers(), DependencyListers(),
-                                   SummaryListers(), TypeListers(),       BuiltinListers()};
+                                   SummaryListers(), TypeListers(),       BuiltinListers(),
+                                   RoleListers()};
   static const Groups kStandard = {StandardTableListers(), StandardConstraintListers(),
                                    StandardPrivilegeListers()};
   for (const std::span<const Lister> group :

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sql/catalog/keyspaces.h"
+#include "sql/catalog/privileges.h"
 #include "sql/dataflow/error_list.h"
 
 namespace freshet {
@@ -49,15 +50,20 @@ class RowWriter {
 // Each system relation has some rows for each relation of the catalog.
 class SystemScan final : public BatchStream {
  public:
-  SystemScan(const Scan& scan, SnapshotPtr snapshot)
+  SystemScan(const Scan& scan, SnapshotPtr snapshot, CatalogPtr catalog)
       : system_relation_(scan.relation),
         rows_(scan),
         snapshot_(std::move(snapshot)),
-        next_(snapshot_->catalog->relations().begin()) {}
+        catalog_(std::move(catalog)),
+        next_(catalog_->relations().begin()) {}
 
   std::optional<Batch> Next() override {
-    while (rows_.size() < kBatchRows / 8 && next_ != snapshot_->catalog->relations().end()) {
+    while (rows_.size() < kBatchRows / 8 && next_ != catalog_->relations().end()) {
       const Relation& relation = *next_->second;
+      if (!errors_ && !Shows(relation)) {
+        ++next_;
+        continue;
+      }
       if (system_relation_ == kErrorsRelation && AddNextError(relation)) continue;
       if (system_relation_ == kErrorCountsRelation) AddErrorCount(relation);
       if (system_relation_ == kJobsRelation) AddJob(relation);
@@ -67,6 +73,16 @@ class SystemScan final : public BatchStream {
   }
 
  private:
+  bool Shows(const Relation& relation) const {
+    if (!catalog_->Shows(relation) || relation.database == kEveryDatabase) return false;
+    if (system_relation_ == kErrorsRelation) return ShowsErrors(relation);
+    return MaySeeStatus(*catalog_, catalog_->viewpoint().role, relation);
+  }
+
+  bool ShowsErrors(const Relation& relation) const {
+    return MaySeeErrors(*catalog_, catalog_->viewpoint().role, relation);
+  }
+
   storage::KeyspaceView Errors(const Relation& relation) const {
     return snapshot_->version->Keyspace(ErrorsKeyspace(relation.id));
   }
@@ -92,12 +108,13 @@ class SystemScan final : public BatchStream {
     const auto job = snapshot_->jobs->find(relation.id);
     if (job == snapshot_->jobs->end()) return;
     rows_.Add(std::string_view(relation.name), StateName(job->second.state),
-              std::string_view(job->second.problem));
+              ShowsErrors(relation) ? std::string_view(job->second.problem) : "");
   }
 
   RelationId system_relation_;
   RowWriter rows_;
   SnapshotPtr snapshot_;
+  CatalogPtr catalog_;
   std::map<RelationId, RelationPtr>::const_iterator next_;
   std::optional<storage::Cursor> errors_;  // Of `next_`.
 };
@@ -109,8 +126,9 @@ std::string_view StateName(JobState state) {
   return kNames[static_cast<size_t>(state)];
 }
 
-std::unique_ptr<BatchStream> OpenFreshetRelation(const Scan& scan, SnapshotPtr snapshot) {
-  return std::make_unique<SystemScan>(scan, std::move(snapshot));
+std::unique_ptr<BatchStream> OpenFreshetRelation(const Scan& scan, SnapshotPtr snapshot,
+                                                 CatalogPtr catalog) {
+  return std::make_unique<SystemScan>(scan, std::move(snapshot), std::move(catalog));
 }
 
 }  // namespace freshet

@@ -11,6 +11,8 @@ namespace freshet {
 
 std::string_view StateName(JobState state);
 
-std::unique_ptr<BatchStream> OpenFreshetRelation(const Scan& scan, SnapshotPtr snapshot);
+// Gives the rows that the role of the catalog's viewpoint may see.
+std::unique_ptr<BatchStream> OpenFreshetRelation(const Scan& scan, SnapshotPtr snapshot,
+                                                 CatalogPtr catalog);
 
 }  // namespace freshet

@@ -17,6 +17,7 @@ inline constexpr uint32_t kBtreeMethod = 403;
 std::span<const Lister> ClassListers();
 std::span<const Lister> ConstraintListers();
 std::span<const Lister> DependencyListers();
+std::span<const Lister> RoleListers();
 std::span<const Lister> SummaryListers();
 std::span<const Lister> TypeListers();
 std::span<const Lister> BuiltinListers();

@@ -260,7 +260,8 @@ RelationPtr FindTableByKeyName(const ast::QualifiedName& name, const Catalog& ca
                           : std::span(&name.schema, 1);
   for (const std::string& schema : schemas) {
     for (const auto& [id, relation] : catalog.relations()) {
-      if (relation->schema == schema && relation->key_name == name.name) return relation;
+      if (catalog.Shows(*relation) && relation->schema == schema && relation->key_name == name.name)
+        return relation;
     }
   }
   return nullptr;
@@ -276,8 +277,8 @@ BoundAlter BindKeyRename(const ast::Alter& alter, const RelationPtr& table, Bind
 BoundAlter BindSchemaRename(const ast::Alter& alter, const Catalog& catalog) {
   CheckSchemaExists({.schema = alter.name.name}, catalog);
   BoundAlter bound{.kind = RelationKind::kSchema, .before = catalog.Find("", alter.name.name)};
-  if (bound.before == nullptr)
-    throw NotSupported("renaming a built-in schema", alter.name.position);
+  if (IsSystemSchema(alter.name.name))
+    throw NotSupported("renaming a system schema", alter.name.position);
   bound.after = *bound.before;
   bound.after.name = std::get<ast::Rename>(alter.actions.front()).to.text;
   if (catalog.HasSchema(bound.after.name)) throw NameTaken(bound.after, bound.after);

@@ -47,6 +47,7 @@ Expr Capture(Expr value, size_t level, BindContext& context) {
 
 Expr Use(const ScopeColumn& column, size_t position, Place place) {
   BindContext& context = place.site->context;
+  context.columns_read_from.insert(column.origin.relation);
   const auto* plain = std::get_if<ColumnRef>(&column.value.node);
   if (place.site->calls != nullptr && plain != nullptr) {
     place.site->calls->column_uses.push_back({plain->index, position});

@@ -11,7 +11,6 @@
 #include "sql/binder/lookup.h"
 #include "sql/binder/write_target.h"
 #include "sql/catalog/deparse.h"
-#include "sql/catalog/privileges.h"
 #include "sql/types/sql_error.h"
 
 namespace freshet {
@@ -60,19 +59,6 @@ RelationPtr HolderOfConstraint(RelationPtr table, const std::string& name, const
   throw SqlError(
       SqlState::kUndefinedObject,
       fmt::format(R"(constraint "{}" for table "{}" does not exist)", name, table->name));
-}
-
-// A role has no owner.
-void CheckMayComment(const Relation& object, const Catalog& catalog) {
-  RefuseIfSystem(object);
-  if (object.kind != RelationKind::kRole) return RequireOwnership(catalog, object);
-  const RelationId self = catalog.viewpoint().role;
-  if (IsSuperuser(catalog, self)) return;
-  if (IsSuperuser(catalog, object.id))
-    throw SqlError(SqlState::kInsufficientPrivilege, "must be superuser");
-  const RelationPtr role = catalog.Find(self);
-  if (role == nullptr || !role->role.create_role)
-    throw SqlError(SqlState::kInsufficientPrivilege, "must have CREATEROLE privilege");
 }
 
 }  // namespace
@@ -136,7 +122,7 @@ BoundComment BindComment(const ast::Comment& comment, const Catalog& catalog) {
   const RelationPtr keyed =
       comment.kind == Described::kIndex ? FindTableOfKeyIndex(comment.name, catalog) : nullptr;
   RelationPtr before = keyed ? keyed : ResolveDescribed(comment.name, comment.kind, catalog);
-  CheckMayComment(*before, catalog);
+  RefuseIfSystem(*before);
   if (comment.kind == Described::kConstraint)
     before = HolderOfConstraint(before, comment.part.text, catalog);
 

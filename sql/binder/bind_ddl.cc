@@ -15,6 +15,7 @@
 #include "sql/binder/table_definer.h"
 #include "sql/binder/type_names.h"
 #include "sql/catalog/temporary.h"
+#include "sql/catalog/privileges.h"
 #include "sql/parser/errors.h"
 #include "sql/parser/spelling.h"
 #include "sql/parser/text_limits.h"
@@ -193,10 +194,10 @@ void CheckDroppable(const Relation& relation, RelationKind kind, const Catalog& 
 
 RelationPtr FindDropped(const ast::QualifiedName& name, RelationKind kind, const Catalog& catalog) {
   if (kind != RelationKind::kSchema) return FindRelation(name, catalog);
-  RelationPtr schema = catalog.Find("", name.name);
-  if (schema == nullptr && catalog.HasSchema(name.name))
-    throw NotSupported("dropping a built-in schema", name.position);
-  return schema;
+  if (!IsSystemSchema(name.name)) return catalog.Find("", name.name);
+  throw SqlError(SqlState::kDependentObjectsStillExist,
+                 fmt::format("cannot drop schema {} because it is required by the database system",
+                             name.name));
 }
 
 SqlState StateWhenMissing(RelationKind kind) {
@@ -283,10 +284,22 @@ void CheckSchemaName(const std::string& name) {
       .WithDetail("Names that begin with pg_ belong to the system.");
 }
 
-BoundCreate BindCreate(const ast::CreateSchema& create) {
-  CheckSchemaName(create.name.text);
-  return {{.kind = RelationKind::kSchema, .schema = "", .name = create.name.text},
-          create.if_not_exists};
+BoundCreate BindCreate(const ast::CreateSchema& create, const Catalog& catalog) {
+  Relation schema{.kind = RelationKind::kSchema,
+                  .schema = "",
+                  .name = create.name.text,
+                  .owner = catalog.viewpoint().role};
+  if (create.owner && !create.owner->text.empty()) {
+    const RelationPtr owner = catalog.FindRole(create.owner->text);
+    if (owner == nullptr) {
+      throw SqlError(SqlState::kUndefinedObject,
+                     fmt::format("role \"{}\" does not exist", create.owner->text));
+    }
+    schema.owner = owner->id;
+  }
+  if (schema.name.empty()) schema.name = RoleName(catalog, schema.owner);
+  CheckSchemaName(schema.name);
+  return {std::move(schema), create.if_not_exists};
 }
 
 BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context) {

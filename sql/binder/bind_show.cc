@@ -10,6 +10,7 @@
 #include "sql/binder/lookup.h"
 #include "sql/catalog/create_statement.h"
 #include "sql/catalog/deparse.h"
+#include "sql/catalog/privileges.h"
 #include "sql/expr/build.h"
 #include "sql/plan/build.h"
 
@@ -164,6 +165,9 @@ Listing ShowCreate(const ast::QualifiedName& name, Described kind, const Catalog
     return listing;
   }
   const RelationPtr relation = ResolveDescribed(name, kind, catalog);
+  // Unlike the rest of a definition, these options are in no catalog that all may read.
+  if (!relation->options.empty() && !Owns(catalog, catalog.viewpoint().role, *relation))
+    RequirePrivilege(catalog, *relation, privilege::kSelect);
   // With no search path every name is qualified, so the text means the same in any session.
   Viewpoint neutral = catalog.viewpoint();
   neutral.search_path.clear();

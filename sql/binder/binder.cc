@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sql/binder/assign_owners.h"
 #include "sql/binder/bind_alter.h"
 #include "sql/binder/bind_ddl.h"
 #include "sql/binder/bind_describing.h"
@@ -65,7 +66,9 @@ struct StatementBinder {
     return BindCreate(index, context);
   }
   BoundStatement operator()(const ast::CreateType& type) const { return BindCreate(type, context); }
-  BoundStatement operator()(const ast::CreateSchema& schema) const { return BindCreate(schema); }
+  BoundStatement operator()(const ast::CreateSchema& schema) const {
+    return BindCreate(schema, context.catalog);
+  }
   BoundStatement operator()(const ast::CreateSequence& sequence) const {
     throw NotSupported("CREATE SEQUENCE", sequence.name.position);
   }
@@ -97,23 +100,28 @@ struct StatementBinder {
   BindContext& context;
 };
 
-BoundStatement BindStatement(const ast::Statement& statement, BindContext& context) {
-  return std::visit(StatementBinder{context}, statement.node);
+BoundStatement BindStatement(const ast::Statement& statement, BindContext& context,
+                             RelationUses* uses) {
+  BoundStatement bound = std::visit(StatementBinder{context}, statement.node);
+  AssignOwners(bound, context.catalog);
+  if (uses != nullptr) *uses = {context.relations_read, context.columns_read_from};
+  return bound;
 }
 
 }  // namespace
 
-BoundStatement Bind(const ast::Statement& statement, const Catalog& catalog) {
+BoundStatement Bind(const ast::Statement& statement, const Catalog& catalog, RelationUses* uses) {
   BindContext context{catalog};
-  return BindStatement(statement, context);
+  return BindStatement(statement, context, uses);
 }
 
 BoundStatement Bind(const ast::Statement& statement, const Catalog& catalog,
-                    std::vector<Type>& parameter_types) {
+                    std::vector<Type>& parameter_types, RelationUses* uses) {
   BindContext context{catalog, Parameters(parameter_types)};
-  BoundStatement bound = BindStatement(statement, context);
+  BoundStatement bound = BindStatement(statement, context, uses);
   parameter_types = context.parameters.FinalTypes();
-  if (context.parameters.has_unsettled_uses()) return Bind(statement, catalog, parameter_types);
+  if (context.parameters.has_unsettled_uses())
+    return Bind(statement, catalog, parameter_types, uses);
   return bound;
 }
 

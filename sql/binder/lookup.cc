@@ -7,6 +7,7 @@
 #include "sql/binder/database_names.h"
 #include "sql/binder/nearest_name.h"
 #include "sql/catalog/temporary.h"
+#include "sql/catalog/privileges.h"
 #include "sql/types/sql_error.h"
 
 namespace freshet {
@@ -41,7 +42,7 @@ void CheckSchemaExists(const ast::QualifiedName& name, const Catalog& catalog) {
 }
 
 bool IsSystemSchema(std::string_view schema) {
-  return schema == "freshet" || schema == "pg_catalog";
+  return schema == "freshet" || schema == "pg_catalog" || schema == "information_schema";
 }
 
 bool MayBeBuiltIn(const ast::QualifiedName& name) {
@@ -50,7 +51,11 @@ bool MayBeBuiltIn(const ast::QualifiedName& name) {
 
 RelationPtr FindRelation(const ast::QualifiedName& name, const Catalog& catalog) {
   CheckDatabase(name, catalog);
-  if (!name.schema.empty()) return FindIn(name.schema, name.name, catalog);
+  if (!name.schema.empty()) {
+    if (const RelationPtr schema = catalog.Find("", name.schema))
+      RequirePrivilege(catalog, *schema, privilege::kUsage);
+    return FindIn(name.schema, name.name, catalog);
+  }
   if (std::ranges::count(catalog.search_path(), kTemporarySchema) == 0) {
     if (RelationPtr relation = FindIn(kTemporarySchema, name.name, catalog)) return relation;
   }
@@ -95,7 +100,7 @@ RelationPtr ResolveRelation(const ast::QualifiedName& name, const Catalog& catal
   NearestName nearest(name.name);
   for (const auto& [id, relation] : catalog.relations()) {
     if (BelongsToAnotherSession(*relation, catalog)) continue;
-    if (!HasRows(*relation)) continue;
+    if (!HasRows(*relation) || relation->schema.empty() || !catalog.Shows(*relation)) continue;
     const bool is_on_path = FindRelation({.name = relation->name}, catalog) == relation;
     nearest.Consider(relation->name,
                      Spelling({is_on_path ? "" : relation->schema, relation->name}));

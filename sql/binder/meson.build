@@ -5,6 +5,7 @@ binder_dep = declare_dependency(
     files(
       'aggregate_functions.cc',
       'arguments.cc',
+      'assign_owners.cc',
       'bind_aggregate.cc',
       'bind_alter.cc',
       'bind_array.cc',

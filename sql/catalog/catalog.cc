@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/first_objects.h"
 #include "sql/catalog/postgres_catalogs.h"
 #include "sql/catalog/temporary.h"
 #include "sql/types/sql_error.h"
@@ -98,6 +99,7 @@ struct Catalog::Contents {
 };
 
 Catalog::Catalog() : contents_(std::make_shared<Contents>()) {
+  for (const RelationPtr& object : FirstObjects()) Add(object);
   for (const RelationPtr& relation : PostgresCatalogs()) Add(relation);
   Add(SystemRelation(kErrorsRelation, "errors",
                      {{"relation", TypeId::kText},
@@ -175,9 +177,7 @@ Catalog::Contents& Catalog::Change() {
 
 uint64_t Catalog::stamp() const { return contents_->stamp; }
 
-bool Catalog::HasSchema(std::string_view name) const {
-  return name == "public" || name == "freshet" || name == "pg_catalog" || Find("", name) != nullptr;
-}
+bool Catalog::HasSchema(std::string_view name) const { return Find("", name) != nullptr; }
 
 std::vector<RelationPtr> Catalog::IndexesOf(RelationId parent) const {
   std::vector<RelationPtr> indexes;

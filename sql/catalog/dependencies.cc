@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sql/catalog/temporary.h"
+#include "sql/catalog/acl.h"
 #include "sql/plan/expressions.h"
 
 namespace freshet {
@@ -72,7 +73,7 @@ bool DependencyOrder::operator()(const RelationPtr& left, const RelationPtr& rig
 void UpdateDependencies(Relation& relation, const Catalog& catalog) {
   Ids ids = TypesUsed(relation);
   std::erase_if(ids, [&](RelationId id) { return catalog.Find(id) == nullptr; });
-  if (const RelationPtr schema = catalog.Find("", relation.schema)) ids.insert(schema->id);
+  if (const RelationPtr schema = SchemaOf(relation, catalog)) ids.insert(schema->id);
   for (const RelationId id : relation.depends_on) {
     const RelationPtr input = catalog.Find(id);
     if (input == nullptr || input->kind != RelationKind::kType) ids.insert(id);
@@ -117,6 +118,9 @@ SqlError NameTaken(const Relation& relation, const Relation& holder) {
     return SqlError(state, fmt::format("{} \"{}\" already exists", what, relation.name));
   };
   if (relation.kind == RelationKind::kSchema) return taken(SqlState::kDuplicateSchema, "schema");
+  if (relation.kind == RelationKind::kRole) return taken(SqlState::kDuplicateObject, "role");
+  if (relation.kind == RelationKind::kDatabase)
+    return taken(SqlState::kDuplicateDatabase, "database");
   // In PostgreSQL a composite type is a relation too, and an enum is not.
   const bool holder_is_enum = holder.kind == RelationKind::kType && holder.type.id == TypeId::kEnum;
   if (relation.kind == RelationKind::kType || holder_is_enum)

@@ -13,9 +13,19 @@ namespace {
 constexpr RelationId kMaintenanceDatabase{9001};
 constexpr RelationId kMaintenanceSchema{9002};
 
+constexpr RelationId kCatalogSchema{11};
+constexpr RelationId kInformationSchema{13183};
+constexpr RelationId kFreshetSchema{9003};
+
 Relation Shared(RelationId id, RelationKind kind, std::string name) {
   return {
       .id = id, .kind = kind, .schema = "", .name = std::move(name), .database = kEveryDatabase};
+}
+
+Relation SystemSchema(RelationId id, std::string name) {
+  Relation schema = Shared(id, RelationKind::kSchema, std::move(name));
+  schema.grants = GrantsOn(schema);
+  return schema;
 }
 
 Relation Role(RelationId id, std::string name, RoleDefinition definition = {}) {
@@ -47,6 +57,9 @@ std::vector<RelationPtr> FirstObjects() {
            {.member_of = {{kReadAllSettingsRole, kFirstRole}, {kReadAllStatsRole, kFirstRole}}}));
   add(Role(kSignalBackendRole, "pg_signal_backend"));
   add(Role(kUseConnectorsRole, "pg_use_connectors"));
+  add(SystemSchema(kCatalogSchema, "pg_catalog"));
+  add(SystemSchema(kInformationSchema, "information_schema"));
+  add(SystemSchema(kFreshetSchema, "freshet"));
   add(Shared(kFirstDatabase, RelationKind::kDatabase, "freshet"));
   add(PublicSchema(kFirstPublicSchema, kFirstDatabase));
   add(Shared(kMaintenanceDatabase, RelationKind::kDatabase, "postgres"));

@@ -7,6 +7,8 @@
 #include <cctype>
 
 #include "sql/catalog/acl.h"
+#include "sql/catalog/postgres_catalogs.h"
+#include "sql/catalog/temporary.h"
 #include "sql/plan/expressions.h"
 #include "sql/types/sql_error.h"
 
@@ -35,13 +37,16 @@ Privileges GivenByRole(RelationId role, const Relation& object) {
 }
 
 std::string_view NounOf(const Relation& object) {
-  return object.kind == RelationKind::kSystem ? "table" : KindName(object.kind);
+  if (object.kind != RelationKind::kSystem) return KindName(object.kind);
+  return IsCatalogTable(object) ? "table" : "view";
 }
 
 std::string AclName(const Catalog& catalog, RelationId id) {
   const RelationPtr role = catalog.Find(id);
   if (role == nullptr) return std::to_string(static_cast<uint32_t>(id));
-  const auto is_plain = [](unsigned char c) { return c < 0x80 && (std::isalnum(c) != 0 || c == '_'); };
+  const auto is_plain = [](unsigned char c) {
+    return c < 0x80 && (std::isalnum(c) != 0 || c == '_');
+  };
   if (std::ranges::all_of(role->name, is_plain)) return role->name;
   std::string quoted = "\"";
   for (const char c : role->name) quoted.append(c == '"' ? 2 : 1, c);
@@ -106,7 +111,8 @@ Privileges PrivilegesOfKind(RelationKind kind) {
 
 std::vector<Grant> InitialGrants(RelationKind kind, RelationId owner) {
   std::vector<Grant> grants;
-  if (kind == RelationKind::kDatabase) grants.push_back({kPublicRole, owner, kTemporary | kConnect});
+  if (kind == RelationKind::kDatabase)
+    grants.push_back({kPublicRole, owner, kTemporary | kConnect});
   if (kind == RelationKind::kType) grants.push_back({kPublicRole, owner, kUsage});
   grants.push_back({owner, owner, PrivilegesOfKind(kind)});
   return grants;
@@ -124,6 +130,8 @@ std::vector<Grant> GrantsOn(const Relation& object) {
 
 Privileges HeldPrivileges(const Catalog& catalog, RelationId role, const Relation& object) {
   if (IsSuperuser(catalog, role)) return PrivilegesOfKind(object.kind);
+  if (object.kind == RelationKind::kSchema && object.temporary)
+    return BelongsToAnotherSession(object, catalog) ? 0 : kUsage | kCreate;
   const std::vector<RelationId> roles = RolesOf(catalog, role, Reach::kRights);
   Privileges held = 0;
   for (const RelationId id : roles) held |= GivenByRole(id, object);

@@ -34,6 +34,7 @@ void RegisterMathFunctions(FunctionRegistry& registry);
 void RegisterNumberToChar(FunctionRegistry& registry);
 void RegisterNumericMath(FunctionRegistry& registry);
 void RegisterObjectNames(FunctionRegistry& registry);
+void RegisterPrivilegeFunctions(FunctionRegistry& registry);
 void RegisterRecordsAndMaps(FunctionRegistry& registry);
 void RegisterRegexFunctions(FunctionRegistry& registry);
 void RegisterSeries(FunctionRegistry& registry);

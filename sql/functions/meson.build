@@ -48,6 +48,7 @@ functions_dep = declare_dependency(
       'numeric_math.cc',
       'object_names.cc',
       'partial_sums.cc',
+      'privileges.cc',
       'quantified.cc',
       'records_and_maps.cc',
       'regex.cc',

@@ -40,6 +40,7 @@ FunctionRegistry RegisterBuiltins() {
   RegisterNumberToChar(registry);
   RegisterNumericMath(registry);
   RegisterObjectNames(registry);
+  RegisterPrivilegeFunctions(registry);
   RegisterRecordsAndMaps(registry);
   RegisterRegexFunctions(registry);
   RegisterSeries(registry);

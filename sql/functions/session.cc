@@ -39,9 +39,6 @@ std::string_view ClockText(Arena& arena) noexcept {
 // Drivers read the PostgreSQL version from the start of this.
 std::string_view Version() noexcept { return "PostgreSQL 15.0 (Freshet " FRESHET_VERSION ")"; }
 
-// A server has one database, one schema and one role.
-std::string_view CurrentUser() noexcept { return "freshet"; }
-
 }  // namespace
 
 void RegisterSessionFunctions(FunctionRegistry& registry) {
@@ -53,8 +50,6 @@ void RegisterSessionFunctions(FunctionRegistry& registry) {
   registry.Add<ClockNow>("clock_timestamp", Volatility::kVolatile);
   registry.Add<ClockText>("timeofday", Volatility::kVolatile);
   registry.Add<Version>("version", Volatility::kStable);
-  for (const std::string_view name : {"current_user", "current_role", "session_user", "user"})
-    registry.Add<CurrentUser>(name, Volatility::kStable);
 }
 
 }  // namespace freshet

@@ -88,7 +88,8 @@ std::optional<std::string> ParseSettingKeyword(TokenStream& in) {
   if (in.Accept("time zone")) return "timezone";
   if (in.Accept("names")) return "client_encoding";
   if (in.Accept("schema")) return "search_path";
-  in.Refuse("role", "SET ROLE");
+  if (in.Accept("role")) return "role";
+  if (in.Accept("session authorization")) return "session_authorization";
   in.Refuse("constraints", "SET CONSTRAINTS");
   in.Refuse("xml option", "SET XML OPTION");
   return std::nullopt;
@@ -112,9 +113,8 @@ ast::Command ParseSet(TokenStream& in) {
   if (in.Accept("session characteristics as transaction")) {
     return ast::SetTransaction{ParseTransactionModes(in), /*for_session=*/true};
   }
-  in.Refuse("session authorization", "SET SESSION AUTHORIZATION");
   ast::Set set{.local = in.Accept("local")};
-  if (!set.local) in.Accept("session");
+  if (!set.local && !in.At("session authorization")) in.Accept("session");
   in.Refuse("transaction snapshot", "SET TRANSACTION SNAPSHOT");
   if (in.Accept("transaction")) return ast::SetTransaction{ParseTransactionModes(in)};
 

@@ -9,6 +9,7 @@
 #include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
+#include "sql/parser/parse_roles.h"
 #include "sql/parser/parse_table.h"
 #include "sql/parser/spelling.h"
 
@@ -152,9 +153,11 @@ ast::CreateType ParseCreateType(TokenStream& in) {
 
 ast::CreateSchema ParseCreateSchema(TokenStream& in) {
   ast::CreateSchema schema{.if_not_exists = in.Accept("if not exists")};
-  in.RefuseAny({"authorization"});
-  schema.name = ParseName(in);
-  in.RefuseAny({"authorization"});
+  if (!in.At("authorization")) schema.name = ParseName(in);
+  if (in.Accept("authorization")) {
+    in.Refuse("session_user", "AUTHORIZATION SESSION_USER");
+    schema.owner = {ParseRoleSpec(in).name};
+  }
   in.Refuse("create", "CREATE inside CREATE SCHEMA");
   return schema;
 }
@@ -179,7 +182,6 @@ std::optional<ast::ObjectKind> ParseObjectKind(TokenStream& in) {
 
 ast::Alter ParseAlterSchema(TokenStream& in) {
   ast::Alter alter{.kind = ast::ObjectKind::kSchema, .name = ParseSchemaName(in)};
-  in.Refuse("owner to", "ALTER SCHEMA ... OWNER TO");
   in.Expect("rename");
   in.Expect("to");
   alter.actions.emplace_back(ast::Rename{ast::Rename::Part::kRelation, {}, ParseName(in)});

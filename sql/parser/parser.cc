@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/parse_access.h"
 #include "sql/parser/parse_command.h"
 #include "sql/parser/parse_ddl.h"
 #include "sql/parser/parse_describing.h"
@@ -22,9 +23,9 @@ void RefuseOtherStatements(const TokenStream& in) {
   // clang-format off
   in.RefuseAny({
       "call", "close", "cluster", "copy",
-      "declare", "discard", "do", "execute", "fetch", "grant", "import foreign schema", "listen",
-      "load", "merge", "move", "notify", "prepare", "reassign owned",
-      "reindex", "revoke", "security label",
+      "declare", "discard", "do", "execute", "fetch", "import foreign schema", "listen",
+      "load", "merge", "move", "notify", "prepare",
+      "reindex", "security label",
       "unlisten"});
   // clang-format on
 }
@@ -60,6 +61,7 @@ ast::Statement::Node ParseStatement(TokenStream& in) {
   if (in.At("comment")) return ParseComment(in);
   if (std::optional<ast::Command> command = ParseCommand(in)) return std::move(*command);
   if (std::optional<ast::Statement::Node> node = ParseTransfer(in)) return std::move(*node);
+  if (ast::AccessPtr access = ParseAccess(in)) return access;
   if (in.Accept("explain")) return ParseExplain(in);
   if (in.At("drop")) return ParseDrop(in);
   if (in.At("alter")) return ParseAlter(in);

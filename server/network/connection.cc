@@ -109,6 +109,7 @@ void Connection::Send(std::string_view bytes) {
       broken_ = true;
       break;
     }
+    const WaitScope wait({"Client", "ClientWrite"});
     Poll(descriptor_, POLLOUT, kWatchInterval);
   }
   if (tls_) tls_->ClearOutput();

@@ -4,6 +4,7 @@
 
 #include "server/session/greeting.h"
 #include "server/session/known_settings.h"
+#include "server/session/session_roles.h"
 #include "sql/catalog/privileges.h"
 #include "sql/types/oid.h"
 
@@ -18,8 +19,8 @@ struct InitialSettings {
       throw SqlError(SqlState::kCantChangeRuntimeParam,
                      "parameter \"session_authorization\" cannot be set at start-up");
     }
-    if (known != nullptr && known->name == kRole && value != "none") CheckMembership(value);
-    settings.SetInitial(name, value);
+    if (known != nullptr && known->name == kRole) CheckRoleSetting(kRole, value, session, catalog);
+    session.settings.SetInitial(name, value);
   }
 
   void SetStored(const Relation& holder, RelationId database, ClientOutput& output) const {
@@ -32,21 +33,9 @@ struct InitialSettings {
     }
   }
 
-  void CheckMembership(std::string_view name) const {
-    const RelationPtr wanted = catalog.FindRole(name);
-    if (wanted == nullptr) {
-      throw SqlError(SqlState::kInvalidParameterValue,
-                     fmt::format("role \"{}\" does not exist", name));
-    }
-    if (!IsMemberOf(catalog, role.id, wanted->id)) {
-      throw SqlError(SqlState::kInsufficientPrivilege,
-                     fmt::format("permission denied to set role \"{}\"", name));
-    }
-  }
-
   const Catalog& catalog;
   const Relation& role;
-  Settings& settings;
+  SessionState& session;
 };
 
 }  // namespace
@@ -78,9 +67,9 @@ RelationPtr AdmitToDatabase(const Catalog& catalog, const Relation& role,
 }
 
 void ApplyInitialSettings(const Catalog& catalog, const Relation& role, const Relation& database,
-                          const pg::NamedValues& parameters, Settings& settings,
+                          const pg::NamedValues& parameters, SessionState& session,
                           ClientOutput& output) {
-  const InitialSettings initial{catalog, role, settings};
+  const InitialSettings initial{catalog, role, session};
   initial.Set(kSessionAuthorization, role.name);
   initial.SetStored(database, RelationId{}, output);
   initial.SetStored(role, RelationId{}, output);

@@ -15,7 +15,7 @@ RelationPtr AdmitToDatabase(const Catalog& catalog, const Relation& role,
 // From the weakest: those stored for the database, for the role and for both, then the client's
 // own. A stored one that no longer works is a warning, so that it locks no one out.
 void ApplyInitialSettings(const Catalog& catalog, const Relation& role, const Relation& database,
-                          const pg::NamedValues& parameters, Settings& settings,
+                          const pg::NamedValues& parameters, SessionState& session,
                           ClientOutput& output);
 
 }  // namespace freshet

@@ -37,6 +37,7 @@ Conversation::~Conversation() {
 Conversation::Next Conversation::Advance(Patience patience) {
   const ZoneScope zone(session_.settings().zone());
   const StyleScope style(session_.settings().style());
+  const ActivityScope activity(activity_);
   try {
     ReserveInput();
     return started() ? Serve(patience) : Greet();
@@ -94,13 +95,12 @@ void Conversation::Start() {
 
   const RelationPtr database = AdmitToDatabase(catalog, role, greeting->parameters());
   SessionState& state = session_.state();
-  ApplyInitialSettings(catalog, role, *database, greeting->parameters(), state.settings,
-                       session_.output());
+  state.database = database->id;
+  state.login_role = role.id;
+  ApplyInitialSettings(catalog, role, *database, greeting->parameters(), state, session_.output());
   const pg::BackendKey key = key_.emplace(
       services_.sessions.Add({&interrupter_, &activity_, disconnect_}, role, *database));
   state.process_id = key.process_id;
-  state.database = database->id;
-  state.login_role = role.id;
 
   Settings& settings = state.settings;
   NoteCurrentUser(state, catalog);
@@ -121,7 +121,8 @@ Conversation::Next Conversation::Serve(Patience patience) {
       return Next::kFinished;
     }
     if (!protocol_.Handle(type, frame->body, patience)) {
-      interrupter_.Clear();  // A cancel request that came while the session was idle is void.
+      // A cancel request that came while the session was idle is void.
+      if (!protocol_.is_copying()) interrupter_.Clear();
       return Next::kNeedsThread;
     }
     input_.Consume(*frame);

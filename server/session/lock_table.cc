@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "server/session/interrupter.h"
+#include "server/session/session_activity.h"
 
 namespace freshet {
 namespace {
@@ -77,6 +78,7 @@ void LockTable::Wait(Request& request, std::unique_lock<std::mutex>& guard,
   const steady_clock::time_point deadline = party.timeout_.count() > 0
                                                 ? steady_clock::now() + party.timeout_
                                                 : steady_clock::time_point::max();
+  const WaitScope wait({"Lock", "transactionid"});
   Crowd& crowd = crowds_.at(request.lock);
   // So that whoever hands the lock on, perhaps in a destructor, need not allocate.
   crowd.grants.reserve(crowd.grants.size() + crowd.queue.size() + 1);

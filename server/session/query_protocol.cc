@@ -124,7 +124,7 @@ void QueryProtocol::WriteReady() {
 void QueryProtocol::Abort() {
   copy_.reset();
   session_.portals().CloseAll();
-  session_.Fail();
+  session_.Abandon();
 }
 
 bool QueryProtocol::Dispatch(FrontendType type, std::string_view body, Patience patience) {
@@ -368,7 +368,6 @@ bool QueryProtocol::ContinueCopy(FrontendType type, std::string_view body, Patie
   // A client may have sent these before it knew that its statement was a COPY.
   if (type == FrontendType::kSync || type == FrontendType::kFlush) return true;
 
-  // Looked at first, because an interruption is forgotten when a message moves to another thread.
   interrupter_.token().ThrowIfCancelled();
   if (type == FrontendType::kCopyData && copy_->TryGather(body)) return true;
   if (patience == Patience::kNone) return false;

@@ -61,6 +61,9 @@ class Session {
   // it or names a savepoint.
   void Fail() { block_.Fail(); }
 
+  // Rolls back all of the transaction, for a client that has gone.
+  void Abandon() { block_.Rollback(); }
+
  private:
   Transaction& OpenTransaction() { return block_.transaction(); }
   StatementContext NewCommandContext();

@@ -6,6 +6,11 @@
 #include "sql/types/wall_time.h"
 
 namespace freshet {
+namespace {
+
+thread_local SessionActivity* current_activity = nullptr;
+
+}  // namespace
 
 SessionActivity::SessionActivity(const Clock& clock, ClientInfo connection) : clock_(clock) {
   report_.connection = std::move(connection);
@@ -52,6 +57,17 @@ void SessionActivity::NoteWait(WaitEvent wait) {
 ActivityReport SessionActivity::Report() const {
   const std::lock_guard guard(mutex_);
   return report_;
+}
+
+ActivityScope::ActivityScope(SessionActivity& activity) { current_activity = &activity; }
+ActivityScope::~ActivityScope() { current_activity = nullptr; }
+
+WaitScope::WaitScope(WaitEvent wait) {
+  if (current_activity != nullptr) current_activity->NoteWait(wait);
+}
+
+WaitScope::~WaitScope() {
+  if (current_activity != nullptr) current_activity->NoteWait({});
 }
 
 }  // namespace freshet

@@ -76,20 +76,22 @@ class SessionActivity {
   ActivityReport report_;
 };
 
-// Shows a wait for as long as it lives. `activity` is null for a session inside the server.
+// Names the session that the thread is serving, so that a wait deep in a statement can be shown.
+class ActivityScope {
+ public:
+  explicit ActivityScope(SessionActivity& activity);
+  ~ActivityScope();
+  ActivityScope(const ActivityScope&) = delete;
+  ActivityScope& operator=(const ActivityScope&) = delete;
+};
+
+// Shows a wait for as long as it lives. Outside an ActivityScope it does nothing.
 class WaitScope {
  public:
-  WaitScope(SessionActivity* activity, WaitEvent wait) : activity_(activity) {
-    if (activity_ != nullptr) activity_->NoteWait(wait);
-  }
-  ~WaitScope() {
-    if (activity_ != nullptr) activity_->NoteWait({});
-  }
+  explicit WaitScope(WaitEvent wait);
+  ~WaitScope();
   WaitScope(const WaitScope&) = delete;
   WaitScope& operator=(const WaitScope&) = delete;
-
- private:
-  SessionActivity* activity_;
 };
 
 }  // namespace freshet

@@ -50,7 +50,7 @@ class StatementSession final : public SessionControl {
   TimestampTz server_start() override { return directory_.start_time(); }
 
   void Sleep(std::chrono::microseconds duration) override {
-    const WaitScope wait(activity_, {"Timeout", "PgSleep"});
+    const WaitScope wait({"Timeout", "PgSleep"});
     const steady_clock::time_point end = steady_clock::now() + duration;
     for (auto now = steady_clock::now(); now < end; now = steady_clock::now()) {
       std::this_thread::sleep_until(std::min(end, now + kCancelCheckInterval));
@@ -106,12 +106,12 @@ class StatementSession final : public SessionControl {
   }
 
   bool AwaitExit(int32_t process_id, std::chrono::milliseconds patience) const {
-    const WaitScope wait(activity_, {"IPC", "BackendTermination"});
+    const WaitScope wait({"IPC", "BackendTermination"});
     const steady_clock::time_point end = steady_clock::now() + patience;
     while (directory_.RoleOf(process_id)) {
       if (steady_clock::now() >= end) {
-        Warn(fmt::format("backend with PID {} did not terminate within {} milliseconds",
-                         process_id, patience.count()));
+        Warn(fmt::format("backend with PID {} did not terminate within {} milliseconds", process_id,
+                         patience.count()));
         return false;
       }
       std::this_thread::sleep_for(kExitCheckInterval);

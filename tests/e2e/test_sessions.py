@@ -75,6 +75,18 @@ def test_a_sleep_is_cancelled_and_its_session_ended(either, dial, sql):
     assert not either.value(f"SELECT pg_cancel_backend({pid})")
 
 
+def test_a_wait_for_a_lock_shows(either, dial):
+    either.run("CREATE TABLE t (id int PRIMARY KEY)")
+    holder, waiter = dial(either), dial(either)
+    holder.exchange(query("BEGIN; INSERT INTO t VALUES (1); SAVEPOINT s"))
+    waiter.send(query("INSERT INTO t VALUES (1)"))
+    waiting = [("active", "Lock")]
+    pid = pid_of(waiter)
+    eventually("it waits", lambda: activity(either, pid, "state, wait_event_type") == waiting)
+    holder.close()
+    assert waiter.exchange() == "C:INSERT 0 1, Z:I"
+
+
 def test_a_session_signals_itself(either, dial):
     client = dial(either)
     assert "E:57014" in client.exchange(query("SELECT pg_cancel_backend(pg_backend_pid())"))
@@ -85,7 +97,9 @@ def test_others_are_neither_read_nor_signalled(freshet):
     freshet.run("CREATE USER ann", "CREATE USER bob")
     with freshet.connect(user="ann") as ann, freshet.connect(user="bob") as bob:
         own = freshet.connection.info.backend_pid
-        seen = f"SELECT usename, state, query FROM pg_stat_activity WHERE pid = {bob.info.backend_pid}"
+        seen = (
+            f"SELECT usename, state, query FROM pg_stat_activity WHERE pid = {bob.info.backend_pid}"
+        )
         assert ann.execute(seen).fetchall() == [("bob", None, "<insufficient privilege>")]
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             ann.execute(f"SELECT pg_cancel_backend({bob.info.backend_pid})")
@@ -119,7 +133,9 @@ def test_idle_timeouts_end_a_session_and_free_its_locks(either, dial):
     client = dial(either)
     client.exchange(query("SET idle_in_transaction_session_timeout = 200"))
     time.sleep(0.4)
-    assert client.exchange(query("BEGIN; INSERT INTO t VALUES (1); SELECT pg_sleep(0.4)"))[-1] == "T"
+    assert (
+        client.exchange(query("BEGIN; INSERT INTO t VALUES (1); SELECT pg_sleep(0.4)"))[-1] == "T"
+    )
     assert client.exchange() == "E:25P03"
     assert either.outcome("INSERT INTO t VALUES (1)") == "INSERT 0 1"
 

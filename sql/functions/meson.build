@@ -66,7 +66,6 @@ functions_dep = declare_dependency(
       'sum_float.cc',
       'sum_interval.cc',
       'sum_numeric.cc',
-      'temporary_schema.cc',
       'to_json.cc',
       'unicode.cc',
     ),

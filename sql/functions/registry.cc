@@ -50,7 +50,6 @@ FunctionRegistry RegisterBuiltins() {
   RegisterStatistics(registry);
   RegisterStringBuilding(registry);
   RegisterStringFunctions(registry);
-  RegisterTemporarySchema(registry);
   RegisterUnicodeFunctions(registry);
 
   RegisterQuantifiers(registry);

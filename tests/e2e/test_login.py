@@ -27,13 +27,10 @@ END_POINT = b"p=tls-server-end-point,,"
 def make_certificate(home, name, *how):
     """The files of a new certificate for 127.0.0.1, and of its key."""
     files = home / f"{name}.crt", home / f"{name}.key"
-    subprocess.run(
-        ["openssl", "req", "-x509", "-subj", f"/CN={name}", "-out", files[0], "-keyout", files[1]]
-        + ["-addext", f"subjectAltName=IP:{LOOPBACK}"]
-        + list(how or ["-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]),
-        check=True,
-        capture_output=True,
-    )
+    command = ["openssl", "req", "-x509", "-subj", f"/CN={name}", "-out", files[0]]
+    command += ["-keyout", files[1], "-addext", f"subjectAltName=IP:{LOOPBACK}"]
+    command += how or ["-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
+    subprocess.run(command, check=True, capture_output=True)
     return files
 
 

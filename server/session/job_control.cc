@@ -59,8 +59,11 @@ void ReportProgress(const Relation& relation, const StatementContext& context) {
   const std::string message =
       fmt::format("{} \"{}\" has read {} rows so far", KindName(relation.kind), relation.name,
                   job->second.rows_read);
-  context.output.Notify(pg::Severity::kNotice,
-                        SqlError(SqlState::kSuccess, message).WithDetail(job->second.problem));
+  const Catalog& catalog = *context.view.catalog;
+  const bool shows_cause = MaySeeErrors(catalog, catalog.viewpoint().role, relation);
+  context.output.Notify(
+      pg::Severity::kNotice,
+      SqlError(SqlState::kSuccess, message).WithDetail(shows_cause ? job->second.problem : ""));
   context.output.Send();
 }
 

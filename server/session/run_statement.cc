@@ -16,6 +16,7 @@
 #include "server/session/reading.h"
 #include "server/session/table_locks.h"
 #include "server/session/temporary_relations.h"
+#include "sql/access/authorize.h"
 #include "sql/catalog/index.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/plan/explain.h"
@@ -205,7 +206,12 @@ std::optional<std::string> WritingCommandName(const BoundStatement& bound) {
 std::optional<StatementResult> RunStatement(const CompiledPtr& compiled,
                                             const StatementContext& context) {
   if (compiled->refusal) throw SqlError(*compiled->refusal);
-  return std::visit(Runner(compiled, context), compiled->bound);
+  try {
+    return std::visit(Runner(compiled, context), compiled->bound);
+  } catch (SqlError& error) {
+    if (!RevealsRow(error, compiled->bound, *compiled->catalog)) throw;
+    throw std::move(error).WithDetail("");
+  }
 }
 
 }  // namespace freshet

@@ -207,6 +207,13 @@ class Authorizer {
   RelationId user_;
 };
 
+RelationPtr WrittenTable(const BoundStatement& statement) {
+  if (const auto* insert = std::get_if<BoundInsert>(&statement)) return insert->table;
+  if (const auto* update = std::get_if<BoundUpdate>(&statement)) return update->table;
+  const auto* deletion = std::get_if<BoundDelete>(&statement);
+  return deletion != nullptr ? deletion->table : nullptr;
+}
+
 bool ReadsView(const RelationUses& uses, const Catalog& catalog) {
   return std::ranges::any_of(uses.read, [&catalog](RelationId id) {
     const RelationPtr relation = catalog.Find(id);
@@ -227,6 +234,18 @@ std::optional<SqlError> FindRefusal(const BoundStatement& statement, const Relat
     return std::move(refusal);
   }
   return std::nullopt;
+}
+
+bool RevealsRow(const SqlError& error, const BoundStatement& statement, const Catalog& catalog) {
+  if (!SqlStateCode(error.state()).starts_with("23")) return false;
+  const auto is_unreadable = [&catalog](const RelationPtr& table) {
+    return table != nullptr &&
+           !HasPrivilege(catalog, catalog.viewpoint().role, *table, privilege::kSelect);
+  };
+  // A foreign key's action can break a constraint of another table than the statement's.
+  const ErrorSubject* subject = error.subject();
+  return is_unreadable(WrittenTable(statement)) ||
+         (subject != nullptr && is_unreadable(catalog.Find(subject->schema, subject->table)));
 }
 
 void RequireRightToLock(const Relation& relation, LockMode mode, const Catalog& catalog) {

@@ -67,6 +67,16 @@ def test_a_role_has_a_schema_of_its_own(either):
     either.run("DROP OWNED BY ann", "DROP ROLE ann")
 
 
+def test_an_error_quotes_a_row_only_to_its_readers(either):
+    either.run("CREATE USER ann", "CREATE TABLE t (n int CHECK (n > 0), secret text)")
+    either.run("GRANT USAGE ON SCHEMA public TO ann", "GRANT UPDATE ON t TO ann")
+    either.run("INSERT INTO t VALUES (1, 'hidden')", "SET ROLE ann")
+    assert "hidden" not in (either.error("UPDATE t SET n = 0").message_detail or "")
+    either.run("RESET ROLE")
+    assert "hidden" in either.error("UPDATE t SET n = 0").message_detail
+    either.run("DROP OWNED BY ann", "DROP ROLE ann")
+
+
 def test_the_first_objects_can_be_altered_and_dropped(freshet):
     freshet.run(
         "ALTER ROLE freshet SET application_name = 'kept'",

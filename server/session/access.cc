@@ -98,10 +98,20 @@ void EndSessions(const Relation& database, const StatementContext& context) {
   for (const int32_t process_id : process_ids) sessions.Terminate(process_id);
 }
 
+// They outlast their session by a moment.
+bool HasTemporaryRelations(const Relation& database, const Services& services) {
+  const CatalogPtr newest = services.coordinator.Current()->catalog;
+  return std::ranges::any_of(newest->relations(), [&database](const auto& entry) {
+    return entry.second->temporary && entry.second->database == database.id;
+  });
+}
+
 void AwaitVacant(const Relation& database, const StatementContext& context) {
   const Clock& clock = context.services.clock;
   const auto deadline = clock.Steady() + kVacateTimeout;
-  while (const size_t count = context.services.sessions.SessionsIn(database.id).size()) {
+  for (;;) {
+    const size_t count = context.services.sessions.SessionsIn(database.id).size();
+    if (count == 0 && !HasTemporaryRelations(database, context.services)) return;
     context.cancel.ThrowIfCancelled();
     if (clock.Steady() >= deadline) {
       throw SqlError(SqlState::kObjectInUse,
@@ -146,7 +156,7 @@ bool RunAccess(const ast::AccessStatement& statement, const StatementContext& co
   if (outcome.vacated != nullptr) {
     if (outcome.force) EndSessions(*outcome.vacated, context);
     AwaitVacant(*outcome.vacated, context);
-    // The sessions that left may have taken their temporary tables with them.
+    // The sessions that left may have created or dropped something meanwhile.
     const bool is_stale =
         context.services.coordinator.Current()->catalog != context.view.snapshot->catalog;
     if (is_stale && !context.transaction.keeps_snapshot()) return false;

@@ -25,6 +25,7 @@ def test_each_database_has_its_own_schemas_and_relations(either):
         second.execute("CREATE TABLE t (id serial PRIMARY KEY, name text UNIQUE, mood mood)")
         second.execute("CREATE TABLE u (t int REFERENCES t)")
         second.execute("CREATE INDEX ON t (mood)")
+        second.execute("CREATE TEMPORARY TABLE scratch (id int)")
         second.execute("INSERT INTO t (name) VALUES ('a')")
         second.execute("ALTER TABLE t ADD COLUMN code int UNIQUE")
         second.execute("CREATE MATERIALIZED VIEW counted AS SELECT count(*) FROM t")

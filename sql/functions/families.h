@@ -44,7 +44,6 @@ void RegisterSizeFunctions(FunctionRegistry& registry);
 void RegisterStatistics(FunctionRegistry& registry);
 void RegisterStringBuilding(FunctionRegistry& registry);
 void RegisterStringFunctions(FunctionRegistry& registry);
-void RegisterTemporarySchema(FunctionRegistry& registry);
 void RegisterUnicodeFunctions(FunctionRegistry& registry);
 
 // Comes last, since it adds ANY and ALL for the operators of the others.

@@ -10,11 +10,7 @@
 #include "sql/binder/bind_index.h"
 #include "sql/binder/bind_query.h"
 #include "sql/binder/bind_transfer.h"
-#include "sql/binder/lookup.h"
-#include "sql/expr/build.h"
-#include "sql/functions/function.h"
 #include "sql/parser/errors.h"
-#include "sql/plan/expressions.h"
 #include "storage/runtime/check.h"
 
 namespace freshet {

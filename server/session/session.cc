@@ -186,6 +186,10 @@ void Session::ChangeSetting(std::string_view name, std::optional<std::string_vie
     throw SqlError(SqlState::kActiveSqlTransaction,
                    "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction");
   }
+  if (block_.was_read_only_at_savepoint() && !state_.settings.read_only()) {
+    throw SqlError(SqlState::kActiveSqlTransaction,
+                   "cannot set transaction read-write mode inside a read-only transaction");
+  }
 }
 
 StatementResult Session::Run(const ast::Begin& begin) {

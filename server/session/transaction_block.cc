@@ -106,6 +106,7 @@ void TransactionBlock::DefineSavepoint(std::string name) {
   Savepoint savepoint{.name = std::move(name),
                       .mark = transaction().SetMark(),
                       .portal_mark = session_.portals->Mark(),
+                      .read_only = settings.read_only(),
                       .settings_version = settings.version()};
   if (has_savepoints() && savepoints_.back().settings_version == settings.version()) {
     savepoint.settings = savepoints_.back().settings;
@@ -116,7 +117,11 @@ void TransactionBlock::DefineSavepoint(std::string name) {
 }
 
 void TransactionBlock::Release(std::string_view name) {
-  savepoints_.resize(FindSavepoint(name));
+  const size_t index = FindSavepoint(name);
+  // Unlike other settings, READ ONLY ends with the savepoint under which it was set.
+  if (session_.settings.read_only() && !savepoints_[index].read_only)
+    session_.settings.Set(kTransactionReadOnly, "off", /*local=*/true);
+  savepoints_.resize(index);
   if (savepoints_.empty()) transaction().ForgetMarks();
 }
 

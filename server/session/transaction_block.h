@@ -26,6 +26,9 @@ class TransactionBlock {
   pg::TransactionStatus status() const { return status_; }
   bool is_open() const { return status_ != pg::TransactionStatus::kIdle; }
   bool has_savepoints() const { return !savepoints_.empty(); }
+  bool was_read_only_at_savepoint() const {
+    return has_savepoints() && savepoints_.back().read_only;
+  }
   bool has_transaction() const { return transaction_.has_value(); }
   bool has_changes() const { return transaction_ && !transaction_->untouched(); }
 
@@ -53,6 +56,7 @@ class TransactionBlock {
     std::string name;
     Transaction::Mark mark;
     uint64_t portal_mark = 0;
+    bool read_only = false;
     uint64_t settings_version = 0;
     std::shared_ptr<const Settings::Saved> settings;  // Shared while they stay the same.
   };

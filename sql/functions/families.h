@@ -44,6 +44,7 @@ void RegisterSizeFunctions(FunctionRegistry& registry);
 void RegisterStatistics(FunctionRegistry& registry);
 void RegisterStringBuilding(FunctionRegistry& registry);
 void RegisterStringFunctions(FunctionRegistry& registry);
+void RegisterTextHash(FunctionRegistry& registry);
 void RegisterUnicodeFunctions(FunctionRegistry& registry);
 
 // Comes last, since it adds ANY and ALL for the operators of the others.

@@ -66,6 +66,7 @@ functions_dep = declare_dependency(
       'sum_float.cc',
       'sum_interval.cc',
       'sum_numeric.cc',
+      'text_hash.cc',
       'to_json.cc',
       'unicode.cc',
     ),

@@ -50,6 +50,7 @@ FunctionRegistry RegisterBuiltins() {
   RegisterStatistics(registry);
   RegisterStringBuilding(registry);
   RegisterStringFunctions(registry);
+  RegisterTextHash(registry);
   RegisterUnicodeFunctions(registry);
 
   RegisterQuantifiers(registry);

@@ -155,6 +155,11 @@ def test_advisory_locks_count_and_outlast_transactions(either, clients):
     assert waiting.result() == "SELECT 1"
 
 
+def test_hashtext_gives_the_keys_that_postgres_does(freshet, postgres):
+    query = "SELECT hashtext(left(repeat('schéma_', 6), n)) FROM generate_series(0, 40) n"
+    assert freshet.rows(query) == postgres.rows(query)
+
+
 def test_an_advisory_lock_takes_part_in_a_deadlock(either, clients):
     ann, bob = clients(either)
     ann.run("SELECT pg_advisory_lock(1)")

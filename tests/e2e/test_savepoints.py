@@ -117,6 +117,13 @@ def test_random_savepoints_leave_views_and_indexes_right(freshet):
         assert sorted(freshet.rows(f"SELECT id, n FROM {query}")) == sorted(rows.items())
 
 
+def test_read_only_lasts_as_long_as_its_savepoint(either):
+    either.run("BEGIN", "SAVEPOINT a", "SET TRANSACTION READ ONLY", "SAVEPOINT b")
+    assert either.outcome("SET TRANSACTION READ WRITE") == "25001"
+    either.run("ROLLBACK TO b", "RELEASE a")
+    assert either.value("SHOW transaction_read_only") == "off"
+
+
 def test_a_chain_keeps_the_modes(either):
     assert either.outcome("COMMIT AND CHAIN") == "25P01"
     either.run("BEGIN ISOLATION LEVEL SERIALIZABLE, READ ONLY, DEFERRABLE")

@@ -16,7 +16,9 @@ def test_a_temporary_table_hides_a_permanent_one_from_its_session_only(either, c
         ("t", True)
     ]
 
-    [(schema, oid)] = ann.rows("SELECT nspname, oid FROM pg_namespace WHERE oid = pg_my_temp_schema()")
+    [(schema, oid)] = ann.rows(
+        "SELECT nspname, oid FROM pg_namespace WHERE oid = pg_my_temp_schema()"
+    )
     assert bob.run(f"TABLE {schema}.t") == "0A000"
     assert bob.run(f"CREATE TABLE {schema}.u ()") == "42P16"
     assert bob.rows(f"SELECT pg_is_other_temp_schema({oid})") == [(True,)]

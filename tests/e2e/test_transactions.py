@@ -1,10 +1,8 @@
 """Isolation, row locks, constraints and transactional DDL, with clients that run side by side."""
 
 import random
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
 
-import psycopg
 import pytest
 
 from lab.client import outcome

@@ -31,6 +31,7 @@ RowSource FindRowSource(const Relation& relation) {
       {"pg_catalog.pg_prepared_statements", AddPreparedStatements},
       {"freshet.sources", AddMonitored<AddSourceRows>},
       {"freshet.views", AddMonitored<AddViewRows>},
+      {"pg_catalog.pg_locks", RefuseLockRows},
       {"pg_catalog.pg_sequences", AddSequenceRows},
       {"pg_catalog.pg_settings", AddSettingRows},
       {"pg_catalog.pg_stat_activity", AddActivityRows},

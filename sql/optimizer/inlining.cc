@@ -62,7 +62,8 @@ Plan InlineInputProject(Plan plan) {
   if (!Is<Project>(plan) || !Is<Project>(plan.inputs[0])) return plan;
   std::vector<Expr>& readers = std::get<Project>(plan.node).exprs;
   const std::vector<Expr>& definitions = std::get<Project>(plan.inputs[0].node).exprs;
-  if (!CanInline(readers, definitions)) return plan;
+  // A volatile definition that nothing reads may still have an effect.
+  if (std::ranges::any_of(definitions, IsVolatile) || !CanInline(readers, definitions)) return plan;
   for (Expr& reader : readers) reader = SubstituteColumns(std::move(reader), definitions);
   Plan below = std::move(plan.inputs[0].inputs[0]);
   plan.inputs[0] = std::move(below);

@@ -4,6 +4,7 @@
 
 #include "sql/expr/analyze.h"
 #include "sql/optimizer/passes.h"
+#include "sql/optimizer/terms.h"
 #include "sql/optimizer/unique_key.h"
 #include "sql/plan/build.h"
 #include "sql/plan/column_range.h"
@@ -241,8 +242,25 @@ struct NodePruner {
   const Columns& wanted;
 };
 
+// Whether the node computes the column by a call that is made for its effect, such as pg_sleep.
+bool HasEffect(const Plan& plan, uint32_t column) {
+  if (const auto* project = std::get_if<Project>(&plan.node))
+    return IsVolatile(project->exprs[column]);
+  const auto* values = std::get_if<Values>(&plan.node);
+  return values != nullptr && std::ranges::any_of(values->rows, [&](const std::vector<Expr>& row) {
+           return IsVolatile(row[column]);
+         });
+}
+
 Plan Keep(Plan plan, const Columns& wanted) {
-  return std::visit(NodePruner{plan, wanted}, plan.node);
+  Columns computed;
+  Columns places;  // Of the wanted ones among those.
+  for (uint32_t column = 0; column < Width(plan); ++column) {
+    const bool is_wanted = std::ranges::binary_search(wanted, column);
+    if (is_wanted) places.push_back(static_cast<uint32_t>(computed.size()));
+    if (is_wanted || HasEffect(plan, column)) computed.push_back(column);
+  }
+  return Trim(std::visit(NodePruner{plan, computed}, plan.node), places);
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ def activity(database, pid, columns):
 
 
 def await_sleep(database, pid):
-    eventually("it sleeps", lambda: activity(database, pid, "wait_event") == [("PgSleep",)])
+    eventually("it sleeps", lambda: activity(database, pid, "wait_event") == [("PgSleep",)], 10)
 
 
 def test_activity_follows_a_session(either, dial):

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "server/session/refused_row.h"
@@ -65,8 +66,8 @@ bool CopyIn::TryGather(std::string_view bytes) {
 void CopyIn::Load(std::string_view bytes) {
   decoder_->Append(bytes);
   loaded_bytes_ += std::exchange(gathered_bytes_, 0) + bytes.size();
-  while (std::optional<Batch> rows = decoder_->Next()) Insert(std::move(*rows));
-  for (const SqlError& warning : decoder_->TakeWarnings()) output_.Warn(warning);
+  const auto warn = [this](const SqlError& warning) { output_.Warn(warning); };
+  while (const std::optional<Batch> rows = decoder_->Next(warn)) Insert(*rows);
   if (memory_.TryResize(decoder_->bytes())) return;
   throw AtNextLine(
       SqlError(SqlState::kOutOfMemory, "out of memory")
@@ -85,12 +86,19 @@ SqlError CopyIn::AtNextLine(SqlError error) const {
   return std::move(error).WithContext(decoder_->PlaceOfNext());
 }
 
-void CopyIn::Insert(Batch rows) {
+void CopyIn::Insert(const Batch& rows) {
   try {
-    sink_->Add(std::move(rows));
+    sink_->Add(rows);
   } catch (const RefusedRow& error) {
+    const auto is_null = [&error](const Column& column) { return column.IsNull(error.row()); };
+    const bool is_empty = rows.columns.size() > 1 && std::ranges::all_of(rows.columns, is_null);
+    std::string hint =
+        is_empty ? "The line has no values, like an empty row of a spreadsheet. Remove it."
+                 : error.hint();
     const bool with_text = error.state() != SqlState::kUniqueViolation;
-    throw SqlError(error).WithContext(decoder_->PlaceOfRow(error.row(), with_text));
+    throw SqlError(error)
+        .WithHint(std::move(hint))
+        .WithContext(decoder_->PlaceOfRow(error.row(), with_text));
   } catch (const SqlError& error) {
     throw SqlError(error).WithContext(name_);
   }

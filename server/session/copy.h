@@ -36,7 +36,7 @@ class CopyIn {
   SqlError AtNextLine(SqlError error) const;
 
  private:
-  void Insert(Batch rows);
+  void Insert(const Batch& rows);
 
   std::unique_ptr<RowSink> sink_;
   std::string name_;

@@ -198,11 +198,12 @@ std::vector<uint32_t> KeyGuard::ColumnsThatMatter() const {
 SqlError KeyGuard::Duplicate(const RowKeys& keys, size_t index) const {
   // A savepoint lets the transaction act on what the error tells it, without the lock.
   context_.transaction.NoteRead(table_.id);
+  const std::string& name = is_primary() ? table_.key_name : keyed_.name;
   return SqlError(SqlState::kUniqueViolation,
-                  fmt::format("duplicate key value violates unique constraint \"{}\"",
-                              is_primary() ? table_.key_name : keyed_.name))
+                  fmt::format("duplicate key value violates unique constraint \"{}\"", name))
       .WithDetail(fmt::format("Key {} already exists.",
-                              DescribeKey(table_, keyed_, keys.values.columns, index)));
+                              DescribeKey(table_, keyed_, keys.values.columns, index)))
+      .About({.schema = table_.schema, .table = table_.name, .constraint = name});
 }
 
 }  // namespace freshet

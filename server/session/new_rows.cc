@@ -167,7 +167,8 @@ void CheckNewRows(const Relation& table, const Batch& rows, const StatementConte
                  fmt::format(R"(null value in column "{}" of relation "{}" violates not-null )"
                              "constraint",
                              null_column->name, table.name))
-            .WithDetail(FailingRow(table, rows, row)),
+            .WithDetail(FailingRow(table, rows, row))
+            .About({table.schema, table.name, null_column->name}),
         row);
   }
   if (check != nullptr) {
@@ -175,7 +176,8 @@ void CheckNewRows(const Relation& table, const Batch& rows, const StatementConte
         SqlError(SqlState::kCheckViolation,
                  fmt::format(R"(new row for relation "{}" violates check constraint "{}")",
                              table.name, check->name))
-            .WithDetail(FailingRow(table, rows, row)),
+            .WithDetail(FailingRow(table, rows, row))
+            .About({.schema = table.schema, .table = table.name, .constraint = check->name}),
         row);
   }
 }

@@ -368,8 +368,8 @@ bool QueryProtocol::ContinueCopy(FrontendType type, std::string_view body, Patie
   // A client may have sent these before it knew that its statement was a COPY.
   if (type == FrontendType::kSync || type == FrontendType::kFlush) return true;
 
-  interrupter_.token().ThrowIfCancelled();
-  if (type == FrontendType::kCopyData && copy_->TryGather(body)) return true;
+  const bool may_gather = type == FrontendType::kCopyData && !interrupter_.token().cancelled();
+  if (may_gather && copy_->TryGather(body)) return true;
   if (patience == Patience::kNone) return false;
   interrupter_.CheckDeadline(services_.clock.Steady());
   interrupter_.token().ThrowIfCancelled();

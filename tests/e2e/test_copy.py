@@ -201,6 +201,8 @@ HINTS = [
     ("CSV", b"Prices in May,,\n", "line 1", "title"),
     ("CSV HEADER", b"Prices in May\nid,name,price\n", "line 2", "title"),
     ("CSV", b"1,a,1\n\n2,b,1\n", "line 2", "empty"),
+    ("CSV", b"1,a,1\n,,\n", "line 2", "empty row"),
+    ("CSV", b"1.0,a,1\n", "column id", "whole numbers"),
     ("CSV", b"1,a,b,1\n", "line 1", "in quotes"),
     ("CSV", b'1,a,"1,50"\n', "column price", "decimal point"),
     ("CSV", b"1,a,N/A\n", "column price", "NULL 'N/A'"),
@@ -215,6 +217,31 @@ def test_a_hint_names_the_likely_cause(freshet):
         error = refusal(freshet, options, payload)
         assert place in error.context, payload
         assert cause in error.message_hint, payload
+
+
+def test_what_loads_but_looks_wrong_brings_a_warning(freshet):
+    freshet.run("CREATE TABLE t (a text, b text)")
+    warnings = []
+    freshet.connection.add_notice_handler(lambda notice: warnings.append(notice.message_primary))
+    for options, payload, expected in [
+        ("CSV HEADER", b"A,B\n1,2\n", []),
+        ("CSV HEADER", b"b,a\n1,2\n", ["another order"]),
+        ("CSV", b"a,b\n", ["read as a row"]),
+        ("CSV", b"1,2\n\\.\n3,4\n", ["is ignored"]),
+    ]:
+        warnings.clear()
+        assert load(freshet, options, payload) == 1
+        assert all(part in text for part, text in zip(expected, warnings, strict=True))
+
+
+def test_copy_needs_the_privileges_of_insert_and_select(either):
+    either.run(TABLE, "BEGIN", "CREATE ROLE loader", "GRANT USAGE ON SCHEMA public TO loader")
+    either.run("SET ROLE loader", "SAVEPOINT s")
+    for statement in ("t FROM STDIN", "t TO STDOUT", "(TABLE t) TO STDOUT"):
+        assert either.outcome(f"COPY {statement}") == "42501"
+        either.run("ROLLBACK TO s")
+    either.run("RESET ROLE", "GRANT INSERT ON t TO loader", "SET ROLE loader")
+    assert load(either, "CSV", b"1,a,1\n") == 1
 
 
 EXCHANGES = {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace freshet {
 
 CopyDecoder::CopyDecoder(CopyFormat format, std::string name)
@@ -10,14 +12,15 @@ CopyDecoder::CopyDecoder(CopyFormat format, std::string name)
   for (const CopyColumn& column : format_.columns) columns_.emplace_back(column.type);
 }
 
-std::optional<Batch> CopyDecoder::Next() {
-  if (!failure_) {
-    try {
-      if (!FillBatch()) return std::nullopt;
-    } catch (const SqlError& error) {
-      failure_ = error;
-    }
+std::optional<Batch> CopyDecoder::Next(const std::function<void(const SqlError&)>& warn) {
+  bool is_ready = true;
+  try {
+    if (!failure_) is_ready = FillBatch();
+  } catch (const SqlError& error) {
+    failure_ = error;
   }
+  for (const SqlError& warning : std::exchange(warnings_, {})) warn(warning);
+  if (!is_ready) return std::nullopt;
   if (rows_ == 0) {
     if (failure_) throw SqlError(*failure_);
     return std::nullopt;

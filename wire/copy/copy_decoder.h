@@ -3,11 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "sql/types/batch.h"
@@ -27,14 +27,12 @@ class CopyDecoder {
 
   // Nothing until there is a full batch, or the end. It gives the rows before a bad one, and throws
   // on the next call, so that whoever checks them further reports the first fault of all.
-  std::optional<Batch> Next();
+  // `warn` is told of what was read as the format says, but looks like a mistake.
+  std::optional<Batch> Next(const std::function<void(const SqlError&)>& warn);
 
   // The context for a row of the last batch, and for the line that is being waited for.
   virtual std::string PlaceOfRow(size_t row, bool with_text) const = 0;
   virtual std::string PlaceOfNext() const = 0;
-
-  // What was read as told, but looks like a mistake.
-  std::vector<SqlError> TakeWarnings() { return std::exchange(warnings_, {}); }
 
   size_t bytes() const { return buffer_.capacity(); }
 

@@ -66,6 +66,7 @@ class DelimitedDecoder final : public CopyDecoder {
   void SkipAfterEnd(std::string_view& bytes);
   bool ReadRecord(std::string_view record);
   void MatchHeader() const;
+  void WarnIfReordered(std::string_view header);
   void AddValues();
   void WarnIfHeader();
   SqlError MissingData(size_t column) const;
@@ -151,6 +152,8 @@ bool DelimitedDecoder::ReadRecord(std::string_view record) {
     if (format_.header == CopyFormat::Header::kMatch) {
       values_ = reader_.Split(record);
       MatchHeader();
+    } else {
+      WarnIfReordered(record);
     }
     expects_header_ = false;
     return false;
@@ -179,6 +182,15 @@ void DelimitedDecoder::MatchHeader() const {
         fmt::format("column name mismatch in header line field {}: got {}, expected \"{}\"",
                     index + 1, got, name));
   }
+}
+
+// Values would then land in the wrong columns, silently if the types allow it.
+void DelimitedDecoder::WarnIfReordered(std::string_view header) {
+  if (!IsReorderedHeader(reader_.Split(header), format_)) return;
+  warnings_.push_back(SqlError(SqlState::kWarning,
+                               "the header names the columns in another order than COPY reads them")
+                          .WithHint("List the columns after the table, in the order of the file.")
+                          .WithContext(PlaceOfLine(reader_.line())));
 }
 
 void DelimitedDecoder::AddValues() {

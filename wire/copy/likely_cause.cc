@@ -74,7 +74,8 @@ std::string HeaderOrTitle(const FailedRecord& record, const CopyFormat& format) 
   }
   const auto filled = std::ranges::count_if(
       record.values, [](const RecordValue& value) { return !value.text.empty(); });
-  if (record.text.empty()) return "The line is empty. Remove it.";
+  if (record.text.find_first_not_of(" \t") == std::string_view::npos)
+    return "The line is empty. Remove it.";
   if (filled != 1 || format.columns.size() == 1) return {};
   return record.is_first ? "This line seems to be a title. Remove the lines above the table."
                          : "This line seems to be a note rather than a row. Remove it.";
@@ -91,6 +92,7 @@ std::string WrongCount(const FailedRecord& record, const CopyFormat& format) {
                                  : " A separator within a value needs a backslash before it.");
 }
 
+bool IsInteger(TypeId id) { return id >= TypeId::kInt16 && id <= TypeId::kInt64; }
 bool IsNumber(TypeId id) { return id >= TypeId::kInt16 && id <= TypeId::kNumeric; }
 bool HasDate(TypeId id) { return id >= TypeId::kDate && id <= TypeId::kTimestampTz; }
 
@@ -105,9 +107,13 @@ std::string OtherSpelling(std::string_view value, Type type, const CopyFormat& f
   if (!format.is_csv() && value.starts_with('"')) return "The value is in quotes. Add FORMAT csv.";
   const bool has_digit = std::ranges::any_of(value, absl::ascii_isdigit);
   if (IsNumber(type.id) && has_digit &&
-      value.find_first_not_of("0123456789+-.eE") != std::string_view::npos) {
-    return "Write numbers with a decimal point, and without thousands separators or units.";
+      (value.find_first_not_of("0123456789+-.eE") != std::string_view::npos ||
+       value.ends_with('-'))) {
+    return "Write numbers as in -1234.5: with a decimal point, and no thousands separators or "
+           "units.";
   }
+  if (IsInteger(type.id) && has_digit && value.find('.') != std::string_view::npos)
+    return "The column takes whole numbers, written without a point.";
   if (HasDate(type.id) && has_digit) return "Write dates as YYYY-MM-DD.";
   return {};
 }
@@ -144,6 +150,14 @@ std::string LikelyEncoding(std::string_view invalid_text) {
 
 bool LooksLikeHeader(std::span<const RecordValue> values, const CopyFormat& format) {
   return CountColumnNames(values, format) == format.columns.size();
+}
+
+bool IsReorderedHeader(std::span<const RecordValue> values, const CopyFormat& format) {
+  const auto names = [](const RecordValue& value, const CopyColumn& column) {
+    return Folded(value.text) == Folded(column.name);
+  };
+  return values.size() == format.columns.size() && LooksLikeHeader(values, format) &&
+         !std::ranges::equal(values, format.columns, names);
 }
 
 }  // namespace freshet

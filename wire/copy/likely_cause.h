@@ -28,4 +28,7 @@ std::string LikelyEncoding(std::string_view invalid_text);
 // Whether the values are the columns' names, in any order and however they are capitalised.
 bool LooksLikeHeader(std::span<const RecordValue> values, const CopyFormat& format);
 
+// Whether they are those names, but not in the columns' order.
+bool IsReorderedHeader(std::span<const RecordValue> values, const CopyFormat& format);
+
 }  // namespace freshet

@@ -58,6 +58,13 @@ ListedConstraint Check(const CheckConstraint& check, const Relation& table) {
   return listed;
 }
 
+// An index's column goes by the text of its expression. PostgreSQL keeps only a function's name.
+std::string_view NameOfExpression(std::string_view text) {
+  const size_t end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_");
+  if (end == std::string_view::npos) return text;
+  return end > 0 && text[end] == '(' ? text.substr(0, end) : "expr";
+}
+
 IndexColumn PlainColumn(const Relation& table, uint32_t place) {
   const ColumnDefinition& column = table.columns[place];
   return {column.name, column.type, AttributeNumber(table, place)};
@@ -183,7 +190,7 @@ std::vector<IndexColumn> ColumnsOf(const ListedIndex& listed) {
   }
   const Relation& index = *listed.index;
   for (uint32_t i = 0; i < index.index.declared; ++i) {
-    IndexColumn column{index.columns[i].name, index.columns[i].type};
+    IndexColumn column{NameOfExpression(index.columns[i].name), index.columns[i].type};
     if (const auto* plain = std::get_if<ColumnRef>(&index.index.columns[i].node))
       column = PlainColumn(listed.table, plain->index);
     column.order = index.layout.key_orders[i];

@@ -55,7 +55,8 @@ QUERIES = [
     """SELECT objid::regclass, refobjid::regclass, refobjsubid, deptype
        FROM pg_depend JOIN pg_sequence ON seqrelid = objid WHERE refclassid = 'pg_class'::regclass""",
     f"""SELECT DISTINCT ev_class::regclass, refobjid::regclass, deptype
-        FROM pg_depend JOIN pg_rewrite r ON r.oid = objid WHERE ev_class IN {OWN}""",
+        FROM pg_depend JOIN pg_rewrite r ON r.oid = objid
+        WHERE ev_class IN {OWN} AND (refobjid <> ev_class OR deptype = 'i')""",
     "SELECT * FROM pg_indexes WHERE schemaname = 'public'",
     "SELECT tablename, hasindexes, hastriggers FROM pg_tables WHERE schemaname = 'public'",
     "SELECT relname FROM pg_stat_user_tables",

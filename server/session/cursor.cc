@@ -43,6 +43,7 @@ std::optional<Cursor::Rows> Cursor::Backward(size_t limit) {
   }
   if (position_ == 0) return std::nullopt;
   if (next_row_ == 0) {
+    behind_bytes_ -= behind_.back().bytes();
     Release(behind_.back());
     memory_.Resize(memory_.bytes() + result_.batch.bytes());
     ahead_.push_front(std::exchange(result_.batch, std::move(behind_.back())));
@@ -88,13 +89,12 @@ bool Cursor::NextBatch() {
   }
   if (!next) return false;
 
-  if (scrolling_ == Scrolling::kWhileSmall) {
-    size_t bytes = result_.batch.bytes();
-    for (const Batch& batch : behind_) bytes += batch.bytes();
-    if (bytes > kMaxUnaskedScrollBytes) StopScrolling();
-  }
+  if (scrolling_ == Scrolling::kWhileSmall &&
+      behind_bytes_ + result_.batch.bytes() > kMaxUnaskedScrollBytes)
+    StopScrolling();
   if (scrolling_ != Scrolling::kNever && !result_.batch.empty()) {
     Keep(result_.batch);
+    behind_bytes_ += result_.batch.bytes();
     behind_.push_back(std::move(result_.batch));
   }
   result_.batch = std::move(*next);
@@ -115,7 +115,7 @@ void Cursor::Release(const Batch& batch) { memory_.Resize(memory_.bytes() - batc
 
 void Cursor::StopScrolling() {
   scrolling_ = Scrolling::kNever;
-  for (const Batch& batch : behind_) Release(batch);
+  memory_.Resize(memory_.bytes() - std::exchange(behind_bytes_, 0));
   behind_.clear();
 }
 

@@ -63,6 +63,7 @@ class Cursor {
   std::list<Batch> behind_;
   std::list<Batch> ahead_;
   Reservation memory_;  // For those two, which have no empty batch.
+  size_t behind_bytes_ = 0;
   Scrolling scrolling_;
   uint64_t position_ = 0;
   bool at_end_ = false;

@@ -122,8 +122,8 @@ def test_functions_of_no_object(freshet, postgres):
         " FROM unnest('{0, 1, 16, 18, 19, 22, 705, 1014, 1042, 2249, 2276, 2278}'::oid[]) t",
         "SELECT 'double precision'::regtype::text, '_int4'::regtype::text, to_regtype('hstore'),"
         " 'abs(int)'::regprocedure::text, pg_get_function_result('abs(int)'::regprocedure)",
-        "SELECT pg_get_indexdef(1), pg_get_constraintdef(1), pg_get_viewdef(1), pg_table_size(1),"
-        " pg_table_is_visible(1), obj_description(1), pg_get_userbyid(1)",
+        "SELECT pg_get_indexdef(9), pg_get_constraintdef(9), pg_get_viewdef(9), pg_table_size(9),"
+        " pg_table_is_visible(9), obj_description(9), pg_get_userbyid(9)",
     ]
     assert_same(freshet, postgres, [], queries)
 

@@ -6,6 +6,22 @@
 #include "sql/types/sql_error.h"
 
 namespace freshet {
+namespace {
+
+// Neither a table nor its rows may go while rows that refer to them stay.
+void CheckOutlives(const Relation& parent, const Relation& referrer) {
+  if (parent.temporary != referrer.temporary) {
+    throw SqlError(SqlState::kInvalidTableDefinition,
+                   fmt::format("constraints on {0} tables may reference only {0} tables",
+                               referrer.temporary ? "temporary" : "permanent"));
+  }
+  if (parent.on_commit > referrer.on_commit) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "unsupported ON COMMIT and foreign key combination");
+  }
+}
+
+}  // namespace
 
 std::string TemporarySchemaOf(int32_t process_id) {
   return fmt::format("{}_{}", kTemporarySchema, process_id);
@@ -22,6 +38,9 @@ bool BelongsToAnotherSession(const Relation& relation, const Catalog& catalog) {
 }
 
 void CheckLifetime(const Relation& relation, const Catalog& catalog) {
+  for (const ForeignKey& key : relation.foreign_keys) {
+    if (const RelationPtr parent = catalog.Find(key.parent)) CheckOutlives(*parent, relation);
+  }
   if (relation.temporary) return;
   for (const RelationId id : relation.depends_on) {
     const RelationPtr input = catalog.Find(id);

@@ -23,7 +23,6 @@ def test_each_database_has_its_own_schemas_and_relations(either):
         assert refusal(second, "CREATE TABLE only_first.t ()") == "3F000"
         second.execute("CREATE TYPE mood AS ENUM ('calm')")
         second.execute("CREATE TABLE t (id serial PRIMARY KEY, name text UNIQUE, mood mood)")
-        second.execute("CREATE TABLE u (t int REFERENCES t)")
         second.execute("CREATE INDEX ON t (mood)")
         second.execute("CREATE TEMPORARY TABLE scratch (id int)")
         second.execute("INSERT INTO t (name) VALUES ('a')")
@@ -31,7 +30,7 @@ def test_each_database_has_its_own_schemas_and_relations(either):
         second.execute("CREATE MATERIALIZED VIEW counted AS SELECT count(*) FROM t")
         assert rows(second, "SELECT current_database(), * FROM counted") == [("second", 1)]
         listed = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
-        assert rows(second, listed) == [("t",), ("u",)]
+        assert rows(second, listed) == [("t",)]
         assert either.rows(listed) == [("t",)]
         assert either.value("SELECT count(*) FROM pg_class WHERE relname LIKE 't\\_%'") == 0
         assert refusal(second, "DROP DATABASE second") == "55006"

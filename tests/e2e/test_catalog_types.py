@@ -39,7 +39,7 @@ QUERIES = [
     " information_schema._pg_numeric_precision(1700, 655366),"
     " information_schema._pg_datetime_precision(1114, -1)",
     """SELECT 'shop.orders'::regclass, '"Odd Name"'::regclass::text, 'PG_CLASS'::regclass::oid""",
-    "SELECT 1259::regclass, '1259'::regclass, 0::regclass, 1::regclass, '-'::regtype::oid",
+    "SELECT 1259::regclass, '1259'::regclass, 0::regclass, 9999::regclass, '-'::regtype::oid",
     "SELECT 'int'::regtype, 'varchar(3)[]'::text::regtype::oid, 'shop.mood'::regtype, 18::regtype",
     "SELECT '{int4,25,NULL}'::regtype[], ARRAY[23, 25]::regtype[], '{int4}'::regtype[]::oid[]",
     "SELECT 'shop'::regnamespace, 'pg_catalog'::regnamespace::oid, 'array_in'::regproc",
@@ -110,8 +110,8 @@ def test_answers_match(freshet, postgres, ask, queries):
     with freshet.connect() as ours, postgres.connect() as theirs:
         for connection in ours, theirs:
             connection.execute(SCHEMA)
-        for query in queries:
-            assert ask(ours, query) == ask(theirs, query), query
+        answers = [(query, ask(ours, query), ask(theirs, query)) for query in queries]
+    assert [answer for answer in answers if answer[1] != answer[2]] == []
 
 
 def test_bad_input_is_refused(either):

@@ -45,11 +45,12 @@ void SetIdentity(SystemRows& rows, const ColumnDefinition& column, const Listing
     rows.Set("is_identity", "NO").Set("identity_cycle", "NO");
     return;
   }
-  const SequenceDefinition& sequence = listing.Get(column.sequence->id).sequence;
   const bool is_always = column.sequence->kind == SequenceKind::kIdentityAlways;
-  rows.Set("is_identity", "YES")
-      .Set("identity_generation", is_always ? "ALWAYS" : "BY DEFAULT")
-      .Set("identity_start", sequence.start)
+  rows.Set("is_identity", "YES").Set("identity_generation", is_always ? "ALWAYS" : "BY DEFAULT");
+  const RelationPtr relation = listing.catalog().Find(column.sequence->id);
+  if (relation == nullptr) return;
+  const SequenceDefinition& sequence = relation->sequence;
+  rows.Set("identity_start", sequence.start)
       .Set("identity_increment", sequence.increment)
       .Set("identity_maximum", sequence.max)
       .Set("identity_minimum", sequence.min)

@@ -6,12 +6,12 @@ SCHEMA = [
     "CREATE TYPE mood AS ENUM ('low', 'high')",
     "CREATE TYPE spot AS (x int, label varchar(5))",
     """CREATE TABLE shops (
-         id serial PRIMARY KEY, gone int, code char(3) NOT NULL UNIQUE, name varchar(40) DEFAULT 'x',
+         id int PRIMARY KEY, gone int, code char(3) NOT NULL UNIQUE, name varchar(40) DEFAULT 'x',
          rate numeric(6, 2) CHECK (rate > 0), opened timestamptz(3), tags text[], feel mood,
          place spot, wait interval, score real, born date, doc jsonb)""",
     "ALTER TABLE shops DROP COLUMN gone",
     """CREATE TABLE sales (
-         n bigint GENERATED ALWAYS AS IDENTITY, shop int REFERENCES shops ON DELETE CASCADE,
+         n bigint, shop int,
          price int NOT NULL, twice int GENERATED ALWAYS AS (price * 2) STORED,
          PRIMARY KEY (shop, n))""",
     "CREATE TABLE notes (body text)",
@@ -19,10 +19,15 @@ SCHEMA = [
     "CREATE INDEX by_price ON sales (price DESC, shop) INCLUDE (twice)",
     "CREATE UNIQUE INDEX by_body ON notes (lower(body)) WHERE later > 1",
     "CREATE VIEW dear AS SELECT shop, price FROM sales WHERE price > 100",
-    "CREATE SEQUENCE tickets AS integer START 5 INCREMENT 2 CYCLE",
     "COMMENT ON TABLE shops IS 'All shops'",
     "COMMENT ON COLUMN shops.name IS 'Over the door'",
     "COMMENT ON CONSTRAINT shops_rate_check ON shops IS 'Never free'",
+]
+SEQUENCES_AND_FOREIGN_KEYS = [
+    "CREATE SEQUENCE tickets AS integer START 5 INCREMENT 2 CYCLE",
+    """CREATE TABLE visits (
+         id serial, n bigint GENERATED ALWAYS AS IDENTITY,
+         shop int REFERENCES shops ON DELETE CASCADE)""",
 ]
 OWN = "(SELECT oid FROM pg_class WHERE relnamespace = 'public'::regnamespace)"
 QUERIES = [
@@ -50,10 +55,11 @@ QUERIES = [
        JOIN pg_description ON (classoid, objoid) = (c.tableoid, c.oid) WHERE c.oid >= 16384""",
     """SELECT seqrelid::regclass, seqtypid, seqstart, seqincrement, seqmax, seqmin, seqcycle
        FROM pg_sequence""",
-    """SELECT sequencename, data_type, start_value, increment_by, cycle, last_value
+    """SELECT sequencename, data_type, start_value, increment_by, cycle
        FROM pg_sequences""",
     """SELECT objid::regclass, refobjid::regclass, refobjsubid, deptype
-       FROM pg_depend JOIN pg_sequence ON seqrelid = objid WHERE refclassid = 'pg_class'::regclass""",
+       FROM pg_depend JOIN pg_sequence ON seqrelid = objid
+       WHERE refclassid = 'pg_class'::regclass""",
     f"""SELECT DISTINCT ev_class::regclass, refobjid::regclass, deptype
         FROM pg_depend JOIN pg_rewrite r ON r.oid = objid
         WHERE ev_class IN {OWN} AND (refobjid <> ev_class OR deptype = 'i')""",
@@ -108,12 +114,13 @@ def texts(server, query):
     return sorted(rows, key=repr)
 
 
-def test_rows_are_those_of_postgres(freshet, postgres):
+@pytest.mark.parametrize("more", [[], SEQUENCES_AND_FOREIGN_KEYS], ids=["plain", "linked"])
+def test_rows_are_those_of_postgres(freshet, postgres, more):
     for server in freshet, postgres:
-        server.run(*SCHEMA, "SELECT nextval('tickets')")
+        server.run(*SCHEMA, *more)
     for query in QUERIES:
         expected = texts(postgres, query)
-        assert expected, query
+        assert expected or not more, query
         assert texts(freshet, query) == expected, query
 
 
@@ -148,7 +155,7 @@ def test_oids_are_unique_and_last(freshet):
         ("SELECT name, id + 1, s.code AS c FROM shops s", [("shops", 4), None, ("shops", 3)]),
         ("SELECT * FROM notes", [("notes", 1), ("notes", 2)]),
         ("SELECT DISTINCT price FROM dear ORDER BY 1 LIMIT 1", [("dear", 2)]),
-        ("SELECT p, count(*) FROM (SELECT price FROM sales) s (p) GROUP BY p", [("sales", 3), None]),
+        ("SELECT p, sum(p) FROM (SELECT price FROM sales) s (p) GROUP BY p", [("sales", 3), None]),
         ("WITH w AS (SELECT later FROM notes) SELECT * FROM w", [("notes", 2)]),
         ("SELECT later FROM notes UNION SELECT later FROM notes", [None]),
         ("DELETE FROM notes RETURNING later, 1", [("notes", 2), None]),

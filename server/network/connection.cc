@@ -121,6 +121,11 @@ Task<void> Connection::Converse() {
   bool peer_is_done = false;
   while (!farewell_) {
     Next next = conversation_.Advance(Patience::kNone);
+    if (next == Next::kNeedsCommit) {
+      deadline_ = kNever;
+      co_await Commit();
+      continue;
+    }
     if (next == Next::kNeedsThread) {
       deadline_ = kNever;
       co_await RunOnPool([&] { next = conversation_.Advance(Patience::kMayWait); });
@@ -153,6 +158,15 @@ Task<void> Connection::Converse() {
     if (error) break;
     if (received > 0) peer_is_done = !Receive(space.first(received));
   }
+}
+
+// A commit cannot be cancelled, so there is nothing to watch.
+Task<void> Connection::Commit() {
+  conversation_.StartCommit(
+      [this, executor = executor_] { asio::post(executor, [this] { watch_timer_.cancel(); }); });
+  error_code cancelled;
+  watch_timer_.expires_at(kNever);
+  co_await watch_timer_.async_wait(Into(cancelled));
 }
 
 // Watches the client meanwhile, so that no statement runs on for one that has gone.

@@ -52,6 +52,7 @@ class Connection final : public ClientLink, public std::enable_shared_from_this<
   void StopFromAnyThread(SqlError reason);
 
   Task<void> Converse();
+  Task<void> Commit();
   Task<void> RunOnPool(std::function<void()> work);
   void StartIdleTimeout();
   bool Receive(std::span<const char> bytes);

@@ -123,7 +123,7 @@ Conversation::Next Conversation::Serve(Patience patience) {
     if (!protocol_.Handle(type, frame->body, patience)) {
       // A cancel request that came while the session was idle is void.
       if (!protocol_.is_copying()) interrupter_.Clear();
-      return Next::kNeedsThread;
+      return protocol_.can_start_commit() ? Next::kNeedsCommit : Next::kNeedsThread;
     }
     input_.Consume(*frame);
     if (session_.output().full()) return Next::kCallAgain;

@@ -22,11 +22,13 @@ namespace freshet {
 // Used by one thread at a time, but for its interrupter.
 class Conversation {
  public:
-  // What the caller is to do next. Except for kNeedsThread, it first sends output().
+  // What the caller is to do next. Except for kNeedsThread and kNeedsCommit, it first sends
+  // output().
   enum class Next : uint8_t {
     kNeedsInput,
     kCallAgain,    // The output is full.
     kNeedsThread,  // Call again with Patience::kMayWait.
+    kNeedsCommit,  // Call StartCommit, and call again once that is done.
     kStartTls,     // Hold a TLS handshake, and call NoteEncryption before giving more input.
     kFinished,     // Close the connection.
   };
@@ -54,6 +56,9 @@ class Conversation {
 
   // Frees the buffers that are empty.
   void ReleaseMemory();
+
+  // `done` is called on any thread.
+  void StartCommit(std::function<void()> done) { protocol_.StartCommit(std::move(done)); }
 
   // Rolls back what the client left unfinished, which takes time only if has_changes().
   void Abort() { protocol_.Abort(); }

@@ -47,6 +47,13 @@ std::string KeyColumnNames(const Relation& table, const Relation& relation) {
   return names;
 }
 
+void CheckAtHand(const storage::KeyspaceView& stored, std::span<const std::string_view> keys) {
+  std::optional<std::string> bag;
+  for (const std::string_view key : keys) {
+    if (!stored.TryGet(key, bag)) throw WouldWait();
+  }
+}
+
 }  // namespace
 
 std::vector<std::string_view> RowKeys::views() const {
@@ -112,7 +119,9 @@ void KeyGuard::Insert(const Batch& rows) {
   const SnapshotPtr newest = context_.services.coordinator.Current();
   std::vector<std::string_view> wanted = keys.views();
   std::vector<uint32_t> taken;
-  StoredKeys(*newest).MultiGet(wanted, [&](size_t index, std::string_view /*bag*/) {
+  const storage::KeyspaceView stored = StoredKeys(*newest);
+  if (context_.transaction.locks().is_impatient()) CheckAtHand(stored, wanted);
+  stored.MultiGet(wanted, [&](size_t index, std::string_view /*bag*/) {
     taken.push_back(static_cast<uint32_t>(index));
   });
 

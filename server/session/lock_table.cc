@@ -222,6 +222,7 @@ bool LockSet::Take(LockTable::Request request, std::unique_lock<std::mutex>& gua
                    const CancelToken& cancel) {
   const LockTable::Outcome outcome = table_.TryGrant(request);
   if (outcome == LockTable::Outcome::kHeldBefore) return false;
+  if (outcome == LockTable::Outcome::kBusy && impatient_) throw WouldWait();
   if (outcome == LockTable::Outcome::kBusy) table_.Wait(request, guard, cancel);
   held_.push_back(request.lock);
   held_modes_.push_back(request.mode);

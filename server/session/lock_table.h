@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -25,6 +26,9 @@ enum class LockId : uint64_t {};
 LockId RowLock(RelationId table, uint64_t key_hash);
 
 class LockSet;
+
+// Thrown in place of a wait, to a caller that has asked for that.
+struct WouldWait : std::exception {};
 
 // Thread-safe. Waiters that conflict get a lock in the order in which they asked for it, but that
 // one who holds it already, or would otherwise be in a deadlock, goes first.
@@ -87,6 +91,10 @@ class LockSet {
   LockSet(const LockSet&) = delete;
   LockSet& operator=(const LockSet&) = delete;
 
+  // While it is, Acquire and the others throw WouldWait.
+  void set_impatient(bool impatient) { impatient_ = impatient; }
+  bool is_impatient() const { return impatient_; }
+
   // For each wait of the party. Zero for none.
   void set_timeout(std::chrono::milliseconds timeout) { party_.timeout_ = timeout; }
 
@@ -132,6 +140,7 @@ class LockSet {
   std::vector<LockId> held_;
   std::vector<LockMode> held_modes_;  // One for each of `held_`.
   std::vector<OwnedTable> owned_tables_;
+  bool impatient_ = false;
 
   // Only the party's are used.
   std::chrono::milliseconds timeout_{};

@@ -47,6 +47,7 @@ session_dep = declare_dependency(
       'portal_table.cc',
       'prepared_statement.cc',
       'query_protocol.cc',
+      'quick_insert.cc',
       'reading.cc',
       'row_locker.cc',
       'run_statement.cc',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <future>
 #include <memory>
 #include <utility>
@@ -14,8 +15,12 @@ namespace freshet {
 // May be destroyed before the request completes.
 class PendingRequest {
  public:
-  Completion completion() const {
-    return [promise = promise_](std::exception_ptr error) { promise->set_value(std::move(error)); };
+  // `then`, if given, is called once Wait would return.
+  Completion completion(std::function<void()> then = {}) const {
+    return [promise = promise_, then = std::move(then)](std::exception_ptr error) {
+      promise->set_value(std::move(error));
+      if (then) then();
+    };
   }
 
   // Throws the request's error.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "server/session/known_settings.h"
+#include "server/session/quick_insert.h"
 #include "server/session/reading.h"
 #include "server/session/row_locker.h"
 #include "sql/access/authorize.h"
@@ -60,6 +61,7 @@ CompiledPtr Optimize(BoundStatement bound, const RelationUses& uses, const Catal
       if (catalog->Find(id)->kind == RelationKind::kIndex) compiled.indexes.push_back(id);
     }
   }
+  compiled.is_quick_insert = IsQuickInsert(compiled.bound);
   const auto* query = std::get_if<BoundQuery>(&compiled.bound);
   if (query != nullptr && compiled.indexes.empty())
     compiled.point_read = PointReadRelation(query->plan);

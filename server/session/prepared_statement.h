@@ -28,6 +28,7 @@ struct CompiledStatement {
 
   // Why the catalog's role may not run it. As in PostgreSQL, it may still prepare it.
   std::optional<SqlError> refusal;
+  bool is_quick_insert = false;
   bool locks_rows = false;  // It has FOR UPDATE or the like.
 };
 using CompiledPtr = std::shared_ptr<const CompiledStatement>;
@@ -67,7 +68,7 @@ class PreparedStatement {
   // For when an index that Compile chose cannot be read. It is not cached.
   CompiledPtr CompileWithoutIndexes(const CatalogPtr& catalog);
 
-  const CompiledStatement* last_compiled() const { return compiled_.get(); }
+  const CompiledPtr& last_compiled() const { return compiled_; }
 
   // These hold once it has been compiled, and from the start for one that never is.
   std::span<const Type> parameter_types() const { return parameter_types_; }

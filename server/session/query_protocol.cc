@@ -29,6 +29,9 @@ constexpr size_t kAllRows = std::numeric_limits<size_t>::max();
 // A larger Bind is decoded off the network thread.
 constexpr size_t kMaxQuickBindBytes = 4096;
 
+// A transaction with more goes on, and is committed, off the network thread.
+constexpr size_t kMaxQuickInserts = 16;
+
 Type DeclaredType(uint32_t oid, size_t index) {
   constexpr uint32_t kUnknownOid = 705;
   if (oid == 0 || oid == kUnknownOid) return TypeId::kUnknown;
@@ -99,6 +102,7 @@ bool QueryProtocol::Handle(FrontendType type, std::string_view body, Patience pa
   if (skipping_to_sync_ && type != FrontendType::kSync) return true;
   skipping_to_sync_ = false;
   sql_ = {};
+  if (patience == Patience::kMayWait) writes_ = Writes::kOther;
   const bool ends_with_ready = copy_ ? script_ != nullptr : EndsWithReady(type);
   try {
     if (!(copy_ ? ContinueCopy(type, body, patience) : Dispatch(type, body, patience)))
@@ -149,12 +153,7 @@ bool QueryProtocol::Dispatch(FrontendType type, std::string_view body, Patience 
       Close(body);
       return true;
     case FrontendType::kSync:
-      if (!may_wait && session_.status() == pg::TransactionStatus::kIdle &&
-          (session_.has_changes() || session_.portals().has_cursors_to_hold())) {
-        return false;
-      }
-      session_.FinishImplicit();
-      return true;
+      return Sync(patience);
     case FrontendType::kFunctionCall:
       throw SqlError(SqlState::kFeatureNotSupported, "fast-path function calls are not supported");
     case FrontendType::kFlush:     // Replies are sent whenever the input runs out.
@@ -175,6 +174,7 @@ void QueryProtocol::Fail(SqlError error) {
   interrupter_.Clear();
   writer().Report(pg::Severity::kError, error, sql_);
   if (std::exchange(copy_, nullptr)) interrupter_.SetDeadline(std::nullopt);
+  writes_ = Writes::kOther;
   session_.Fail();
 }
 
@@ -315,6 +315,8 @@ bool QueryProtocol::Execute(std::string_view body, Patience patience) {
   } else if (statement.returns_rows()) {
     if (auto result = session_.TryExecuteAtOnce(statement, portal->parameters))
       portal->cursor.emplace(std::move(*result), services_.budget);
+  } else if (patience == Patience::kNone) {
+    TryQuickInsert(*portal);
   }
   if (!portal->cursor || !portal->cursor->is_at_hand()) {
     if (patience == Patience::kNone) return false;
@@ -338,6 +340,36 @@ bool QueryProtocol::Execute(std::string_view body, Patience patience) {
     writer().CommandComplete(cursor.Tag(rows));
   }
   return true;
+}
+
+void QueryProtocol::TryQuickInsert(Portal& portal) {
+  if (writes_ != Writes::kQuick) {
+    if (session_.has_changes()) return;
+    quick_inserts_ = 0;
+  }
+  if (quick_inserts_ == kMaxQuickInserts) return;
+  interrupter_.Clear();  // A cancel request that came while the session was idle is void.
+  auto result = session_.TryInsertAtOnce(*portal.statement, portal.parameters);
+  if (!result) return;
+  portal.cursor.emplace(std::move(*result), services_.budget);
+  writes_ = Writes::kQuick;
+  ++quick_inserts_;
+}
+
+bool QueryProtocol::Sync(Patience patience) {
+  if (patience == Patience::kNone && session_.status() == pg::TransactionStatus::kIdle) {
+    if (session_.portals().has_cursors_to_hold()) return false;
+    if (writes_ == Writes::kQuick) writes_ = Writes::kAwaitingCommit;
+    if (session_.has_changes() && writes_ != Writes::kCommitted) return false;
+  }
+  writes_ = Writes::kOther;
+  session_.FinishImplicit();
+  return true;
+}
+
+void QueryProtocol::StartCommit(std::function<void()> done) {
+  session_.StartCommit(std::move(done));
+  writes_ = Writes::kCommitted;
 }
 
 void QueryProtocol::Close(std::string_view body) {

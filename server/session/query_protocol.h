@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -41,7 +42,15 @@ class QueryProtocol {
   // Ends the transaction and all that it holds.
   void Abort();
 
+  // Whether the Sync that Handle has just declined needs only a commit that can be started here.
+  // Once `done` has been called, on any thread, Handle takes that Sync without waiting.
+  bool can_start_commit() const { return writes_ == Writes::kAwaitingCommit; }
+  void StartCommit(std::function<void()> done);
+
  private:
+  // Whether all that the implicit transaction has written are quick inserts, and its stage if so.
+  enum class Writes : uint8_t { kOther, kQuick, kAwaitingCommit, kCommitted };
+
   // A simple query. It pauses at each COPY FROM STDIN.
   struct Script {
     std::vector<ast::Statement> statements;
@@ -61,7 +70,9 @@ class QueryProtocol {
   void Bind(std::string_view body);
   void Describe(std::string_view body);
   bool Execute(std::string_view body, Patience patience);
+  void TryQuickInsert(Portal& portal);
   void Close(std::string_view body);
+  bool Sync(Patience patience);
 
   std::string StartCopy(const ast::Copy& copy, const PreparedPtr& statement,
                         std::span<const Value> parameters, bool among_several);
@@ -83,6 +94,8 @@ class QueryProtocol {
   pg::Bind bind_;         // Kept for the memory of its vectors.
   std::string_view sql_;  // What the position of an error in this message refers to.
   bool skipping_to_sync_ = false;
+  Writes writes_ = Writes::kOther;
+  size_t quick_inserts_ = 0;
 };
 
 }  // namespace freshet

@@ -1,5 +1,6 @@
 #include "server/session/session.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
@@ -108,7 +109,7 @@ StatementResult Session::Execute(PreparedStatement& statement, std::span<const V
 std::optional<StatementResult> Session::TryExecuteAtOnce(const PreparedStatement& statement,
                                                          std::span<const Value> parameters) {
   CheckRunnable(statement);
-  const CompiledStatement* compiled = statement.last_compiled();
+  const CompiledPtr& compiled = statement.last_compiled();
   if (compiled == nullptr || !compiled->point_read) return std::nullopt;
   const StatementContext context = NewContext(parameters);
   if (compiled->catalog != context.view.catalog) return std::nullopt;
@@ -117,6 +118,24 @@ std::optional<StatementResult> Session::TryExecuteAtOnce(const PreparedStatement
   std::optional<Batch> row = TryReadRow(plan, *compiled->point_read, context);
   if (!row) return std::nullopt;
   return StatementResult{.tag = "SELECT", .counts_rows = true, .batch = std::move(*row)};
+}
+
+std::optional<StatementResult> Session::TryInsertAtOnce(const PreparedStatement& statement,
+                                                        std::span<const Value> parameters) {
+  const CompiledPtr& compiled = statement.last_compiled();
+  if (compiled == nullptr || !compiled->is_quick_insert || block_.is_open()) return std::nullopt;
+  if (state_.settings.read_only() || state_.settings.repeatable_read()) return std::nullopt;
+  const StatementContext context = NewContext(parameters);
+  if (compiled->catalog != context.view.catalog) return std::nullopt;
+
+  LockSet& locks = context.transaction.locks();
+  const absl::Cleanup restore = [&locks] { locks.set_impatient(false); };
+  locks.set_impatient(true);
+  try {
+    return RunStatement(compiled, context);
+  } catch (const WouldWait&) {
+    return std::nullopt;  // It has written nothing, and the next try needs the locks that it took.
+  }
 }
 
 // DISCARD PLANS finds nothing to do: a plan depends on the catalog alone, and follows it.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -48,6 +49,14 @@ class Session {
   // Never waits. Nothing unless it is a look-up by key whose plan and row are both at hand.
   std::optional<StatementResult> TryExecuteAtOnce(const PreparedStatement& statement,
                                                   std::span<const Value> parameters);
+
+  // Never waits. Nothing unless it is a quick insert (quick_insert.h) outside a block.
+  std::optional<StatementResult> TryInsertAtOnce(const PreparedStatement& statement,
+                                                 std::span<const Value> parameters);
+
+  // For an implicit transaction of such inserts alone. Once `done` has been called, on any thread,
+  // FinishImplicit does not wait.
+  void StartCommit(std::function<void()> done) { OpenTransaction().StartCommit(std::move(done)); }
 
   // What a statement that begins now runs in.
   StatementContext NewContext(std::span<const Value> parameters);

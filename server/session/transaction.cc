@@ -7,7 +7,6 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/job_control.h"
-#include "server/session/pending_request.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/part_oids.h"
@@ -217,6 +216,12 @@ void Transaction::Remove(RelationId relation) {
 }
 
 void Transaction::Commit() {
+  if (!commit_) StartCommit({});
+  if (commit_) commit_->Wait();
+  catalog_changes_.clear();
+}
+
+void Transaction::StartCommit(std::function<void()> done) {
   ForgetMarks();
   DropTablesOfTransaction(*this);
   // Such a table is empty between transactions, so its pending writes are all of its rows.
@@ -224,7 +229,10 @@ void Transaction::Commit() {
     const RelationPtr table = own_catalog_->Find(entry.first);
     return table != nullptr && table->on_commit == OnCommit::kDeleteRows;
   });
-  if (writes_.empty() && catalog_changes_.empty()) return;
+  if (writes_.empty() && catalog_changes_.empty()) {
+    if (done) done();
+    return;
+  }
 
   CommitRequest request{.catalog_changes = catalog_changes_};
   if (!read_.empty()) {
@@ -233,10 +241,7 @@ void Transaction::Commit() {
   }
   kept_snapshot_.reset();
   for (auto& [table, writes] : writes_) request.writes.emplace(table, writes.Take());
-  PendingRequest commit;
-  services_.coordinator.Submit(std::move(request), commit.completion());
-  commit.Wait();
-  catalog_changes_.clear();
+  services_.coordinator.Submit(std::move(request), commit_.emplace().completion(std::move(done)));
 }
 
 void Transaction::ApplyToOwnCatalog(const CatalogChange& change) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -9,6 +10,7 @@
 
 #include "server/coordinator/snapshot.h"
 #include "server/session/lock_table.h"
+#include "server/session/pending_request.h"
 #include "server/session/pending_writes.h"
 #include "server/session/services.h"
 #include "storage/runtime/memory_budget.h"
@@ -85,6 +87,9 @@ class Transaction {
   // would then be unknown.
   void Commit();
 
+  // The first half of Commit. `done` is called, on any thread, when the rest need not wait.
+  void StartCommit(std::function<void()> done);
+
  private:
   // Takes back one change to a table's pending writes.
   struct Undo {
@@ -116,6 +121,8 @@ class Transaction {
 
   bool serializable_ = false;
   std::set<RelationId> read_;
+
+  std::optional<PendingRequest> commit_;
 
   LockSet locks_;
   Reservation memory_;

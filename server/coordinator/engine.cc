@@ -11,8 +11,8 @@
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/part_oids.h"
-#include "sql/catalog/temporary.h"
 #include "sql/catalog/shared_dependencies.h"
+#include "sql/catalog/temporary.h"
 #include "storage/runtime/varint.h"
 
 namespace freshet {
@@ -22,6 +22,23 @@ constexpr RelationId kServer{0};
 
 bool HasStoredRows(const Relation& relation) {
   return relation.kind == RelationKind::kTable || relation.kind == RelationKind::kMaterializedView;
+}
+
+// Foreign keys may form cycles, so they hold only once all of a transaction's changes are applied.
+void CheckForeignKeys(const Catalog& catalog, std::span<const CatalogChange> changes) {
+  for (const CatalogChange& change : changes) {
+    const RelationPtr defined = DefinedBy(change);
+    const RelationId id = defined != nullptr ? defined->id : std::get<RemoveRelation>(change).id;
+    const RelationPtr table = catalog.Find(id);
+    const auto is_whole = [&](const ForeignKey& key) {
+      return catalog.Find(key.parent_key) != nullptr;
+    };
+    if (table != nullptr ? std::ranges::all_of(table->foreign_keys, is_whole)
+                         : catalog.ReferrersOf(id).empty())
+      continue;
+    throw SqlError(SqlState::kDependentObjectsStillExist,
+                   "a table that a foreign key refers to would no longer exist");
+  }
 }
 
 }  // namespace
@@ -182,6 +199,7 @@ Engine::Validated Engine::Validate(const CommitRequest& request) const {
     if (const auto* removal = std::get_if<RemoveRelation>(&change)) dropped.insert(removal->id);
   }
   Validated validated{.catalog = changed ? changed : catalog_};
+  CheckForeignKeys(*validated.catalog, request.catalog_changes);
   CheckSharedDependencies(*catalog_, *validated.catalog, request.catalog_changes);
 
   for (const CatalogChange& change : request.catalog_changes) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -11,10 +12,13 @@
 #include "server/session/build_index.h"
 #include "server/session/ddl.h"
 #include "server/session/dml.h"
+#include "server/session/foreign_key_ddl.h"
+#include "server/session/foreign_keys.h"
 #include "server/session/new_rows.h"
 #include "server/session/reading.h"
 #include "server/session/statement_environment.h"
 #include "server/session/table_locks.h"
+#include "server/session/table_writer.h"
 #include "sql/catalog/comments.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/expr/build.h"
@@ -71,6 +75,26 @@ void WriteEveryRow(const Relation& table, const StatementContext& context, const
   if (!written || (expected && written->count != *expected)) throw SerializationFailure();
 }
 
+// The views need each row taken back, so there is no shorter way. Foreign keys are not followed,
+// since the tables that refer to this one are emptied too.
+void DeleteAllRows(const Relation& table, const StatementContext& context) {
+  WriteEveryRow(table, context, [&](const StatementContext& current) -> std::optional<Written> {
+    const Plan scan = MakeScan(table);
+    TableWriter writer(table, current);
+    Written written;
+    const auto rows = OpenRows(scan, current);
+    while (std::optional<Batch> batch = rows->Next()) {
+      if (batch->empty()) continue;
+      if (!writer.LockOldRows(*batch)) return std::nullopt;
+      written.count += batch->size();
+      writer.Delete(std::move(*batch));
+      current.transaction.Reserve(writer.bytes());
+    }
+    std::ignore = writer.Finish();
+    return written;
+  });
+}
+
 // Gives each row its own value in the added columns where no one constant will do.
 void FillColumns(const RelationPtr& table, std::span<const FilledColumn> filled,
                  const StatementContext& context) {
@@ -111,6 +135,18 @@ void RestartSequences(const RelationPtr& table, const StatementContext& context)
   Redefine(table, std::move(restarted), context);
 }
 
+void DropIndexOf(Relation& table, RelationId id, const BoundAlter& alter,
+                 const StatementContext& context) {
+  const RelationPtr index = context.transaction.catalog()->Find(id);
+  const bool cascade = std::ranges::count(alter.cascading_keys, id) > 0;
+  const auto needs_it = [id](const ForeignKey& key) { return key.parent_key == id; };
+  if (cascade) std::erase_if(table.foreign_keys, needs_it);
+  const bool is_settled = std::ranges::none_of(table.foreign_keys, needs_it);
+  DropForeignKeysTo(
+      *index, cascade, [&](RelationId child) { return is_settled && child == table.id; }, context);
+  context.transaction.Remove(id);
+}
+
 // Each relation holds the name of its schema.
 bool RenameSchema(const RelationPtr& schema, const Relation& renamed,
                   const StatementContext& context) {
@@ -141,14 +177,21 @@ bool AlterRelation(const BoundAlter& alter, const StatementContext& context) {
   if (!alter.dropped_columns.empty()) CheckDependentsAreKnown(*alter.before, context);
   for (const DroppedColumn& column : alter.dropped_columns)
     DropReadersOfColumn(*alter.before, column, context);
-  for (const RelationId index : alter.dropped_indexes) context.transaction.Remove(index);
-  const RelationPtr relation = Redefine(alter.before, alter.after, context);
+  Relation after = alter.after;
+  std::vector<ForeignKey> new_keys = TakeNewForeignKeys(after);
+  for (const RelationId index : alter.dropped_indexes) DropIndexOf(after, index, alter, context);
+  const RelationPtr relation = Redefine(alter.before, std::move(after), context);
   if (!alter.filled_columns.empty()) {
     FillColumns(relation, alter.filled_columns, context);
   } else if (alter.adds_constraints) {
     CheckAllRows(*relation, context.AtNewest());
   }
   for (const Relation& index : alter.new_indexes) BuildIndex(index, *relation, context);
+  for (const ForeignKey& key : relation->foreign_keys) {
+    if (std::ranges::count(alter.checked_keys, key.name) > 0)
+      CheckExistingReferences(*relation, key, context);
+  }
+  AddForeignKeys(relation->id, std::move(new_keys), context);
   return true;
 }
 
@@ -156,11 +199,9 @@ bool TruncateTables(const BoundTruncate& truncate, const StatementContext& conte
   for (const RelationPtr& table : truncate.tables) {
     if (!LockExclusively(*table, context)) return false;
   }
+  for (const std::string& notice : truncate.notices) context.output.Notice(notice);
   for (const RelationPtr& table : truncate.tables) {
-    // The views need each row taken back, so there is no shorter way.
-    const BoundDelete deletion{.table = table, .plan = MakeScan(*table)};
-    WriteEveryRow(*table, context,
-                  [&](const StatementContext& current) { return RunDelete(deletion, current); });
+    DeleteAllRows(*table, context);
     if (truncate.restart_identity) RestartSequences(table, context);
   }
   return true;

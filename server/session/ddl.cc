@@ -10,6 +10,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/build_index.h"
+#include "server/session/foreign_key_ddl.h"
 #include "server/session/job_control.h"
 #include "sql/catalog/acl.h"
 #include "sql/catalog/dependencies.h"
@@ -70,6 +71,9 @@ void Removal::Run(std::string_view subject, bool cascade) const {
     RefuseToDropColumns();
     NoticeCascade();
   }
+  for (const auto& [relation, cause] : causes_)
+    DropForeignKeysTo(
+        *relation, cascade, [this](RelationId id) { return Has(id); }, context_);
   for (auto last = causes_.rbegin(); last != causes_.rend(); ++last)
     context_.transaction.Remove(last->first->id);
 }
@@ -156,6 +160,7 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
 
   const auto relation = std::make_shared<Relation>(create.relation);
   relation->id = context.services.coordinator.NewRelationId();
+  std::vector<ForeignKey> foreign_keys = TakeNewForeignKeys(*relation);
   NumberSequences(*relation, context);
   UpdateDependencies(*relation, *context.view.catalog);
   if (relation->kind == RelationKind::kType) GiveOids(*relation, context);
@@ -165,6 +170,7 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
   if (!RunsAsJob(*relation)) {
     context.transaction.Add(relation);
     for (const Relation& index : create.indexes) BuildIndex(index, *relation, context);
+    AddForeignKeys(relation->id, std::move(foreign_keys), context);
     return relation;
   }
   PlanJob(*relation, context);

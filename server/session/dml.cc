@@ -36,7 +36,7 @@ class Tally {
     Written written{count_};
     // Opened first, since a subquery there does not see the statement's changes.
     if (returning_) written.returned = OpenRows(returning_->plan, context_, std::move(kept_));
-    writer.Finish();
+    EnforceForeignKeys(writer.table(), writer.Finish(), context_);
     return written;
   }
 

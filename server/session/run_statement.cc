@@ -12,6 +12,7 @@
 #include "server/session/comment.h"
 #include "server/session/ddl.h"
 #include "server/session/dml.h"
+#include "server/session/foreign_keys.h"
 #include "server/session/job_control.h"
 #include "server/session/reading.h"
 #include "server/session/table_locks.h"
@@ -142,7 +143,8 @@ class Runner {
     if (!SetComment(comment, context_)) return std::nullopt;
     return StatementResult{.tag = "COMMENT"};
   }
-  Result operator()(const BoundSetConstraints& /*set*/) const {
+  Result operator()(const BoundSetConstraints& set) const {
+    SetConstraints(set, context_);
     return StatementResult{.tag = "SET CONSTRAINTS"};
   }
   Result operator()(const BoundExplain& explain) const {

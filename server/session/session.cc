@@ -12,6 +12,7 @@
 #include "server/coordinator/coordinator.h"
 #include "server/session/access.h"
 #include "server/session/change_setting.h"
+#include "server/session/foreign_keys.h"
 #include "server/session/job_control.h"
 #include "server/session/known_settings.h"
 #include "server/session/reading.h"
@@ -156,7 +157,19 @@ void Session::Discard(ast::Discard what) {
 }
 
 void Session::FinishImplicit() {
-  if (!block_.is_open()) block_.Commit();
+  if (!block_.is_open()) Commit(/*chain=*/false);
+}
+
+void Session::Commit(bool chain) {
+  if (block_.has_transaction() && !OpenTransaction().deferred().checks.empty()) {
+    try {
+      RunDeferredChecks(NewContext({}));
+    } catch (...) {
+      block_.Rollback();  // A commit that fails ends the block too.
+      throw;
+    }
+  }
+  block_.Commit(chain);
 }
 
 StatementContext Session::NewContext(std::span<const Value> parameters) {
@@ -225,7 +238,7 @@ StatementResult Session::Run(const ast::Commit& commit) {
   if (status() == Status::kFailed) return Run(ast::Rollback{commit.chain});
   if (!block_.is_open() && commit.chain) throw OnlyInBlocks("COMMIT AND CHAIN");
   if (!block_.is_open()) output_.Warn(NoTransaction());
-  block_.Commit(commit.chain);
+  Commit(commit.chain);
   return {.tag = "COMMIT"};
 }
 

@@ -75,6 +75,7 @@ class Session {
 
  private:
   Transaction& OpenTransaction() { return block_.transaction(); }
+  void Commit(bool chain);
   StatementContext NewCommandContext();
   StatementContext ContextFor(ReadView view, std::span<const Value> parameters);
   void WarnOutsideBlock(std::string_view command);

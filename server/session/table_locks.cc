@@ -22,6 +22,7 @@ std::vector<RelationPtr> RulesOf(RelationId table, const Catalog& catalog) {
   std::vector<RelationPtr> rules = catalog.IndexesOf(table);
   std::erase_if(rules, [](const RelationPtr& index) { return !RestrictsWrites(*index); });
   rules.push_back(catalog.Find(table));
+  for (RelationPtr& referrer : catalog.ReferrersOf(table)) rules.push_back(std::move(referrer));
   return rules;
 }
 

@@ -11,7 +11,10 @@
 namespace freshet {
 
 TableWriter::TableWriter(const Relation& table, const StatementContext& context)
-    : table_(table), context_(context), segments_(table.layout) {
+    : table_(table),
+      context_(context),
+      segments_(table.layout),
+      keeps_changes_(HasForeignKeys(table, *context.view.catalog)) {
   if (HasPrimaryKey(table)) guards_.emplace_back(table, table, context);
   for (RelationPtr& index : context.view.catalog->IndexesOf(table.id)) {
     if (index->index.unique) {
@@ -48,23 +51,27 @@ void TableWriter::Insert(Batch rows) {
     guard.Insert(rows);
     guard.CheckClashes();  // An INSERT vacates nothing, so it need not wait for its end.
   }
+  if (keeps_changes_ && !table_.foreign_keys.empty()) changes_.inserted.push_back(rows);
   Add(std::move(rows), +1);
 }
 
 void TableWriter::Update(Batch old_rows, Batch new_rows) {
   for (KeyGuard& guard : guards_) guard.Update(old_rows, new_rows);
+  if (keeps_changes_) changes_.updated.push_back({old_rows, new_rows});
   Add(std::move(old_rows), -1);
   Add(std::move(new_rows), +1);
 }
 
 void TableWriter::Delete(Batch rows) {
   for (const KeyGuard& guard : guards_) guard.Delete(rows);
+  if (keeps_changes_) changes_.deleted.push_back(rows);
   Add(std::move(rows), -1);
 }
 
-void TableWriter::Finish() {
+RowChanges TableWriter::Finish() {
   for (KeyGuard& guard : guards_) guard.CheckClashes();
   context_.transaction.AddWrites(table_, segments_.Finish());
+  return std::move(changes_);
 }
 
 void TableWriter::Add(Batch rows, int64_t weight) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "server/session/foreign_keys.h"
 #include "server/session/key_guard.h"
 #include "server/session/statement_context.h"
 #include "sql/types/batch.h"
@@ -17,6 +18,8 @@ class TableWriter {
  public:
   // The transaction holds the table's lock. The arguments outlive this.
   TableWriter(const Relation& table, const StatementContext& context);
+
+  const Relation& table() const { return table_; }
 
   // The primary key first, which is the order in which a row's locks are taken.
   std::span<const KeyGuard> guards() const { return guards_; }
@@ -34,7 +37,8 @@ class TableWriter {
   void Update(Batch old_rows, Batch new_rows);
   void Delete(Batch rows);
 
-  void Finish();
+  // Gives what EnforceForeignKeys needs, which is nothing for a table that has none.
+  [[nodiscard]] RowChanges Finish();
 
  private:
   void Add(Batch rows, int64_t weight);
@@ -44,6 +48,8 @@ class TableWriter {
   std::vector<KeyGuard> guards_;
   std::vector<RelationPtr> fallible_indexes_;  // Not unique, but their expressions can fail.
   SegmentBuilder segments_;
+  bool keeps_changes_;
+  RowChanges changes_;
   bool stale_ = false;
 };
 

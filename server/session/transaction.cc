@@ -164,7 +164,8 @@ void Transaction::AddWrites(const Relation& table, std::vector<WriteSegment> seg
 }
 
 void Transaction::Reserve(size_t statement_bytes) {
-  size_t bytes = statement_bytes + locks_.bytes() + undo_bytes_ + undo_.capacity() * sizeof(Undo);
+  size_t bytes = statement_bytes + locks_.bytes() + deferred_.bytes + undo_bytes_ +
+                 undo_.capacity() * sizeof(Undo);
   for (const auto& [table, writes] : writes_) bytes += writes.bytes();
   if (memory_.TryResize(bytes)) return;
   throw SqlError(SqlState::kOutOfMemory, "out of memory")

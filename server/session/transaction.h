@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/coordinator/snapshot.h"
+#include "server/session/deferred_checks.h"
 #include "server/session/lock_table.h"
 #include "server/session/pending_request.h"
 #include "server/session/pending_writes.h"
@@ -70,6 +71,7 @@ class Transaction {
   const std::vector<CatalogChange>& catalog_changes() const { return catalog_changes_; }
 
   LockSet& locks() { return locks_; }
+  DeferredChecks& deferred() { return deferred_; }
   void AddWrites(const Relation& table, std::vector<WriteSegment> segments);
 
   // Counts the locks, the writes and what the running statement holds against the memory budget.
@@ -118,6 +120,8 @@ class Transaction {
   size_t marked_changes_ = 0;  // So many of `catalog_changes_` may yet be gone back to.
   std::vector<Undo> undo_;
   size_t undo_bytes_ = 0;
+
+  DeferredChecks deferred_;
 
   bool serializable_ = false;
   std::set<RelationId> read_;

@@ -37,6 +37,7 @@ class Alteration {
   void operator()(const ast::DropElement& removal);
   void operator()(const ast::AlterDefault& change);
   void operator()(const ast::AlterNotNull& change);
+  void operator()(const ast::AlterConstraint& change);
   void operator()(const auto& /*action*/) { throw NotSupported("this form of ALTER", 0); }
 
   bool Finds(const ast::DropElement& removal) {
@@ -105,6 +106,10 @@ void Alteration::RenameConstraint(const ast::Rename& rename) {
   } else if (check != relation_.checks.end()) {
     check->name = rename.to.text;
     std::ranges::sort(relation_.checks, {}, &CheckConstraint::name);
+  } else if (const auto foreign =
+                 std::ranges::find(relation_.foreign_keys, from, &ForeignKey::name);
+             foreign != relation_.foreign_keys.end()) {
+    foreign->name = rename.to.text;
   } else if (key != indexes_.end()) {
     // The constraint goes by the name of its index, which is then what is altered.
     bound_.before = *key;
@@ -145,12 +150,17 @@ void Alteration::FillOlderRows(uint32_t index) {
 }
 
 void Alteration::operator()(const ast::DropElement& removal) {
+  const size_t first_dropped = bound_.dropped_indexes.size();
+  bool found = false;
   if (removal.is_constraint) {
-    if (DropConstraint(removal.name)) return;
+    found = DropConstraint(removal.name);
   } else if (const std::optional<uint32_t> column = FindColumn(removal.name.text, relation_)) {
     DropColumn(*column, removal);
-    return;
+    found = true;
   }
+  for (size_t i = first_dropped; removal.cascade && i < bound_.dropped_indexes.size(); ++i)
+    bound_.cascading_keys.push_back(bound_.dropped_indexes[i]);
+  if (found) return;
   const std::string message =
       Subject(removal.is_constraint ? "constraint" : "column", removal.name.text) +
       " does not exist";
@@ -182,6 +192,9 @@ void Alteration::DropColumn(uint32_t index, const ast::DropElement& removal) {
   }
   std::erase_if(relation_.checks,
                 [index](const CheckConstraint& check) { return Reads(check.condition, index); });
+  std::erase_if(relation_.foreign_keys, [index](const ForeignKey& key) {
+    return std::ranges::count(key.columns, index) > 0;
+  });
   DropIndexesIf([index](const Relation& other) { return IndexReadsColumn(other, index); });
   bound_.dropped_columns.push_back({index, column.name, removal.cascade});
   column = {.type = column.type, .hidden = true};
@@ -190,11 +203,14 @@ void Alteration::DropColumn(uint32_t index, const ast::DropElement& removal) {
 bool Alteration::DropConstraint(const ast::Name& name) {
   if (name.text == relation_.key_name) throw NotSupported("dropping a primary key", name.position);
   const auto count = [this] {
-    return relation_.checks.size() + indexes_.size() + bound_.new_indexes.size();
+    return relation_.checks.size() + relation_.foreign_keys.size() + indexes_.size() +
+           bound_.new_indexes.size();
   };
   const size_t before = count();
   std::erase_if(relation_.checks,
                 [&](const CheckConstraint& check) { return check.name == name.text; });
+  std::erase_if(relation_.foreign_keys,
+                [&](const ForeignKey& key) { return key.name == name.text; });
   DropIndexesIf(
       [&](const Relation& index) { return index.index.is_constraint && index.name == name.text; });
   return count() < before;
@@ -241,6 +257,25 @@ void Alteration::operator()(const ast::AlterNotNull& change) {
   }
   if (change.not_null && !column.not_null) bound_.adds_constraints = true;
   column.not_null = change.not_null;
+}
+
+void Alteration::operator()(const ast::AlterConstraint& change) {
+  const std::string& name = change.name.text;
+  if (!Definer().HasConstraint(name))
+    throw SqlError(SqlState::kUndefinedObject, Subject("constraint", name) + " does not exist");
+  const auto key = std::ranges::find(relation_.foreign_keys, name, &ForeignKey::name);
+  const auto check = std::ranges::find(relation_.checks, name, &CheckConstraint::name);
+  if (key != relation_.foreign_keys.end()) {
+    key->deferral = change.deferral.value_or(key->deferral);
+    if (!change.deferral && !std::exchange(key->validated, true))
+      bound_.checked_keys.push_back(name);
+  } else if (check != relation_.checks.end() && !change.deferral) {
+    if (!std::exchange(check->validated, true)) bound_.adds_constraints = true;
+  } else {
+    throw SqlError(SqlState::kWrongObjectType,
+                   fmt::format("{} is not a foreign key{} constraint", Subject("constraint", name),
+                               change.deferral ? "" : " or check"));
+  }
 }
 
 // As in PostgreSQL, ALTER TABLE can rename any kind of relation.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sql/binder/bind_ddl.h"
+#include "sql/binder/bind_foreign_key.h"
 #include "sql/binder/bind_from.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/plan_subqueries.h"
@@ -80,6 +81,7 @@ BoundTruncate BindTruncate(const ast::Truncate& truncate, const Catalog& catalog
     RelationPtr table = ResolveRelationOfKind(name, ast::ObjectKind::kTable, catalog);
     if (std::ranges::count(bound.tables, table) == 0) bound.tables.push_back(std::move(table));
   }
+  AddReferrers(bound, truncate.cascade, catalog);
   return bound;
 }
 

@@ -7,6 +7,7 @@
 #include "sql/binder/bind_ddl.h"
 #include "sql/binder/bind_describing.h"
 #include "sql/binder/bind_dml.h"
+#include "sql/binder/bind_foreign_key.h"
 #include "sql/binder/bind_index.h"
 #include "sql/binder/bind_query.h"
 #include "sql/binder/bind_transfer.h"
@@ -68,8 +69,8 @@ struct StatementBinder {
   BoundStatement operator()(const ast::CreateSequence& sequence) const {
     throw NotSupported("CREATE SEQUENCE", sequence.name.position);
   }
-  BoundStatement operator()(const ast::SetConstraints& /*set*/) const {
-    throw NotSupported("SET CONSTRAINTS", 0);
+  BoundStatement operator()(const ast::SetConstraints& set) const {
+    return BindSetConstraints(set, context.catalog);
   }
   BoundStatement operator()(const ast::Alter& alter) const { return BindAlter(alter, context); }
   BoundStatement operator()(const ast::CreateSource& source) const {

@@ -16,6 +16,7 @@ binder_dep = declare_dependency(
       'bind_ddl.cc',
       'bind_dml.cc',
       'bind_expr.cc',
+      'bind_foreign_key.cc',
       'bind_from.cc',
       'bind_index.cc',
       'bind_insert.cc',

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sql/binder/bind_expr.h"
+#include "sql/binder/bind_foreign_key.h"
 #include "sql/binder/bind_index.h"
 #include "sql/binder/bind_subquery.h"
 #include "sql/binder/type_names.h"
@@ -141,6 +142,7 @@ void TableDefiner::Create(const ast::TableElements& elements) {
   }
   for (const ast::Check& check : elements.checks) AddCheck(check);
   for (const ast::Key& key : elements.unique_keys) AddUniqueKey(key, /*may_be_redundant=*/true);
+  for (const ast::ForeignKey& key : elements.foreign_keys) AddForeignKey(key);
 }
 
 void TableDefiner::Extend(const ast::TableElements& elements) {
@@ -153,6 +155,7 @@ void TableDefiner::Extend(const ast::TableElements& elements) {
   }
   for (const ast::Check& check : elements.checks) AddCheck(check);
   for (const ast::Key& key : elements.unique_keys) AddUniqueKey(key, /*may_be_redundant=*/false);
+  for (const ast::ForeignKey& key : elements.foreign_keys) AddForeignKey(key);
 }
 
 void TableDefiner::CheckNameIsFree(const std::string& constraint) const {
@@ -252,6 +255,15 @@ void TableDefiner::AddCheck(const ast::Check& check) {
   std::ranges::sort(table_.checks, {}, &CheckConstraint::name);
 }
 
+void TableDefiner::AddForeignKey(const ast::ForeignKey& written) {
+  ForeignKey key = BindForeignKey(written, table_, indexes_, context_.catalog);
+  std::vector<std::string> names;
+  names.reserve(key.columns.size());
+  for (const uint32_t column : key.columns) names.push_back(table_.columns[column].name);
+  key.name = NameConstraint(written.constraint_name, names, "fkey");
+  table_.foreign_keys.push_back(std::move(key));
+}
+
 std::vector<uint32_t> TableDefiner::ResolveKey(const ast::Key& key, std::string_view kind) const {
   std::vector<uint32_t> columns;
   for (const ast::Name& name : key.columns) {
@@ -278,6 +290,7 @@ bool TableDefiner::HasConstraint(const std::string& name) const {
   };
   return name == table_.key_name || std::ranges::any_of(old_indexes_, is_old_key) ||
          std::ranges::count(table_.checks, name, &CheckConstraint::name) > 0 ||
+         std::ranges::count(table_.foreign_keys, name, &ForeignKey::name) > 0 ||
          std::ranges::count(indexes_, name, &Relation::name) > 0;
 }
 

@@ -40,6 +40,7 @@ class TableDefiner {
   void AddPrimaryKey(const ast::Key& key);
   void AddUniqueKey(const ast::Key& key, bool may_be_redundant);
   void AddCheck(const ast::Check& check);
+  void AddForeignKey(const ast::ForeignKey& written);
 
   std::vector<uint32_t> ResolveKey(const ast::Key& key, std::string_view kind) const;
   std::string NameConstraint(const std::optional<std::string>& written,

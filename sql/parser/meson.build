@@ -15,6 +15,7 @@ parser_dep = declare_dependency(
       'parse_describing.cc',
       'parse_dml.cc',
       'parse_expr.cc',
+      'parse_foreign_key.cc',
       'parse_from.cc',
       'parse_locking.cc',
       'parse_name.cc',

@@ -90,7 +90,6 @@ std::optional<std::string> ParseSettingKeyword(TokenStream& in) {
   if (in.Accept("schema")) return "search_path";
   if (in.Accept("role")) return "role";
   if (in.Accept("session authorization")) return "session_authorization";
-  in.Refuse("constraints", "SET CONSTRAINTS");
   in.Refuse("xml option", "SET XML OPTION");
   return std::nullopt;
 }

@@ -130,7 +130,7 @@ ast::Truncate ParseTruncate(TokenStream& in) {
   in.Accept("table");
   ast::Truncate truncate{ParseList(in, ParseTableName)};
   truncate.restart_identity = !in.Accept("continue identity") && in.Accept("restart identity");
-  ParseCascade(in);  // That is about foreign keys, of which there are none.
+  truncate.cascade = ParseCascade(in);
   return truncate;
 }
 

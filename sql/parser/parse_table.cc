@@ -8,6 +8,7 @@
 
 #include "sql/parser/errors.h"
 #include "sql/parser/parse_expr.h"
+#include "sql/parser/parse_foreign_key.h"
 #include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
@@ -17,8 +18,6 @@ namespace freshet {
 namespace {
 
 void RefuseOtherConstraints(const TokenStream& in) {
-  in.Refuse("references", "a foreign key");
-  in.Refuse("foreign key", "a foreign key");
   in.Refuse("exclude using", "an exclusion constraint");
   in.Refuse("exclude (", "an exclusion constraint");
 }
@@ -140,6 +139,8 @@ void ParseColumnConstraints(TokenStream& in, std::string_view table, ast::TableE
     } else if (in.At("not")) {
       in.Expect("not null");
       column.not_null = true;
+    } else if (in.At("references")) {
+      elements.foreign_keys.push_back(ParseForeignKey(in, std::move(name), &column.name));
     } else {
       ParseKeyOrCheck(in, {.constraint_name = std::move(name), .position = position}, &column.name,
                       elements);
@@ -159,7 +160,11 @@ void ParseTableElement(TokenStream& in, std::string_view table, ast::TableElemen
   ast::Key key{.position = in.position()};
   key.constraint_name = ParseConstraintName(in);
   RefuseOtherConstraints(in);
-  ParseKeyOrCheck(in, std::move(key), nullptr, elements);
+  if (in.At("foreign")) {
+    elements.foreign_keys.push_back(ParseForeignKey(in, std::move(key.constraint_name), nullptr));
+  } else {
+    ParseKeyOrCheck(in, std::move(key), nullptr, elements);
+  }
 }
 
 std::optional<ast::OnCommit> ParseOnCommit(TokenStream& in) {
@@ -223,7 +228,10 @@ ast::DropElement ParseRemoval(TokenStream& in) {
 }
 
 ast::Alter::Action ParseColumnChange(TokenStream& in) {
-  in.Refuse("constraint", "ALTER CONSTRAINT");
+  if (in.Accept("constraint")) {
+    ast::Name name = ParseName(in);
+    return ast::AlterConstraint{std::move(name), ParseDeferral(in)};
+  }
   in.Accept("column");
   ast::Name column = ParseName(in);
   if (in.Accept("set default")) return ast::AlterDefault{std::move(column), ParseExpr(in)};
@@ -239,6 +247,7 @@ ast::Alter::Action ParseAlterAction(TokenStream& in, const ast::Alter& alter) {
   if (alter.kind == ast::ObjectKind::kTable) {
     if (in.Accept("add")) return ParseAddition(in, alter.name.name);
     if (in.Accept("drop")) return ParseRemoval(in);
+    if (in.Accept("validate constraint")) return ast::AlterConstraint{ParseName(in)};
     if (in.Accept("alter")) return ParseColumnChange(in);
   }
   if (!in.At(TokenKind::kWord) || in.At("rename")) throw in.SyntaxError();

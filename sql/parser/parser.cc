@@ -10,6 +10,7 @@
 #include "sql/parser/parse_ddl.h"
 #include "sql/parser/parse_describing.h"
 #include "sql/parser/parse_dml.h"
+#include "sql/parser/parse_foreign_key.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
 #include "sql/parser/parse_transfer.h"
@@ -58,6 +59,7 @@ ast::Statement::Node ParseExplain(TokenStream& in) {
 
 ast::Statement::Node ParseStatement(TokenStream& in) {
   if (std::optional<ast::ShowCatalog> show = ParseShowCatalog(in)) return std::move(*show);
+  if (in.At("set constraints")) return ParseSetConstraints(in);
   if (in.At("comment")) return ParseComment(in);
   if (std::optional<ast::Command> command = ParseCommand(in)) return std::move(*command);
   if (std::optional<ast::Statement::Node> node = ParseTransfer(in)) return std::move(*node);

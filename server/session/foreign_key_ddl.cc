@@ -1,0 +1,99 @@
+#include "server/session/foreign_key_ddl.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <memory>
+#include <utility>
+
+#include "server/coordinator/coordinator.h"
+#include "server/session/foreign_keys.h"
+#include "server/session/table_locks.h"
+#include "sql/binder/bind_foreign_key.h"
+#include "sql/catalog/comments.h"
+#include "sql/catalog/dependencies.h"
+
+namespace freshet {
+namespace {
+
+RelationId FindParentKey(const ForeignKey& key, const Catalog& catalog) {
+  const RelationPtr parent = catalog.Find(key.parent);
+  if (IsPrimaryKeyOn(*parent, key.parent_columns)) return parent->id;
+  for (const RelationPtr& index : catalog.IndexesOf(parent->id)) {
+    if (IsUniqueOn(*index, key.parent_columns)) return index->id;
+  }
+  throw SqlError(
+      SqlState::kInvalidForeignKey,
+      fmt::format("the unique constraint of table \"{}\" is being dropped", parent->name));
+}
+
+// The statement has begun to change the catalog, so it cannot be run again.
+void Own(const Relation& table, const StatementContext& context) {
+  context.transaction.locks().OwnTable(table.id, context.cancel);
+  const RelationPtr seen = context.view.snapshot->catalog->Find(table.id);
+  if (context.services.coordinator.Current()->catalog->Find(table.id) != seen)
+    throw SerializationFailure();
+}
+
+}  // namespace
+
+std::vector<ForeignKey> TakeNewForeignKeys(Relation& table) {
+  const auto is_new = [](const ForeignKey& key) { return key.id == RelationId{}; };
+  std::vector<ForeignKey> keys;
+  std::ranges::copy_if(table.foreign_keys, std::back_inserter(keys), is_new);
+  std::erase_if(table.foreign_keys, is_new);
+  return keys;
+}
+
+void AddForeignKeys(RelationId table, std::vector<ForeignKey> keys,
+                    const StatementContext& context) {
+  if (keys.empty()) return;
+  const CatalogPtr catalog = context.transaction.catalog();
+  const RelationPtr before = catalog->Find(table);
+  const auto after = std::make_shared<Relation>(*before);
+  for (ForeignKey& key : keys) {
+    key.id = context.services.coordinator.NewRelationId();
+    if (key.parent == RelationId{}) key.parent = table;
+    Own(*catalog->Find(key.parent), context);  // Its writers must learn of the key.
+    key.parent_key = FindParentKey(key, *catalog);
+    after->foreign_keys.push_back(key);
+  }
+  context.transaction.Replace(before, after);
+  for (const ForeignKey& key : keys) {
+    if (key.validated) CheckExistingReferences(*after, key, context);
+  }
+}
+
+void DropForeignKeysTo(const Relation& target, bool cascade,
+                       const std::function<bool(RelationId)>& goes_too,
+                       const StatementContext& context) {
+  const bool is_index = target.kind == RelationKind::kIndex;
+  const auto refers = [&](const ForeignKey& key) {
+    return (is_index ? key.parent_key : key.parent) == target.id;
+  };
+  const CatalogPtr catalog = context.transaction.catalog();
+  for (const RelationPtr& child :
+       catalog->ReferrersOf(is_index ? target.index.parent : target.id)) {
+    if (goes_too(child->id) || std::ranges::none_of(child->foreign_keys, refers)) continue;
+    for (const ForeignKey& key : child->foreign_keys) {
+      if (!refers(key)) continue;
+      const std::string constraint = fmt::format("constraint {} on {}", key.name, Describe(*child));
+      if (!cascade) {
+        throw SqlError(
+            SqlState::kDependentObjectsStillExist,
+            fmt::format("cannot drop {} because other objects depend on it", Describe(target)))
+            .WithDetail(fmt::format("{} depends on {}", constraint, Describe(target)))
+            .WithHint("Use DROP ... CASCADE to drop the dependent objects too.");
+      }
+      context.output.Notice("drop cascades to " + constraint);
+    }
+    Own(*child, context);
+    const auto after = std::make_shared<Relation>(*child);
+    std::erase_if(after->foreign_keys, refers);
+    CarryConstraintComments(*child, *after);
+    context.transaction.Replace(child, after);
+  }
+}
+
+}  // namespace freshet

@@ -45,6 +45,7 @@ def test_nothing_permanent_depends_on_something_temporary(either):
     for statement, expected in [
         ("CREATE MATERIALIZED VIEW v AS TABLE t", "0A000"),
         ("CREATE VIEW public.v AS TABLE t", "42P16"),
+        ("CREATE TABLE u (n int REFERENCES t)", "42P16"),
         ("CREATE TEMP TABLE public.u ()", "42P16"),
         ("CREATE TABLE u () ON COMMIT DROP", "42P16"),
         ("ALTER TABLE t SET SCHEMA public", "0A000"),
@@ -58,7 +59,7 @@ def test_nothing_permanent_depends_on_something_temporary(either):
 def test_they_go_with_their_session_and_after_a_crash(freshet):
     create = (
         "CREATE TEMP TABLE t (id serial PRIMARY KEY, n int UNIQUE); INSERT INTO t (n) VALUES (1);"
-        "CREATE TEMP VIEW v AS TABLE t"
+        "CREATE TEMP TABLE u (id int REFERENCES t); CREATE TEMP VIEW v AS TABLE t"
     )
     with freshet.connect() as connection:
         connection.execute(create)

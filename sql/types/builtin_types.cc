@@ -69,6 +69,19 @@ constexpr Storage kStorage[] = {
     {kRegRole, 'N', 'i', 'p', "regrole"},
 };
 
+// No value here has one of these, but clients name them to find or rule out functions.
+struct SignatureType {
+  uint32_t oid;
+  std::string_view name;
+  int16_t length;
+  char alignment;
+};
+
+constexpr SignatureType kSignatureTypes[] = {{2275, "cstring", -2, 'c'},
+                                             {2279, "trigger", 4, 'i'},
+                                             {2281, "internal", 8, 'd'},
+                                             {3838, "event_trigger", 4, 'i'}};
+
 constexpr TypeId kPreferred[] = {kBool, kFloat64, kText, kTimestampTz, kInterval, kOid, kInet};
 
 void NameFunctions(std::string_view prefix, bool has_binary, BuiltinType& type) {
@@ -109,6 +122,21 @@ BuiltinType Describe(const Storage& storage) {
   return type;
 }
 
+BuiltinType Describe(const SignatureType& listed) {
+  const std::string name(listed.name);
+  BuiltinType type{.oid = listed.oid,
+                   .name = name,
+                   .sql_name = name,
+                   .length = listed.length,
+                   .by_value = listed.length > 0,
+                   .kind = 'p',
+                   .category = 'P',
+                   .alignment = listed.alignment,
+                   .storage = 'p'};
+  NameFunctions(name + "_", /*has_binary=*/listed.length < 0, type);
+  return type;
+}
+
 BuiltinType DescribeVector(Type vector) {
   const TypeDeclaration& declared = DeclarationOf(vector);
   BuiltinType type{.oid = declared.oid,
@@ -141,6 +169,7 @@ std::vector<BuiltinType> DescribeAll() {
   std::vector<BuiltinType> types = {DescribeVector(Int2VectorType()),
                                     DescribeVector(OidVectorType())};
   for (const Storage& storage : kStorage) types.push_back(Describe(storage));
+  for (const SignatureType& listed : kSignatureTypes) types.push_back(Describe(listed));
   for (size_t i = types.size(); i-- > 0;) {
     if (types[i].array != 0) types.push_back(DescribeArray(types[i]));
   }

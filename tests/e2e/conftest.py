@@ -43,8 +43,8 @@ def postgres_server():
 
 @pytest.fixture
 def postgres(postgres_server):
-    """PostgreSQL with an empty public schema."""
-    postgres_server.run("ROLLBACK", "DISCARD ALL")
+    """PostgreSQL with a new session and an empty public schema."""
+    postgres_server.disconnect()
     postgres_server.run("DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
     return postgres_server
 

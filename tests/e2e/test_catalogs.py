@@ -172,3 +172,8 @@ def test_results_name_their_origins(either, query, origins):
         (names[result.ftable(i)], result.ftablecol(i)) if result.ftable(i) else None
         for i in range(result.nfields)
     ] == origins
+
+
+def test_pseudo_types_have_names(either):
+    assert either.value("SELECT 'trigger'::regtype::oid") == 2279
+    assert either.value("SELECT 'array_in(cstring,oid,integer)'::regprocedure::oid") == 750

@@ -250,3 +250,15 @@ def test_reads_go_on_through_an_outage(freshet, private_kafka):
     topic.send(numbered([2]))
     assert kept_ids(freshet) == [1, 2]
     eventually("the outage is over", lambda: not warnings_of(freshet, "SELECT * FROM kept"))
+
+
+def test_a_limit_stops_the_reading_of_a_source(freshet, kafka):
+    topic = kafka.create_topic(partitions=1)
+    topic.send([*({"n": n} for n in range(50_000)), "broken"])
+    freshet.run(topic.create_source("ticks", "n integer"))
+    warnings = []
+    freshet.connection.add_notice_handler(lambda notice: warnings.append(notice.message_primary))
+    assert freshet.rows("SELECT * FROM ticks LIMIT 2") == [(0,), (1,)]
+    assert warnings == []
+    assert freshet.value("SELECT count(*) FROM ticks") == 50_000
+    assert "1 bad record" in warnings[0]

@@ -4,7 +4,7 @@ import argparse
 import signal
 import subprocess
 
-from benchmarks import changes, connections, copying, serving
+from benchmarks import busy_reads, catalogs, changes, connections, copying, serving
 from benchmarks.nexmark import command as nexmark
 from benchmarks.tpch import command as tpch
 from lab.paths import ROOT
@@ -17,6 +17,8 @@ def main() -> None:
     tpch.declare(commands.add_parser("tpch", help="complex views beside PostgreSQL"))
     changes.declare(commands.add_parser("changes", help="a small change as the data grows"))
     serving.declare_reads(commands.add_parser("reads", help="reads and inserts beside PostgreSQL"))
+    busy_reads.declare(commands.add_parser("busy-reads", help="reads during full-speed ingest"))
+    catalogs.declare(commands.add_parser("catalogs", help="clients' questions of a large catalog"))
     copying.declare(commands.add_parser("copy", help="COPY in and out beside PostgreSQL"))
     serving.declare_freshness(commands.add_parser("freshness", help="from Kafka to a view"))
     serving.declare_idle(commands.add_parser("idle", help="the cost of a server with no work"))

@@ -96,7 +96,7 @@ class Database:
             return error.diag
         raise AssertionError(f"{self.name} accepted: {statement[:500]}")
 
-    def _disconnect(self) -> None:
+    def disconnect(self) -> None:
         if self._connection is not None:
             self._connection.close()
             self._connection = None

@@ -36,13 +36,13 @@ class Freshet(Database):
     def stop(self) -> int:
         """Sends SIGTERM, and returns the exit status."""
         status = self.process.stop()
-        self._disconnect()
+        self.disconnect()
         return status
 
     def kill(self) -> None:
         """Sends SIGKILL to a server that must still be running."""
         status = self.process.stop(signal.SIGKILL)
-        self._disconnect()
+        self.disconnect()
         if status != -signal.SIGKILL:
             raise RuntimeError(f"Freshet had ended with status {status}\n{self.process.log_tail()}")
 

@@ -35,7 +35,7 @@ class Postgres(Database):
         self.process.start(command, self._accepts_connections)
 
     def stop(self) -> None:
-        self._disconnect()
+        self.disconnect()
         self.process.stop(signal.SIGQUIT)
 
 

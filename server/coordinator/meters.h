@@ -24,7 +24,7 @@ struct SourceMeter {
   Offsets ends;                             // As of the last fetch, open transactions included.
   std::optional<TimestampTz> behind_since;  // While it has a backlog or an outage.
   std::string outage;
-  std::string failure;  // Why reading can never go on.
+  std::string failure;   // Why reading can never go on.
   bool is_read = false;  // Not if its views are all halted.
 };
 

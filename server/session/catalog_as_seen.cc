@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "server/session/search_path.h"
-#include "sql/catalog/temporary.h"
 #include "server/session/session_roles.h"
 #include "sql/binder/lookup.h"
 #include "sql/catalog/privileges.h"
+#include "sql/catalog/temporary.h"
 
 namespace freshet {
 namespace {

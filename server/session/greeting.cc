@@ -21,9 +21,8 @@ constexpr size_t kNonceBytes = 18;
 constexpr char kPasswordMessage = 'p';
 
 bool AnyRoleHasPassword(const Catalog& catalog) {
-  return std::ranges::any_of(catalog.relations(), [](const auto& entry) {
-    return !entry.second->role.verifier.empty();
-  });
+  return std::ranges::any_of(
+      catalog.relations(), [](const auto& entry) { return !entry.second->role.verifier.empty(); });
 }
 
 }  // namespace

@@ -92,7 +92,8 @@ void SessionDirectory::CheckLimits(const Relation& role, const Relation& databas
   }
   if (role.role.superuser) return;
   if (by_process_id_.size() + kSuperuserSessions >= capacity_)
-    throw refuse("remaining connection slots are reserved for non-replication superuser connections");
+    throw refuse(
+        "remaining connection slots are reserved for non-replication superuser connections");
   if (IsAtLimit(&Entry::role, role.id, role.role.connection_limit))
     throw refuse(fmt::format("too many connections for role \"{}\"", role.name));
   if (IsAtLimit(&Entry::database, database.id, database.database_options.connection_limit))

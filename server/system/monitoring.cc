@@ -7,10 +7,10 @@
 
 #include "server/coordinator/records.h"
 #include "server/coordinator/totals.h"
+#include "server/system/freshet_relations.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/privileges.h"
 #include "sql/dataflow/circuit.h"
-#include "server/system/freshet_relations.h"
 
 namespace freshet {
 namespace {

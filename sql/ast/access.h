@@ -159,10 +159,9 @@ struct DropDatabase {
 };
 
 struct AccessStatement {
-  using Node =
-      std::variant<CreateRole, AlterRole, RenameRole, DropRole, AlterSettings, GrantRoles,
-                   GrantPrivileges, AlterDefaultPrivileges, AlterOwner, ReassignOwned, DropOwned,
-                   CreateDatabase, AlterDatabase, RenameDatabase, DropDatabase>;
+  using Node = std::variant<CreateRole, AlterRole, RenameRole, DropRole, AlterSettings, GrantRoles,
+                            GrantPrivileges, AlterDefaultPrivileges, AlterOwner, ReassignOwned,
+                            DropOwned, CreateDatabase, AlterDatabase, RenameDatabase, DropDatabase>;
   std::string tag;  // Of its CommandComplete.
   Node node;
 };

@@ -6,8 +6,8 @@
 
 #include "sql/binder/database_names.h"
 #include "sql/binder/nearest_name.h"
-#include "sql/catalog/temporary.h"
 #include "sql/catalog/privileges.h"
+#include "sql/catalog/temporary.h"
 #include "sql/types/sql_error.h"
 
 namespace freshet {

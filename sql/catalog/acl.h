@@ -1,4 +1,5 @@
-// Lists of grants: how GRANT, REVOKE and a change of owner edit one, and which one a new object gets.
+// Lists of grants: how GRANT, REVOKE and a change of owner edit one, and which one a new object
+// gets.
 #pragma once
 
 #include <array>

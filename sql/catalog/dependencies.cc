@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "sql/catalog/temporary.h"
 #include "sql/catalog/acl.h"
+#include "sql/catalog/temporary.h"
 #include "sql/plan/expressions.h"
 
 namespace freshet {

@@ -63,7 +63,8 @@ class Uses {
     if (here_ > kMaxUsesListed) text += "\nand " + Objects(here_ - kMaxUsesListed, "other ");
     for (const auto& [id, count] : elsewhere_) {
       const RelationPtr database = catalog_.Find(id);
-      text += fmt::format("\n{} in database {}", Objects(count, ""), database ? database->name : "");
+      text +=
+          fmt::format("\n{} in database {}", Objects(count, ""), database ? database->name : "");
     }
     return text.empty() ? text : text.substr(1);
   }
@@ -97,9 +98,10 @@ std::set<RelationId> SharedObjectsUsedBy(const Relation& relation, const Catalog
 void CheckStillExist(const Relation& user, const Catalog& catalog) {
   for (const RelationId id : SharedObjectsUsedBy(user, catalog)) {
     if (catalog.Find(id) != nullptr) continue;
-    throw SqlError(SqlState::kUndefinedObject,
-                   fmt::format("{} {} was concurrently dropped",
-                               id == user.database ? "database" : "role", static_cast<uint32_t>(id)));
+    throw SqlError(
+        SqlState::kUndefinedObject,
+        fmt::format("{} {} was concurrently dropped", id == user.database ? "database" : "role",
+                    static_cast<uint32_t>(id)));
   }
 }
 

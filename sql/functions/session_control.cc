@@ -65,8 +65,8 @@ std::optional<int32_t> PortOf(const KernelCall& call) {
 
 Void Sleep(double seconds, const KernelCall& call) {
   if (seconds > 0) {
-    const double micros = std::min(std::ceil(seconds * kMicrosPerSecond),
-                                   static_cast<double>(kLongestWait.count()));
+    const double micros =
+        std::min(std::ceil(seconds * kMicrosPerSecond), static_cast<double>(kLongestWait.count()));
     SessionOf(call).Sleep(std::chrono::microseconds(static_cast<int64_t>(micros)));
   }
   return {};

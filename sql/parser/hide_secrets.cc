@@ -39,7 +39,8 @@ std::optional<size_t> FindSecret(const std::vector<Token>& tokens) {
       has_connector |= IsWord(next, "source") || IsWord(next, "sink");
     }
     const bool is_option = next.kind == TokenKind::kOperator && next.text == "=";
-    if (IsWord(token, "password") && (is_definition || is_option || next.kind == TokenKind::kString))
+    if (IsWord(token, "password") &&
+        (is_definition || is_option || next.kind == TokenKind::kString))
       return next.position;
     if (has_connector && (IsWord(token, "with") || IsWord(token, "set"))) return next.position;
     if (has_connector && next.kind == TokenKind::kString) return next.position;

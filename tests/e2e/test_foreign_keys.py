@@ -27,7 +27,8 @@ def random_write(chance):
             f"INSERT INTO top VALUES ({a}, {b % 2})",
             f"INSERT INTO top VALUES ({a}, {b % 2})",
             f"INSERT INTO mid VALUES ('{a}{c}', {b}, nullif({c % 3}, 2))",
-            f"INSERT INTO mid VALUES ('{a}{c}', {b}, {c % 2}) ON CONFLICT (id) DO UPDATE SET a = {b}",
+            f"INSERT INTO mid VALUES ('{a}{c}', {b}, {c % 2})"
+            f" ON CONFLICT (id) DO UPDATE SET a = {b}",
             f"INSERT INTO low SELECT id FROM mid WHERE a = {a}",
             f"INSERT INTO low VALUES ('{a}{b}')",
             f"UPDATE top SET a = {b} WHERE a = {a} AND b = {c % 2}",

@@ -73,7 +73,6 @@ session_dep = declare_dependency(
       'temporary_relations.cc',
       'transaction.cc',
       'transaction_block.cc',
-      'unbuilt.cc',
       'upkeep.cc',
       'upserter.cc',
     ),

@@ -38,6 +38,8 @@ class Alteration {
   void operator()(const ast::AlterDefault& change);
   void operator()(const ast::AlterNotNull& change);
   void operator()(const ast::AlterConstraint& change);
+
+  // The parser refuses the other forms, with their positions.
   void operator()(const auto& /*action*/) { throw NotSupported("this form of ALTER", 0); }
 
   bool Finds(const ast::DropElement& removal) {

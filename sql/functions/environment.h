@@ -12,7 +12,6 @@ namespace freshet {
 class AdvisoryLocker;
 class CatalogInspector;
 class PrivilegeInspector;
-class SequenceAccess;
 class SessionControl;
 
 // Belongs to one statement, and to one thread at a time.
@@ -23,7 +22,6 @@ class Environment {
   virtual AdvisoryLocker& advisory_locks() = 0;
   virtual CatalogInspector& catalog() = 0;
   virtual PrivilegeInspector& privileges() = 0;
-  virtual SequenceAccess& sequences() = 0;
   virtual SessionControl& session() = 0;
 };
 

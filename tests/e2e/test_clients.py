@@ -47,7 +47,7 @@ def test_psql_describes_and_copies(both, tmp_path):
     saved = tmp_path / "shops.csv"
     saved.write_text('id,name\n3,"east, far"\n')
     script = (
-        "\\d\n\\d orders\n\\d shops\n\\d revenue\n\\d by_shop\n\\di\n\\dm\n\\ds\n"
+        "\\dt\n\\d orders\n\\d shops\n\\d revenue\n\\d by_shop\n\\di\n\\dm\n"
         f"\\copy shops (id, name) FROM '{saved}' CSV HEADER\n"
         "\\copy (SELECT * FROM shops ORDER BY id) TO STDOUT CSV\n"
     )

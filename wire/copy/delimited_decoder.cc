@@ -47,7 +47,7 @@ class DelimitedDecoder final : public CopyDecoder {
 
   std::string PlaceOfRow(size_t row, bool with_text) const override {
     const Place& place = places_[row];
-    const std::string line = PlaceOfLine(place.line);
+    std::string line = PlaceOfLine(place.line);
     if (!with_text) return line;
     return line + ": " + Shown(std::string_view(buffer_).substr(place.offset, place.size));
   }

@@ -160,7 +160,8 @@ std::vector<Batch> TestDatabase::Run(const std::string& query) {
   const Plan plan =
       OptimizeQuery(std::get<BoundQuery>(Bind(Parse(query).at(0), *snapshot->catalog)).plan);
   const auto open_unstored = [&](const Scan& scan) -> std::unique_ptr<BatchStream> {
-    if (scan.layout.arrangement == Arrangement::kSystem) return OpenFreshetRelation(scan, snapshot);
+    if (scan.layout.arrangement == Arrangement::kSystem)
+      return OpenFreshetRelation(scan, snapshot, snapshot->catalog);
     return std::make_unique<TopicScan>(topic_, scan);
   };
   const QueryContext context{

@@ -43,9 +43,12 @@ def postgres_server():
 
 @pytest.fixture
 def postgres(postgres_server):
-    """PostgreSQL with a new session and an empty public schema."""
+    """PostgreSQL with a new session, and no schema but an empty public one."""
     postgres_server.disconnect()
-    postgres_server.run("DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
+    schemas = "SELECT oid::regnamespace::text FROM pg_namespace WHERE nspname !~ '^(pg_|inform)'"
+    for (schema,) in postgres_server.rows(schemas):
+        postgres_server.run(f"DROP SCHEMA {schema} CASCADE")
+    postgres_server.run("CREATE SCHEMA public")
     return postgres_server
 
 

@@ -62,6 +62,13 @@ std::vector<std::string_view> RowKeys::views() const {
   return all;
 }
 
+std::vector<LockId> RowKeys::LocksIn(RelationId keyed) const {
+  std::vector<LockId> locks;
+  locks.reserve(size());
+  for (const uint64_t hash : keys.hashes) locks.push_back(RowLock(keyed, hash));
+  return locks;
+}
+
 RowKeys TableKeysOf(const Relation& table, const Batch& rows) {
   Batch values = rows.Select(table.layout.key);
   HashedKeys keys(EncodeKeys(values.columns, rows.size()));
@@ -176,9 +183,7 @@ void KeyGuard::CheckClashes() {
 }
 
 void KeyGuard::Lock(const RowKeys& keys) const {
-  std::vector<LockId> locks(keys.size());
-  for (size_t index = 0; index < locks.size(); ++index) locks[index] = LockOf(keys, index);
-  LockRows(table_, locks, context_);
+  LockRows(table_, keys.LocksIn(keyed_.id), context_);
 }
 
 storage::KeyspaceView KeyGuard::StoredKeys(const Snapshot& newest) const {

@@ -21,6 +21,7 @@ namespace freshet {
 struct RowKeys {
   size_t size() const { return sources.size(); }
   std::vector<std::string_view> views() const;
+  std::vector<LockId> LocksIn(RelationId keyed) const;  // A table or an index.
 
   Batch values;  // The declared columns, for messages.
   HashedKeys keys;

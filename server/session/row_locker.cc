@@ -124,8 +124,8 @@ std::vector<uint32_t> LockSelectedRows(std::span<const RowLocking> lockings, con
   std::vector<Targets> all;
   all.reserve(lockings.size());
   for (const RowLocking& locking : lockings) {
-    all.push_back({locking, context.view.catalog->Find(locking.table),
-                   HashedKeys(EncodeKeys(rows.Select(locking.key).columns, rows.size()))});
+    all.push_back(
+        {locking, context.view.catalog->Find(locking.table), HashedKeys(rows, locking.key)});
   }
 
   LockSet& locks = context.transaction.locks();

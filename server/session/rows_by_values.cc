@@ -159,10 +159,7 @@ std::vector<FoundRows> LockRowsWithValues(const Relation& table, std::span<const
       const size_t locked_before = locked.size();
       locked.Insert(keys.keys, keys.sources);
       if (locked.size() == locked_before) continue;  // They were read under their locks.
-      std::vector<LockId> locks;
-      locks.reserve(keys.size());
-      for (const uint64_t hash : keys.keys.hashes) locks.push_back(RowLock(table.id, hash));
-      LockRows(table, locks, context, mode);
+      LockRows(table, keys.LocksIn(table.id), context, mode);
       const SnapshotPtr now = context.services.coordinator.Current();
       is_current = is_current && !HasChangedSince(newest.view, *now, table.id, keys.views());
     }

@@ -34,10 +34,7 @@ size_t TableWriter::bytes() const {
 // A stale statement still locks the rest of its rows, so that its next run is likely its last.
 bool TableWriter::LockOldRows(const Batch& rows, LockMode mode) {
   const RowKeys keys = TableKeysOf(table_, rows);
-  std::vector<LockId> locks;
-  locks.reserve(keys.size());
-  for (const uint64_t hash : keys.keys.hashes) locks.push_back(RowLock(table_.id, hash));
-  LockRows(table_, locks, context_, mode);
+  LockRows(table_, keys.LocksIn(table_.id), context_, mode);
   if (stale_) return false;
 
   const SnapshotPtr newest = context_.services.coordinator.Current();

@@ -4,7 +4,7 @@ namespace freshet {
 namespace {
 
 HashedKeys KeysOf(const Batch& batch, std::span<const uint32_t> key_columns) {
-  return HashedKeys(EncodeKeys(batch.Select(key_columns).columns, batch.size()));
+  return {batch, key_columns};
 }
 
 }  // namespace

@@ -8,10 +8,9 @@ import pytest
 import sqlalchemy
 from sqlalchemy import orm
 
-from lab.postgres import PROGRAMS
+from lab.postgres import JDBC_DRIVER, PROGRAMS
 from lab.process import LOOPBACK
 
-JDBC_DRIVER = "/usr/share/java/postgresql.jar"
 SCHEMA = [
     "CREATE TABLE shops (id integer PRIMARY KEY, name varchar(20) NOT NULL UNIQUE, tags text[])",
     "CREATE TABLE orders (id serial PRIMARY KEY,"

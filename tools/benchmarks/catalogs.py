@@ -8,11 +8,10 @@ from pathlib import Path
 
 from lab.database import Database
 from lab.freshet import running_freshet
-from lab.postgres import PROGRAMS, running_postgres
+from lab.postgres import JDBC_DRIVER, PROGRAMS, running_postgres
 from lab.process import LOOPBACK
 
 ROUNDS = 9
-JDBC_DRIVER = "/usr/share/java/postgresql.jar"
 COLUMNS = (
     "id bigint PRIMARY KEY, name varchar(40) NOT NULL, status text DEFAULT 'new', n integer,"
     " amount numeric(12, 2), born date, at timestamptz DEFAULT now(), tags text[], more jsonb"

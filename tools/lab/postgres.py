@@ -13,6 +13,7 @@ from lab.paths import scratch
 from lab.process import LOOPBACK, Process, free_port
 
 PROGRAMS = Path("/usr/lib/postgresql/15/bin")
+JDBC_DRIVER = "/usr/share/java/postgresql.jar"
 SETTINGS = [f"listen_addresses={LOOPBACK}", "unix_socket_directories=", "timezone=UTC"]
 
 

@@ -16,6 +16,7 @@
 #include "server/session/foreign_keys.h"
 #include "server/session/new_rows.h"
 #include "server/session/reading.h"
+#include "server/session/set_schema.h"
 #include "server/session/statement_environment.h"
 #include "server/session/table_locks.h"
 #include "server/session/table_writer.h"
@@ -50,6 +51,12 @@ void DropReadersOfColumn(const Relation& table, const DroppedColumn& dropped,
   });
   const std::string subject = fmt::format("column {} of {}", dropped.name, Describe(table));
   DropDependents(subject, readers, dropped.cascade, context);
+}
+
+// The table with the rules that its older rows must obey.
+RelationPtr WithValidatedChecks(Relation table) {
+  std::erase_if(table.checks, [](const CheckConstraint& check) { return !check.validated; });
+  return std::make_shared<const Relation>(std::move(table));
 }
 
 void CheckAllRows(const Relation& table, const StatementContext& context) {
@@ -173,6 +180,8 @@ bool AlterRelation(const BoundAlter& alter, const StatementContext& context) {
   for (const std::string& notice : alter.notices) context.output.Notice(notice);
   if (!alter.before) return true;
   if (alter.kind == RelationKind::kSchema) return RenameSchema(alter.before, alter.after, context);
+  if (alter.after.schema != alter.before->schema)
+    return MoveToSchema(alter.before, alter.after.schema, context);
 
   if (!alter.dropped_columns.empty()) CheckDependentsAreKnown(*alter.before, context);
   for (const DroppedColumn& column : alter.dropped_columns)
@@ -182,9 +191,9 @@ bool AlterRelation(const BoundAlter& alter, const StatementContext& context) {
   for (const RelationId index : alter.dropped_indexes) DropIndexOf(after, index, alter, context);
   const RelationPtr relation = Redefine(alter.before, std::move(after), context);
   if (!alter.filled_columns.empty()) {
-    FillColumns(relation, alter.filled_columns, context);
+    FillColumns(WithValidatedChecks(*relation), alter.filled_columns, context);
   } else if (alter.adds_constraints) {
-    CheckAllRows(*relation, context.AtNewest());
+    CheckAllRows(*WithValidatedChecks(*relation), context.AtNewest());
   }
   for (const Relation& index : alter.new_indexes) BuildIndex(index, *relation, context);
   for (const ForeignKey& key : relation->foreign_keys) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "server/session/statement_memory.h"
 #include "sql/binder/bind_transfer.h"
 #include "sql/expr/evaluate.h"
+#include "sql/plan/explain.h"
 #include "sql/types/wall_time.h"
 
 namespace freshet {
@@ -45,7 +47,7 @@ SqlError PortalCannotRun(std::string_view name) {
 }
 
 void PortalRunner::Prepare(PreparedStatement& statement) {
-  if (statement.As<ast::PortalCommand>() != nullptr) {
+  if (statement.As<ast::PortalCommand>() != nullptr || statement.explained_execute() != nullptr) {
     session_.CheckRunnable(statement);
   } else {
     session_.Prepare(statement);
@@ -58,6 +60,7 @@ StatementResult PortalRunner::Run(const PreparedPtr& statement, std::span<const 
   session_.CheckRunnable(*statement);
   if (const auto* declaration = statement->As<ast::DeclareCursor>())
     return Declare(*declaration, statement, parameters, among_several);
+  if (const ast::Execute* execute = statement->explained_execute()) return Explain(*execute);
   const auto* command = statement->As<ast::PortalCommand>();
   if (command == nullptr) return session_.Execute(*statement, parameters, among_several);
 
@@ -160,6 +163,22 @@ StatementResult PortalRunner::Execute(const ast::Execute& execute, bool among_se
       EvaluateArguments(execute, statement->parameter_types(), session_.NewContext({}));
   ++statement->history().runs;
   return Run(statement, arguments, among_several);
+}
+
+// One plan serves all arguments, so they are only checked.
+StatementResult PortalRunner::Explain(const ast::Execute& execute) {
+  const PreparedPtr statement = session_.statements().Get(execute.name);
+  if (statement->As<ast::Query>() == nullptr) {
+    throw SqlError(SqlState::kFeatureNotSupported, "EXPLAIN of this statement is not supported")
+        .WithHint("EXPLAIN EXECUTE takes a prepared query.");
+  }
+  const StatementContext context = session_.NewContext({});
+  EvaluateArguments(execute, statement->parameter_types(), context);
+  const CompiledPtr compiled = statement->Compile(context.view.catalog);
+  if (compiled->refusal) throw SqlError(*compiled->refusal);
+  const std::array<std::vector<std::string>, 1> lines = {
+      ExplainPlan(std::get<BoundQuery>(compiled->bound).plan)};
+  return TextResult("EXPLAIN", lines);
 }
 
 StatementResult PortalRunner::Discard(ast::Discard what, bool among_several) {

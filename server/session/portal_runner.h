@@ -38,6 +38,7 @@ class PortalRunner {
   StatementResult Close(const ast::CloseCursor& close);
   StatementResult Prepare(const ast::Prepare& prepare, const std::string& sql);
   StatementResult Execute(const ast::Execute& execute, bool among_several);
+  StatementResult Explain(const ast::Execute& execute);
   StatementResult Discard(ast::Discard what, bool among_several);
 
   PortalPtr GetCursor(std::string_view name) const;

@@ -79,7 +79,9 @@ PreparedStatement::PreparedStatement(std::shared_ptr<const ast::Statement> synta
       sql_(std::move(sql)),
       memory_(std::move(memory)) {
   if (const auto* show = std::get_if<ast::Show>(command())) fields_ = FieldsOf(*show);
-  if (empty() || command() != nullptr || As<ast::PortalCommand>() != nullptr) {
+  if (explained_execute() != nullptr) fields_ = FieldsOf(BoundExplain());
+  if (empty() || command() != nullptr || As<ast::PortalCommand>() != nullptr ||
+      explained_execute() != nullptr) {
     for (Type& type : parameter_types_) {
       if (type.id == TypeId::kUnknown) type = TypeId::kText;
     }
@@ -88,6 +90,12 @@ PreparedStatement::PreparedStatement(std::shared_ptr<const ast::Statement> synta
 
 const ast::Command* PreparedStatement::command() const {
   return syntax_ ? std::get_if<ast::Command>(&syntax_->node) : nullptr;
+}
+
+const ast::Execute* PreparedStatement::explained_execute() const {
+  const auto* explain = As<ast::Explain>();
+  if (explain == nullptr) return nullptr;
+  return std::get_if<ast::Execute>(std::get_if<ast::PortalCommand>(&explain->statement->node));
 }
 
 bool PreparedStatement::EndsTransaction() const {

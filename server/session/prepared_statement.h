@@ -59,7 +59,8 @@ class PreparedStatement {
 
   // Null for any other kind of statement. A command is never compiled.
   const ast::Command* command() const;
-  bool EndsTransaction() const;  // Or the part of it since a savepoint.
+  const ast::Execute* explained_execute() const;  // Nor is EXPLAIN EXECUTE.
+  bool EndsTransaction() const;                   // Or the part of it since a savepoint.
 
   // Binds again if the catalog has changed. Throws if the result's columns would then differ,
   // since the client has been told of them.

@@ -15,6 +15,7 @@
 #include "server/session/foreign_keys.h"
 #include "server/session/job_control.h"
 #include "server/session/reading.h"
+#include "server/session/replace_view.h"
 #include "server/session/table_locks.h"
 #include "server/session/temporary_relations.h"
 #include "sql/access/authorize.h"
@@ -118,7 +119,11 @@ class Runner {
   }
   Result operator()(const BoundCreate& create) const {
     if (!Lock(create)) return std::nullopt;
-    CreateRelation(create, context_);
+    if (!create.replaced) {
+      CreateRelation(create, context_);
+    } else if (!ReplaceView(create, context_)) {
+      return std::nullopt;
+    }
     return StatementResult{.tag = DdlName("CREATE", create.relation.kind)};
   }
   Result operator()(const BoundCreateAs& create) const {

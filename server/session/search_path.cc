@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "sql/catalog/deparse.h"
 #include "sql/parser/spelling.h"
 #include "sql/types/sql_error.h"
 
@@ -38,16 +39,6 @@ std::optional<std::string> TakeName(std::string_view& rest) {
   return FoldToLower(word);
 }
 
-std::string SpellName(std::string_view name) {
-  const bool is_plain =
-      !name.empty() && name.find_first_of("0123456789") != 0 &&
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == name.npos;
-  if (is_plain) return std::string(name);
-  std::string quoted = "\"";
-  for (const char character : name) quoted.append(character == '"' ? 2 : 1, character);
-  return quoted + '"';
-}
-
 }  // namespace
 
 std::vector<std::string> ParseSearchPath(std::string_view setting) {
@@ -72,7 +63,7 @@ std::string SpellSearchPath(const std::vector<std::string>& schemas) {
   std::string setting;
   for (const std::string& schema : schemas) {
     if (!setting.empty()) setting += ", ";
-    setting += SpellName(schema);
+    setting += QuoteName(schema);
   }
   return setting;
 }

@@ -2,11 +2,14 @@
 
 #include <utility>
 
+#include "sql/types/sql_error.h"
 #include "sql/types/utf8.h"
 #include "sql/types/wall_time.h"
 
 namespace freshet {
 namespace {
+
+constexpr size_t kMaxKeptQueryBytes = 64 << 10;
 
 thread_local SessionActivity* current_activity = nullptr;
 
@@ -30,6 +33,8 @@ void SessionActivity::NoteLogin(int32_t process_id, RelationId database, Relatio
 }
 
 void SessionActivity::NoteQuery(std::string_view sql) {
+  query_bytes_ = sql.size();
+  if (sql.size() > kMaxActivityQueryBytes && sql.size() <= kMaxKeptQueryBytes) long_query_ = sql;
   const TimestampTz now = WallTime(clock_);
   const std::lock_guard guard(mutex_);
   report_.is_active = true;
@@ -57,6 +62,21 @@ void SessionActivity::NoteWait(WaitEvent wait) {
 ActivityReport SessionActivity::Report() const {
   const std::lock_guard guard(mutex_);
   return report_;
+}
+
+std::string_view SessionActivity::WholeQuery() const {
+  if (query_bytes_ <= kMaxActivityQueryBytes) return report_.query;
+  if (query_bytes_ <= kMaxKeptQueryBytes) return long_query_;
+  throw SqlError(SqlState::kProgramLimitExceeded, "the query is too long for current_query()");
+}
+
+int64_t SessionActivity::TransactionId(TimestampTz transaction_start,
+                                       const std::function<int64_t()>& draw) {
+  if (!numbered_transaction_ || numbered_transaction_->micros != transaction_start.micros) {
+    numbered_transaction_ = transaction_start;
+    transaction_id_ = draw();
+  }
+  return transaction_id_;
 }
 
 ActivityScope::ActivityScope(SessionActivity& activity) { current_activity = &activity; }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -69,9 +70,17 @@ class SessionActivity {
   const ActivityReport& own() const { return report_; }  // For its session alone.
   ActivityReport Report() const;
 
+  // These too are for its session alone. The first throws 54000 if the text was too long to keep.
+  std::string_view WholeQuery() const;
+  int64_t TransactionId(TimestampTz transaction_start, const std::function<int64_t()>& draw);
+
  private:
   const Clock& clock_;
   uint64_t settings_version_ = 0;
+  size_t query_bytes_ = 0;
+  std::string long_query_;                           // One of which the report has only the start.
+  std::optional<TimestampTz> numbered_transaction_;  // Its start.
+  int64_t transaction_id_ = 0;
   mutable std::mutex mutex_;  // Guards changes of the report, and its reading by others.
   ActivityReport report_;
 };

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "server/coordinator/coordinator.h"
 #include "server/session/change_setting.h"
 #include "server/session/session_directory.h"
 #include "server/session/statement_environment.h"
@@ -44,6 +45,19 @@ class StatementSession final : public SessionControl {
   }
 
   int32_t process_id() override { return context_.session.process_id; }
+
+  // Row ids only grow, and the next one is stored with every commit.
+  int64_t transaction_id() override {
+    const auto draw = [this] { return context_.services.coordinator.NewRowIds(1); };
+    if (activity_ == nullptr) return draw();
+    return activity_->TransactionId(context_.transaction.start_time(), draw);
+  }
+
+  std::optional<std::string_view> query() override {
+    if (activity_ == nullptr) return std::nullopt;
+    return activity_->WholeQuery();
+  }
+
   Endpoint client() override { return connection().client; }
   Endpoint server() override { return connection().server; }
   TimestampTz statement_start() override { return statement_start_; }

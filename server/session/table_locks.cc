@@ -98,7 +98,7 @@ bool LockForDefining(const Relation& relation, const StatementContext& context) 
   if (schema != nullptr && !LockForWriting(*schema, context)) return false;
   return std::ranges::all_of(relation.depends_on, [&](RelationId id) {
     const RelationPtr input = catalog.Find(id);
-    return input->kind != RelationKind::kTable || LockForWriting(*input, context);
+    return !IsLockable(*input) || LockForWriting(*input, context);
   });
 }
 

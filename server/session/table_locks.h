@@ -17,8 +17,8 @@ namespace freshet {
 [[nodiscard]] bool LockExclusively(const Relation& relation, const StatementContext& context);
 [[nodiscard]] bool LockForDropping(const Relation& table, const StatementContext& context);
 
-// Shares the schema of a new relation and the tables that it reads, so that none is altered as if
-// that relation did not exist.
+// Shares the schema of a new relation and the tables and views that it reads, so that none is
+// altered as if that relation did not exist.
 [[nodiscard]] bool LockForDefining(const Relation& relation, const StatementContext& context);
 
 // LOCK TABLE. A view stands for its tables too. False if the names must be resolved again.

@@ -221,6 +221,12 @@ class Inspector final : public CatalogInspector {
     return bytes;
   }
 
+  int64_t ServerBytes() override {
+    int64_t bytes = 0;
+    for (const auto& [id, relation] : catalog_->relations()) bytes += RowBytes(*relation);
+    return bytes;
+  }
+
   uint32_t DatabaseOid(std::string_view name) override {
     if (const RelationPtr database = catalog_->FindDatabase(name))
       return freshet::OidOf(database->id);

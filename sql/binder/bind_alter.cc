@@ -11,6 +11,7 @@
 #include "sql/binder/write_target.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/index.h"
+#include "sql/catalog/temporary.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/functions/function.h"
@@ -38,6 +39,7 @@ class Alteration {
   void operator()(const ast::AlterDefault& change);
   void operator()(const ast::AlterNotNull& change);
   void operator()(const ast::AlterConstraint& change);
+  void operator()(const ast::SetSchema& move);
 
   // The parser refuses the other forms, with their positions.
   void operator()(const auto& /*action*/) { throw NotSupported("this form of ALTER", 0); }
@@ -80,6 +82,23 @@ void Alteration::operator()(const ast::Rename& rename) {
                    fmt::format("relation \"{}\" already exists", relation_.name));
   }
   relation_.name = rename.to.text;
+}
+
+void Alteration::operator()(const ast::SetSchema& move) {
+  if (relation_.kind == RelationKind::kIndex) {
+    throw SqlError(SqlState::kWrongObjectType,
+                   fmt::format("cannot change schema of index \"{}\"", relation_.name))
+        .WithHint("Change the schema of the table instead.");
+  }
+  if (relation_.sequence.table != RelationId{})
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "cannot move an owned sequence into another schema");
+  const std::string& schema = move.schema.text;
+  if (!IsTemporarySchema(schema)) CheckSchemaExists({.schema = schema}, context_.catalog);
+  if (IsSystemSchema(schema))
+    throw NotSupported("moving a relation into a system schema", move.schema.position);
+  relation_.schema = schema;
+  CheckStaysInPlace(*bound_.before, relation_);
 }
 
 void Alteration::RenameColumn(const ast::Rename& rename) {
@@ -134,7 +153,8 @@ void Alteration::operator()(const ast::AddElements& addition) {
   const auto first_new = static_cast<uint32_t>(relation_.columns.size());
   Definer().Extend(elements);
   for (uint32_t index = first_new; index < relation_.columns.size(); ++index) FillOlderRows(index);
-  if (!elements.checks.empty()) bound_.adds_constraints = true;
+  if (std::ranges::count(elements.checks, false, &ast::Check::not_valid) > 0)
+    bound_.adds_constraints = true;
 }
 
 void Alteration::FillOlderRows(uint32_t index) {
@@ -280,10 +300,11 @@ void Alteration::operator()(const ast::AlterConstraint& change) {
   }
 }
 
-// As in PostgreSQL, ALTER TABLE can rename any kind of relation.
+// As in PostgreSQL, ALTER TABLE can rename or move any kind of relation.
 void CheckKind(const ast::Alter& alter, const Relation& relation) {
   RefuseIfSystem(relation);
-  const bool only_renames = std::holds_alternative<ast::Rename>(alter.actions.front());
+  const bool only_renames = std::holds_alternative<ast::Rename>(alter.actions.front()) ||
+                            std::holds_alternative<ast::SetSchema>(alter.actions.front());
   const bool takes_any =
       alter.kind == ast::ObjectKind::kTable && only_renames && relation.kind != RelationKind::kType;
   if (!takes_any && relation.kind != KindOf(alter.kind))

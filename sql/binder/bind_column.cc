@@ -115,6 +115,24 @@ std::optional<Expr> BindTableOid(std::span<const std::string> qualifier, size_t 
   return UnlessPadding(MakeConstant(oid), *found, position);
 }
 
+// Without a qualifier, it is that of the one table of the innermost query that has any.
+std::optional<Expr> BindBareTableOid(size_t position, const ExprSite& site) {
+  for (const Place place : PlacesInReach(site)) {
+    if (place.site->scope.HasColumn("tableoid")) break;
+    std::optional<Expr> found;
+    for (const Scope::Member& member : place.site->scope.members()) {
+      std::optional<Expr> oid = BindTableOid({&member.name, 1}, position, site);
+      if (oid && found) {
+        throw SqlError(SqlState::kAmbiguousColumn, "column reference \"tableoid\" is ambiguous")
+            .At(position);
+      }
+      if (oid) found = std::move(oid);
+    }
+    if (found) return found;
+  }
+  return std::nullopt;
+}
+
 // The scope whose names make the best hint: the innermost that has any.
 const Scope& ScopeForErrors(const ExprSite& site) {
   for (const Place place : PlacesInReach(site)) {
@@ -167,9 +185,10 @@ Expr BindAt(const ast::Expr& expr, size_t level, BindContext& context) {
 
 Expr BindColumnName(const ast::ColumnName& name, size_t position, const ExprSite& site) {
   CheckDatabase(name.qualifier, name.name, position, site.context.catalog);
-  if (name.name == "tableoid" && !name.qualifier.empty()) {
-    if (std::optional<Expr> oid = BindTableOid(name.qualifier, position, site))
-      return std::move(*oid);
+  if (name.name == "tableoid") {
+    std::optional<Expr> oid = name.qualifier.empty() ? BindBareTableOid(position, site)
+                                                     : BindTableOid(name.qualifier, position, site);
+    if (oid) return std::move(*oid);
   }
   for (const Place place : PlacesInReach(site)) {
     const ScopeColumn* column = place.site->scope.Find(name, position);

@@ -14,6 +14,7 @@
 #include "sql/binder/mentions.h"
 #include "sql/binder/table_definer.h"
 #include "sql/binder/type_names.h"
+#include "sql/binder/view_replacement.h"
 #include "sql/catalog/privileges.h"
 #include "sql/catalog/temporary.h"
 #include "sql/parser/errors.h"
@@ -321,7 +322,9 @@ BoundCreate BindCreate(const ast::CreateView& create, BindContext& context) {
   InheritLifetime(view, create.name, context.catalog);
   view.sql = create.query_text;
   view.mentions = FindMentions(view.sql, context.catalog);
-  return {std::move(view), create.if_not_exists};
+  BoundCreate bound{std::move(view), create.if_not_exists};
+  if (create.or_replace) FindReplacedView(bound, context.catalog);
+  return bound;
 }
 
 BoundCreate BindCreate(const ast::CreateSink& create, BindContext& context) {

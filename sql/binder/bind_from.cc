@@ -21,6 +21,8 @@
 namespace freshet {
 namespace {
 
+constexpr std::string_view kShowAllSettings = "pg_show_all_settings";
+
 BoundFrom FromQuery(std::string name, BoundQuery query) {
   Scope scope = Scope::OfColumns(std::move(name), query.column_names, query.plan.types);
   scope.SetOrigins(query.origins);
@@ -39,6 +41,15 @@ BoundFrom ReadRelation(const ast::QualifiedName& name, BindContext& context) {
   const bool is_inlined = relation->kind == RelationKind::kView && relation->plan;
   return {is_inlined ? context.expansion.Copy(*relation->plan) : MakeScan(*relation),
           Scope::OfRelation(*relation)};
+}
+
+// In PostgreSQL the view pg_settings is all the rows of this function. Here the view comes first.
+bool ShowsAllSettings(const ast::TableFunction& function) {
+  if (function.calls.size() != 1 || function.with_ordinality) return false;
+  const auto& [expr, columns] = function.calls.front();
+  const auto* call = std::get_if<ast::FunctionCall>(&expr.node);
+  return call != nullptr && call->name.name == kShowAllSettings && MayBeBuiltIn(call->name) &&
+         expr.args.empty() && columns.empty();
 }
 
 std::vector<ast::Name> CommonColumnNames(const Scope& left, const Scope& right, size_t position) {
@@ -221,6 +232,11 @@ class FromBinder {
   }
 
   BoundFrom Bind(const ast::TableFunction& function, const ast::FromItem& item) {
+    if (ShowsAllSettings(function)) {
+      BoundFrom settings = ReadRelation({.schema = "pg_catalog", .name = "pg_settings"}, context_);
+      settings.scope.Rename({.name = {std::string(kShowAllSettings)}});
+      return settings;
+    }
     ShowLeftSides(true);
     BoundFunction bound = BindTableFunction(function, item, context_);
     ShowLeftSides(false);

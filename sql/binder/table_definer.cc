@@ -10,6 +10,7 @@
 #include "sql/binder/bind_foreign_key.h"
 #include "sql/binder/bind_index.h"
 #include "sql/binder/bind_subquery.h"
+#include "sql/binder/like_table.h"
 #include "sql/binder/type_names.h"
 #include "sql/binder/write_target.h"
 #include "sql/catalog/index.h"
@@ -133,20 +134,29 @@ Expr BindDefault(const ast::Expr& written, const ColumnDefinition& column, BindC
 }
 
 void TableDefiner::Create(const ast::TableElements& elements) {
-  AddColumns(elements.columns);
-  if (elements.primary_keys.size() > 1) throw SeveralPrimaryKeys(table_, elements.primary_keys[1]);
-  if (elements.primary_keys.empty()) {
-    AddRowId(table_);
-  } else {
-    AddPrimaryKey(elements.primary_keys.front());
-  }
+  std::vector<LikeClause> likes = AddColumns(elements);
+  AddKeyOrRowId(elements.primary_keys, likes);
+  for (LikeClause& like : likes) like.CopyChecks();
   for (const ast::Check& check : elements.checks) AddCheck(check);
   for (const ast::Key& key : elements.unique_keys) AddUniqueKey(key, /*may_be_redundant=*/true);
   for (const ast::ForeignKey& key : elements.foreign_keys) AddForeignKey(key);
+  for (LikeClause& like : likes) like.CopyIndexes(indexes_);
+}
+
+void TableDefiner::AddKeyOrRowId(std::vector<ast::Key> keys, std::span<const LikeClause> likes) {
+  for (const LikeClause& like : likes) {
+    if (std::optional<ast::Key> key = like.PrimaryKey()) keys.push_back(std::move(*key));
+  }
+  if (keys.size() > 1) throw SeveralPrimaryKeys(table_, keys[1]);
+  if (keys.empty()) {
+    AddRowId(table_);
+  } else {
+    AddPrimaryKey(keys.front());
+  }
 }
 
 void TableDefiner::Extend(const ast::TableElements& elements) {
-  AddColumns(elements.columns);
+  AddColumns(elements);
   if (!elements.primary_keys.empty()) {
     const ast::Key& key = elements.primary_keys.front();
     if (HasPrimaryKey(table_)) throw SeveralPrimaryKeys(table_, key);
@@ -166,13 +176,24 @@ void TableDefiner::CheckNameIsFree(const std::string& constraint) const {
 }
 
 // A generated column may read those that are declared after it.
-void TableDefiner::AddColumns(std::span<const ast::ColumnDefinition> columns) {
-  const size_t first = table_.columns.size();
-  for (const ast::ColumnDefinition& written : columns) AddWrittenColumn(written);
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (const std::optional<ast::Expr>& generated = columns[i].generated)
-      AddGeneration(*generated, table_.columns[first + i]);
+std::vector<LikeClause> TableDefiner::AddColumns(const ast::TableElements& elements) {
+  std::vector<LikeClause> likes;
+  const auto add_likes = [&](size_t place) {
+    while (likes.size() < elements.likes.size() && elements.likes[likes.size()].place == place) {
+      likes.emplace_back(elements.likes[likes.size()], table_, context_)
+          .CopyColumns([this](const ast::ColumnDefinition& column) { AddWrittenColumn(column); });
+    }
+  };
+  add_likes(0);
+  for (size_t i = 0; i < elements.columns.size(); ++i) {
+    AddWrittenColumn(elements.columns[i]);
+    add_likes(i + 1);
   }
+  for (const ast::ColumnDefinition& written : elements.columns) {
+    if (written.generated)
+      AddGeneration(*written.generated, table_.columns[ResolveColumn(written.name, table_)]);
+  }
+  return likes;
 }
 
 void TableDefiner::AddWrittenColumn(const ast::ColumnDefinition& written) {
@@ -250,8 +271,10 @@ void TableDefiner::AddCheck(const ast::Check& check) {
   std::vector<std::string> names;
   if (const std::vector<uint32_t> columns = ColumnsRead(condition); columns.size() == 1)
     names.push_back(table_.columns[columns.front()].name);
-  table_.checks.push_back(
-      {NameConstraint(check.constraint_name, names, "check"), std::move(condition)});
+  // A table that is being created has no rows to leave unchecked.
+  table_.checks.push_back({.name = NameConstraint(check.constraint_name, names, "check"),
+                           .condition = std::move(condition),
+                           .validated = !check.not_valid || table_.id == RelationId{}});
   std::ranges::sort(table_.checks, {}, &CheckConstraint::name);
 }
 

@@ -19,6 +19,8 @@ void AddRowId(Relation& table);  // As its key.
 
 Expr BindDefault(const ast::Expr& written, const ColumnDefinition& column, BindContext& context);
 
+class LikeClause;
+
 class TableDefiner {
  public:
   // `indexes` gets those of new UNIQUE constraints. `old_indexes` are those that the table keeps.
@@ -34,7 +36,8 @@ class TableDefiner {
   bool HasConstraint(const std::string& name) const;
 
  private:
-  void AddColumns(std::span<const ast::ColumnDefinition> columns);
+  std::vector<LikeClause> AddColumns(const ast::TableElements& elements);
+  void AddKeyOrRowId(std::vector<ast::Key> keys, std::span<const LikeClause> likes);
   void AddWrittenColumn(const ast::ColumnDefinition& written);
   void AddGeneration(const ast::Expr& written, ColumnDefinition& column);
   void AddPrimaryKey(const ast::Key& key);

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
 #include "sql/catalog/acl.h"
+#include "sql/catalog/deparse.h"
 #include "sql/catalog/temporary.h"
 #include "sql/plan/expressions.h"
 
@@ -56,18 +58,14 @@ Ids TypesUsed(const Relation& relation) {
   return ids;
 }
 
-std::string Quoted(const std::string& name) {
-  const bool is_plain =
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos &&
-      name.find_first_of("0123456789") != 0;
-  return is_plain ? name : fmt::format("\"{}\"", name);
+std::pair<bool, RelationId> PlaceInOrder(const Relation& relation) {
+  return {!ReadsNoRelation(relation), std::max(relation.id, relation.redefined)};
 }
 
 }  // namespace
 
 bool DependencyOrder::operator()(const RelationPtr& left, const RelationPtr& right) const {
-  return std::pair(!ReadsNoRelation(*left), left->id) <
-         std::pair(!ReadsNoRelation(*right), right->id);
+  return PlaceInOrder(*left) < PlaceInOrder(*right);
 }
 
 void UpdateDependencies(Relation& relation, const Catalog& catalog) {
@@ -130,8 +128,8 @@ SqlError NameTaken(const Relation& relation, const Relation& holder) {
 
 std::string Describe(const Relation& relation) {
   const bool is_qualified = !relation.schema.empty() && relation.schema != "public";
-  const std::string qualifier = is_qualified ? Quoted(relation.schema) + "." : "";
-  return fmt::format("{} {}{}", KindName(relation.kind), qualifier, Quoted(relation.name));
+  const std::string qualifier = is_qualified ? QuoteName(relation.schema) + "." : "";
+  return fmt::format("{} {}{}", KindName(relation.kind), qualifier, QuoteName(relation.name));
 }
 
 }  // namespace freshet

@@ -26,7 +26,7 @@ namespace {
 constexpr int32_t kVectorMark = -2;
 
 // A later version only adds fields, which an earlier one leaves at their defaults.
-constexpr uint8_t kFormatVersion = 2;
+constexpr uint8_t kFormatVersion = 3;
 constexpr size_t kChecksumBytes = sizeof(uint64_t);
 
 // Of plan nodes and expressions together. Writing obeys it too, so what is stored can be read.
@@ -126,6 +126,8 @@ void Transfer(auto& io, Of<CheckConstraint> auto& check) {
   io(check.name, check.condition);
   if (io.version() < 2) return;
   io(check.oid);
+  if (io.version() < 3) return;
+  io(check.validated);
 }
 void Transfer(auto& io, Of<SequenceDefinition> auto& sequence) {
   io(sequence.type, sequence.start, sequence.increment, sequence.min, sequence.max, sequence.cache);

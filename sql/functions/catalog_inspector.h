@@ -44,6 +44,7 @@ class CatalogInspector : public ObjectNames {
 
   virtual std::optional<int64_t> RelationBytes(uint32_t oid, Stored stored) = 0;
   virtual std::optional<int64_t> DatabaseBytes(uint32_t oid) = 0;
+  virtual int64_t ServerBytes() = 0;                        // Of all databases.
   virtual uint32_t DatabaseOid(std::string_view name) = 0;  // Throws if there is none.
 
   virtual std::string CurrentDatabase() = 0;

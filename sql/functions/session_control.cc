@@ -44,7 +44,14 @@ SqlName ClientEncoding(Arena& arena, const KernelCall& call) {
   return {CurrentSetting("client_encoding", arena, call).value_or("")};
 }
 
+OptionalText CurrentQuery(Arena& arena, const KernelCall& call) {
+  const OptionalText query = SessionOf(call).query();
+  if (!query) return std::nullopt;
+  return arena.Copy(*query);
+}
+
 int32_t ProcessId(const KernelCall& call) { return SessionOf(call).process_id(); }
+int64_t TransactionId(const KernelCall& call) { return SessionOf(call).transaction_id(); }
 TimestampTz StatementStart(const KernelCall& call) { return SessionOf(call).statement_start(); }
 TimestampTz ServerStart(const KernelCall& call) { return SessionOf(call).server_start(); }
 bool IsInRecovery() noexcept { return false; }
@@ -108,6 +115,9 @@ void RegisterSessionControl(FunctionRegistry& registry) {
   registry.Add<ClientEncoding>("pg_client_encoding", kStable);
 
   registry.Add<ProcessId>("pg_backend_pid", kStable);
+  registry.Add<TransactionId>("txid_current", kStable);
+  registry.Add<TransactionId>("pg_current_xact_id", kStable);
+  registry.Add<CurrentQuery>("current_query", kVolatile);
   registry.Add<StatementStart>("statement_timestamp", kStable);
   registry.Add<ServerStart>("pg_postmaster_start_time", kStable);
   registry.Add<ServerStart>("pg_conf_load_time", kStable);

@@ -28,6 +28,8 @@ class SessionControl {
                           bool local) = 0;
 
   virtual int32_t process_id() = 0;
+  virtual int64_t transaction_id() = 0;                 // It gets one when it is first asked.
+  virtual std::optional<std::string_view> query() = 0;  // As the client sent it.
   virtual Endpoint client() = 0;
   virtual Endpoint server() = 0;
   virtual TimestampTz statement_start() = 0;

@@ -20,6 +20,8 @@ using Stored = CatalogInspector::Stored;
 
 constexpr Text kUnits[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
 constexpr int64_t kUnitRatio = 1024;
+constexpr uint32_t kDefaultTablespace = 1663;
+constexpr uint32_t kGlobalTablespace = 1664;
 
 template <Stored kStored>
 std::optional<int64_t> RelationSize(RegClass relation, const KernelCall& call) {
@@ -41,6 +43,20 @@ std::optional<int64_t> DatabaseSize(Oid database, const KernelCall& call) {
 
 std::optional<int64_t> NamedDatabaseSize(SqlName name, const KernelCall& call) {
   return DatabaseSize(Oid(EnvironmentOf(call).catalog().DatabaseOid(name.bytes)), call);
+}
+
+// Every relation is in pg_default, and pg_global is empty.
+std::optional<int64_t> TablespaceSize(Oid tablespace, const KernelCall& call) {
+  if (tablespace.value() == kGlobalTablespace) return 0;
+  if (tablespace.value() != kDefaultTablespace) return std::nullopt;
+  return EnvironmentOf(call).catalog().ServerBytes();
+}
+
+std::optional<int64_t> NamedTablespaceSize(SqlName name, const KernelCall& call) {
+  if (name.bytes == "pg_default") return TablespaceSize(Oid(kDefaultTablespace), call);
+  if (name.bytes == "pg_global") return TablespaceSize(Oid(kGlobalTablespace), call);
+  throw SqlError(SqlState::kUndefinedObject,
+                 fmt::format("tablespace \"{}\" does not exist", name.bytes));
 }
 
 Numeric NumericOf(int64_t number, Arena& arena) {
@@ -107,6 +123,8 @@ void RegisterSizeFunctions(FunctionRegistry& registry) {
   registry.Add<RelationSize<Stored::kBoth>>("pg_total_relation_size", kStable);
   registry.Add<DatabaseSize>("pg_database_size", kStable);
   registry.Add<NamedDatabaseSize>("pg_database_size", kStable);
+  registry.Add<TablespaceSize>("pg_tablespace_size", kStable);
+  registry.Add<NamedTablespaceSize>("pg_tablespace_size", kStable);
   registry.Add<PrettyInteger>("pg_size_pretty");
   registry.Add<PrettyNumeric>("pg_size_pretty");
   registry.Add<SizeInBytes>("pg_size_bytes");

@@ -17,6 +17,7 @@ parser_dep = declare_dependency(
       'parse_expr.cc',
       'parse_foreign_key.cc',
       'parse_from.cc',
+      'parse_like.cc',
       'parse_locking.cc',
       'parse_name.cc',
       'parse_primary.cc',

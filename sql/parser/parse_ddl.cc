@@ -23,7 +23,7 @@ SqlError OtherObject(const TokenStream& in, std::string_view verb, size_t positi
       "access method", "aggregate", "cast", "collation", "constraint trigger", "conversion",
       "database", "default privileges", "domain", "event trigger", "extension",
       "foreign data wrapper", "foreign table", "function", "global temporary", "group", "language",
-      "local temporary", "operator", "or replace", "owned", "policy", "procedure", "publication",
+      "local temporary", "operator", "owned", "policy", "procedure", "publication",
       "recursive view", "role", "routine", "rule", "sequence", "server", "statistics",
       "subscription", "system", "tablespace", "temp", "temporary", "text search", "transform",
       "trigger", "unlogged", "user"};
@@ -91,6 +91,17 @@ ast::CreateView ParseCreateView(TokenStream& in, bool materialized) {
   in.RefuseAny({"with no data", "with check option", "with cascaded check option",
                 "with local check option", "emit on window close"});
   if (materialized) in.Accept("with data");
+  return view;
+}
+
+ast::CreateView ParseReplaceView(TokenStream& in, size_t position) {
+  const bool is_temporary = AcceptTemporary(in);
+  in.Refuse("materialized view", "CREATE OR REPLACE MATERIALIZED VIEW");
+  if (!in.Accept("view")) throw OtherObject(in, "CREATE OR REPLACE", position);
+  if (in.At("if not exists")) throw in.SyntaxError();
+  ast::CreateView view = ParseCreateView(in, /*materialized=*/false);
+  view.or_replace = true;
+  if (is_temporary) MakeTemporary(view.name);
   return view;
 }
 
@@ -201,6 +212,13 @@ ast::Statement::Node ParseCreated(TokenStream& in, size_t position) {
   return ParseCreateView(in, kind == ast::ObjectKind::kMaterializedView);
 }
 
+}  // namespace
+
+bool AcceptTemporary(TokenStream& in) {
+  return in.AcceptAny(
+      {"temp", "temporary", "local temp", "local temporary", "global temp", "global temporary"});
+}
+
 void MakeTemporary(ast::QualifiedName& name) {
   if (name.schema.empty()) name.schema = "pg_temp";
   if (name.schema.starts_with("pg_temp")) return;
@@ -209,13 +227,10 @@ void MakeTemporary(ast::QualifiedName& name) {
       .At(name.position);
 }
 
-}  // namespace
-
 ast::Statement::Node ParseCreate(TokenStream& in) {
   const size_t position = in.Take().position;
-  if (!in.AcceptAny({"temp", "temporary", "local temp", "local temporary", "global temp",
-                     "global temporary"}))
-    return ParseCreated(in, position);
+  if (in.Accept("or replace")) return ParseReplaceView(in, position);
+  if (!AcceptTemporary(in)) return ParseCreated(in, position);
   if (!in.AtAny({"table", "view", "sequence", "recursive view"})) throw in.SyntaxError();
   ast::Statement::Node node = ParseCreated(in, position);
   std::visit(

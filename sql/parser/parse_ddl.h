@@ -10,4 +10,7 @@ ast::Statement::Node ParseCreate(TokenStream& in);
 ast::Alter ParseAlter(TokenStream& in);
 ast::Drop ParseDrop(TokenStream& in);
 
+bool AcceptTemporary(TokenStream& in);  // In any of its spellings.
+void MakeTemporary(ast::QualifiedName& name);
+
 }  // namespace freshet

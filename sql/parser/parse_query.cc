@@ -7,6 +7,7 @@
 
 #include "sql/parser/errors.h"
 #include "sql/parser/nodes.h"
+#include "sql/parser/parse_ddl.h"
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_from.h"
 #include "sql/parser/parse_locking.h"
@@ -82,11 +83,30 @@ void ParseSelectList(TokenStream& in, ast::Select& select) {
   select.items = ParseList(in, ParseSelectItem);
 }
 
-ast::Select ParseSelect(TokenStream& in) {
+IntoClause ParseInto(TokenStream& in) {
+  // TEMP and UNLOGGED are not reserved, so either may be the table's name.
+  const bool has_prefix =
+      in.At("table", 1) || in.At(TokenKind::kQuotedName, 1) ||
+      (in.At(TokenKind::kWord, 1) && ReservationOf(in.Peek(1).text) != Reservation::kReserved);
+  const bool is_temporary = has_prefix && AcceptTemporary(in);
+  const bool unlogged = has_prefix && !is_temporary && in.Accept("unlogged");
+  in.Accept("table");
+  IntoClause into{ParseQualifiedName(in), unlogged};
+  if (is_temporary) MakeTemporary(into.table);
+  return into;
+}
+
+// `into` is null where the clause is not allowed.
+ast::Select ParseSelect(TokenStream& in, std::optional<IntoClause>* into) {
   ast::Select select;
   in.Expect("select");
   ParseSelectList(in, select);
-  in.Refuse("into", "SELECT INTO");
+  if (in.Accept("into")) {
+    if (into == nullptr)
+      throw SqlError(SqlState::kSyntaxError, "SELECT ... INTO is not allowed here")
+          .At(in.position());
+    *into = ParseInto(in);
+  }
   if (in.Accept("from")) select.from = ParseFromList(in);
   select.where = ParseWhere(in);
   if (in.Accept("group")) {
@@ -101,14 +121,14 @@ ast::Select ParseSelect(TokenStream& in) {
 
 std::vector<ast::Expr> ParseRow(TokenStream& in) { return ParseParenthesizedList(in, ParseExpr); }
 
-ast::Query ParseOperand(TokenStream& in) {
+ast::Query ParseOperand(TokenStream& in, std::optional<IntoClause>* into) {
   const size_t position = in.position();
   if (in.At("(")) return ParseParenthesizedQuery(in);
   if (in.Accept("table")) return ParseWholeTable(in);
   if (in.Accept("values")) {
     return {.body = ast::Values{ParseList(in, ParseRow)}, .position = position};
   }
-  return {.body = ParseSelect(in), .position = position};
+  return {.body = ParseSelect(in, into), .position = position};
 }
 
 ast::SetOperator ParseSetOperator(TokenStream& in) {
@@ -121,20 +141,21 @@ ast::SetOperator ParseSetOperator(TokenStream& in) {
 }
 
 ast::Query ParseChain(TokenStream& in, std::initializer_list<std::string_view> operators,
-                      ast::Query (*parse_operand)(TokenStream&)) {
+                      ast::Query (*parse_operand)(TokenStream&, std::optional<IntoClause>*),
+                      std::optional<IntoClause>* into) {
   const size_t position = in.position();
   ast::SetOperation chain;
-  chain.operands.push_back(parse_operand(in));
+  chain.operands.push_back(parse_operand(in, into));
   while (in.AtAny(operators)) {
     chain.operators.push_back(ParseSetOperator(in));
-    chain.operands.push_back(parse_operand(in));
+    chain.operands.push_back(parse_operand(in, nullptr));
   }
   if (chain.operands.size() == 1) return std::move(chain.operands.front());
   return {.body = std::move(chain), .position = position};
 }
 
-ast::Query ParseIntersections(TokenStream& in) {
-  return ParseChain(in, {"intersect"}, ParseOperand);
+ast::Query ParseIntersections(TokenStream& in, std::optional<IntoClause>* into) {
+  return ParseChain(in, {"intersect"}, ParseOperand, into);
 }
 
 // Whether it is descending.
@@ -252,8 +273,8 @@ WrittenWith ParseWith(TokenStream& in) {
   return {ParseList(in, ParseCommonTable), recursive};
 }
 
-ast::Query ParseQueryAfterWith(TokenStream& in, WrittenWith with) {
-  ast::Query query = ParseChain(in, {"union", "except"}, ParseIntersections);
+ast::Query ParseQueryAfterWith(TokenStream& in, WrittenWith with, std::optional<IntoClause>* into) {
+  ast::Query query = ParseChain(in, {"union", "except"}, ParseIntersections, into);
   if (!with.tables.empty()) {
     if (!query.with.empty()) throw RepeatedClause("WITH", with.tables.front().alias.name.position);
     query.with = std::move(with.tables);

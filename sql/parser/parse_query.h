@@ -19,7 +19,15 @@ struct WrittenWith {
 
 // For a statement that must read its WITH clause to learn whether it is a query.
 WrittenWith ParseWith(TokenStream& in);
-ast::Query ParseQueryAfterWith(TokenStream& in, WrittenWith with);
+
+struct IntoClause {
+  ast::QualifiedName table;
+  bool unlogged = false;
+};
+
+// With `into`, the first SELECT may have that clause.
+ast::Query ParseQueryAfterWith(TokenStream& in, WrittenWith with,
+                               std::optional<IntoClause>* into = nullptr);
 
 // Whether a parenthesis comes next and holds a query, rather than an expression, a join or a list
 // of columns, any of which may begin with more parentheses.

@@ -10,6 +10,7 @@
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_foreign_key.h"
 #include "sql/parser/parse_from.h"
+#include "sql/parser/parse_like.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
 #include "sql/parser/parse_type.h"
@@ -56,6 +57,7 @@ void ParseKeyOrCheck(TokenStream& in, ast::Key key, const ast::Name* column,
                      ast::TableElements& elements) {
   if (in.Accept("check")) {
     elements.checks.push_back({std::move(key.constraint_name), ParseParenthesizedExpr(in)});
+    elements.checks.back().not_valid = column == nullptr && in.Accept("not valid");
   } else {
     const bool is_unique = in.Accept("unique");
     if (is_unique) {
@@ -151,7 +153,7 @@ void ParseColumnConstraints(TokenStream& in, std::string_view table, ast::TableE
 }
 
 void ParseTableElement(TokenStream& in, std::string_view table, ast::TableElements& elements) {
-  in.Refuse("like", "CREATE TABLE ... LIKE");
+  if (in.At("like")) return ParseLike(in, elements);
   if (!AtTableConstraint(in)) {
     elements.columns.push_back(ParseColumn(in));
     ParseColumnConstraints(in, table, elements);
@@ -214,6 +216,7 @@ ast::AddElements ParseAddition(TokenStream& in, std::string_view table) {
   ast::AddElements addition;
   if (in.Accept("column") && AtTableConstraint(in)) throw in.SyntaxError();
   addition.if_not_exists = in.Accept("if not exists");
+  if (in.At("like")) throw in.SyntaxError();
   ParseTableElement(in, table, addition.elements);
   return addition;
 }
@@ -286,6 +289,10 @@ ast::Statement::Node ParseCreateTable(TokenStream& in) {
 ast::Alter ParseAlterActions(TokenStream& in, ast::ObjectKind kind) {
   ast::Alter alter{.kind = kind, .if_exists = in.Accept("if exists")};
   alter.name = ParseTableName(in);
+  if (kind != ast::ObjectKind::kIndex && in.Accept("set schema")) {
+    alter.actions.emplace_back(ast::SetSchema{ParseName(in)});
+    return alter;
+  }
   if (in.Accept("rename")) {
     alter.actions.emplace_back(ParseRename(in));
     return alter;

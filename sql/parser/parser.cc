@@ -38,7 +38,11 @@ ast::Statement::Node ParseExplainable(TokenStream& in) {
   if (in.At("update")) return ParseUpdate(in, {std::move(with.tables), with.recursive});
   if (in.At("delete")) return ParseDelete(in, {std::move(with.tables), with.recursive});
   RefuseOtherStatements(in);
-  return ParseQueryAfterWith(in, std::move(with));
+  std::optional<IntoClause> into;
+  ast::Query query = ParseQueryAfterWith(in, std::move(with), &into);
+  if (!into) return query;
+  return ast::CreateTableAs{
+      .name = std::move(into->table), .query = std::move(query), .unlogged = into->unlogged};
 }
 
 ast::Statement::Node ParseExplain(TokenStream& in) {
@@ -53,7 +57,8 @@ ast::Statement::Node ParseExplain(TokenStream& in) {
     return ast::ExplainRelation{ast::ObjectKind::kSink, ParseQualifiedName(in)};
   auto subject = std::make_unique<ast::Statement>();
   subject->position = in.position();
-  subject->node = ParseExplainable(in);
+  std::optional<ast::Statement::Node> execute = in.At("execute") ? ParseTransfer(in) : std::nullopt;
+  subject->node = execute ? std::move(*execute) : ParseExplainable(in);
   return ast::Explain{std::move(subject)};
 }
 

@@ -152,3 +152,10 @@ def test_a_cursor_stops_scrolling_unasked_when_it_has_passed_too_much(freshet):
     rows = "SELECT repeat('x', 1000) || i FROM generate_series(1, 30000) i"
     freshet.run("BEGIN", f"DECLARE c CURSOR FOR {rows}", "MOVE 10 c", "MOVE -5 c", "MOVE ALL c")
     assert freshet.outcome("MOVE -5 c") == "55000"
+
+
+def test_explain_execute_shows_the_prepared_plan(either):
+    either.run("CREATE TABLE pets (id int)", "PREPARE one (int) AS TABLE pets LIMIT $1")
+    assert any("pets" in line for (line,) in either.rows("EXPLAIN EXECUTE one (1)"))
+    assert either.outcome("EXPLAIN EXECUTE one (1, 2)") == "42601"
+    either.run("DEALLOCATE one")

@@ -115,7 +115,7 @@ std::string Hex(std::string_view bytes) {
 // Data directories hold these bytes. If they must change, so must the format version.
 TEST(StoredFormTest, BytesDoNotChange) {
   EXPECT_EQ(Hex(SerializeRelation(SampleRelation())),
-            "02a19c0103067075626c6963017601016b0301010101078c8030010c000200000000000200021388078c"
+            "03a19c0103067075626c6963017601016b0301010101078c8030010c000200000000000200021388078c"
             "803000010000000000010301010001000001710109010104010004010000010801010100010601000105"
             "000000010401040108010100010301000103050401010103012b02030303010200010301000103010104"
             "000000010301000105010001000000000200a19c01017600010301010001000001000102000301000101"
@@ -123,7 +123,7 @@ TEST(StoredFormTest, BytesDoNotChange) {
             "040000000103010001030101040000000103010000010301000001030100000203010301000002030103"
             "010000010801000002080108010000020801080100000208010801090101a09c0101016101620104d804"
             "000000000000000100000001050a000001000000000001000000010001000000000000000004020202fe"
-            "ffffffffffffffff010200000000020000000000000000000000e2555a675d553322");
+            "ffffffffffffffff01020000000002000000000000000000000060486e0c8b5668c4");
 }
 
 TEST(StoredFormTest, ReadsVersion1) {
@@ -165,10 +165,10 @@ TEST(StoredFormTest, RefusesDamage) {
 
 TEST(StoredFormTest, NamesANewerFormat) {
   std::string bytes = SerializeRelation(SampleRelation());
-  bytes[0] = 3;
+  bytes[0] = 4;
   EXPECT_EQ(
       ErrorOf([&] { DeserializeRelation(bytes); }).message(),
-      "could not read a stored relation: its format is version 3, and this server reads up to 2");
+      "could not read a stored relation: its format is version 4, and this server reads up to 3");
 }
 
 }  // namespace

@@ -16,10 +16,12 @@
 #include "server/session/foreign_keys.h"
 #include "server/session/new_rows.h"
 #include "server/session/reading.h"
+#include "server/session/rewrite_table.h"
 #include "server/session/set_schema.h"
 #include "server/session/statement_environment.h"
 #include "server/session/table_locks.h"
 #include "server/session/table_writer.h"
+#include "sql/binder/restructure.h"
 #include "sql/catalog/comments.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/expr/build.h"
@@ -53,10 +55,42 @@ void DropReadersOfColumn(const Relation& table, const DroppedColumn& dropped,
   DropDependents(subject, readers, dropped.cascade, context);
 }
 
-// The table with the rules that its older rows must obey.
-RelationPtr WithValidatedChecks(Relation table) {
-  std::erase_if(table.checks, [](const CheckConstraint& check) { return !check.validated; });
-  return std::make_shared<const Relation>(std::move(table));
+void RefuseToRetypeForViews(const BoundAlter& alter, const StatementContext& context) {
+  const Relation& table = *alter.before;
+  CheckDependentsAreKnown(table, context);
+  for (const RelationPtr& reader : context.transaction.catalog()->Dependents(table.id)) {
+    for (const auto& [column, value] : alter.retyped_columns) {
+      if (reader->kind == RelationKind::kIndex || !ScansColumn(*reader, table.id, column)) continue;
+      throw SqlError(SqlState::kFeatureNotSupported,
+                     "cannot alter type of a column used by a view or rule")
+          .WithDetail(fmt::format("rule _RETURN on {} depends on column \"{}\"", Describe(*reader),
+                                  table.columns[column].name));
+    }
+  }
+}
+
+// A deferred check holds the id of its table, and values of the old types.
+void RefuseIfChecksArePending(const Relation& table, const StatementContext& context) {
+  const Catalog& catalog = *context.transaction.catalog();
+  for (const KeyCheck& check : context.transaction.deferred().checks) {
+    const RelationPtr child = catalog.Find(check.table);
+    if (child == nullptr) continue;
+    const auto key = std::ranges::find(child->foreign_keys, check.key, &ForeignKey::id);
+    if (key == child->foreign_keys.end() || (child->id != table.id && key->parent != table.id))
+      continue;
+    throw SqlError(
+        SqlState::kObjectInUse,
+        fmt::format("cannot ALTER TABLE \"{}\" because it has pending trigger events", table.name));
+  }
+}
+
+// Those whose values may be others than before.
+std::vector<uint32_t> ConvertedColumns(const BoundAlter& alter) {
+  std::vector<uint32_t> columns;
+  for (const auto& [column, value] : alter.retyped_columns) {
+    if (value) columns.push_back(column);
+  }
+  return columns;
 }
 
 void CheckAllRows(const Relation& table, const StatementContext& context) {
@@ -154,6 +188,24 @@ void DropIndexOf(Relation& table, RelationId id, const BoundAlter& alter,
   context.transaction.Remove(id);
 }
 
+// Puts `after` into the catalog, and makes the rows agree with it.
+RelationPtr ChangeTable(const BoundAlter& alter, Relation after, const StatementContext& context) {
+  for (const Relation& index : alter.new_indexes) {
+    if (index.id != RelationId{}) context.transaction.Remove(index.id);  // It is built again.
+  }
+  if (RewritesRows(alter)) {
+    RefuseIfChecksArePending(*alter.before, context);
+    return RewriteTable(alter, std::move(after), context);
+  }
+  RelationPtr relation = Redefine(alter.before, std::move(after), context);
+  if (!alter.filled_columns.empty()) {
+    FillColumns(WithValidatedChecks(*relation), alter.filled_columns, context);
+  } else if (alter.adds_constraints) {
+    CheckAllRows(*WithValidatedChecks(*relation), context.AtNewest());
+  }
+  return relation;
+}
+
 // Each relation holds the name of its schema.
 bool RenameSchema(const RelationPtr& schema, const Relation& renamed,
                   const StatementContext& context) {
@@ -186,16 +238,24 @@ bool AlterRelation(const BoundAlter& alter, const StatementContext& context) {
   if (!alter.dropped_columns.empty()) CheckDependentsAreKnown(*alter.before, context);
   for (const DroppedColumn& column : alter.dropped_columns)
     DropReadersOfColumn(*alter.before, column, context);
+  if (!alter.retyped_columns.empty()) RefuseToRetypeForViews(alter, context);
   Relation after = alter.after;
   std::vector<ForeignKey> new_keys = TakeNewForeignKeys(after);
   for (const RelationId index : alter.dropped_indexes) DropIndexOf(after, index, alter, context);
-  const RelationPtr relation = Redefine(alter.before, std::move(after), context);
-  if (!alter.filled_columns.empty()) {
-    FillColumns(WithValidatedChecks(*relation), alter.filled_columns, context);
-  } else if (alter.adds_constraints) {
-    CheckAllRows(*WithValidatedChecks(*relation), context.AtNewest());
+  const RelationId old_id = after.id;
+  if (DropsPrimaryKey(alter)) {
+    const bool cascade = std::ranges::count(alter.cascading_keys, old_id) > 0;
+    DropForeignKeysToPrimaryKey(after, alter.before->key_name, cascade, context);
   }
+  RelationPtr relation = ChangeTable(alter, std::move(after), context);
   for (const Relation& index : alter.new_indexes) BuildIndex(index, *relation, context);
+  if (relation->id != old_id || !alter.retyped_columns.empty()) {
+    RenewForeignKeys(old_id, relation->id, ConvertedColumns(alter), context);
+    relation = context.transaction.catalog()->Find(relation->id);
+  }
+  for (ForeignKey& key : new_keys) {
+    if (key.parent == old_id) key.parent = relation->id;
+  }
   for (const ForeignKey& key : relation->foreign_keys) {
     if (std::ranges::count(alter.checked_keys, key.name) > 0)
       CheckExistingReferences(*relation, key, context);

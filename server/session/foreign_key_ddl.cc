@@ -96,4 +96,66 @@ void DropForeignKeysTo(const Relation& target, bool cascade,
   }
 }
 
+void DropForeignKeysToPrimaryKey(Relation& table, std::string_view key_name, bool cascade,
+                                 const StatementContext& context) {
+  const auto refers = [&](const ForeignKey& key) { return key.parent_key == table.id; };
+  const auto drop_from = [&](Relation& child) {
+    for (const ForeignKey& key : child.foreign_keys) {
+      if (!refers(key)) continue;
+      const std::string constraint = fmt::format("constraint {} on {}", key.name, Describe(child));
+      if (!cascade) {
+        throw SqlError(
+            SqlState::kDependentObjectsStillExist,
+            fmt::format("cannot drop constraint {} on {} because other objects depend on it",
+                        key_name, Describe(table)))
+            .WithDetail(fmt::format("{} depends on index {}", constraint, key_name))
+            .WithHint("Use DROP ... CASCADE to drop the dependent objects too.");
+      }
+      context.output.Notice("drop cascades to " + constraint);
+    }
+    std::erase_if(child.foreign_keys, refers);
+  };
+  drop_from(table);
+  for (const RelationPtr& child : context.transaction.catalog()->ReferrersOf(table.id)) {
+    if (child->id == table.id || std::ranges::none_of(child->foreign_keys, refers)) continue;
+    const auto after = std::make_shared<Relation>(*child);
+    drop_from(*after);
+    Own(*child, context);
+    CarryConstraintComments(*child, *after);
+    context.transaction.Replace(child, after);
+  }
+}
+
+void RenewForeignKeys(RelationId old_id, RelationId id, std::span<const uint32_t> changed,
+                      const StatementContext& context) {
+  const CatalogPtr catalog = context.transaction.catalog();
+  std::vector<RelationPtr> children = catalog->ReferrersOf(old_id);
+  const RelationPtr table = catalog->Find(id);
+  if (std::ranges::count(children, table) == 0) children.push_back(table);
+  const auto has_changed = [&](std::span<const uint32_t> columns) {
+    return std::ranges::find_first_of(columns, changed) != columns.end();
+  };
+  for (const RelationPtr& child : children) {
+    const auto after = std::make_shared<Relation>(*child);
+    bool has_moved = false;
+    for (ForeignKey& key : after->foreign_keys) {
+      if (key.parent != old_id || catalog->Find(key.parent_key) != nullptr) continue;
+      key.parent = id;
+      key.parent_key = FindParentKey(key, *catalog);
+      has_moved = true;
+    }
+    if (has_moved) {
+      Own(*child, context);
+      context.transaction.Replace(child, after);
+    }
+    for (const ForeignKey& key : after->foreign_keys) {
+      // Whoever deletes a parent must look for its children in the new table.
+      if (child == table && id != old_id) Own(*catalog->Find(key.parent), context);
+      const bool is_affected = (child == table && has_changed(key.columns)) ||
+                               (key.parent == id && has_changed(key.parent_columns));
+      if (is_affected && key.validated) CheckExistingReferences(*after, key, context);
+    }
+  }
+}
+
 }  // namespace freshet

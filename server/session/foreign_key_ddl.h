@@ -23,4 +23,13 @@ void DropForeignKeysTo(const Relation& target, bool cascade,
                        const std::function<bool(RelationId)>& goes_too,
                        const StatementContext& context);
 
+// Likewise for the primary key of `table`, which is being altered and loses its own keys to it.
+void DropForeignKeysToPrimaryKey(Relation& table, std::string_view key_name, bool cascade,
+                                 const StatementContext& context);
+
+// Due once a table that was `old_id` has been rewritten or retyped, and has its indexes again.
+// Points the keys from it and to it at what now stands, and checks those on `changed` columns.
+void RenewForeignKeys(RelationId old_id, RelationId id, std::span<const uint32_t> changed,
+                      const StatementContext& context);
+
 }  // namespace freshet

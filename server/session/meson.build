@@ -52,6 +52,7 @@ session_dep = declare_dependency(
       'quick_insert.cc',
       'reading.cc',
       'replace_view.cc',
+      'rewrite_table.cc',
       'row_locker.cc',
       'rows_by_values.cc',
       'run_statement.cc',

@@ -24,13 +24,6 @@ Column EvaluateOne(const Expr& expr, const Batch& rows, const StatementContext& 
   return Evaluate({&expr, 1}, rows, environment.eval())[0];
 }
 
-Column NewRowIds(size_t count, const StatementContext& context) {
-  ColumnBuilder builder(TypeId::kInt64, count);
-  const std::span<int64_t> ids = builder.Extend<int64_t>(count);
-  std::iota(ids.begin(), ids.end(), context.services.coordinator.NewRowIds(count));
-  return builder.Finish();
-}
-
 template <typename Integer>
 Integer ValueOfSequence(const Sequence& sequence, uint64_t number) {
   int64_t offset = 0;
@@ -127,6 +120,13 @@ std::string FailingRow(const Relation& table, const Batch& rows, size_t row) {
 
 }  // namespace
 
+Column NewRowIds(size_t count, const StatementContext& context) {
+  ColumnBuilder builder(TypeId::kInt64, count);
+  const std::span<int64_t> ids = builder.Extend<int64_t>(count);
+  std::iota(ids.begin(), ids.end(), context.services.coordinator.NewRowIds(count));
+  return builder.Finish();
+}
+
 Batch CompleteInserted(const Relation& table, const Batch& given, const StatementContext& context) {
   Batch rows{.weights = std::vector<int64_t>(given.size(), 1)};
   rows.columns.reserve(table.columns.size());
@@ -194,6 +194,11 @@ void CheckExistingRows(const Relation& table, const Batch& rows, const Statement
                    fmt::format(R"(check constraint "{}" of relation "{}" is violated by some row)",
                                check->name, table.name));
   }
+}
+
+RelationPtr WithValidatedChecks(Relation table) {
+  std::erase_if(table.checks, [](const CheckConstraint& check) { return !check.validated; });
+  return std::make_shared<const Relation>(std::move(table));
 }
 
 }  // namespace freshet

@@ -10,6 +10,8 @@
 
 namespace freshet {
 
+Column NewRowIds(size_t count, const StatementContext& context);
+
 // Makes whole rows from those of a BoundInsert's plan.
 Batch CompleteInserted(const Relation& table, const Batch& given, const StatementContext& context);
 
@@ -21,5 +23,8 @@ void CompleteUpdated(const Relation& table, std::span<const uint32_t> drawn, Bat
 // constraint that is being added.
 void CheckNewRows(const Relation& table, const Batch& rows, const StatementContext& context);
 void CheckExistingRows(const Relation& table, const Batch& rows, const StatementContext& context);
+
+// The table with the rules that its older rows must obey.
+RelationPtr WithValidatedChecks(Relation table);
 
 }  // namespace freshet

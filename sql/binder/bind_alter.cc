@@ -7,8 +7,11 @@
 
 #include "sql/binder/bind_ddl.h"
 #include "sql/binder/lookup.h"
+#include "sql/binder/restructure.h"
+#include "sql/binder/storage_parameters.h"
 #include "sql/binder/table_definer.h"
 #include "sql/binder/write_target.h"
+#include "sql/catalog/deparse.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/index.h"
 #include "sql/catalog/temporary.h"
@@ -22,6 +25,41 @@ namespace {
 
 bool Reads(const Expr& expr, uint32_t column) {
   return std::ranges::count(ColumnsRead(expr), column) > 0;
+}
+
+// The table's key, which each index also holds, does not count.
+bool DeclaresColumn(const Relation& index, const Relation& table, uint32_t column) {
+  const IndexDefinition& definition = index.index;
+  const auto reads = [column](const Expr& expr) { return Reads(expr, column); };
+  return std::ranges::any_of(std::span(definition.columns).first(definition.declared), reads) ||
+         (definition.predicate && reads(*definition.predicate)) ||
+         std::ranges::count(IncludedColumns(index, table), column) > 0;
+}
+
+std::vector<ast::Name> ColumnsForConstraint(const Relation& index, const Relation& table) {
+  const IndexDefinition& definition = index.index;
+  const auto unfit = [&](std::string_view problem) {
+    return SqlError(SqlState::kWrongObjectType, fmt::format("\"{}\" {}", index.name, problem))
+        .WithDetail("Cannot create a primary key or unique constraint using such an index.");
+  };
+  if (definition.is_constraint) {
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                   fmt::format("index \"{}\" is already associated with a constraint", index.name));
+  }
+  if (!definition.unique) throw unfit("is not a unique index");
+  if (definition.predicate) throw unfit("is a partial index");
+  if (!IncludedColumns(index, table).empty()) throw NotSupported("INCLUDE on a constraint", 0);
+  std::vector<ast::Name> names;
+  names.reserve(definition.declared);
+  for (size_t i = 0; i < definition.declared; ++i) {
+    const auto* column = std::get_if<ColumnRef>(&definition.columns[i].node);
+    if (column == nullptr) throw unfit("contains expressions");
+    const SortOrder order = index.layout.key_orders[i];
+    if (order.descending || order.nulls_first)
+      throw unfit("does not have default sorting behavior");
+    names.push_back({table.columns[column->index].name});
+  }
+  return names;
 }
 
 // Applies the actions in turn to `bound.after`.
@@ -40,6 +78,8 @@ class Alteration {
   void operator()(const ast::AlterNotNull& change);
   void operator()(const ast::AlterConstraint& change);
   void operator()(const ast::SetSchema& move);
+  void operator()(const ast::AlterType& change) { ChangeColumnType(change, bound_, context_); }
+  void operator()(const ast::AlterStorage& change) { AlterStorage(relation_, change); }
 
   // The parser refuses the other forms, with their positions.
   void operator()(const auto& /*action*/) { throw NotSupported("this form of ALTER", 0); }
@@ -49,6 +89,8 @@ class Alteration {
     return FindColumn(removal.name.text, relation_).has_value();
   }
 
+  void Finish() { FinishRestructuring(bound_, indexes_, context_); }
+
  private:
   TableDefiner Definer() { return {relation_, bound_.new_indexes, context_, indexes_}; }
   std::string Subject(std::string_view kind, std::string_view name) const {
@@ -57,6 +99,7 @@ class Alteration {
 
   void RenameColumn(const ast::Rename& rename);
   void RenameConstraint(const ast::Rename& rename);
+  void AddKeyUsingIndex(const ast::Key& key, const ast::Name& index_name, bool is_primary);
   void FillOlderRows(uint32_t index);
   void DropColumn(uint32_t index, const ast::DropElement& removal);
   bool DropConstraint(const ast::Name& name);
@@ -150,11 +193,41 @@ void Alteration::operator()(const ast::AddElements& addition) {
     bound_.notices.push_back(message + ", skipping");
     return;
   }
+  const bool is_primary = !elements.primary_keys.empty();
+  for (const ast::Key& key : is_primary ? elements.primary_keys : elements.unique_keys) {
+    if (key.index) return AddKeyUsingIndex(key, *key.index, is_primary);
+  }
   const auto first_new = static_cast<uint32_t>(relation_.columns.size());
   Definer().Extend(elements);
   for (uint32_t index = first_new; index < relation_.columns.size(); ++index) FillOlderRows(index);
   if (std::ranges::count(elements.checks, false, &ast::Check::not_valid) > 0)
     bound_.adds_constraints = true;
+}
+
+// A primary key needs no index, and a UNIQUE constraint builds its own in this one's place.
+void Alteration::AddKeyUsingIndex(const ast::Key& key, const ast::Name& index_name,
+                                  bool is_primary) {
+  const std::string& name = index_name.text;
+  const auto found =
+      std::ranges::find_if(indexes_, [&](const RelationPtr& index) { return index->name == name; });
+  if (found == indexes_.end()) {
+    throw SqlError(SqlState::kUndefinedObject, fmt::format("index \"{}\" does not exist", name))
+        .At(key.position);
+  }
+  const RelationPtr index = *found;
+  ast::Key spelt_out{.constraint_name = key.constraint_name.value_or(name),
+                     .columns = ColumnsForConstraint(*index, *bound_.before),
+                     .position = key.position,
+                     .nulls_distinct = index->index.nulls_distinct};
+  if (spelt_out.constraint_name != name) {
+    bound_.notices.push_back(
+        fmt::format(R"(ALTER TABLE / ADD CONSTRAINT USING INDEX will rename index "{}" to "{}")",
+                    name, key.constraint_name.value_or(name)));
+  }
+  DropIndexesIf([&](const Relation& other) { return other.id == index->id; });
+  ast::TableElements elements;
+  (is_primary ? elements.primary_keys : elements.unique_keys).push_back(std::move(spelt_out));
+  Definer().Extend(elements);
 }
 
 void Alteration::FillOlderRows(uint32_t index) {
@@ -173,6 +246,7 @@ void Alteration::FillOlderRows(uint32_t index) {
 
 void Alteration::operator()(const ast::DropElement& removal) {
   const size_t first_dropped = bound_.dropped_indexes.size();
+  const bool had_key = HasPrimaryKey(relation_);
   bool found = false;
   if (removal.is_constraint) {
     found = DropConstraint(removal.name);
@@ -182,6 +256,8 @@ void Alteration::operator()(const ast::DropElement& removal) {
   }
   for (size_t i = first_dropped; removal.cascade && i < bound_.dropped_indexes.size(); ++i)
     bound_.cascading_keys.push_back(bound_.dropped_indexes[i]);
+  if (removal.cascade && had_key && !HasPrimaryKey(relation_))
+    bound_.cascading_keys.push_back(relation_.id);
   if (found) return;
   const std::string message =
       Subject(removal.is_constraint ? "constraint" : "column", removal.name.text) +
@@ -194,8 +270,7 @@ void Alteration::operator()(const ast::DropElement& removal) {
 }
 
 void Alteration::DropColumn(uint32_t index, const ast::DropElement& removal) {
-  if (std::ranges::count(relation_.layout.key, index) > 0)
-    throw NotSupported("dropping a column of the primary key", removal.name.position);
+  if (std::ranges::count(relation_.layout.key, index) > 0) DropPrimaryKey(relation_);
   ColumnDefinition& column = relation_.columns[index];
   for (uint32_t other = 0; other < relation_.columns.size(); ++other) {
     const ColumnDefinition& reader = relation_.columns[other];
@@ -217,13 +292,17 @@ void Alteration::DropColumn(uint32_t index, const ast::DropElement& removal) {
   std::erase_if(relation_.foreign_keys, [index](const ForeignKey& key) {
     return std::ranges::count(key.columns, index) > 0;
   });
-  DropIndexesIf([index](const Relation& other) { return IndexReadsColumn(other, index); });
+  DropIndexesIf(
+      [&](const Relation& other) { return DeclaresColumn(other, *bound_.before, index); });
   bound_.dropped_columns.push_back({index, column.name, removal.cascade});
   column = {.type = column.type, .hidden = true};
 }
 
 bool Alteration::DropConstraint(const ast::Name& name) {
-  if (name.text == relation_.key_name) throw NotSupported("dropping a primary key", name.position);
+  if (name.text == relation_.key_name) {
+    DropPrimaryKey(relation_);
+    return true;
+  }
   const auto count = [this] {
     return relation_.checks.size() + relation_.foreign_keys.size() + indexes_.size() +
            bound_.new_indexes.size();
@@ -369,15 +448,21 @@ BoundAlter BindAlter(const ast::Alter& alter, BindContext& context) {
   bound.after = *bound.before;
   Alteration alteration(bound, context);
 
-  // As in PostgreSQL, what the table had is dropped before anything is added.
+  // As in PostgreSQL, what the table had is dropped first, and types change before all the rest.
   std::vector<const ast::Alter::Action*> actions;
   actions.reserve(alter.actions.size());
   for (const ast::Alter::Action& action : alter.actions) actions.push_back(&action);
-  std::ranges::stable_partition(actions, [&](const ast::Alter::Action* action) {
+  const auto rest = std::ranges::stable_partition(actions, [&](const ast::Alter::Action* action) {
+    if (const auto* change = std::get_if<ast::AlterDefault>(action))
+      return !change->value && FindColumn(change->column.text, bound.after).has_value();
     const auto* removal = std::get_if<ast::DropElement>(action);
     return removal != nullptr && (removal->if_exists || alteration.Finds(*removal));
   });
+  std::ranges::stable_partition(rest, [](const ast::Alter::Action* action) {
+    return std::holds_alternative<ast::AlterType>(*action);
+  });
   for (const ast::Alter::Action* action : actions) std::visit(alteration, *action);
+  alteration.Finish();
   return bound;
 }
 

@@ -12,6 +12,7 @@
 #include "sql/binder/lookup.h"
 #include "sql/binder/maintainable.h"
 #include "sql/binder/mentions.h"
+#include "sql/binder/storage_parameters.h"
 #include "sql/binder/table_definer.h"
 #include "sql/binder/type_names.h"
 #include "sql/binder/view_replacement.h"
@@ -250,6 +251,8 @@ BoundCreate BindCreate(const ast::CreateTable& create, BindContext& context) {
   BoundCreate bound{BeginDefinition(create.name, RelationKind::kTable, context),
                     create.if_not_exists};
   SetOnCommit(bound.relation, create.on_commit);
+  SetStorageParameters(bound.relation, create.storage_parameters);
+  bound.relation.unlogged = create.unlogged;
   TableDefiner(bound.relation, bound.indexes, context).Create(create.elements);
   return bound;
 }
@@ -259,6 +262,8 @@ BoundCreateAs BindCreate(const ast::CreateTableAs& create, BindContext& context)
   BoundQuery query = BindQuery(create.query, context);
   AddColumnsOfQuery(table, query, create.columns);
   SetOnCommit(table, create.on_commit);
+  SetStorageParameters(table, create.storage_parameters);
+  table.unlogged = create.unlogged;
   AddRowId(table);
   BoundCreateAs bound{{std::move(table), create.if_not_exists}};
   if (create.with_data) bound.rows = std::move(query.plan);

@@ -64,28 +64,6 @@ void CheckIsUnique(const Relation& parent, std::span<const uint32_t> columns,
                   parent.name));
 }
 
-void CheckTypes(const ForeignKey& key, const Relation& table, const Relation& parent) {
-  for (size_t i = 0; i < key.columns.size(); ++i) {
-    const ColumnDefinition& own = table.columns[key.columns[i]];
-    const ColumnDefinition& other = parent.columns[key.parent_columns[i]];
-    if (own.generated && (key.on_update >= ReferentialAction::kCascade ||
-                          key.on_delete > ReferentialAction::kCascade)) {
-      throw SqlError(SqlState::kSyntaxError,
-                     "invalid action for foreign key constraint containing generated column");
-    }
-    const std::optional<Type> common = CommonType(own.type, other.type);
-    const bool narrows_kind = common && common->id != other.type.id &&
-                              (common->id == TypeId::kNumeric || common->id == TypeId::kFloat64) &&
-                              other.type.id != TypeId::kFloat32;
-    if (common && !narrows_kind) continue;
-    throw SqlError(SqlState::kDatatypeMismatch, "foreign key constraint cannot be implemented")
-        .WithDetail(
-            fmt::format(R"(Key columns "{}" and "{}" are of incompatible types: {} and {}.)",
-                        own.name, other.name, TypeName(WithoutModifier(own.type)),
-                        TypeName(WithoutModifier(other.type))));
-  }
-}
-
 void CheckCleared(const ForeignKey& key, const Relation& table) {
   for (const uint32_t column : key.cleared) {
     if (std::ranges::count(key.columns, column) > 0) continue;
@@ -116,6 +94,30 @@ std::vector<const ForeignKey*> KeysNamed(const ast::QualifiedName& name, const C
 }
 
 }  // namespace
+
+void CheckKeyTypes(const ForeignKey& key, const Relation& table, const Relation& parent) {
+  for (size_t i = 0; i < key.columns.size(); ++i) {
+    const ColumnDefinition& own = table.columns[key.columns[i]];
+    const ColumnDefinition& other = parent.columns[key.parent_columns[i]];
+    if (own.generated && (key.on_update >= ReferentialAction::kCascade ||
+                          key.on_delete > ReferentialAction::kCascade)) {
+      throw SqlError(SqlState::kSyntaxError,
+                     "invalid action for foreign key constraint containing generated column");
+    }
+    const std::optional<Type> common = CommonType(own.type, other.type);
+    const bool narrows_kind = common && common->id != other.type.id &&
+                              (common->id == TypeId::kNumeric || common->id == TypeId::kFloat64) &&
+                              other.type.id != TypeId::kFloat32;
+    if (common && !narrows_kind) continue;
+    const std::string name = key.name.empty() ? "" : fmt::format(" \"{}\"", key.name);
+    throw SqlError(SqlState::kDatatypeMismatch,
+                   fmt::format("foreign key constraint{} cannot be implemented", name))
+        .WithDetail(
+            fmt::format(R"(Key columns "{}" and "{}" are of incompatible types: {} and {}.)",
+                        own.name, other.name, TypeName(WithoutModifier(own.type)),
+                        TypeName(WithoutModifier(other.type))));
+  }
+}
 
 bool IsUniqueOn(const Relation& index, std::span<const uint32_t> columns) {
   const IndexDefinition& definition = index.index;
@@ -161,7 +163,7 @@ ForeignKey BindForeignKey(const ast::ForeignKey& written, const Relation& table,
                 other != nullptr ? std::span<const Relation>() : new_indexes, catalog);
   if (key.columns.size() != key.parent_columns.size())
     throw InvalidKey("number of referencing and referenced columns for foreign key disagree");
-  CheckTypes(key, table, parent);
+  CheckKeyTypes(key, table, parent);
   CheckCleared(key, table);
   return key;
 }

@@ -14,6 +14,9 @@ namespace freshet {
 ForeignKey BindForeignKey(const ast::ForeignKey& written, const Relation& table,
                           std::span<const Relation> new_indexes, const Catalog& catalog);
 
+// Throws 42804 unless the columns of the two tables can be compared.
+void CheckKeyTypes(const ForeignKey& key, const Relation& table, const Relation& parent);
+
 // Whether a foreign key can refer to `columns` through this index.
 bool IsUniqueOn(const Relation& index, std::span<const uint32_t> columns);
 bool IsPrimaryKeyOn(const Relation& table, std::span<const uint32_t> columns);

@@ -9,8 +9,10 @@
 #include "sql/binder/bind_subquery.h"
 #include "sql/binder/column_name.h"
 #include "sql/binder/lookup.h"
+#include "sql/binder/storage_parameters.h"
 #include "sql/binder/write_target.h"
 #include "sql/catalog/index.h"
+#include "sql/catalog/operator_classes.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/expr/print.h"
@@ -92,6 +94,10 @@ BoundCreate BindCreate(const ast::CreateIndex& create, BindContext& context) {
     const Expr& value =
         definition.columns.emplace_back(BindIndexExpression(key.expr, scope, context));
     CheckIndexable(value.type);
+    if (orders.size() < create.operator_classes.size()) {
+      definition.operator_classes.push_back(
+          ChooseOperatorClass(create.operator_classes[orders.size()].text, value.type));
+    }
     orders.push_back({key.descending, key.nulls_first.value_or(key.descending)});
     column_names.push_back(ToString(value, parent_names));
     const std::string name = DefaultColumnName(key.expr);
@@ -107,6 +113,7 @@ BoundCreate BindCreate(const ast::CreateIndex& create, BindContext& context) {
 
   Relation index =
       LayOutIndex(*parent, std::move(definition), std::move(orders), column_names, included);
+  SetStorageParameters(index, create.storage_parameters);
   const auto is_taken = [&](const std::string& name) {
     return context.catalog.Find(parent->schema, name) != nullptr;
   };

@@ -11,9 +11,11 @@
 #include "sql/binder/bind_index.h"
 #include "sql/binder/bind_subquery.h"
 #include "sql/binder/like_table.h"
+#include "sql/binder/storage_parameters.h"
 #include "sql/binder/type_names.h"
 #include "sql/binder/write_target.h"
 #include "sql/catalog/index.h"
+#include "sql/catalog/part_oids.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/expr/reg_casts.h"
@@ -74,6 +76,14 @@ SqlError SeveralPrimaryKeys(const Relation& table, const ast::Key& key) {
       .At(key.position);
 }
 
+// Tells a cast that was written from the one to the column's type, which pg_get_expr leaves out.
+Located WithWrittenCast(Located value) {
+  if (auto* cast = std::get_if<Cast>(&value.expr.node)) cast->is_explicit = true;
+  return value;
+}
+
+}  // namespace
+
 // A reg value holds its object's name, which a later rename would leave stale.
 void CheckColumnType(const Relation& relation, const ColumnDefinition& column) {
   if (column.type == TypeId::kVoid) {
@@ -85,14 +95,6 @@ void CheckColumnType(const Relation& relation, const ColumnDefinition& column) {
                  fmt::format("a stored column of type {} is not supported", TypeName(column.type)))
       .WithHint("Store the oid or the text.");
 }
-
-// Tells a cast that was written from the one to the column's type, which pg_get_expr leaves out.
-Located WithWrittenCast(Located value) {
-  if (auto* cast = std::get_if<Cast>(&value.expr.node)) cast->is_explicit = true;
-  return value;
-}
-
-}  // namespace
 
 void AddColumn(Relation& relation, ColumnDefinition column) {
   CheckColumnType(relation, column);
@@ -112,6 +114,14 @@ void AddColumn(Relation& relation, ColumnDefinition column) {
 
 void AddRowId(Relation& table) {
   table.layout.arrangement = Arrangement::kKeyed;
+  // A table that was given a primary key has kept the place of its row id.
+  for (uint32_t place = 0; place < table.columns.size(); ++place) {
+    if (!table.columns[place].hidden || IsDroppedColumn(table, place)) continue;
+    table.layout.key = {place};
+    table.columns[place].not_null = true;
+    return;
+  }
+  if (table.id != RelationId{}) table.layout.added.push_back(MakeNull(TypeId::kInt64));
   table.layout.key = {static_cast<uint32_t>(table.columns.size())};
   table.layout.types.emplace_back(TypeId::kInt64);
   table.columns.push_back({.name = std::string(kRowIdColumn),
@@ -160,8 +170,8 @@ void TableDefiner::Extend(const ast::TableElements& elements) {
   if (!elements.primary_keys.empty()) {
     const ast::Key& key = elements.primary_keys.front();
     if (HasPrimaryKey(table_)) throw SeveralPrimaryKeys(table_, key);
-    throw NotSupported("adding a primary key to an existing table", key.position)
-        .WithHint("UNIQUE with NOT NULL makes the same promise.");
+    for (const uint32_t row_id : table_.layout.key) table_.columns[row_id].not_null = false;
+    AddPrimaryKey(key);
   }
   for (const ast::Check& check : elements.checks) AddCheck(check);
   for (const ast::Key& key : elements.unique_keys) AddUniqueKey(key, /*may_be_redundant=*/false);
@@ -240,6 +250,8 @@ void TableDefiner::AddPrimaryKey(const ast::Key& key) {
   table_.layout.key = ResolveKey(key, "primary key");
   for (const uint32_t column : table_.layout.key) table_.columns[column].not_null = true;
   table_.key_name = NameConstraint(key.constraint_name, {}, "pkey");
+  Relation key_index{.kind = RelationKind::kIndex};  // There is none to keep the parameters.
+  SetStorageParameters(key_index, key.storage_parameters);
 }
 
 void TableDefiner::AddUniqueKey(const ast::Key& key, bool may_be_redundant) {
@@ -261,6 +273,7 @@ void TableDefiner::AddUniqueKey(const ast::Key& key, bool may_be_redundant) {
     return;
   Relation index = LayOutIndex(table_, std::move(definition), {}, names, {});
   index.name = NameConstraint(key.constraint_name, names, "key");
+  SetStorageParameters(index, key.storage_parameters);
   indexes_.push_back(std::move(index));
 }
 
@@ -288,6 +301,10 @@ void TableDefiner::AddForeignKey(const ast::ForeignKey& written) {
 }
 
 std::vector<uint32_t> TableDefiner::ResolveKey(const ast::Key& key, std::string_view kind) const {
+  if (key.index) {
+    throw SqlError(SqlState::kFeatureNotSupported, "cannot use an existing index in CREATE TABLE")
+        .At(key.position);
+  }
   std::vector<uint32_t> columns;
   for (const ast::Name& name : key.columns) {
     const std::optional<uint32_t> column = FindColumn(name.text, table_);

@@ -12,6 +12,8 @@
 
 namespace freshet {
 
+void CheckColumnType(const Relation& relation, const ColumnDefinition& column);
+
 // Extends the layout too, for the kinds of relation whose columns decide it.
 void AddColumn(Relation& relation, ColumnDefinition column);
 

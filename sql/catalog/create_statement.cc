@@ -76,8 +76,8 @@ std::string CreateTable(const Relation& table, const Catalog& catalog) {
     add(check.name, DeparseCheck(check, table, catalog));
   for (const ForeignKey& key : table.foreign_keys)
     add(key.name, DeparseForeignKey(key, table, catalog));
-  return fmt::format("CREATE {}TABLE {} {}", table.unlogged ? "UNLOGGED " : "",
-                     QualifiedName(table), Block(lines));
+  return fmt::format("CREATE {}TABLE {} {}{}", table.unlogged ? "UNLOGGED " : "",
+                     QualifiedName(table), Block(lines), DeparseStorageParameters(table));
 }
 
 std::string WithClause(const Relation& relation) {

@@ -232,6 +232,17 @@ std::string DeparseIndexColumn(const Relation& index, uint32_t column, const Cat
   return fmt::format("({})", text);
 }
 
+std::string DeparseStorageParameters(const Relation& relation) {
+  if (relation.storage_parameters.empty()) return {};
+  const auto append = [](std::string* out, std::string_view entry) {
+    const size_t value_start = entry.find('=') + 1;
+    const std::string_view value = entry.substr(value_start);
+    out->append(entry.substr(0, value_start));
+    out->append(QuoteName(value) == value ? std::string(value) : QuoteString(value));
+  };
+  return fmt::format(" WITH ({})", absl::StrJoin(relation.storage_parameters, ", ", append));
+}
+
 std::string DeparseIndex(const Relation& index, const Catalog& catalog, SqlStyle style) {
   const IndexDefinition& definition = index.index;
   const RelationPtr parent = catalog.Find(definition.parent);
@@ -247,6 +258,7 @@ std::string DeparseIndex(const Relation& index, const Catalog& catalog, SqlStyle
       fmt::format("{} ({}){}", IndexHead(definition.unique, index.name, *parent, catalog, style),
                   absl::StrJoin(columns, ", "), IncludeClause(index, *parent));
   if (!definition.nulls_distinct) text += " NULLS NOT DISTINCT";
+  text += DeparseStorageParameters(index);
   if (definition.predicate)
     text.append(" WHERE ").append(DeparseExpr(*definition.predicate, *parent, catalog, style));
   return text;

@@ -61,6 +61,8 @@ std::string DeparseForeignKey(const ForeignKey& key, const Relation& table, cons
 std::string DeparseIndexColumn(const Relation& index, uint32_t column, const Catalog& catalog,
                                SqlStyle style);
 
+std::string DeparseStorageParameters(const Relation& relation);  // " WITH (...)", or nothing.
+
 // As pg_get_indexdef. The second is for the index that stands for a table's primary key.
 std::string DeparseIndex(const Relation& index, const Catalog& catalog,
                          SqlStyle style = SqlStyle::kPlain);

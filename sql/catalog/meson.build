@@ -14,6 +14,7 @@ catalog_dep = declare_dependency(
       'first_objects.cc',
       'index.cc',
       'information_schema.cc',
+      'operator_classes.cc',
       'part_oids.cc',
       'pg_catalog_tables.cc',
       'pg_catalog_views.cc',

@@ -70,7 +70,7 @@ RelationPtr WithNumberedParts(const RelationPtr& relation,
 
 bool IsDroppedColumn(const Relation& relation, size_t column) {
   return relation.kind == RelationKind::kTable && relation.columns[column].hidden &&
-         std::ranges::count(relation.layout.key, column) == 0;
+         relation.columns[column].name.empty();
 }
 
 int16_t AttributeNumber(const Relation& relation, size_t column) {

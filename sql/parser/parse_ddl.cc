@@ -10,6 +10,7 @@
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
 #include "sql/parser/parse_roles.h"
+#include "sql/parser/parse_storage.h"
 #include "sql/parser/parse_table.h"
 #include "sql/parser/spelling.h"
 
@@ -134,10 +135,10 @@ ast::CreateIndex ParseCreateIndex(TokenStream& in, bool unique) {
     throw NotSupported(fmt::format("index method \"{}\"", method.text), method.position)
         .WithHint("Every index is ordered, like a btree.");
   }
-  index.keys = ParseIndexKeys(in);
+  index.keys = ParseIndexKeys(in, &index.operator_classes);
   if (in.Accept("include")) index.included = ParseParenthesizedList(in, ParseName);
   index.nulls_distinct = ParseNullsDistinct(in);
-  in.Refuse("with", "an option of an index");
+  index.storage_parameters = ParseStorageParameters(in);
   in.RefuseAny({"tablespace"});
   index.where = ParseWhere(in);
   return index;
@@ -199,7 +200,15 @@ ast::Alter ParseAlterSchema(TokenStream& in) {
   return alter;
 }
 
+ast::Statement::Node ParseUnloggedTable(TokenStream& in) {
+  ast::Statement::Node node = ParseCreateTable(in);
+  if (auto* table = std::get_if<ast::CreateTable>(&node)) table->unlogged = true;
+  if (auto* table = std::get_if<ast::CreateTableAs>(&node)) table->unlogged = true;
+  return node;
+}
+
 ast::Statement::Node ParseCreated(TokenStream& in, size_t position) {
+  if (in.Accept("unlogged table")) return ParseUnloggedTable(in);
   if (in.Accept("unique index")) return ParseCreateIndex(in, /*unique=*/true);
   const std::optional<ast::ObjectKind> kind = ParseObjectKind(in);
   if (!kind) throw OtherObject(in, "CREATE", position);

@@ -230,14 +230,6 @@ ast::Expr ParseTimeZone(TokenStream& in, ast::Expr value) {
   return MakeCallNode("timezone", position, Arguments(std::move(zone), std::move(value)));
 }
 
-ast::Expr ParseCollate(TokenStream& in, ast::Expr value) {
-  const size_t position = in.Take().position;
-  ast::QualifiedName name = ParseQualifiedName(in);
-  if (!name.schema.empty() && name.schema != "pg_catalog")
-    throw NotSupported("a collation outside pg_catalog", name.position);
-  return MakeNode(ast::Collate{std::move(name.name)}, position, Arguments(std::move(value)));
-}
-
 ast::Expr ParseBinary(TokenStream& in, ast::Expr left, Precedence precedence) {
   const size_t position = in.position();
   std::string symbol = ParseSymbol(in);
@@ -279,6 +271,14 @@ ast::Expr ParseExprAbove(TokenStream& in, Precedence floor) {
     expr = ParseOperator(in, std::move(expr), next);
   }
   return expr;
+}
+
+ast::Expr ParseCollate(TokenStream& in, ast::Expr value) {
+  const size_t position = in.Take().position;
+  ast::QualifiedName name = ParseQualifiedName(in);
+  if (!name.schema.empty() && name.schema != "pg_catalog")
+    throw NotSupported("a collation outside pg_catalog", name.position);
+  return MakeNode(ast::Collate{std::move(name.name)}, position, Arguments(std::move(value)));
 }
 
 }  // namespace freshet

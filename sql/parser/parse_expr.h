@@ -32,4 +32,6 @@ ast::Expr ParseExpr(TokenStream& in);
 // Stops before an operator that binds no tighter than `floor`.
 ast::Expr ParseExprAbove(TokenStream& in, Precedence floor);
 
+ast::Expr ParseCollate(TokenStream& in, ast::Expr value);  // COLLATE is next.
+
 }  // namespace freshet

@@ -13,6 +13,7 @@
 #include "sql/parser/parse_like.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
+#include "sql/parser/parse_storage.h"
 #include "sql/parser/parse_type.h"
 
 namespace freshet {
@@ -24,7 +25,6 @@ void RefuseOtherConstraints(const TokenStream& in) {
 }
 
 void RefuseConstraintOptions(const TokenStream& in) {
-  in.Refuse("with (", "WITH on a key");
   in.RefuseAny({"include", "using index", "deferrable", "not deferrable", "initially", "not valid",
                 "no inherit"});
 }
@@ -65,8 +65,13 @@ void ParseKeyOrCheck(TokenStream& in, ast::Key key, const ast::Name* column,
     } else {
       in.Expect("primary key");
     }
-    in.RefuseAny({"using index"});
-    key.columns = column != nullptr ? std::vector{*column} : ParseParenthesizedList(in, ParseName);
+    if (column == nullptr && in.Accept("using index")) {
+      key.index = ParseName(in);
+    } else {
+      key.columns =
+          column != nullptr ? std::vector{*column} : ParseParenthesizedList(in, ParseName);
+      key.storage_parameters = ParseStorageParameters(in);
+    }
     (is_unique ? elements.unique_keys : elements.primary_keys).push_back(std::move(key));
   }
   RefuseConstraintOptions(in);
@@ -130,12 +135,14 @@ void ParseColumnConstraints(TokenStream& in, std::string_view table, ast::TableE
     };
     std::optional<std::string> name = ParseConstraintName(in);
     RefuseOtherConstraints(in);
-    in.RefuseAny({"collate", "compression"});
+    in.RefuseAny({"compression"});
     in.Refuse("as", "a generated column without GENERATED ALWAYS");
     if (in.AtAny({"default", "generated"})) {
       if (column.default_value || column.identity || column.generated)
         throw conflict("multiple default values specified");
       ParseColumnValue(in, column);
+    } else if (in.At("collate")) {
+      ParseColumnCollation(in, column.type);
     } else if (in.Accept("null")) {
       nullable = true;
     } else if (in.At("not")) {
@@ -180,6 +187,7 @@ std::optional<ast::OnCommit> ParseOnCommit(TokenStream& in) {
 ast::CreateTableAs ParseTableQuery(TokenStream& in, ast::CreateTable head) {
   ast::CreateTableAs table{std::move(head.name), head.if_not_exists};
   if (in.At("(")) table.columns = ParseParenthesizedList(in, ParseName);
+  table.storage_parameters = ParseStorageParameters(in);
   table.on_commit = ParseOnCommit(in);
   in.Expect("as");
   table.query = ParseQuery(in);
@@ -187,10 +195,13 @@ ast::CreateTableAs ParseTableQuery(TokenStream& in, ast::CreateTable head) {
   return table;
 }
 
-ast::IndexKey ParseIndexKey(TokenStream& in) {
+ast::IndexKey ParseIndexKey(TokenStream& in, ast::Name& operator_class) {
   ast::IndexKey key{ParseExprAbove(in, Precedence::kCast)};
-  in.RefuseAny({"collate"});
-  if (AtName(in) && !in.At("nulls")) throw NotSupported("an operator class", in.position());
+  if (in.At("collate")) key.expr = ParseCollate(in, std::move(key.expr));
+  if (AtName(in) && !in.At("nulls")) {
+    in.Accept("pg_catalog .");
+    operator_class = ParseName(in);
+  }
   key.descending = !in.Accept("asc") && in.Accept("desc");
   if (in.Accept("nulls first")) {
     key.nulls_first = true;
@@ -230,6 +241,13 @@ ast::DropElement ParseRemoval(TokenStream& in) {
   return removal;
 }
 
+ast::AlterType ParseTypeChange(TokenStream& in, ast::Name column) {
+  ast::AlterType change{std::move(column), ParseTypeName(in)};
+  ParseColumnCollation(in, change.type);
+  if (in.Accept("using")) change.conversion = ParseExpr(in);
+  return change;
+}
+
 ast::Alter::Action ParseColumnChange(TokenStream& in) {
   if (in.Accept("constraint")) {
     ast::Name name = ParseName(in);
@@ -237,6 +255,7 @@ ast::Alter::Action ParseColumnChange(TokenStream& in) {
   }
   in.Accept("column");
   ast::Name column = ParseName(in);
+  if (in.AcceptAny({"type", "set data type"})) return ParseTypeChange(in, std::move(column));
   if (in.Accept("set default")) return ast::AlterDefault{std::move(column), ParseExpr(in)};
   if (in.Accept("drop default")) return ast::AlterDefault{std::move(column)};
   if (in.Accept("set not null")) return ast::AlterNotNull{std::move(column), true};
@@ -247,6 +266,10 @@ ast::Alter::Action ParseColumnChange(TokenStream& in) {
 }
 
 ast::Alter::Action ParseAlterAction(TokenStream& in, const ast::Alter& alter) {
+  if (alter.kind == ast::ObjectKind::kTable || alter.kind == ast::ObjectKind::kIndex ||
+      alter.kind == ast::ObjectKind::kMaterializedView) {
+    if (std::optional<ast::AlterStorage> change = ParseStorageChange(in)) return std::move(*change);
+  }
   if (alter.kind == ast::ObjectKind::kTable) {
     if (in.Accept("add")) return ParseAddition(in, alter.name.name);
     if (in.Accept("drop")) return ParseRemoval(in);
@@ -263,12 +286,13 @@ ast::Alter::Action ParseAlterAction(TokenStream& in, const ast::Alter& alter) {
 ast::Statement::Node ParseCreateTable(TokenStream& in) {
   ast::CreateTable table{.if_not_exists = in.Accept("if not exists")};
   table.name = ParseQualifiedName(in);
-  const size_t after_columns = in.At("(") ? in.Peek().closer + 1 : 0;
+  size_t after_columns = in.At("(") ? in.Peek().closer + 1 : 0;
+  if (in.At("with (", after_columns)) after_columns += in.Peek(after_columns + 1).closer + 2;
   const bool has_query = in.AtAny(
       {"as", "on commit drop as", "on commit delete rows as", "on commit preserve rows as"},
       after_columns);
   if (has_query) return ParseTableQuery(in, std::move(table));
-  in.Refuse("with", "CREATE TABLE ... WITH");
+  in.Refuse("with", "a table without a list of columns");
   in.Refuse("of", "a typed table");
   in.RefuseAny({"partition of"});
   in.Expect("(");
@@ -278,11 +302,10 @@ ast::Statement::Node ParseCreateTable(TokenStream& in) {
     } while (in.Accept(","));
   }
   in.Expect(")");
-  in.Refuse("with", "CREATE TABLE ... WITH");
   in.Refuse("using", "a table access method");
+  if (!in.Accept("without oids")) table.storage_parameters = ParseStorageParameters(in);
   table.on_commit = ParseOnCommit(in);
-  in.RefuseAny(
-      {"inherits", "partition by", "without oids", "tablespace", "append only", "on conflict"});
+  in.RefuseAny({"inherits", "partition by", "tablespace", "append only", "on conflict"});
   return table;
 }
 
@@ -320,8 +343,21 @@ ast::ColumnDefinition ParseSourceColumn(TokenStream& in) {
   return column;
 }
 
-std::vector<ast::IndexKey> ParseIndexKeys(TokenStream& in) {
-  return ParseParenthesizedList(in, ParseIndexKey);
+std::vector<ast::IndexKey> ParseIndexKeys(TokenStream& in,
+                                          std::vector<ast::Name>* operator_classes) {
+  std::vector<ast::IndexKey> keys;
+  in.Expect("(");
+  do {
+    ast::Name operator_class;
+    keys.push_back(ParseIndexKey(in, operator_class));
+    if (operator_classes != nullptr) {
+      operator_classes->push_back(std::move(operator_class));
+    } else if (!operator_class.text.empty()) {
+      throw NotSupported("an operator class here", operator_class.position);
+    }
+  } while (in.Accept(","));
+  in.Expect(")");
+  return keys;
 }
 
 bool ParseNullsDistinct(TokenStream& in) {

@@ -13,8 +13,9 @@ ast::Alter ParseAlterActions(TokenStream& in, ast::ObjectKind kind);
 ast::ColumnDefinition ParseColumn(TokenStream& in);  // A name and a type.
 ast::ColumnDefinition ParseSourceColumn(TokenStream& in);
 
-// (key [ASC | DESC] [NULLS ...], ...), as in CREATE INDEX and ON CONFLICT.
-std::vector<ast::IndexKey> ParseIndexKeys(TokenStream& in);
+// (key [class] [ASC | DESC] [NULLS ...], ...), as in CREATE INDEX and ON CONFLICT.
+std::vector<ast::IndexKey> ParseIndexKeys(TokenStream& in,
+                                          std::vector<ast::Name>* operator_classes = nullptr);
 
 bool ParseNullsDistinct(TokenStream& in);  // An optional NULLS [NOT] DISTINCT.
 bool ParseCascade(TokenStream& in);        // An optional CASCADE or RESTRICT.

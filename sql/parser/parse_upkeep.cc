@@ -17,11 +17,8 @@ ast::Upkeep ParseRefresh(TokenStream& in) {
   return refresh;
 }
 
-// FULL promises that the files have shrunk when it returns. The others only tune work that is not
-// needed.
+// These only tune work that the store does by itself.
 void ParseOption(TokenStream& in, Kind kind) {
-  if (kind == Kind::kVacuum && !in.AtAny({"full false", "full off"}))
-    in.Refuse("full", "VACUUM FULL");
   const bool is_known = in.AtAny({"verbose", "skip_locked"}) ||
                         (kind == Kind::kVacuum &&
                          in.AtAny({"analyze", "analyse", "disable_page_skipping", "freeze", "full",
@@ -49,7 +46,7 @@ ast::Upkeep ParseOptionsAndSubjects(TokenStream& in, Kind kind) {
     } while (in.Accept(","));
     in.Expect(")");
   } else if (kind == Kind::kVacuum) {
-    in.Refuse("full", "VACUUM FULL");
+    in.Accept("full");
     in.Accept("freeze");
     in.Accept("verbose");
     in.AcceptAny({"analyze", "analyse"});

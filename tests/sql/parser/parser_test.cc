@@ -105,7 +105,6 @@ TEST(ParserTest, PointsAtWhatItRefuses) {
        "0A000@35 MATCH PARTIAL is not supported"},
       {"CREATE SEQUENCE s", "0A000@0 CREATE SEQUENCE is not supported"},
       {"CREATE SOURCE s (a date, WATERMARK FOR a AS a)", "0A000@25 WATERMARK is not supported"},
-      {"VACUUM FULL", "0A000@7 VACUUM FULL is not supported"},
   };
   for (const Example& example : kExamples) EXPECT_EQ(Outcome(example.sql), example.expected);
 }

@@ -1,0 +1,144 @@
+#include "sql/binder/storage_parameters.h"
+
+#include <absl/strings/numbers.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "sql/parser/spelling.h"
+#include "sql/types/scalar_text.h"
+#include "sql/types/sql_error.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::string_view kToastPrefix = "toast.";
+
+enum class Domain : uint8_t { kBoolean, kBooleanOrAuto, kInteger, kReal };
+
+struct KnownParameter {
+  std::string_view name;
+  Domain domain;
+  double least = 0;
+  double greatest = 0;
+};
+
+constexpr KnownParameter kTableParameters[] = {
+    {"autovacuum_analyze_scale_factor", Domain::kReal, 0, 100},
+    {"autovacuum_analyze_threshold", Domain::kInteger, 0, INT_MAX},
+    {"autovacuum_enabled", Domain::kBoolean},
+    {"autovacuum_freeze_max_age", Domain::kInteger, 100'000, 2e9},
+    {"autovacuum_freeze_min_age", Domain::kInteger, 0, 1e9},
+    {"autovacuum_freeze_table_age", Domain::kInteger, 0, 2e9},
+    {"autovacuum_multixact_freeze_max_age", Domain::kInteger, 10'000, 2e9},
+    {"autovacuum_multixact_freeze_min_age", Domain::kInteger, 0, 1e9},
+    {"autovacuum_multixact_freeze_table_age", Domain::kInteger, 0, 2e9},
+    {"autovacuum_vacuum_cost_delay", Domain::kReal, 0, 100},
+    {"autovacuum_vacuum_cost_limit", Domain::kInteger, 1, 10'000},
+    {"autovacuum_vacuum_insert_scale_factor", Domain::kReal, 0, 100},
+    {"autovacuum_vacuum_insert_threshold", Domain::kInteger, -1, INT_MAX},
+    {"autovacuum_vacuum_scale_factor", Domain::kReal, 0, 100},
+    {"autovacuum_vacuum_threshold", Domain::kInteger, 0, INT_MAX},
+    {"fillfactor", Domain::kInteger, 10, 100},
+    {"log_autovacuum_min_duration", Domain::kInteger, -1, INT_MAX},
+    {"parallel_workers", Domain::kInteger, 0, 1024},
+    {"toast_tuple_target", Domain::kInteger, 128, 8160},
+    {"user_catalog_table", Domain::kBoolean},
+    {"vacuum_index_cleanup", Domain::kBooleanOrAuto},
+    {"vacuum_truncate", Domain::kBoolean},
+};
+
+constexpr KnownParameter kIndexParameters[] = {
+    {"deduplicate_items", Domain::kBoolean},
+    {"fillfactor", Domain::kInteger, 10, 100},
+};
+
+SqlError Invalid(std::string message) {
+  return {SqlState::kInvalidParameterValue, std::move(message)};
+}
+
+SqlError InvalidValue(std::string_view kind, std::string_view name, std::string_view value) {
+  return Invalid(fmt::format("invalid value for {} option \"{}\": {}", kind, name, value));
+}
+
+bool ReadBoolean(std::string_view name, std::string_view value) {
+  try {
+    return ParseBool(value);
+  } catch (const SqlError&) {
+    throw InvalidValue("boolean", name, value);
+  }
+}
+
+void CheckValue(const KnownParameter& known, const std::string& value) {
+  if (known.domain == Domain::kBooleanOrAuto && FoldToLower(value) == "auto") return;
+  if (known.domain == Domain::kBoolean || known.domain == Domain::kBooleanOrAuto) {
+    ReadBoolean(known.name, value);
+    return;
+  }
+  const bool is_integer = known.domain == Domain::kInteger;
+  double number = 0;
+  if (!absl::SimpleAtod(value, &number) || std::isnan(number))
+    throw InvalidValue(is_integer ? "integer" : "floating point", known.name, value);
+  if (is_integer) number = std::rint(number);
+  if (number >= known.least && number <= known.greatest) return;
+  throw Invalid(fmt::format("value {} out of bounds for option \"{}\"", value, known.name))
+      .WithDetail(fmt::format(R"(Valid values are between "{0:.{2}f}" and "{1:.{2}f}".)",
+                              known.least, known.greatest, is_integer ? 0 : 6));
+}
+
+void CheckParameter(std::string_view name, const std::string& value, RelationKind kind) {
+  std::span<const KnownParameter> known = kIndexParameters;
+  if (kind != RelationKind::kIndex) {
+    known = kTableParameters;
+    if (name.starts_with(kToastPrefix)) name.remove_prefix(kToastPrefix.size());
+  }
+  if (const size_t dot = name.find('.'); dot != std::string_view::npos)
+    throw Invalid(fmt::format("unrecognized parameter namespace \"{}\"", name.substr(0, dot)));
+  const auto found = std::ranges::find(known, name, &KnownParameter::name);
+  if (found == known.end()) throw Invalid(fmt::format("unrecognized parameter \"{}\"", name));
+  CheckValue(*found, value);
+}
+
+void Reset(Relation& relation, const std::string& name) {
+  const std::string start = name + '=';
+  std::erase_if(relation.storage_parameters,
+                [&](const std::string& entry) { return entry.starts_with(start); });
+}
+
+}  // namespace
+
+void SetStorageParameters(Relation& relation, std::span<const ast::Option> options) {
+  std::set<std::string_view> seen;
+  for (const auto& [written, value] : options) {
+    const std::string& name = written.text;
+    if (!seen.insert(name).second)
+      throw Invalid(fmt::format("parameter \"{}\" specified more than once", name));
+    if (name == "oids" && relation.kind == RelationKind::kTable) {
+      if (!ReadBoolean(name, value)) continue;
+      throw SqlError(SqlState::kFeatureNotSupported, "tables declared WITH OIDS are not supported");
+    }
+    CheckParameter(name, value, relation.kind);
+    if (name.starts_with(kToastPrefix)) continue;  // PostgreSQL shows it on another relation.
+    Reset(relation, name);
+    relation.storage_parameters.push_back(fmt::format("{}={}", name, value));
+  }
+}
+
+void AlterStorage(Relation& relation, const ast::AlterStorage& change) {
+  if (change.unlogged && (relation.kind != RelationKind::kTable || relation.temporary)) {
+    throw SqlError(
+        relation.temporary ? SqlState::kInvalidTableDefinition : SqlState::kWrongObjectType,
+        fmt::format("cannot change logged status of {} \"{}\"{}", KindName(relation.kind),
+                    relation.name, relation.temporary ? " because it is temporary" : ""));
+  }
+  relation.unlogged = change.unlogged.value_or(relation.unlogged);
+  SetStorageParameters(relation, change.set);
+  for (const ast::Option& option : change.reset) Reset(relation, option.name.text);
+}
+
+}  // namespace freshet

@@ -1,0 +1,214 @@
+"""Changes of types, primary keys and storage, beside PostgreSQL."""
+
+import subprocess
+
+import psycopg
+import pytest
+
+CATALOG = """
+SELECT attrelid::regclass::text, attnum::text, attname::text, attnotnull::text,
+       format_type(atttypid, atttypmod) || coalesce(pg_get_expr(adbin, adrelid), '')
+FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+     LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+WHERE relnamespace = 'public'::regnamespace AND relkind = 'r' AND attnum > 0 AND NOT attisdropped
+UNION ALL
+SELECT conrelid::regclass::text, conname, pg_get_constraintdef(oid), '',
+       coalesce(obj_description(oid, 'pg_constraint'), '')
+FROM pg_constraint WHERE connamespace = 'public'::regnamespace
+UNION ALL
+SELECT relname, relpersistence::text, coalesce(reloptions::text, ''),
+       coalesce(pg_get_indexdef(oid), ''), coalesce(obj_description(oid, 'pg_class'), '')
+FROM pg_class WHERE relnamespace = 'public'::regnamespace
+"""
+
+STORIES = {
+    "types": """
+        CREATE TABLE t (id int PRIMARY KEY, a int DEFAULT 7 CHECK (a > 0), b varchar(5) DEFAULT 'x')
+        CREATE UNIQUE INDEX by_a ON t ((a + 1) DESC) INCLUDE (b) WHERE a < 50
+        CREATE INDEX by_b ON t (b varchar_pattern_ops)
+        COMMENT ON INDEX by_a IS 'index'; COMMENT ON CONSTRAINT t_a_check ON t IS 'check'
+        INSERT INTO t VALUES (1, 10, 'one'), (2, 20, '22'), (3, NULL, NULL)
+        ALTER TABLE t ADD c varchar(3) DEFAULT 'new', ADD d numeric(4, 1) DEFAULT 1.26
+        ALTER TABLE t ALTER b TYPE text COLLATE "C", ALTER c TYPE text, ALTER d TYPE numeric(9, 1)
+        SELECT * FROM t WHERE b = 'one'
+        ALTER TABLE t ALTER a TYPE bigint, ALTER COLUMN id SET DATA TYPE numeric(5, 2)
+        SELECT * FROM t WHERE id = 2
+        ALTER TABLE t ALTER a TYPE int USING 1
+        ALTER TABLE t ALTER a TYPE int USING -a
+        ALTER TABLE t ALTER id TYPE int USING 1
+        ALTER TABLE t ALTER id TYPE int USING NULL
+        ALTER TABLE t ALTER a TYPE text
+        ALTER TABLE t ALTER a TYPE date
+        ALTER TABLE t ALTER a TYPE date USING a + 1
+        ALTER TABLE t ALTER a TYPE int USING sum(a)
+        ALTER TABLE t ALTER a TYPE int COLLATE "C"
+        ALTER TABLE t ALTER b TYPE varchar(2)
+        ALTER TABLE t ALTER c TYPE int USING length(c)
+        ALTER TABLE t ALTER c TYPE int USING length(c) + id, ALTER c DROP DEFAULT
+        ALTER TABLE t ALTER b TYPE int USING length(b), ALTER b DROP DEFAULT
+        ALTER TABLE t ALTER d TYPE numeric(3), ALTER b TYPE varchar(2) USING b::varchar(2)
+        ALTER TABLE t ALTER nothing TYPE int
+        INSERT INTO t (id) VALUES (4)
+        INSERT INTO t (id) VALUES (5)
+        ALTER TABLE t ADD g bigint GENERATED ALWAYS AS (a * 2) STORED
+        ALTER TABLE t ALTER a TYPE int
+        ALTER TABLE t ALTER g TYPE numeric(6, 2)
+    """,
+    "transactions": """
+        CREATE TABLE t (id int PRIMARY KEY, a int UNIQUE)
+        INSERT INTO t VALUES (1, 1), (2, 2)
+        BEGIN; DELETE FROM t WHERE id = 1; ALTER TABLE t ALTER a TYPE text; ROLLBACK
+        BEGIN; INSERT INTO t VALUES (3, 3); SAVEPOINT s; ALTER TABLE t ALTER a TYPE text
+        UPDATE t SET a = a || 'x'
+        SELECT * FROM t WHERE a = '3x'
+        ROLLBACK TO s; ALTER TABLE t ALTER a TYPE bigint; ALTER TABLE t ALTER id TYPE text; COMMIT
+        BEGIN; CREATE TABLE u (a int UNIQUE, b varchar(2)); INSERT INTO u VALUES (1, 'a')
+        ALTER TABLE u ALTER b TYPE text; INSERT INTO u VALUES (2, 'long')
+        CREATE VIEW v AS SELECT b FROM u; ALTER TABLE u ADD PRIMARY KEY (b); COMMIT
+        SELECT * FROM v
+    """,
+    "keys": """
+        CREATE TABLE t (a int, b int, c text UNIQUE)
+        CREATE INDEX ON t (b)
+        INSERT INTO t VALUES (1, 1, 'a'), (2, 1, 'b'), (3, 2, NULL)
+        ALTER TABLE t ADD PRIMARY KEY (b)
+        ALTER TABLE t ADD PRIMARY KEY (c)
+        ALTER TABLE t ADD PRIMARY KEY (a) WITH (fillfactor = 5)
+        ALTER TABLE t ADD PRIMARY KEY (a)
+        ALTER TABLE t ADD PRIMARY KEY (b)
+        INSERT INTO t VALUES (1, 9)
+        ALTER TABLE t DROP CONSTRAINT t_pkey, ADD CONSTRAINT two PRIMARY KEY (b, a)
+        ALTER TABLE t DROP CONSTRAINT two, ADD PRIMARY KEY (b, a)
+        ALTER TABLE t DROP CONSTRAINT t_pkey
+        INSERT INTO t VALUES (1, 1), (1, 1)
+        UPDATE t SET a = 4 WHERE b = 1 AND c IS NULL
+        DELETE FROM t WHERE a = 4
+        ALTER TABLE t ADD id serial PRIMARY KEY
+        INSERT INTO t VALUES (5, 5)
+        SELECT id FROM t
+        ALTER TABLE t DROP id
+        CREATE UNIQUE INDEX one ON t (a); CREATE UNIQUE INDEX other ON t (b, a)
+        ALTER TABLE t ADD PRIMARY KEY USING INDEX t_b_idx
+        ALTER TABLE t ADD PRIMARY KEY USING INDEX one, ADD CONSTRAINT u UNIQUE USING INDEX other
+        CREATE TABLE u (id int PRIMARY KEY, a int UNIQUE); INSERT INTO u VALUES (1, 1)
+        ALTER TABLE u DROP id
+        INSERT INTO u VALUES (1)
+    """,
+    "numbered": """
+        CREATE TABLE t (id serial PRIMARY KEY, n int GENERATED BY DEFAULT AS IDENTITY, a int)
+        INSERT INTO t (a) VALUES (1), (2)
+        ALTER TABLE t ALTER id TYPE bigint, ALTER n TYPE bigint
+        INSERT INTO t (a) VALUES (3)
+        ALTER TABLE t ALTER n TYPE text
+        ALTER TABLE t ALTER id TYPE text
+        INSERT INTO t (a) VALUES (4)
+        SELECT sequencename, data_type::text, max_value FROM pg_sequences
+        SELECT pg_get_serial_sequence('t', 'id')
+        CREATE TABLE u (id serial); ALTER TABLE u ADD PRIMARY KEY (id); DROP TABLE u
+    """,
+    "foreign keys": """
+        CREATE TABLE t (id int PRIMARY KEY, code varchar(3) UNIQUE, up int REFERENCES t)
+        CREATE TABLE u (t int REFERENCES t DEFERRABLE, code text REFERENCES t (code))
+        INSERT INTO t VALUES (1, 'a', NULL), (2, 'b', 1); INSERT INTO u VALUES (2, 'b')
+        ALTER TABLE t ALTER code TYPE varchar(9)
+        ALTER TABLE t ALTER id TYPE bigint
+        ALTER TABLE t ALTER id TYPE int USING id * 10
+        ALTER TABLE t ALTER id TYPE text
+        ALTER TABLE u ALTER t TYPE bigint USING t + 5
+        ALTER TABLE u ALTER t TYPE bigint
+        DELETE FROM t WHERE id = 2
+        UPDATE t SET code = 'c' WHERE id = 2
+        INSERT INTO u VALUES (9, NULL)
+        BEGIN; SET CONSTRAINTS ALL DEFERRED; INSERT INTO u VALUES (9); ALTER TABLE u ALTER t TYPE int
+        ROLLBACK
+        ALTER TABLE t DROP CONSTRAINT t_pkey
+        ALTER TABLE t DROP CONSTRAINT t_pkey CASCADE
+        INSERT INTO u VALUES (9, NULL)
+        INSERT INTO u VALUES (9, 'z')
+    """,
+    "views": """
+        CREATE TABLE t (id int, a int, b varchar(3))
+        INSERT INTO t VALUES (1, 1, 'a'), (2, 2, 'b')
+        CREATE VIEW v AS SELECT id, a FROM t; CREATE VIEW w AS SELECT a + 1 AS a FROM v
+        ALTER TABLE t ALTER a TYPE bigint
+        ALTER TABLE t ALTER b TYPE int USING length(b)
+        ALTER TABLE t ADD PRIMARY KEY (id)
+        INSERT INTO t VALUES (3, 3, 3)
+        SELECT * FROM v JOIN w USING (a) WHERE id = 3
+        ALTER TABLE t DROP CONSTRAINT t_pkey
+        ALTER TABLE t ALTER a TYPE bigint
+        SELECT * FROM w
+        DROP TABLE t
+    """,
+    "storage": """
+        CREATE UNLOGGED TABLE t (a int, b text COLLATE "default", c char(2)) WITH (fillfactor = 70)
+        CREATE TABLE u WITH (autovacuum_enabled, toast.vacuum_truncate = off) AS SELECT 1 AS a
+        CREATE TABLE x (a int) WITH (fillfactor = 5)
+        CREATE TABLE x (a int) WITH (fillfactor = 'full')
+        CREATE TABLE x (a int) WITH (speed = 1)
+        CREATE TABLE x (a int) WITH (oids = true)
+        CREATE TABLE x (a int) WITH (oids = false)
+        CREATE INDEX i ON t (a int4_ops DESC, b text_pattern_ops, c bpchar_pattern_ops)
+        CREATE INDEX j ON t (b) WITH (fillfactor = 50, deduplicate_items = off) WHERE a > 0
+        CREATE INDEX ON t (a text_pattern_ops)
+        CREATE INDEX ON t (a no_ops)
+        CREATE INDEX ON t (a) WITH (autovacuum_enabled)
+        ALTER TABLE t SET (autovacuum_vacuum_scale_factor = 0.1, fillfactor = 80), SET LOGGED
+        ALTER TABLE t RESET (autovacuum_vacuum_scale_factor)
+        ALTER TABLE x SET UNLOGGED
+        ALTER INDEX i SET (fillfactor = 60)
+        VACUUM FULL ANALYZE t
+        VACUUM (FULL, ANALYZE, SKIP_LOCKED) t (a), u
+    """,
+}
+
+
+def result(connection, statement):
+    try:
+        cursor = connection.execute(statement)
+    except psycopg.Error as error:
+        return error.sqlstate
+    return sorted(cursor.fetchall(), key=repr) if cursor.description else None
+
+
+@pytest.mark.parametrize("story", STORIES)
+def test_each_step_matches_and_the_end_survives_a_crash(freshet, postgres, story):
+    checks = [CATALOG, "SELECT * FROM t", "SELECT * FROM u", "SELECT * FROM w"]
+    with postgres.connect() as theirs:
+        with freshet.connect() as ours:
+            for statement in STORIES[story].strip().splitlines():
+                assert result(ours, statement) == result(theirs, statement), statement
+                assert result(ours, CATALOG) == result(theirs, CATALOG), statement
+        freshet.crash()
+        with freshet.connect() as ours:
+            for query in checks:
+                assert result(ours, query) == result(theirs, query), query
+
+
+def test_a_materialized_view_allows_only_what_rewrites_nothing(freshet):
+    freshet.run(
+        "CREATE TABLE t (a int, b varchar(2), c int)",
+        "CREATE MATERIALIZED VIEW m AS SELECT sum(a) FROM t",
+        "ALTER TABLE t ALTER b TYPE text",
+        "INSERT INTO t VALUES (4, 'longer', 1)",
+    )
+    for action in "ALTER a TYPE int", "ALTER c TYPE bigint", "ADD PRIMARY KEY (c)":
+        with pytest.raises(psycopg.errors.FeatureNotSupported):
+            freshet.run(f"ALTER TABLE t {action}")
+    assert freshet.value("SELECT * FROM m") == 4
+
+
+def test_a_rewrite_keeps_rows_that_its_snapshot_lacks(either):
+    either.run("CREATE TABLE t (a int)")
+    with either.connect() as other:
+        other.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        either.run("INSERT INTO t VALUES (1)")
+        other.execute("ALTER TABLE t ALTER a TYPE text; COMMIT")
+    assert either.rows("SELECT * FROM t") == [("1",)]
+
+
+def test_pgbench_makes_its_tables_and_runs(freshet):
+    with freshet.connect() as connection:
+        for flags in ["-i"], ["-t", "20"]:
+            subprocess.run(["pgbench", *flags, connection.info.dsn], check=True)
+    assert freshet.value("SELECT count(*) FROM pgbench_history") == 20

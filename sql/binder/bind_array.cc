@@ -130,6 +130,10 @@ Expr BindSubscript(const ast::Expr& expr, const ExprSite& site) {
   for (Subscripts rest = chain; !rest.empty(); rest = rest.subspan(1)) {
     const Type type = container.type();
     if (type.id == TypeId::kArray) return SubscriptArray(std::move(container.expr), rest, site);
+    if (type.id == TypeId::kName && rest.size() == 1 && !ShapeOf(rest.front()).is_slice) {
+      return MakeCall("_pg_name_byte", std::move(container.expr),
+                      BindIndex(rest.front()->args[1], site));
+    }
     if (type.id != TypeId::kMap && type.id != TypeId::kJsonb) {
       throw SqlError(SqlState::kDatatypeMismatch,
                      fmt::format("cannot subscript type {} because it does not support "

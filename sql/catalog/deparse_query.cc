@@ -11,6 +11,17 @@
 namespace freshet {
 namespace {
 
+bool HasWord(std::string_view text, std::string_view word) {
+  const auto is_in_word = [text](size_t place) {
+    return place < text.size() && (absl::ascii_isalpha(text[place]) || text[place] == '_');
+  };
+  if (word.empty()) return false;
+  for (size_t at = text.find(word); at != text.npos; at = text.find(word, at + 1)) {
+    if ((at == 0 || !is_in_word(at - 1)) && !is_in_word(at + word.size())) return true;
+  }
+  return false;
+}
+
 // Whether a column that was added or renamed since could change what the text means. It errs on the
 // side of yes.
 bool ColumnsMatter(std::string_view sql, const Mention& mention, const Relation& relation) {
@@ -24,9 +35,10 @@ bool ColumnsMatter(std::string_view sql, const Mention& mention, const Relation&
     if (text.empty())
       text = absl::StrReplaceAll(absl::AsciiStrToLower(std::string(sql)), {{"(*)", ""}});
     const auto has = [&text](std::string_view word) {
-      return !word.empty() && absl::StrContains(text, absl::AsciiStrToLower(std::string(word)));
+      return HasWord(text, absl::AsciiStrToLower(std::string(word)));
     };
-    if (has("*") || has("natural") || has("\"\"") || has(column.name) || has(then)) return true;
+    if (absl::StrContains(text, "*") || absl::StrContains(text, "\"\"")) return true;
+    if (has("natural") || has(column.name) || has(then)) return true;
   }
   return false;
 }

@@ -229,6 +229,28 @@ SetOf<Record> Keywords(Arena& arena, Cells& rows, Cells& fields) {
   return MakeArray(rows, arena);
 }
 
+// Each "name=value" of a column like reloptions, in two.
+SetOf<Record> OptionRows(Array options, Arena& arena, Cells& rows, Cells& fields) {
+  for (size_t i = 0; i < options.size(); ++i) {
+    const MaybeText option = options.elements()[i];
+    if (!option)
+      throw SqlError(SqlState::kNullValueNotAllowed,
+                     "null array element not allowed in this context");
+    const size_t equals = option->find('=');
+    fields.Add(option->substr(0, equals));
+    fields.Add(equals == Text::npos ? MaybeText() : option->substr(equals + 1));
+    rows.AddValue(MakeRecord(fields, arena));
+  }
+  return MakeArray(rows, arena);
+}
+
+// name[place]. In PostgreSQL a name is an array of 64 bytes, from 0, that is padded with zeros.
+std::optional<ByteChar> NameByte(SqlName name, int32_t place) noexcept {
+  constexpr int32_t kNameBytes = 64;
+  if (place < 0 || place >= kNameBytes) return std::nullopt;
+  return ByteChar{name.bytes.substr(std::min(static_cast<size_t>(place), name.bytes.size()), 1)};
+}
+
 void RegisterDefinitions(FunctionRegistry& registry) {
   registry.Add<FormatType>("format_type", kStable);
   registry.Add<Expression>("pg_get_expr", kStable).Defaults({"false"});
@@ -299,6 +321,10 @@ void RegisterCatalogFunctions(FunctionRegistry& registry) {
                                    {"catdesc", TypeId::kText},
                                    {"baredesc", TypeId::kText}});
   registry.AddAs<Keywords>("pg_get_keywords", {}, ArrayType(keyword)).WithVolatility(kStable);
+  const Type option = RecordType({{"option_name", TypeId::kText}, {"option_value", TypeId::kText}});
+  registry.AddAs<OptionRows>("pg_options_to_table", {ArrayType(TypeId::kText)}, ArrayType(option))
+      .WithVolatility(kStable);
+  registry.Add<NameByte>("_pg_name_byte");
 }
 
 }  // namespace freshet

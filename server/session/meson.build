@@ -32,6 +32,7 @@ session_dep = declare_dependency(
       'cursor.cc',
       'ddl.cc',
       'dml.cc',
+      'do_block.cc',
       'fetch.cc',
       'foreign_key_ddl.cc',
       'foreign_keys.cc',

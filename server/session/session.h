@@ -63,6 +63,8 @@ class Session {
 
   void Discard(ast::Discard what);
 
+  void Attempt(const std::function<void()>& work) { block_.Attempt(work); }
+
   // Commits, unless a block is open.
   void FinishImplicit();
 

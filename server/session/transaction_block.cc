@@ -131,6 +131,19 @@ void TransactionBlock::RollBackTo(std::string_view name) {
   status_ = Status::kInBlock;
 }
 
+// No savepoint of a client's has an empty name.
+void TransactionBlock::Attempt(const std::function<void()>& work) {
+  DefineSavepoint("");
+  try {
+    work();
+  } catch (...) {
+    GoBackTo(savepoints_.back());
+    Release("");
+    throw;
+  }
+  Release("");
+}
+
 size_t TransactionBlock::FindSavepoint(std::string_view name) const {
   for (size_t index = savepoints_.size(); index-- > 0;) {
     if (savepoints_[index].name == name) return index;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -50,6 +51,9 @@ class TransactionBlock {
   void DefineSavepoint(std::string name);
   void Release(std::string_view name);
   void RollBackTo(std::string_view name);
+
+  // Takes back all that `work` did if it throws, and throws on. It needs no open block.
+  void Attempt(const std::function<void()>& work);
 
  private:
   struct Savepoint {

@@ -14,6 +14,7 @@ parser_dep = declare_dependency(
       'parse_ddl.cc',
       'parse_describing.cc',
       'parse_dml.cc',
+      'parse_do.cc',
       'parse_expr.cc',
       'parse_foreign_key.cc',
       'parse_from.cc',

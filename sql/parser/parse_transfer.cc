@@ -9,6 +9,7 @@
 
 #include "sql/parser/errors.h"
 #include "sql/parser/parse_dml.h"
+#include "sql/parser/parse_do.h"
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
@@ -217,6 +218,7 @@ std::optional<ast::PortalCommand> ParsePortalCommand(TokenStream& in) {
   if (in.Accept("close")) return ast::CloseCursor{ParseName(in).text};
   if (in.Accept("prepare")) return ParsePrepare(in);
   if (in.Accept("execute")) return ParseExecute(in);
+  if (in.Accept("do")) return ParseDo(in);
   if (in.Accept("discard")) return ParseDiscard(in);
   if (!in.Accept("unlisten")) return std::nullopt;
   if (!in.Accept("*")) ParseName(in);

@@ -140,6 +140,17 @@ STORIES = {
         SELECT * FROM w
         DROP TABLE t
     """,
+    "blocks": """
+        DO $$ BEGIN CREATE TABLE t (a int UNIQUE); INSERT INTO t VALUES (1); END $$
+        DO 'BEGIN CREATE TABLE t (); EXCEPTION WHEN duplicate_table THEN NULL; END' LANGUAGE plpgsql
+        DO 'BEGIN DELETE FROM t; DROP TABLE u; EXCEPTION WHEN duplicate_table THEN NULL; END'
+        DO 'BEGIN DELETE FROM t; DROP TABLE u; EXCEPTION WHEN others THEN UPDATE t SET a = a + 1; END'
+        BEGIN; INSERT INTO t VALUES (3); SAVEPOINT s
+        DO 'BEGIN UPDATE t SET a = 5; EXCEPTION WHEN check_violation OR unique_violation THEN END'
+        DO 'BEGIN DELETE FROM t RETURNING a; END'
+        ROLLBACK TO s; COMMIT
+        DO 'BEGIN DELETE FROM t END'
+    """,
     "storage": """
         CREATE UNLOGGED TABLE t (a int, b text COLLATE "default", c char(2)) WITH (fillfactor = 70)
         CREATE TABLE u WITH (autovacuum_enabled, toast.vacuum_truncate = off) AS SELECT 1 AS a

@@ -76,6 +76,14 @@ struct Coordinator::Impl {
     }
   }
 
+  // If this fails, the next start skips some values of sequences, as after a crash.
+  void StoreExactPositions() {
+    if (!engine.sequences().ReleaseReserves()) return;
+    inbox.Add(CommitRequest{}, [](const std::exception_ptr& /*failure*/) {});
+    RunEpoch(/*may_wait=*/false);
+    publisher.WaitUntilIdle();
+  }
+
   void FailAll(const std::exception_ptr& failure) {
     for (const Answer& answer : engine.TakeUnanswered()) answer.done(failure);
     const Requests requests = inbox.Take();
@@ -99,6 +107,7 @@ Coordinator::~Coordinator() {
   impl_->publisher.WaitUntilIdle();
   impl_->FailAll(
       std::make_exception_ptr(SqlError(SqlState::kAdminShutdown, "the server is shutting down")));
+  impl_->StoreExactPositions();
 }
 
 void Coordinator::Start() {
@@ -116,9 +125,7 @@ RelationId Coordinator::NewRelationId() { return impl_->engine.NewRelationId(); 
 
 int64_t Coordinator::NewRowIds(size_t count) { return impl_->engine.NewRowIds(count); }
 
-uint64_t Coordinator::Draw(RelationId sequence, size_t count) {
-  return impl_->engine.sequences().Draw(sequence, count);
-}
+SequenceCounters& Coordinator::sequences() { return impl_->engine.sequences(); }
 
 void Coordinator::Submit(CommitRequest request, Completion done) {
   impl_->inbox.Add(std::move(request), std::move(done));

@@ -25,6 +25,7 @@ struct Machinery {
 };
 
 struct Readings;
+class SequenceCounters;
 
 // Thread-safe, and no call waits for the loop.
 class Coordinator {
@@ -47,14 +48,13 @@ class Coordinator {
   RelationId NewRelationId();
   int64_t NewRowIds(size_t count);  // The first of `count` that were never used.
 
-  // Takes `count` values of a sequence, and returns how many were taken before them.
-  uint64_t Draw(RelationId sequence, size_t count);
+  SequenceCounters& sequences();
 
   void Submit(CommitRequest request, Completion done);
   void Submit(StartRequest request, Completion done);
   void Submit(FlushRequest request, Completion done);
 
-  // Removes a job or a sequence that will not be committed, with all its state.
+  // Removes a job or a sequence's counter that will not be committed, with all its state.
   void Abandon(RelationId id);
 
  private:

@@ -6,11 +6,13 @@
 #include <set>
 #include <utility>
 
+#include "server/coordinator/older_sequences.h"
 #include "server/coordinator/records.h"
 #include "server/coordinator/stored_catalog.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/part_oids.h"
+#include "sql/catalog/sequences.h"
 #include "sql/catalog/shared_dependencies.h"
 #include "sql/catalog/temporary.h"
 #include "storage/runtime/varint.h"
@@ -62,7 +64,7 @@ void Engine::Recover() {
 
   auto catalog = std::make_shared<Catalog>();
   std::set<RelationPtr, DependencyOrder> relations = ReadDefinitions(store, *catalog);
-  // Their sessions are gone. Their jobs and counts go below, with all that the catalog lacks.
+  // Their sessions are gone. Their jobs and counters go below, with all that the catalog lacks.
   std::erase_if(relations, [&](const RelationPtr& relation) {
     if (!relation->temporary) return false;
     StageRecordRemoval(store, kCatalogKeyspace, relation->id);
@@ -81,6 +83,8 @@ void Engine::Recover() {
     // The first epoch then trims a log that was kept for a job that is gone.
     if (HasStoredRows(*relation)) upstreams_.Log(relation->id);
   }
+  if (UpgradeOlderSequences(*catalog, store, [this] { return NewRelationId(); }))
+    must_commit_ = true;
   catalog_ = std::move(catalog);
   sequences_.Recover(*catalog_);
 
@@ -200,6 +204,7 @@ Engine::Validated Engine::Validate(const CommitRequest& request) const {
   }
   Validated validated{.catalog = changed ? changed : catalog_};
   CheckForeignKeys(*validated.catalog, request.catalog_changes);
+  CheckUsedSequencesExist(*catalog_, *validated.catalog, request.catalog_changes);
   CheckSharedDependencies(*catalog_, *validated.catalog, request.catalog_changes);
 
   for (const CatalogChange& change : request.catalog_changes) {
@@ -250,11 +255,11 @@ void Engine::Apply(const CommitRequest& request, Validated validated) {
 
 void Engine::Alter(const Relation& before, const Relation& after) {
   if (const auto job = jobs_.find(after.id); job != jobs_.end()) job->second->Rename(after.name);
-  for (const RelationId sequence : SequencesOnlyIn(before, &after)) sequences_.Forget(sequence);
+  if (const auto counter = CounterOnlyIn(before, &after)) sequences_.Forget(*counter);
 }
 
 void Engine::Drop(const Relation& relation) {
-  for (const RelationId sequence : SequencesOnlyIn(relation, nullptr)) sequences_.Forget(sequence);
+  if (const auto counter = CounterOnlyIn(relation, nullptr)) sequences_.Forget(*counter);
   StageDefinitionRemoval(machinery_.store, relation.id);
   RemoveReadersOf(relation.id, relation.name);
   if (RunsAsJob(relation))

@@ -13,7 +13,7 @@
 #include "server/coordinator/inbox.h"
 #include "server/coordinator/job.h"
 #include "server/coordinator/publisher.h"
-#include "server/coordinator/sequence_counts.h"
+#include "server/coordinator/sequence_counters.h"
 #include "server/coordinator/upstreams.h"
 
 namespace freshet {
@@ -26,7 +26,7 @@ class Engine {
   // Thread-safe. The next commit records them, so no id that was stored is given again.
   RelationId NewRelationId() { return RelationId{next_relation_id_++}; }
   int64_t NewRowIds(size_t count) { return next_row_id_.fetch_add(static_cast<int64_t>(count)); }
-  SequenceCounts& sequences() { return sequences_; }
+  SequenceCounters& sequences() { return sequences_; }
 
   const Meters& meters() const { return meters_; }
 
@@ -71,7 +71,7 @@ class Engine {
   uint64_t epoch_ = 1;
   std::atomic<uint32_t> next_relation_id_ = static_cast<uint32_t>(kFirstUserRelation);
   std::atomic<int64_t> next_row_id_ = 1;
-  SequenceCounts sequences_;
+  SequenceCounters sequences_;
   Meters meters_;
   CatalogPtr catalog_;
   ChangeTimes change_times_;

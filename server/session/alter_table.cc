@@ -17,6 +17,7 @@
 #include "server/session/new_rows.h"
 #include "server/session/reading.h"
 #include "server/session/rewrite_table.h"
+#include "server/session/sequence_ddl.h"
 #include "server/session/set_schema.h"
 #include "server/session/statement_environment.h"
 #include "server/session/table_locks.h"
@@ -159,21 +160,12 @@ RelationPtr Redefine(const RelationPtr& before, Relation after, const StatementC
   StatementEnvironment environment(context);
   const EvalContext now = environment.eval();
   for (Expr& value : after.layout.added) value = MakeConstant(EvaluateConstant(value, now));
-  NumberSequences(after, context);
+  ProvideCounter(after, context);
   if (after.kind == RelationKind::kTable) UpdateDependencies(after, *context.transaction.catalog());
   CarryConstraintComments(*before, after);
   auto redefined = std::make_shared<const Relation>(std::move(after));
   context.transaction.Replace(before, redefined);
   return redefined;
-}
-
-void RestartSequences(const RelationPtr& table, const StatementContext& context) {
-  if (SequencesOnlyIn(*table, nullptr).empty()) return;
-  Relation restarted = *table;
-  for (ColumnDefinition& column : restarted.columns) {
-    if (column.sequence) column.sequence->id = {};
-  }
-  Redefine(table, std::move(restarted), context);
 }
 
 void DropIndexOf(Relation& table, RelationId id, const BoundAlter& alter,
@@ -229,6 +221,7 @@ bool RenameSchema(const RelationPtr& schema, const Relation& renamed,
 
 bool AlterRelation(const BoundAlter& alter, const StatementContext& context) {
   if (alter.before && !LockExclusively(*alter.before, context)) return false;
+  if (!LockSequences(alter, context)) return false;
   for (const std::string& notice : alter.notices) context.output.Notice(notice);
   if (!alter.before) return true;
   if (alter.kind == RelationKind::kSchema) return RenameSchema(alter.before, alter.after, context);
@@ -247,7 +240,11 @@ bool AlterRelation(const BoundAlter& alter, const StatementContext& context) {
     const bool cascade = std::ranges::count(alter.cascading_keys, old_id) > 0;
     DropForeignKeysToPrimaryKey(after, alter.before->key_name, cascade, context);
   }
-  RelationPtr relation = ChangeTable(alter, std::move(after), context);
+  DefineColumnSequences(after, alter.sequences, context);
+  const RelationId new_id = ChangeTable(alter, std::move(after), context)->id;
+  DropColumnSequences(alter, context);
+  if (new_id != old_id) PassOnOwnedSequences(old_id, new_id, context);
+  RelationPtr relation = context.transaction.catalog()->Find(new_id);
   for (const Relation& index : alter.new_indexes) BuildIndex(index, *relation, context);
   if (relation->id != old_id || !alter.retyped_columns.empty()) {
     RenewForeignKeys(old_id, relation->id, ConvertedColumns(alter), context);
@@ -267,11 +264,12 @@ bool AlterRelation(const BoundAlter& alter, const StatementContext& context) {
 bool TruncateTables(const BoundTruncate& truncate, const StatementContext& context) {
   for (const RelationPtr& table : truncate.tables) {
     if (!LockExclusively(*table, context)) return false;
+    if (truncate.restart_identity && !LockOwnedSequences(*table, context)) return false;
   }
   for (const std::string& notice : truncate.notices) context.output.Notice(notice);
   for (const RelationPtr& table : truncate.tables) {
     DeleteAllRows(*table, context);
-    if (truncate.restart_identity) RestartSequences(table, context);
+    if (truncate.restart_identity) RestartOwnedSequences(*table, context);
   }
   return true;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "server/coordinator/coordinator.h"
+#include "server/session/sequence_values.h"
 #include "sql/catalog/privileges.h"
 #include "sql/types/sql_error.h"
 #include "sql/types/zone_list.h"
@@ -33,6 +34,10 @@ void AddSequenceRows(SystemRows& rows, const StatementContext& context) {
         .Set("increment_by", sequence.increment)
         .Set("cycle", sequence.cycles)
         .Set("cache_size", sequence.cache);
+    if (!HasPrivilege(catalog, viewpoint.role, *relation, privilege::kSelect | privilege::kUsage))
+      continue;
+    if (const SequencePosition position = PositionOf(*relation, context); position.is_called)
+      rows.Set("last_value", position.value);
   }
 }
 

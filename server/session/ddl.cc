@@ -12,9 +12,11 @@
 #include "server/session/build_index.h"
 #include "server/session/foreign_key_ddl.h"
 #include "server/session/job_control.h"
+#include "server/session/sequence_ddl.h"
 #include "sql/catalog/acl.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/part_oids.h"
+#include "sql/catalog/sequences.h"
 
 namespace freshet {
 namespace {
@@ -41,6 +43,8 @@ class Removal {
 
  private:
   bool Has(RelationId id) const { return causes_.contains(catalog_->Find(id)); }
+  void AddReaders();
+  void AddOwnedSequences();
   void RefuseToDropColumns() const;
   void NoticeCascade() const;
   SqlError StillNeeded(std::string_view subject) const;
@@ -51,6 +55,21 @@ class Removal {
 };
 
 void Removal::AddDependents() {
+  AddReaders();
+  AddOwnedSequences();
+}
+
+// They go without saying, but the views that read them do not.
+void Removal::AddOwnedSequences() {
+  const size_t before = causes_.size();
+  for (const auto& [id, relation] : catalog_->relations()) {
+    const bool is_owned = catalog_->Find(relation->sequence.table) != nullptr;
+    if (is_owned && Has(relation->sequence.table)) causes_[relation].clear();
+  }
+  if (causes_.size() > before) AddReaders();
+}
+
+void Removal::AddReaders() {
   for (const auto& [relation, unused] : decltype(causes_)(causes_)) {
     std::vector<RelationPtr> dependents = catalog_->Dependents(relation->id);
     std::ranges::reverse(dependents);
@@ -71,9 +90,11 @@ void Removal::Run(std::string_view subject, bool cascade) const {
     RefuseToDropColumns();
     NoticeCascade();
   }
-  for (const auto& [relation, cause] : causes_)
-    DropForeignKeysTo(
-        *relation, cascade, [this](RelationId id) { return Has(id); }, context_);
+  const auto is_dropped = [this](RelationId id) { return Has(id); };
+  for (const auto& [relation, cause] : causes_) {
+    DropForeignKeysTo(*relation, cascade, is_dropped, context_);
+    DropDefaultsUsing(*relation, cascade, is_dropped, context_);
+  }
   for (auto last = causes_.rbegin(); last != causes_.rend(); ++last)
     context_.transaction.Remove(last->first->id);
 }
@@ -161,7 +182,8 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
   const auto relation = std::make_shared<Relation>(create.relation);
   relation->id = context.services.coordinator.NewRelationId();
   std::vector<ForeignKey> foreign_keys = TakeNewForeignKeys(*relation);
-  NumberSequences(*relation, context);
+  ProvideCounter(*relation, context);
+  DefineColumnSequences(*relation, create.sequences, context);
   UpdateDependencies(*relation, *context.view.catalog);
   if (relation->kind == RelationKind::kType) GiveOids(*relation, context);
   NumberParts(*relation, [&context] { return context.services.coordinator.NewRelationId(); });
@@ -197,13 +219,6 @@ void DropDependents(std::string_view subject, std::span<const RelationPtr> reade
   for (const RelationPtr& reader : readers) removal.Add(reader, subject);
   removal.AddDependents();
   removal.Run(subject, cascade);
-}
-
-void NumberSequences(Relation& table, const StatementContext& context) {
-  for (ColumnDefinition& column : table.columns) {
-    if (column.sequence && column.sequence->id == RelationId{})
-      column.sequence->id = context.services.coordinator.NewRelationId();
-  }
 }
 
 }  // namespace freshet

@@ -19,7 +19,4 @@ void DropRelations(const BoundDrop& drop, const StatementContext& context);
 void DropDependents(std::string_view subject, std::span<const RelationPtr> readers, bool cascade,
                     const StatementContext& context);
 
-// Gives an id to each of the table's sequences that has none.
-void NumberSequences(Relation& table, const StatementContext& context);
-
 }  // namespace freshet

@@ -6,6 +6,7 @@
 #include "server/session/new_rows.h"
 #include "server/session/reading.h"
 #include "server/session/refused_row.h"
+#include "server/session/sequence_values.h"
 #include "server/session/table_locks.h"
 #include "server/session/table_writer.h"
 #include "server/session/upserter.h"
@@ -34,6 +35,7 @@ class Tally {
   std::optional<Written> Finish(TableWriter& writer) {
     if (writer.stale()) return std::nullopt;
     Written written{count_};
+    if (returning_) MakeDrawnValuesDurable(writer.table(), context_);
     // Opened first, since a subquery there does not see the statement's changes.
     if (returning_) written.returned = OpenRows(returning_->plan, context_, std::move(kept_));
     EnforceForeignKeys(writer.table(), writer.Finish(), context_);

@@ -58,6 +58,8 @@ session_dep = declare_dependency(
       'rows_by_values.cc',
       'run_statement.cc',
       'search_path.cc',
+      'sequence_ddl.cc',
+      'sequence_values.cc',
       'session.cc',
       'session_activity.cc',
       'session_control.cc',

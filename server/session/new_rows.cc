@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 #include <utility>
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/refused_row.h"
+#include "server/session/sequence_values.h"
 #include "server/session/statement_environment.h"
 #include "sql/dataflow/key_index.h"
 #include "sql/expr/evaluate.h"
@@ -25,27 +25,17 @@ Column EvaluateOne(const Expr& expr, const Batch& rows, const StatementContext& 
 }
 
 template <typename Integer>
-Integer ValueOfSequence(const Sequence& sequence, uint64_t number) {
-  int64_t offset = 0;
-  Integer value = 0;
-  if (!__builtin_mul_overflow(sequence.increment, number, &offset) &&
-      !__builtin_add_overflow(sequence.start, offset, &value))
-    return value;
-  const bool rises = sequence.increment > 0;
-  using Limits = std::numeric_limits<Integer>;
-  throw SqlError(SqlState::kSequenceGeneratorLimitExceeded,
-                 fmt::format("nextval: reached {} value of sequence \"{}\" ({})",
-                             rises ? "maximum" : "minimum", sequence.name,
-                             rises ? Limits::max() : Limits::min()));
-}
-
-template <typename Integer>
-Column WithDrawnValues(const Column& given, std::span<const bool> wanted, const Sequence& sequence,
-                       uint64_t first_number) {
+Column WithDrawnValues(const Column& given, std::span<const bool> wanted,
+                       std::span<const int64_t> drawn) {
   ColumnBuilder builder(given.type(), given.size());
+  auto next = drawn.begin();
   for (size_t row = 0; row < given.size(); ++row) {
     if (wanted[row]) {
-      builder.Append(ValueOfSequence<Integer>(sequence, first_number++));
+      if (!std::in_range<Integer>(*next)) {
+        throw SqlError(SqlState::kNumericValueOutOfRange,
+                       fmt::format("{} out of range", TypeName(given.type())));
+      }
+      builder.Append(static_cast<Integer>(*next++));
     } else if (given.IsNull(row)) {
       builder.AppendNull();
     } else {
@@ -61,14 +51,15 @@ Column Draw(const Column& given, const Column& flags, const Sequence& sequence,
   const std::span<const bool> wanted = flags.values<bool>();
   const auto count = static_cast<size_t>(std::ranges::count(wanted, true));
   if (count == 0) return given;
-  const uint64_t first = context.services.coordinator.Draw(sequence.id, count);
+  std::vector<int64_t> drawn(count);
+  DrawForColumn(sequence, drawn, context);
   switch (given.type().id) {
     case TypeId::kInt16:
-      return WithDrawnValues<int16_t>(given, wanted, sequence, first);
+      return WithDrawnValues<int16_t>(given, wanted, drawn);
     case TypeId::kInt32:
-      return WithDrawnValues<int32_t>(given, wanted, sequence, first);
+      return WithDrawnValues<int32_t>(given, wanted, drawn);
     default:
-      return WithDrawnValues<int64_t>(given, wanted, sequence, first);
+      return WithDrawnValues<int64_t>(given, wanted, drawn);
   }
 }
 

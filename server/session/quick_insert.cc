@@ -26,7 +26,7 @@ bool GivesFewRowsQuickly(const Plan& plan) {
   return Is<Project>(plan) && GivesFewRowsQuickly(plan.inputs[0]);
 }
 
-bool NeedsMoreWork(const ColumnDefinition& column) { return column.sequence || column.generated; }
+bool IsGenerated(const ColumnDefinition& column) { return column.generated.has_value(); }
 
 }  // namespace
 
@@ -35,7 +35,7 @@ bool IsQuickInsert(const BoundStatement& statement) {
   if (insert == nullptr || insert->on_conflict || insert->returning || insert->copied) return false;
   const Relation& table = *insert->table;
   return table.foreign_keys.empty() && table.checks.empty() &&
-         std::ranges::none_of(table.columns, NeedsMoreWork) && GivesFewRowsQuickly(insert->plan);
+         std::ranges::none_of(table.columns, IsGenerated) && GivesFewRowsQuickly(insert->plan);
 }
 
 }  // namespace freshet

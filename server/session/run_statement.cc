@@ -140,6 +140,8 @@ class Runner {
     for (const RelationPtr& relation : drop.relations) {
       if (relation->kind == RelationKind::kTable && !LockForDropping(*relation, context_))
         return std::nullopt;
+      if (relation->kind == RelationKind::kSequence && !LockExclusively(*relation, context_))
+        return std::nullopt;
     }
     DropRelations(drop, context_);
     return StatementResult{.tag = DdlName("DROP", drop.kind)};

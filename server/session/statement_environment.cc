@@ -17,6 +17,11 @@ PrivilegeInspector& StatementEnvironment::privileges() {
   return *privileges_;
 }
 
+SequenceAccess& StatementEnvironment::sequences() {
+  if (!sequences_) sequences_ = MakeSequenceAccess(context_);
+  return *sequences_;
+}
+
 SessionControl& StatementEnvironment::session() {
   if (!session_) session_ = MakeSessionControl(context_);
   return *session_;

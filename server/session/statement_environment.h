@@ -21,6 +21,7 @@ class StatementEnvironment final : public Environment {
   AdvisoryLocker& advisory_locks() override;
   CatalogInspector& catalog() override;
   PrivilegeInspector& privileges() override;
+  SequenceAccess& sequences() override;
   SessionControl& session() override;
 
  private:
@@ -28,6 +29,7 @@ class StatementEnvironment final : public Environment {
   std::shared_ptr<AdvisoryLocker> advisory_locks_;
   std::shared_ptr<CatalogInspector> catalog_;
   std::shared_ptr<PrivilegeInspector> privileges_;
+  std::shared_ptr<SequenceAccess> sequences_;
   std::shared_ptr<SessionControl> session_;
 };
 
@@ -35,6 +37,7 @@ class StatementEnvironment final : public Environment {
 std::shared_ptr<AdvisoryLocker> MakeAdvisoryLocker(const StatementContext& context);
 std::shared_ptr<CatalogInspector> MakeCatalogInspector(const StatementContext& context);
 std::shared_ptr<PrivilegeInspector> MakePrivilegeInspector(const StatementContext& context);
+std::shared_ptr<SequenceAccess> MakeSequenceAccess(const StatementContext& context);
 std::shared_ptr<SessionControl> MakeSessionControl(const StatementContext& context);
 
 }  // namespace freshet

@@ -8,6 +8,7 @@
 #include "server/coordinator/coordinator.h"
 #include "server/session/changing_catalogs.h"
 #include "server/session/portal_rows.h"
+#include "server/session/sequence_values.h"
 #include "server/session/session_rows.h"
 #include "server/system/catalog_rows.h"
 #include "server/system/freshet_relations.h"
@@ -38,6 +39,7 @@ RowSource FindRowSource(const Relation& relation) {
       {"pg_catalog.pg_stat_ssl", AddEncryptionRows},
       {"pg_catalog.pg_timezone_names", AddTimeZoneRows},
   };
+  if (relation.kind == RelationKind::kSequence) return AddPositionRow;
   const auto found = kSources.find(relation.schema + '.' + relation.name);
   return found == kSources.end() ? nullptr : found->second;
 }

@@ -10,6 +10,7 @@
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/part_oids.h"
+#include "sql/catalog/sequences.h"
 #include "sql/catalog/temporary.h"
 #include "sql/types/wall_time.h"
 
@@ -252,16 +253,15 @@ void Transaction::ApplyToOwnCatalog(const CatalogChange& change) {
 }
 
 void Transaction::Discard(const CatalogChange& uncommitted) const {
-  std::vector<RelationId> abandoned;
+  std::optional<RelationId> abandoned;
   if (const auto* replace = std::get_if<ReplaceRelation>(&uncommitted)) {
-    abandoned = SequencesOnlyIn(*replace->after, replace->before.get());
+    abandoned = CounterOnlyIn(*replace->after, replace->before.get());
   } else if (const auto* add = std::get_if<AddRelation>(&uncommitted)) {
     const Relation& relation = *add->relation;
-    abandoned = SequencesOnlyIn(relation, nullptr);
-    if (RunsAsJob(relation)) abandoned.push_back(relation.id);
+    abandoned = RunsAsJob(relation) ? relation.id : CounterOnlyIn(relation, nullptr);
     if (relation.kind == RelationKind::kSource) services_.connector.Forget(relation.id);
   }
-  for (const RelationId id : abandoned) services_.coordinator.Abandon(id);
+  if (abandoned) services_.coordinator.Abandon(*abandoned);
 }
 
 }  // namespace freshet

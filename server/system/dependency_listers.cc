@@ -4,6 +4,7 @@
 #include "sql/catalog/comments.h"
 #include "sql/catalog/part_oids.h"
 #include "sql/catalog/postgres_catalogs.h"
+#include "sql/catalog/sequences.h"
 
 namespace freshet {
 namespace {
@@ -47,8 +48,8 @@ void AddColumnDependencies(SystemRows& rows, const Relation& table) {
     if (column.sequence && column.sequence->kind != SequenceKind::kSerial) continue;
     const Address default_value{kPgAttrDefOid, column.default_oid};
     Depend(rows, default_value, AddressOf(table, place), kAutomatic);
-    if (column.sequence)
-      Depend(rows, default_value, {kPgClassOid, OidOf(column.sequence->id)}, kNormal);
+    for (const RelationId sequence : SequencesUsedBy(column))
+      Depend(rows, default_value, {kPgClassOid, OidOf(sequence)}, kNormal);
   }
 }
 

@@ -162,8 +162,6 @@ class Inspector final : public CatalogInspector {
           SqlState::kUndefinedColumn,
           fmt::format(R"(column "{}" of relation "{}" does not exist)", column_name, table->name));
     }
-    if (const std::optional<Sequence>& own = column->sequence; own && !catalog_->Find(own->id))
-      return fmt::format("{}.{}", QuoteName(table->schema), QuoteName(own->name));
     const auto place = static_cast<uint32_t>(column - table->columns.begin());
     const auto& sequences = OwnedSequences();
     const auto owned = sequences.find({table->id, place});

@@ -9,6 +9,7 @@
 #include "sql/access/access_edit.h"
 #include "sql/catalog/acl.h"
 #include "sql/catalog/privileges.h"
+#include "sql/catalog/sequences.h"
 #include "sql/parser/spelling.h"
 #include "sql/plan/expressions.h"
 
@@ -71,9 +72,9 @@ class Authorizer {
   void operator()(const BoundTruncate& truncate) {
     for (const RelationPtr& table : truncate.tables) {
       RequirePrivilege(catalog_, *table, privilege::kTruncate);
-      const auto is_numbered = [](const auto& column) { return column.sequence.has_value(); };
-      if (truncate.restart_identity && std::ranges::any_of(table->columns, is_numbered))
-        RequireOwnership(catalog_, *table);
+      if (!truncate.restart_identity) continue;
+      for (const RelationPtr& sequence : SequencesOwnedBy(table->id, catalog_))
+        RequireOwnership(catalog_, *sequence);
     }
   }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sql/binder/bind_ddl.h"
+#include "sql/binder/bind_sequence.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/restructure.h"
 #include "sql/binder/storage_parameters.h"
@@ -76,6 +77,10 @@ class Alteration {
   void operator()(const ast::DropElement& removal);
   void operator()(const ast::AlterDefault& change);
   void operator()(const ast::AlterNotNull& change);
+  void operator()(const ast::AlterIdentity& change) { AlterIdentity(bound_, change, context_); }
+  void operator()(const ast::SequenceOptions& options) {
+    AlterSequence(relation_, options, context_);
+  }
   void operator()(const ast::AlterConstraint& change);
   void operator()(const ast::SetSchema& move);
   void operator()(const ast::AlterType& change) { ChangeColumnType(change, bound_, context_); }
@@ -149,7 +154,8 @@ void Alteration::RenameColumn(const ast::Rename& rename) {
     throw NotSupported("renaming a column of a source", rename.from.position)
         .WithHint("Its name says which field of a record it reads. A view can give it another.");
   }
-  if (relation_.kind == RelationKind::kSink || relation_.kind == RelationKind::kIndex)
+  if (relation_.kind == RelationKind::kSink || relation_.kind == RelationKind::kIndex ||
+      relation_.kind == RelationKind::kSequence)
     throw WrongKind(relation_, RelationKind::kTable);
   const uint32_t column = ResolveColumn(rename.from, relation_);
   if (FindColumn(rename.to.text, relation_))
@@ -199,6 +205,7 @@ void Alteration::operator()(const ast::AddElements& addition) {
   }
   const auto first_new = static_cast<uint32_t>(relation_.columns.size());
   Definer().Extend(elements);
+  AddColumnSequences(relation_, elements, bound_.sequences, context_);
   for (uint32_t index = first_new; index < relation_.columns.size(); ++index) FillOlderRows(index);
   if (std::ranges::count(elements.checks, false, &ast::Check::not_valid) > 0)
     bound_.adds_constraints = true;
@@ -344,6 +351,7 @@ void Alteration::operator()(const ast::AlterDefault& change) {
   column.sequence.reset();
   column.default_value.reset();
   if (change.value) column.default_value = BindDefault(*change.value, column, context_);
+  TieDefaultToSequences(column, relation_, context_.catalog);
 }
 
 void Alteration::operator()(const ast::AlterNotNull& change) {

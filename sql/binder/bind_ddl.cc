@@ -9,6 +9,7 @@
 
 #include "sql/binder/bind_locking.h"
 #include "sql/binder/bind_query.h"
+#include "sql/binder/bind_sequence.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/maintainable.h"
 #include "sql/binder/mentions.h"
@@ -254,6 +255,7 @@ BoundCreate BindCreate(const ast::CreateTable& create, BindContext& context) {
   SetStorageParameters(bound.relation, create.storage_parameters);
   bound.relation.unlogged = create.unlogged;
   TableDefiner(bound.relation, bound.indexes, context).Create(create.elements);
+  AddColumnSequences(bound.relation, create.elements, bound.sequences, context);
   return bound;
 }
 
@@ -306,6 +308,13 @@ BoundCreate BindCreate(const ast::CreateSchema& create, const Catalog& catalog) 
   if (schema.name.empty()) schema.name = RoleName(catalog, schema.owner);
   CheckSchemaName(schema.name);
   return {std::move(schema), create.if_not_exists};
+}
+
+BoundCreate BindCreate(const ast::CreateSequence& create, BindContext& context) {
+  Relation sequence = BeginDefinition(create.name, RelationKind::kSequence, context);
+  sequence.unlogged = create.unlogged;
+  DefineSequence(sequence, create.options, context);
+  return {std::move(sequence), create.if_not_exists};
 }
 
 BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context) {

@@ -10,6 +10,7 @@ BoundCreate BindCreate(const ast::CreateTable& create, BindContext& context);
 BoundCreateAs BindCreate(const ast::CreateTableAs& create, BindContext& context);
 BoundCreate BindCreate(const ast::CreateType& create, BindContext& context);
 BoundCreate BindCreate(const ast::CreateSchema& create, const Catalog& catalog);
+BoundCreate BindCreate(const ast::CreateSequence& create, BindContext& context);
 BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context);
 BoundCreate BindCreate(const ast::CreateView& create, BindContext& context);
 BoundCreate BindCreate(const ast::CreateSink& create, BindContext& context);

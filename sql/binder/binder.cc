@@ -67,7 +67,7 @@ struct StatementBinder {
     return BindCreate(schema, context.catalog);
   }
   BoundStatement operator()(const ast::CreateSequence& sequence) const {
-    throw NotSupported("CREATE SEQUENCE", sequence.name.position);
+    return BindCreate(sequence, context);
   }
   BoundStatement operator()(const ast::SetConstraints& set) const {
     return BindSetConstraints(set, context.catalog);

@@ -13,8 +13,6 @@
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/index.h"
 #include "sql/expr/analyze.h"
-#include "sql/parser/parse_expr.h"
-#include "sql/parser/parse_type.h"
 
 namespace freshet {
 namespace {
@@ -60,41 +58,25 @@ LikeClause::LikeClause(const ast::LikeTable& written, Relation& table, BindConte
     places_.push_back(column.hidden ? 0 : place++);
 }
 
-void LikeClause::CopyColumns(const AddWritten& add_written) {
-  for (uint32_t index = 0; index < model_->columns.size(); ++index) {
-    const ColumnDefinition& column = model_->columns[index];
+void LikeClause::CopyColumns() {
+  for (const ColumnDefinition& column : model_->columns) {
     if (column.hidden) continue;
-    if (written_.identity && column.sequence && column.sequence->kind != SequenceKind::kSerial) {
-      add_written(AsIdentity(column, *column.sequence));
-    } else {
-      AddColumn(table_, {column.name, column.type, column.not_null, DefaultOf(index)});
-    }
+    AddColumn(table_, {column.name, column.type, column.not_null});
     ColumnDefinition& copy = table_.columns.back();
+    if (written_.defaults) copy.default_value = column.default_value;
+    copy.sequence = SequenceOfCopy(column);
     if (written_.generated && column.generated)
       copy.generated = RemapColumns(*column.generated, places_);
     if (written_.comments) copy.comment = column.comment;
   }
 }
 
-ast::ColumnDefinition LikeClause::AsIdentity(const ColumnDefinition& column,
-                                             const Sequence& sequence) const {
-  const std::string type = DeparseType(column.type, context_.catalog);
-  TokenStream in(type);
-  ast::ColumnDefinition copy{{column.name, written_.table.position}, ParseTypeName(in)};
-  copy.identity = ast::Identity{sequence.kind == SequenceKind::kIdentityAlways,
-                                {.start = sequence.start, .increment = sequence.increment}};
-  return copy;
-}
-
-// The copy of a serial column draws from the model's sequence.
-std::optional<Expr> LikeClause::DefaultOf(uint32_t column) const {
-  const ColumnDefinition& model = model_->columns[column];
-  if (!written_.defaults) return std::nullopt;
-  if (!model.sequence) return model.default_value;
-  const std::optional<std::string> text = DeparseDefault(*model_, column, context_.catalog);
-  if (!text) return std::nullopt;
-  TokenStream in(*text);
-  return BindDefault(ParseExpr(in), model, context_);
+// The copy of a serial column draws from the model's sequence. An identity gets one of its own.
+std::optional<Sequence> LikeClause::SequenceOfCopy(const ColumnDefinition& column) const {
+  if (!column.sequence) return std::nullopt;
+  const bool is_serial = column.sequence->kind == SequenceKind::kSerial;
+  if (!(is_serial ? written_.defaults : written_.identity)) return std::nullopt;
+  return Sequence{is_serial ? column.sequence->id : RelationId{}, column.sequence->kind};
 }
 
 std::optional<ast::Key> LikeClause::PrimaryKey() const {

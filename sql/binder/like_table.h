@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,12 +14,9 @@ namespace freshet {
 // One LIKE clause, whose columns are to follow those that the table has so far.
 class LikeClause {
  public:
-  using AddWritten = std::function<void(const ast::ColumnDefinition&)>;
-
   LikeClause(const ast::LikeTable& written, Relation& table, BindContext& context);
 
-  // An identity column gets a sequence of its own, so it is added as if it had been written.
-  void CopyColumns(const AddWritten& add_written);
+  void CopyColumns();
 
   std::optional<ast::Key> PrimaryKey() const;
 
@@ -29,8 +25,7 @@ class LikeClause {
   void CopyIndexes(std::vector<Relation>& indexes);
 
  private:
-  ast::ColumnDefinition AsIdentity(const ColumnDefinition& column, const Sequence& sequence) const;
-  std::optional<Expr> DefaultOf(uint32_t column) const;
+  std::optional<Sequence> SequenceOfCopy(const ColumnDefinition& column) const;
   Relation CopyIndex(const Relation& index, std::span<const Relation> others) const;
 
   const ast::LikeTable& written_;

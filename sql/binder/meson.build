@@ -24,6 +24,7 @@ binder_dep = declare_dependency(
       'bind_query.cc',
       'bind_row.cc',
       'bind_select.cc',
+      'bind_sequence.cc',
       'bind_show.cc',
       'bind_subquery.cc',
       'bind_transfer.cc',

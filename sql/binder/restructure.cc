@@ -10,6 +10,7 @@
 #include "sql/binder/bind_expr.h"
 #include "sql/binder/bind_foreign_key.h"
 #include "sql/binder/bind_index.h"
+#include "sql/binder/bind_sequence.h"
 #include "sql/binder/bind_subquery.h"
 #include "sql/binder/table_definer.h"
 #include "sql/binder/type_names.h"
@@ -216,6 +217,7 @@ void ChangeColumnType(const ast::AlterType& change, BoundAlter& alter, BindConte
   Expr conversion = BindConversion(change, column, *alter.before, context);
   RefuseIfGenerationReads(table, index);
   if (std::ranges::count(table.layout.key, index) > 0) CheckIndexable(column.type);
+  RetypeSequence(alter, index, context.catalog);
   if (column.default_value)
     column.default_value = Reassign(*column.default_value, "default for ", column, context);
   if (column.generated)

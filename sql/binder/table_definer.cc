@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "sql/binder/bind_expr.h"
 #include "sql/binder/bind_foreign_key.h"
 #include "sql/binder/bind_index.h"
+#include "sql/binder/bind_sequence.h"
 #include "sql/binder/bind_subquery.h"
 #include "sql/binder/like_table.h"
 #include "sql/binder/storage_parameters.h"
@@ -38,36 +38,9 @@ std::optional<TypeId> SerialType(const ast::TypeName& type) {
   return id;
 }
 
-int64_t GreatestValue(Type type) {
-  switch (type.id) {
-    case TypeId::kInt16:
-      return std::numeric_limits<int16_t>::max();
-    case TypeId::kInt32:
-      return std::numeric_limits<int32_t>::max();
-    case TypeId::kInt64:
-      return std::numeric_limits<int64_t>::max();
-    default:
-      throw SqlError(SqlState::kInvalidParameterValue,
-                     "identity column type must be smallint, integer, or bigint");
-  }
-}
-
-Sequence SequenceOf(const ast::Identity& identity, Type type) {
-  const int64_t greatest = GreatestValue(type);
-  const int64_t increment = identity.options.increment.value_or(1);
-  if (increment == 0)
-    throw SqlError(SqlState::kInvalidParameterValue, "INCREMENT must not be zero");
-  const int64_t start = identity.options.start.value_or(increment > 0 ? 1 : -1);
-  const int64_t low = increment > 0 ? 1 : -greatest - 1;
-  const int64_t high = increment > 0 ? greatest : -1;
-  if (start < low || start > high) {
-    throw SqlError(SqlState::kInvalidParameterValue,
-                   fmt::format("START value ({}) must be between {} and {}", start, low, high));
-  }
-  return {
-      .kind = identity.always ? SequenceKind::kIdentityAlways : SequenceKind::kIdentityByDefault,
-      .start = start,
-      .increment = increment};
+SequenceKind KindOfSequence(const ast::ColumnDefinition& column) {
+  if (!column.identity) return SequenceKind::kSerial;
+  return column.identity->always ? SequenceKind::kIdentityAlways : SequenceKind::kIdentityByDefault;
 }
 
 SqlError SeveralPrimaryKeys(const Relation& table, const ast::Key& key) {
@@ -190,8 +163,7 @@ std::vector<LikeClause> TableDefiner::AddColumns(const ast::TableElements& eleme
   std::vector<LikeClause> likes;
   const auto add_likes = [&](size_t place) {
     while (likes.size() < elements.likes.size() && elements.likes[likes.size()].place == place) {
-      likes.emplace_back(elements.likes[likes.size()], table_, context_)
-          .CopyColumns([this](const ast::ColumnDefinition& column) { AddWrittenColumn(column); });
+      likes.emplace_back(elements.likes[likes.size()], table_, context_).CopyColumns();
     }
   };
   add_likes(0);
@@ -217,13 +189,12 @@ void TableDefiner::AddWrittenColumn(const ast::ColumnDefinition& written) {
                                column.name, table_.name));
   }
   if (serial || written.identity) {
-    Sequence sequence = written.identity ? SequenceOf(*written.identity, column.type) : Sequence();
-    sequence.name = fmt::format("{}_{}_seq", table_.name, column.name);
-    column.sequence = std::move(sequence);
+    column.sequence = Sequence{.kind = KindOfSequence(written)};
     column.not_null = true;
   }
   if (written.default_value)
     column.default_value = BindDefault(*written.default_value, column, context_);
+  TieDefaultToSequences(column, table_, context_.catalog);
   if (written.generated) column.generated = MakeNull(column.type);  // Until AddGeneration.
   AddColumn(table_, std::move(column));
 }

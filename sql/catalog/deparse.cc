@@ -149,9 +149,8 @@ std::optional<std::string> DeparseDefault(const Relation& table, uint32_t column
   if (definition.sequence) {
     if (definition.sequence->kind != SequenceKind::kSerial) return std::nullopt;
     const RelationPtr sequence = catalog.Find(definition.sequence->id);
-    const std::string name = sequence != nullptr ? VisibleName(*sequence, catalog)
-                                                 : QuoteName(definition.sequence->name);
-    return fmt::format("nextval({}::regclass)", QuoteString(name));
+    if (sequence == nullptr) return std::nullopt;  // Another transaction has dropped it.
+    return fmt::format("nextval({}::regclass)", QuoteString(VisibleName(*sequence, catalog)));
   }
   const std::optional<Expr>& value =
       definition.generated ? definition.generated : definition.default_value;

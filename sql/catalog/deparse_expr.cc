@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "sql/catalog/deparse.h"
+#include "sql/catalog/sequences.h"
 #include "sql/expr/build.h"
 #include "sql/expr/reg_casts.h"
 #include "sql/functions/function.h"
@@ -376,7 +377,9 @@ class Deparser {
   }
 
   void WriteRegCast(const Expr& expr) {
-    if (const std::optional<std::string> literal = RegCastLiteral(expr)) {
+    if (const RelationPtr sequence = catalog_.Find(SequenceNamedBy(expr).value_or(RelationId{}))) {
+      out_ += QuoteString(VisibleName(*sequence, catalog_));
+    } else if (const std::optional<std::string> literal = RegCastLiteral(expr)) {
       out_ += QuoteString(*literal);
     } else {
       WriteCastOperand(*RegCastOperand(expr));

@@ -99,18 +99,6 @@ RelationPtr DefinedBy(const CatalogChange& change) {
   return nullptr;
 }
 
-std::vector<RelationId> SequencesOnlyIn(const Relation& relation, const Relation* other) {
-  std::vector<RelationId> ids;
-  for (const ColumnDefinition& column : relation.columns) {
-    if (column.sequence) ids.push_back(column.sequence->id);
-  }
-  if (other == nullptr) return ids;
-  for (const ColumnDefinition& column : other->columns) {
-    if (column.sequence) std::erase(ids, column.sequence->id);
-  }
-  return ids;
-}
-
 SqlError NameTaken(const Relation& relation, const Relation& holder) {
   const auto taken = [&](SqlState state, std::string_view what) {
     return SqlError(state, fmt::format("{} \"{}\" already exists", what, relation.name));

@@ -23,9 +23,6 @@ void UpdateDependencies(Relation& relation, const Catalog& catalog);
 // The definition that a change puts into the catalog, or null.
 RelationPtr DefinedBy(const CatalogChange& change);
 
-// The ids of the sequences that `relation` has and `other`, which may be null, has not.
-std::vector<RelationId> SequencesOnlyIn(const Relation& relation, const Relation* other);
-
 // The error for giving `relation` the name that `holder` has.
 SqlError NameTaken(const Relation& relation, const Relation& holder);
 

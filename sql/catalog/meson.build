@@ -21,6 +21,7 @@ catalog_dep = declare_dependency(
       'postgres_catalogs.cc',
       'privileges.cc',
       'relation.cc',
+      'sequences.cc',
       'shared_dependencies.cc',
       'stored_form.cc',
       'temporary.cc',

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/sequences.h"
 #include "sql/types/sql_error.h"
 
 namespace freshet {
@@ -67,6 +68,8 @@ std::vector<CatalogChange> RemovalWithDependents(RelationId id, const Catalog& c
   for (const RelationPtr& dependent : dependents)
     changes.emplace_back(RemoveRelation{dependent->id});
   changes.emplace_back(RemoveRelation{id});
+  for (const RelationPtr& sequence : SequencesOwnedBy(id, catalog))
+    changes.emplace_back(RemoveRelation{sequence->id});
   return changes;
 }
 

@@ -12,6 +12,7 @@ namespace freshet {
 class AdvisoryLocker;
 class CatalogInspector;
 class PrivilegeInspector;
+class SequenceAccess;
 class SessionControl;
 
 // Belongs to one statement, and to one thread at a time.
@@ -22,6 +23,7 @@ class Environment {
   virtual AdvisoryLocker& advisory_locks() = 0;
   virtual CatalogInspector& catalog() = 0;
   virtual PrivilegeInspector& privileges() = 0;
+  virtual SequenceAccess& sequences() = 0;
   virtual SessionControl& session() = 0;
 };
 

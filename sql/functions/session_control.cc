@@ -1,4 +1,4 @@
-// Functions on settings, connections and the sessions of a server.
+// Functions on settings, sequences, connections and the sessions of a server.
 
 #include "sql/functions/session_control.h"
 
@@ -8,6 +8,7 @@
 #include "sql/functions/environment.h"
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
+#include "sql/functions/sequence_access.h"
 #include "sql/types/inet.h"
 #include "sql/types/session_zone.h"
 #include "sql/types/wall_time.h"
@@ -104,6 +105,27 @@ bool TerminateBackend(int32_t process_id, int64_t timeout_millis, const KernelCa
 // Statistics are read anew by every scan, so there is no snapshot to clear.
 Void ClearStatisticsSnapshot() noexcept { return {}; }
 
+SequenceAccess& SequencesOf(const KernelCall& call) { return EnvironmentOf(call).sequences(); }
+
+int64_t NextValue(RegClass sequence, const KernelCall& call) {
+  return SequencesOf(call).Next(sequence.oid());
+}
+
+int64_t CurrentValue(RegClass sequence, const KernelCall& call) {
+  return SequencesOf(call).Current(sequence.oid());
+}
+
+int64_t LastValue(const KernelCall& call) { return SequencesOf(call).Last(); }
+
+int64_t SetPosition(RegClass sequence, int64_t value, bool is_called, const KernelCall& call) {
+  SequencesOf(call).Set(sequence.oid(), value, is_called);
+  return value;
+}
+
+int64_t SetValue(RegClass sequence, int64_t value, const KernelCall& call) {
+  return SetPosition(sequence, value, /*is_called=*/true, call);
+}
+
 }  // namespace
 
 void RegisterSessionControl(FunctionRegistry& registry) {
@@ -126,6 +148,12 @@ void RegisterSessionControl(FunctionRegistry& registry) {
   registry.Add<AddressOf<&SessionControl::server>>("inet_server_addr", kStable);
   registry.Add<PortOf<&SessionControl::client>>("inet_client_port", kStable);
   registry.Add<PortOf<&SessionControl::server>>("inet_server_port", kStable);
+
+  registry.Add<NextValue>("nextval", kVolatile);
+  registry.Add<CurrentValue>("currval", kVolatile);
+  registry.Add<LastValue>("lastval", kVolatile);
+  registry.Add<SetValue>("setval", kVolatile);
+  registry.Add<SetPosition>("setval", kVolatile);
 
   registry.Add<Sleep>("pg_sleep", kVolatile);
   registry.Add<SleepFor>("pg_sleep_for", kVolatile);

@@ -24,6 +24,7 @@ parser_dep = declare_dependency(
       'parse_primary.cc',
       'parse_query.cc',
       'parse_roles.cc',
+      'parse_sequence.cc',
       'parse_storage.cc',
       'parse_table.cc',
       'parse_transfer.cc',

@@ -10,6 +10,7 @@
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
 #include "sql/parser/parse_roles.h"
+#include "sql/parser/parse_sequence.h"
 #include "sql/parser/parse_storage.h"
 #include "sql/parser/parse_table.h"
 #include "sql/parser/spelling.h"
@@ -25,7 +26,7 @@ SqlError OtherObject(const TokenStream& in, std::string_view verb, size_t positi
       "database", "default privileges", "domain", "event trigger", "extension",
       "foreign data wrapper", "foreign table", "function", "global temporary", "group", "language",
       "local temporary", "operator", "owned", "policy", "procedure", "publication",
-      "recursive view", "role", "routine", "rule", "sequence", "server", "statistics",
+      "recursive view", "role", "routine", "rule", "server", "statistics",
       "subscription", "system", "tablespace", "temp", "temporary", "text search", "transform",
       "trigger", "unlogged", "user"};
   // clang-format on
@@ -187,6 +188,7 @@ std::optional<ast::ObjectKind> ParseObjectKind(TokenStream& in) {
   if (in.Accept("index")) return ast::ObjectKind::kIndex;
   if (in.Accept("type")) return ast::ObjectKind::kType;
   if (in.Accept("schema")) return ast::ObjectKind::kSchema;
+  if (in.Accept("sequence")) return ast::ObjectKind::kSequence;
   if (!in.Accept("materialized")) return std::nullopt;
   in.Expect("view");
   return ast::ObjectKind::kMaterializedView;
@@ -207,8 +209,15 @@ ast::Statement::Node ParseUnloggedTable(TokenStream& in) {
   return node;
 }
 
+ast::CreateSequence ParseUnloggedSequence(TokenStream& in) {
+  ast::CreateSequence sequence = ParseCreateSequence(in);
+  sequence.unlogged = true;
+  return sequence;
+}
+
 ast::Statement::Node ParseCreated(TokenStream& in, size_t position) {
   if (in.Accept("unlogged table")) return ParseUnloggedTable(in);
+  if (in.Accept("unlogged sequence")) return ParseUnloggedSequence(in);
   if (in.Accept("unique index")) return ParseCreateIndex(in, /*unique=*/true);
   const std::optional<ast::ObjectKind> kind = ParseObjectKind(in);
   if (!kind) throw OtherObject(in, "CREATE", position);
@@ -216,6 +225,7 @@ ast::Statement::Node ParseCreated(TokenStream& in, size_t position) {
   if (kind == ast::ObjectKind::kType) return ParseCreateType(in);
   if (kind == ast::ObjectKind::kSchema) return ParseCreateSchema(in);
   if (kind == ast::ObjectKind::kTable) return ParseCreateTable(in);
+  if (kind == ast::ObjectKind::kSequence) return ParseCreateSequence(in);
   if (kind == ast::ObjectKind::kSource) return ParseCreateSource(in);
   if (kind == ast::ObjectKind::kSink) return ParseCreateSink(in);
   return ParseCreateView(in, kind == ast::ObjectKind::kMaterializedView);

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <optional>
 #include <utility>
 
@@ -13,6 +12,7 @@
 #include "sql/parser/parse_like.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
+#include "sql/parser/parse_sequence.h"
 #include "sql/parser/parse_storage.h"
 #include "sql/parser/parse_type.h"
 
@@ -75,35 +75,6 @@ void ParseKeyOrCheck(TokenStream& in, ast::Key key, const ast::Name* column,
     (is_unique ? elements.unique_keys : elements.primary_keys).push_back(std::move(key));
   }
   RefuseConstraintOptions(in);
-}
-
-int64_t ParseBigint(TokenStream& in) {
-  const size_t position = in.position();
-  const std::string text = ParsePlainValue(in);
-  int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc() && end == text.data() + text.size()) return value;
-  throw SqlError(SqlState::kInvalidTextRepresentation,
-                 fmt::format("invalid input syntax for type bigint: \"{}\"", text))
-      .At(position);
-}
-
-ast::Identity ParseIdentityOptions(TokenStream& in, bool always) {
-  ast::Identity identity{always};
-  if (!in.Accept("(")) return identity;
-  do {
-    in.RefuseAny(
-        {"as", "cache", "cycle", "maxvalue", "minvalue", "owned by", "restart", "sequence name"});
-    if (in.AcceptAny({"no cycle", "no maxvalue", "no minvalue"})) continue;
-    const size_t position = in.position();
-    const bool is_start = in.AcceptAny({"start with", "start"});
-    if (!is_start && !in.Accept("increment by")) in.Expect("increment");
-    std::optional<int64_t>& option = is_start ? identity.options.start : identity.options.increment;
-    if (option)
-      throw SqlError(SqlState::kSyntaxError, "conflicting or redundant options").At(position);
-    option = ParseBigint(in);
-  } while (!in.Accept(")"));
-  return identity;
 }
 
 // DEFAULT or GENERATED.
@@ -256,13 +227,15 @@ ast::Alter::Action ParseColumnChange(TokenStream& in) {
   in.Accept("column");
   ast::Name column = ParseName(in);
   if (in.AcceptAny({"type", "set data type"})) return ParseTypeChange(in, std::move(column));
+  if (std::optional<ast::AlterIdentity> change = ParseIdentityChange(in, column))
+    return std::move(*change);
   if (in.Accept("set default")) return ast::AlterDefault{std::move(column), ParseExpr(in)};
   if (in.Accept("drop default")) return ast::AlterDefault{std::move(column)};
   if (in.Accept("set not null")) return ast::AlterNotNull{std::move(column), true};
   if (in.Accept("drop not null")) return ast::AlterNotNull{std::move(column), false};
   if (!in.AtAny({"type", "set", "drop", "add", "reset", "restart"})) throw in.SyntaxError();
   throw NotSupported("this change of a column", in.position())
-      .WithHint("ALTER COLUMN can set or drop a default or NOT NULL.");
+      .WithHint("ALTER COLUMN can change a type, a default, an identity or NOT NULL.");
 }
 
 ast::Alter::Action ParseAlterAction(TokenStream& in, const ast::Alter& alter) {
@@ -276,6 +249,8 @@ ast::Alter::Action ParseAlterAction(TokenStream& in, const ast::Alter& alter) {
     if (in.Accept("validate constraint")) return ast::AlterConstraint{ParseName(in)};
     if (in.Accept("alter")) return ParseColumnChange(in);
   }
+  if (alter.kind == ast::ObjectKind::kSequence && AtSequenceOption(in))
+    return ParseSequenceOptions(in);
   if (!in.At(TokenKind::kWord) || in.At("rename")) throw in.SyntaxError();
   throw NotSupported("this form of ALTER", in.position())
       .WithHint("ALTER can rename a relation, and add, change or drop a table's columns.");

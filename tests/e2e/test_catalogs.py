@@ -23,7 +23,12 @@ SCHEMA = [
     "COMMENT ON COLUMN shops.name IS 'Over the door'",
     "COMMENT ON CONSTRAINT shops_rate_check ON shops IS 'Never free'",
 ]
-FOREIGN_KEYS = ["CREATE TABLE visits (shop int REFERENCES shops ON DELETE CASCADE)"]
+SEQUENCES_AND_FOREIGN_KEYS = [
+    "CREATE SEQUENCE tickets AS integer START 5 INCREMENT 2 CYCLE",
+    """CREATE TABLE visits (
+         id serial, n bigint GENERATED ALWAYS AS IDENTITY,
+         shop int REFERENCES shops ON DELETE CASCADE)""",
+]
 OWN = "(SELECT oid FROM pg_class WHERE relnamespace = 'public'::regnamespace)"
 QUERIES = [
     f"""SELECT relname, relkind, relam, relhasindex, relnatts, relchecks, relhasrules,
@@ -48,6 +53,13 @@ QUERIES = [
     "SELECT classoid::regclass, objsubid, description FROM pg_description WHERE objoid >= 16384",
     """SELECT c.tableoid, e.tableoid, description FROM pg_class c LEFT JOIN pg_enum e ON false
        JOIN pg_description ON (classoid, objoid) = (c.tableoid, c.oid) WHERE c.oid >= 16384""",
+    """SELECT seqrelid::regclass, seqtypid, seqstart, seqincrement, seqmax, seqmin, seqcycle
+       FROM pg_sequence""",
+    """SELECT sequencename, data_type, start_value, increment_by, cycle
+       FROM pg_sequences""",
+    """SELECT objid::regclass, refobjid::regclass, refobjsubid, deptype
+       FROM pg_depend JOIN pg_sequence ON seqrelid = objid
+       WHERE refclassid = 'pg_class'::regclass""",
     f"""SELECT DISTINCT ev_class::regclass, refobjid::regclass, deptype
         FROM pg_depend JOIN pg_rewrite r ON r.oid = objid
         WHERE ev_class IN {OWN} AND (refobjid <> ev_class OR deptype = 'i')""",
@@ -75,6 +87,8 @@ QUERIES = [
        FROM information_schema.referential_constraints""",
     """SELECT check_clause FROM information_schema.check_constraints
        WHERE constraint_schema = 'public'""",
+    """SELECT sequence_name, data_type, numeric_precision, start_value, increment, cycle_option
+       FROM information_schema.sequences""",
     """SELECT attribute_name, data_type, character_maximum_length, attribute_udt_name
        FROM information_schema.attributes WHERE udt_schema = 'public'""",
     """SELECT privilege_type, is_grantable, with_hierarchy FROM information_schema.table_privileges
@@ -100,7 +114,7 @@ def texts(server, query):
     return sorted(rows, key=repr)
 
 
-@pytest.mark.parametrize("more", [[], FOREIGN_KEYS], ids=["plain", "linked"])
+@pytest.mark.parametrize("more", [[], SEQUENCES_AND_FOREIGN_KEYS], ids=["plain", "linked"])
 def test_rows_are_those_of_postgres(freshet, postgres, more):
     for server in freshet, postgres:
         server.run(*SCHEMA, *more)

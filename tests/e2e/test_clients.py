@@ -46,7 +46,7 @@ def test_psql_describes_and_copies(both, tmp_path):
     saved = tmp_path / "shops.csv"
     saved.write_text('id,name\n3,"east, far"\n')
     script = (
-        "\\dt\n\\d orders\n\\d shops\n\\d revenue\n\\d by_shop\n\\di\n\\dm\n"
+        "\\d\n\\d orders\n\\d shops\n\\d revenue\n\\d by_shop\n\\di\n\\dm\n\\ds\n"
         f"\\copy shops (id, name) FROM '{saved}' CSV HEADER\n"
         "\\copy (SELECT * FROM shops ORDER BY id) TO STDOUT CSV\n"
     )

@@ -103,8 +103,13 @@ EXCHANGES = {
         (query("TABLE scratch"), "E:42P01, Z:I"),
         (query("SELECT pg_advisory_unlock(1)"), "T, N:01000, D:f, C:SELECT 1, Z:I"),
     ],
-    "DISCARD PLANS and SEQUENCES": [
+    "DISCARD SEQUENCES": [
+        (
+            query("CREATE SEQUENCE s; SELECT nextval('s')"),
+            "C:CREATE SEQUENCE, T, D:1, C:SELECT 1, Z:I",
+        ),
         (query("DISCARD PLANS; DISCARD SEQUENCES"), "C:DISCARD PLANS, C:DISCARD SEQUENCES, Z:I"),
+        (query("SELECT currval('s')"), "T, E:55000, Z:I"),
     ],
 }
 

@@ -5,6 +5,7 @@
 #include "server/system/listers.h"
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/part_oids.h"
+#include "sql/catalog/postgres_catalogs.h"
 
 namespace freshet {
 namespace {
@@ -14,6 +15,17 @@ void ListNamespaces(SystemRows& rows, const Listing& listing) {
     rows.Add().Set("oid", schema->id).Set("nspname", schema->name).Set("nspowner", schema->owner);
     SetAcl(rows, "nspacl", *schema, listing.catalog());
   }
+}
+
+// pg_dump writes the grants on pg_catalog that differ from these. Nothing can change them.
+void ListInitialPrivileges(SystemRows& rows, const Listing& listing) {
+  const RelationPtr schema = listing.catalog().Find("", "pg_catalog");
+  rows.Add()
+      .Set("objoid", schema->id)
+      .Set("classoid", kPgNamespaceOid)
+      .Set("objsubid", 0)
+      .Set("privtype", 'i');
+  SetAcl(rows, "initprivs", *schema, listing.catalog());
 }
 
 char PersistenceOf(const Relation& relation) {
@@ -168,9 +180,10 @@ void ListRules(SystemRows& rows, const Listing& listing) {
 }
 
 constexpr Lister kListers[] = {
-    {"pg_attrdef", ListDefaults}, {"pg_attribute", ListAttributes},
-    {"pg_class", ListClasses},    {"pg_namespace", ListNamespaces},
-    {"pg_rewrite", ListRules},    {"pg_sequence", ListSequences},
+    {"pg_attrdef", ListDefaults},     {"pg_attribute", ListAttributes},
+    {"pg_class", ListClasses},        {"pg_init_privs", ListInitialPrivileges},
+    {"pg_namespace", ListNamespaces}, {"pg_rewrite", ListRules},
+    {"pg_sequence", ListSequences},
 };
 
 }  // namespace

@@ -85,9 +85,9 @@ class Alteration {
   void operator()(const ast::SetSchema& move);
   void operator()(const ast::AlterType& change) { ChangeColumnType(change, bound_, context_); }
   void operator()(const ast::AlterStorage& change) { AlterStorage(relation_, change); }
-
-  // The parser refuses the other forms, with their positions.
-  void operator()(const auto& /*action*/) { throw NotSupported("this form of ALTER", 0); }
+  void operator()(const ast::AddLabel& addition) {
+    throw NotSupported("adding a label to an enum", addition.label.position);
+  }
 
   bool Finds(const ast::DropElement& removal) {
     if (removal.is_constraint) return Definer().HasConstraint(removal.name.text);

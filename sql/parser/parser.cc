@@ -24,7 +24,7 @@ void RefuseOtherStatements(const TokenStream& in) {
   // clang-format off
   in.RefuseAny({
       "call", "close", "cluster", "copy",
-      "declare", "discard", "do", "execute", "fetch", "import foreign schema", "listen",
+      "declare", "discard", "execute", "fetch", "import foreign schema", "listen",
       "load", "merge", "move", "notify", "prepare",
       "reindex", "security label",
       "unlisten"});

@@ -1,6 +1,7 @@
 """Changes of types, primary keys and storage, beside PostgreSQL."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
@@ -119,7 +120,8 @@ STORIES = {
         DELETE FROM t WHERE id = 2
         UPDATE t SET code = 'c' WHERE id = 2
         INSERT INTO u VALUES (9, NULL)
-        BEGIN; SET CONSTRAINTS ALL DEFERRED; INSERT INTO u VALUES (9); ALTER TABLE u ALTER t TYPE int
+        BEGIN; SET CONSTRAINTS ALL DEFERRED; INSERT INTO u VALUES (9)
+        ALTER TABLE u ALTER t TYPE int
         ROLLBACK
         ALTER TABLE t DROP CONSTRAINT t_pkey
         ALTER TABLE t DROP CONSTRAINT t_pkey CASCADE
@@ -144,7 +146,7 @@ STORIES = {
         DO $$ BEGIN CREATE TABLE t (a int UNIQUE); INSERT INTO t VALUES (1); END $$
         DO 'BEGIN CREATE TABLE t (); EXCEPTION WHEN duplicate_table THEN NULL; END' LANGUAGE plpgsql
         DO 'BEGIN DELETE FROM t; DROP TABLE u; EXCEPTION WHEN duplicate_table THEN NULL; END'
-        DO 'BEGIN DELETE FROM t; DROP TABLE u; EXCEPTION WHEN others THEN UPDATE t SET a = a + 1; END'
+        DO 'BEGIN DELETE FROM t; DROP TABLE u; EXCEPTION WHEN others THEN UPDATE t SET a = 2; END'
         BEGIN; INSERT INTO t VALUES (3); SAVEPOINT s
         DO 'BEGIN UPDATE t SET a = 5; EXCEPTION WHEN check_violation OR unique_violation THEN END'
         DO 'BEGIN DELETE FROM t RETURNING a; END'
@@ -223,3 +225,19 @@ def test_pgbench_makes_its_tables_and_runs(freshet):
         for flags in ["-i"], ["-t", "20"]:
             subprocess.run(["pgbench", *flags, connection.info.dsn], check=True)
     assert freshet.value("SELECT count(*) FROM pgbench_history") == 20
+
+
+def test_writers_lose_nothing_while_a_table_is_rewritten(freshet):
+    freshet.run("CREATE TABLE t (id serial PRIMARY KEY, a int UNIQUE)")
+
+    def write():
+        with freshet.connect() as connection:
+            for value in range(200):
+                connection.execute("INSERT INTO t (a) VALUES (%s)", [value])
+
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(write)
+        for name in ["bigint", "numeric", "int"] * 5:
+            freshet.run(f"ALTER TABLE t ALTER a TYPE {name}")
+        writing.result()
+    assert freshet.rows("SELECT count(*), count(DISTINCT a) FROM t") == [(200, 200)]

@@ -27,19 +27,25 @@ bool HasStoredRows(const Relation& relation) {
 }
 
 // Foreign keys may form cycles, so they hold only once all of a transaction's changes are applied.
-void CheckForeignKeys(const Catalog& catalog, std::span<const CatalogChange> changes) {
+void CheckForeignKeys(const Catalog& before, const Catalog& catalog,
+                      std::span<const CatalogChange> changes) {
+  const auto has_whole_keys = [&catalog](const RelationPtr& table) {
+    return std::ranges::all_of(table->foreign_keys, [&catalog](const ForeignKey& key) {
+      return catalog.Find(key.parent_key) != nullptr;
+    });
+  };
   for (const CatalogChange& change : changes) {
     const RelationPtr defined = DefinedBy(change);
     const RelationId id = defined != nullptr ? defined->id : std::get<RemoveRelation>(change).id;
     const RelationPtr table = catalog.Find(id);
-    const auto is_whole = [&](const ForeignKey& key) {
-      return catalog.Find(key.parent_key) != nullptr;
-    };
-    if (table != nullptr ? std::ranges::all_of(table->foreign_keys, is_whole)
-                         : catalog.ReferrersOf(id).empty())
+    const RelationPtr old = before.Find(id);
+    const bool was_index = old != nullptr && old->kind == RelationKind::kIndex;
+    const RelationId parent = was_index ? old->index.parent : id;
+    if (table != nullptr ? has_whole_keys(table)
+                         : std::ranges::all_of(catalog.ReferrersOf(parent), has_whole_keys))
       continue;
     throw SqlError(SqlState::kDependentObjectsStillExist,
-                   "a table that a foreign key refers to would no longer exist");
+                   "a table or index that a foreign key refers to would no longer exist");
   }
 }
 
@@ -203,7 +209,7 @@ Engine::Validated Engine::Validate(const CommitRequest& request) const {
     if (const auto* removal = std::get_if<RemoveRelation>(&change)) dropped.insert(removal->id);
   }
   Validated validated{.catalog = changed ? changed : catalog_};
-  CheckForeignKeys(*validated.catalog, request.catalog_changes);
+  CheckForeignKeys(*catalog_, *validated.catalog, request.catalog_changes);
   CheckUsedSequencesExist(*catalog_, *validated.catalog, request.catalog_changes);
   CheckSharedDependencies(*catalog_, *validated.catalog, request.catalog_changes);
 

@@ -9,6 +9,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/foreign_keys.h"
+#include "server/session/start_over.h"
 #include "server/session/table_locks.h"
 #include "sql/binder/bind_foreign_key.h"
 #include "sql/catalog/comments.h"
@@ -28,12 +29,9 @@ RelationId FindParentKey(const ForeignKey& key, const Catalog& catalog) {
       fmt::format("the unique constraint of table \"{}\" is being dropped", parent->name));
 }
 
-// The statement has begun to change the catalog, so it cannot be run again.
 void Own(const Relation& table, const StatementContext& context) {
-  context.transaction.locks().OwnTable(table.id, context.cancel);
-  const RelationPtr seen = context.view.snapshot->catalog->Find(table.id);
-  if (context.services.coordinator.Current()->catalog->Find(table.id) != seen)
-    throw SerializationFailure();
+  const bool is_new = context.transaction.locks().OwnTable(table.id, context.cancel);
+  if (is_new && !RulesAreCurrent(table, context)) StartOver(context);
 }
 
 }  // namespace

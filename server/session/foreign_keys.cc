@@ -10,6 +10,7 @@
 #include "server/session/new_rows.h"
 #include "server/session/reading.h"
 #include "server/session/rows_by_values.h"
+#include "server/session/start_over.h"
 #include "server/session/statement_environment.h"
 #include "server/session/table_locks.h"
 #include "server/session/table_writer.h"
@@ -101,21 +102,6 @@ void CheckUnreferenced(const Link& link, const Batch& values, bool parent_change
                                                link.parent->name));
 }
 
-Batch MissingFromParent(const Link& link, const Batch& values, const StatementContext& context) {
-  KeyIndex present;
-  for (const FoundRows& found :
-       LockRowsWithValues(*link.parent, link.key.parent_columns, values, LockMode::kForKeyShare,
-                          /*first_only=*/true, context)) {
-    const Batch own = values.Take(found.sought);
-    present.Insert(HashedKeys(EncodeKeys(own.columns, own.size())), AllRows(own.size()));
-  }
-  std::vector<uint32_t> rows = AllRows(values.size());
-  const std::vector<uint32_t> numbers =
-      present.Find(HashedKeys(EncodeKeys(values.columns, values.size())), rows);
-  std::erase_if(rows, [&](uint32_t row) { return numbers[row] != KeyIndex::kAbsent; });
-  return values.Take(rows);
-}
-
 // Does nothing if the key has been dropped since.
 void RunCheck(const KeyCheck& check, const StatementContext& context) {
   const Catalog& catalog = *context.view.catalog;
@@ -124,8 +110,9 @@ void RunCheck(const KeyCheck& check, const StatementContext& context) {
   const auto key = std::ranges::find(child->foreign_keys, check.key, &ForeignKey::id);
   if (key == child->foreign_keys.end()) return;
   const Link link{child, catalog.Find(key->parent), *key};
-  CheckUnreferenced(link, MissingFromParent(link, check.values, context), check.parent_changed,
-                    context);
+  const Batch missing = LockOrFindMissing(*link.parent, key->parent_columns, check.values,
+                                          LockMode::kForKeyShare, context);
+  CheckUnreferenced(link, missing, check.parent_changed, context);
 }
 
 KeyCheck CheckOfReferences(const Link& link, const Batch& rows) {
@@ -208,10 +195,13 @@ class Enforcer {
       Batch values = link.ValuesOf(departure.old_rows, link.key.parent_columns);
       if (action == ReferentialAction::kRestrict) {
         CheckUnreferenced(link, values, /*parent_changed=*/true, context_);
-      } else if (action == ReferentialAction::kNoAction ||
-                 action == ReferentialAction::kSetDefault) {
-        Schedule(link.key,
-                 {link.child->id, link.key.id, std::move(values), /*parent_changed=*/true});
+        continue;
+      }
+      KeyCheck check{link.child->id, link.key.id, std::move(values), /*parent_changed=*/true};
+      if (action == ReferentialAction::kNoAction) {
+        Schedule(link.key, std::move(check));
+      } else if (action == ReferentialAction::kSetDefault) {
+        checks_.push_back(std::move(check));  // Part of the action, which is never deferred.
       }
     }
   }
@@ -219,7 +209,7 @@ class Enforcer {
   void ChangeChildren(const Link& link, ReferentialAction action,
                       std::span<const Departure> departures) {
     const Relation& child = *link.child;
-    if (!LockForWriting(child, context_)) throw SerializationFailure();
+    if (!LockForWriting(child, context_)) StartOver(context_);
     TableWriter writer(child, context_);
     for (const Departure& departure : departures) {
       const bool is_deleted = departure.new_rows.columns.empty();
@@ -324,8 +314,13 @@ void SetConstraints(const BoundSetConstraints& set, const StatementContext& cont
   }
 }
 
-void RunDeferredChecks(const StatementContext& context) {
-  for (const KeyCheck& check : context.transaction.deferred().checks) RunCheck(check, context);
+bool RunDeferredChecks(const StatementContext& context) {
+  try {
+    for (const KeyCheck& check : context.transaction.deferred().checks) RunCheck(check, context);
+    return true;
+  } catch (const StaleStatement&) {
+    return false;
+  }
 }
 
 }  // namespace freshet

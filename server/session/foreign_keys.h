@@ -36,6 +36,8 @@ void CheckExistingReferences(const Relation& table, const ForeignKey& key,
                              const StatementContext& context);
 
 void SetConstraints(const BoundSetConstraints& set, const StatementContext& context);
-void RunDeferredChecks(const StatementContext& context);
+
+// False if they must be run again on the newest version.
+[[nodiscard]] bool RunDeferredChecks(const StatementContext& context);
 
 }  // namespace freshet

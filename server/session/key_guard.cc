@@ -122,7 +122,7 @@ void KeyGuard::Insert(const Batch& rows) {
       throw RefusedRow(Duplicate(keys, index), keys.sources[index]);
   }
 
-  Lock(keys);
+  Lock(keys, kClaimingMode);
   const SnapshotPtr newest = context_.services.coordinator.Current();
   std::vector<std::string_view> wanted = keys.views();
   std::vector<uint32_t> taken;
@@ -182,8 +182,8 @@ void KeyGuard::CheckClashes() {
   clash_bytes_ = 0;
 }
 
-void KeyGuard::Lock(const RowKeys& keys) const {
-  LockRows(table_, keys.LocksIn(keyed_.id), context_);
+void KeyGuard::Lock(const RowKeys& keys, LockMode mode) const {
+  LockRows(table_, keys.LocksIn(keyed_.id), context_, mode);
 }
 
 storage::KeyspaceView KeyGuard::StoredKeys(const Snapshot& newest) const {

@@ -17,6 +17,9 @@
 
 namespace freshet {
 
+// To give a row a key takes nothing from those who rely on one, so it does not wait for them.
+inline constexpr LockMode kClaimingMode = LockMode::kForNoKeyUpdate;
+
 // The keys of those rows of a batch that a constraint applies to.
 struct RowKeys {
   size_t size() const { return sources.size(); }
@@ -67,7 +70,7 @@ class KeyGuard {
     std::vector<uint32_t> taken;
   };
 
-  void Lock(const RowKeys& keys) const;
+  void Lock(const RowKeys& keys, LockMode mode = LockMode::kForUpdate) const;
   storage::KeyspaceView StoredKeys(const Snapshot& newest) const;
   std::vector<uint32_t> ColumnsThatMatter() const;
   SqlError Duplicate(const RowKeys& keys, size_t index) const;

@@ -69,6 +69,7 @@ session_dep = declare_dependency(
       'set_schema.cc',
       'setting_definition.cc',
       'settings.cc',
+      'start_over.cc',
       'statement_context.cc',
       'statement_environment.cc',
       'statement_memory.cc',

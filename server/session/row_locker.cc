@@ -11,6 +11,7 @@
 #include "server/session/key_guard.h"
 #include "server/session/run_statement.h"
 #include "server/session/session_state.h"
+#include "server/session/start_over.h"
 #include "server/session/table_locks.h"
 #include "sql/binder/bind_locking.h"
 #include "sql/catalog/keyspaces.h"
@@ -18,12 +19,6 @@
 
 namespace freshet {
 namespace {
-
-// Unwinds the executor, so that the statement can run again.
-class StaleRow : public SqlError {
- public:
-  StaleRow() : SqlError(SerializationFailure()) {}
-};
 
 // The rows of one table that a batch was made from.
 struct Targets {
@@ -115,7 +110,7 @@ void PrepareRowLocks(const Plan& plan, const StatementContext& context) {
     if (!is_new || context.transaction.keeps_snapshot()) continue;
     // Whoever held the table may have altered it.
     const CatalogPtr& seen = context.view.snapshot->catalog;
-    if (context.services.coordinator.Current()->catalog != seen) throw StaleRow();
+    if (context.services.coordinator.Current()->catalog != seen) StartOver(context);
   }
 }
 
@@ -146,26 +141,21 @@ std::vector<uint32_t> LockSelectedRows(std::span<const RowLocking> lockings, con
   const SnapshotPtr newest = context.services.coordinator.Current();
   for (const Targets& targets : all) {
     if (!IsStale(targets, locked, *newest, context)) continue;
-    if (context.transaction.keeps_snapshot()) throw SerializationFailure();
     // One who has waited keeps the locks for the next run. One who skips would hide rows by that.
     if (targets.locking.wait == LockWait::kSkipLocked) locks.ReleaseAllBut(held_before);
-    throw StaleRow();
+    StartOver(context);
   }
   return locked;
 }
 
 std::optional<StatementResult> RunLockingStatement(const CompiledPtr& compiled,
                                                    const StatementContext& context) {
-  const Transaction::Mark start = context.transaction.SetMark();
-  try {
+  return RunUnlessStale(context.transaction, [&] {
     std::optional<StatementResult> result = RunStatement(compiled, context);
     if (result && result->more)
       result->more = std::make_unique<HeldRows>(*result->more, context.services.budget);
     return result;
-  } catch (const StaleRow&) {
-    context.transaction.UndoChanges(start);
-    return std::nullopt;
-  }
+  });
 }
 
 }  // namespace freshet

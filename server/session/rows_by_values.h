@@ -24,4 +24,8 @@ std::vector<FoundRows> LockRowsWithValues(const Relation& table, std::span<const
                                           const Batch& values, LockMode mode, bool first_only,
                                           const StatementContext& context);
 
+// Those of `values` that no row has. One row of each of the others is locked, as above.
+Batch LockOrFindMissing(const Relation& table, std::span<const uint32_t> columns,
+                        const Batch& values, LockMode mode, const StatementContext& context);
+
 }  // namespace freshet

@@ -138,10 +138,9 @@ class Runner {
   }
   Result operator()(const BoundDrop& drop) const {
     for (const RelationPtr& relation : drop.relations) {
-      if (relation->kind == RelationKind::kTable && !LockForDropping(*relation, context_))
-        return std::nullopt;
-      if (relation->kind == RelationKind::kSequence && !LockExclusively(*relation, context_))
-        return std::nullopt;
+      const auto lock =
+          relation->kind == RelationKind::kSequence ? LockExclusively : LockForDropping;
+      if (!lock(*relation, context_)) return std::nullopt;
     }
     DropRelations(drop, context_);
     return StatementResult{.tag = DdlName("DROP", drop.kind)};

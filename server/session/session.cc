@@ -19,6 +19,7 @@
 #include "server/session/row_locker.h"
 #include "server/session/run_statement.h"
 #include "server/session/search_path.h"
+#include "server/session/start_over.h"
 #include "server/session/table_locks.h"
 #include "server/session/temporary_relations.h"
 #include "server/session/upkeep.h"
@@ -60,6 +61,15 @@ void CheckReadOnly(const BoundStatement& bound) {
   }
 }
 
+// Gives nothing if the statement must be bound and run again.
+std::optional<StatementResult> RunOnce(const CompiledPtr& compiled,
+                                       const StatementContext& context) {
+  if (compiled->locks_rows) return RunLockingStatement(compiled, context);
+  const auto run = [&] { return RunStatement(compiled, context); };
+  if (!FollowsForeignKeys(compiled->bound, *context.view.catalog)) return run();
+  return RunUnlessStale(context.transaction, run);
+}
+
 }  // namespace
 
 Session::Session(const Services& services, ClientLink& link, const CancelToken& cancel)
@@ -94,16 +104,18 @@ StatementResult Session::Execute(PreparedStatement& statement, std::span<const V
   if (const auto* access = statement.As<ast::AccessPtr>()) {
     if (block_.is_open() || among_several) CheckMayJoinBlock(**access);
   }
+  if (statement.As<ast::SetConstraints>() != nullptr) {
+    among_several_ = among_several;
+    WarnOutsideBlock("SET CONSTRAINTS");
+  }
   for (;;) {
     const StatementContext context = NewContext(parameters);
     CompiledPtr compiled = statement.Compile(context.view.catalog);
     if (!AreComplete(compiled->indexes, *context.view.snapshot))
       compiled = statement.CompileWithoutIndexes(context.view.catalog);
     if (state_.settings.read_only()) CheckReadOnly(compiled->bound);
-    std::optional<StatementResult> result = compiled->locks_rows
-                                                ? RunLockingStatement(compiled, context)
-                                                : RunStatement(compiled, context);
-    if (result) return std::move(*result);
+    if (std::optional<StatementResult> result = RunOnce(compiled, context))
+      return std::move(*result);
   }
 }
 
@@ -163,7 +175,7 @@ void Session::FinishImplicit() {
 void Session::Commit(bool chain) {
   if (block_.has_transaction() && !OpenTransaction().deferred().checks.empty()) {
     try {
-      RunDeferredChecks(NewContext({}));
+      while (!RunDeferredChecks(NewContext({}))) cancel_.ThrowIfCancelled();
     } catch (...) {
       block_.Rollback();  // A commit that fails ends the block too.
       throw;

@@ -26,19 +26,6 @@ std::vector<RelationPtr> RulesOf(RelationId table, const Catalog& catalog) {
   return rules;
 }
 
-bool RulesAreCurrent(const Relation& table, const StatementContext& context) {
-  const CatalogPtr& seen = context.view.snapshot->catalog;
-  const CatalogPtr newest = context.services.coordinator.Current()->catalog;
-  if (newest == seen || RulesOf(table.id, *newest) == RulesOf(table.id, *seen)) return true;
-  if (!context.transaction.keeps_snapshot()) return false;
-  const auto says_the_same = [](const RelationPtr& first, const RelationPtr& second) {
-    return first != nullptr && second != nullptr && DifferOnlyInComments(*first, *second);
-  };
-  if (std::ranges::equal(RulesOf(table.id, *newest), RulesOf(table.id, *seen), says_the_same))
-    return true;
-  throw SerializationFailure();
-}
-
 bool IsLockable(const Relation& relation) {
   return relation.kind == RelationKind::kTable || relation.kind == RelationKind::kView;
 }
@@ -56,6 +43,19 @@ void LockAsAsked(const Relation& relation, const ast::LockTables& lock,
 
 }  // namespace
 
+bool RulesAreCurrent(const Relation& table, const StatementContext& context) {
+  const CatalogPtr& seen = context.view.snapshot->catalog;
+  const CatalogPtr newest = context.services.coordinator.Current()->catalog;
+  if (newest == seen || RulesOf(table.id, *newest) == RulesOf(table.id, *seen)) return true;
+  if (!context.transaction.keeps_snapshot()) return false;
+  const auto says_the_same = [](const RelationPtr& first, const RelationPtr& second) {
+    return first != nullptr && second != nullptr && DifferOnlyInComments(*first, *second);
+  };
+  if (std::ranges::equal(RulesOf(table.id, *newest), RulesOf(table.id, *seen), says_the_same))
+    return true;
+  throw SerializationFailure();
+}
+
 bool LockNamedTables(const ast::LockTables& lock, const StatementContext& context) {
   const Catalog& catalog = *context.view.catalog;
   for (const ast::QualifiedName& name : lock.tables) {
@@ -69,7 +69,11 @@ bool LockNamedTables(const ast::LockTables& lock, const StatementContext& contex
     RequireRightToLock(*named, lock.mode, catalog);
     for (const RelationId id : WithInputs({named->id}, catalog)) {
       const RelationPtr relation = catalog.Find(id);
-      if (IsLockable(*relation)) LockAsAsked(*relation, lock, context);
+      if (!IsLockable(*relation)) continue;
+      LockAsAsked(*relation, lock, context);
+      // This is the lock of a writer, whose first write will not ask again.
+      if (lock.mode == LockMode::kRowExclusive && !RulesAreCurrent(*relation, context))
+        return false;
     }
   }
   return context.transaction.keeps_snapshot() ||
@@ -86,10 +90,10 @@ bool LockExclusively(const Relation& relation, const StatementContext& context) 
   return !is_new || (context.transaction.keeps_snapshot() && RulesAreCurrent(relation, context));
 }
 
-// Those who have written the table already need not be awaited: their commits fail if it is gone.
-bool LockForDropping(const Relation& table, const StatementContext& context) {
-  context.transaction.locks().CloseTable(table.id, context.cancel);
-  return RulesAreCurrent(table, context);
+// Those who have written a table already need not be awaited: their commits fail if it is gone.
+bool LockForDropping(const Relation& relation, const StatementContext& context) {
+  context.transaction.locks().CloseTable(relation.id, context.cancel);
+  return RulesAreCurrent(relation, context);
 }
 
 bool LockForDefining(const Relation& relation, const StatementContext& context) {

@@ -13,9 +13,10 @@ namespace freshet {
 
 // These return false if the statement must be bound again and run on the newest version.
 // Under REPEATABLE READ they throw 40001 if the table's definition has changed.
+[[nodiscard]] bool RulesAreCurrent(const Relation& table, const StatementContext& context);
 [[nodiscard]] bool LockForWriting(const Relation& table, const StatementContext& context);
 [[nodiscard]] bool LockExclusively(const Relation& relation, const StatementContext& context);
-[[nodiscard]] bool LockForDropping(const Relation& table, const StatementContext& context);
+[[nodiscard]] bool LockForDropping(const Relation& relation, const StatementContext& context);
 
 // Shares the schema of a new relation and the tables and views that it reads, so that none is
 // altered as if that relation did not exist.

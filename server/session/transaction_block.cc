@@ -105,6 +105,7 @@ void TransactionBlock::DefineSavepoint(std::string name) {
   const Settings& settings = session_.settings;
   Savepoint savepoint{.name = std::move(name),
                       .mark = transaction().SetMark(),
+                      .deferred = MarkDeferred(),
                       .portal_mark = session_.portals->Mark(),
                       .read_only = settings.read_only(),
                       .settings_version = settings.version()};
@@ -152,9 +153,23 @@ size_t TransactionBlock::FindSavepoint(std::string_view name) const {
                  fmt::format("savepoint \"{}\" does not exist", name));
 }
 
+TransactionBlock::DeferredMark TransactionBlock::MarkDeferred() {
+  const DeferredChecks& deferred = transaction().deferred();
+  return {deferred.all, deferred.by_key, deferred.checks.size(), deferred.bytes};
+}
+
+void TransactionBlock::RestoreDeferred(const DeferredMark& mark) {
+  DeferredChecks& deferred = transaction().deferred();
+  deferred.all = mark.all;
+  deferred.by_key = mark.by_key;
+  deferred.checks.resize(mark.count);
+  deferred.bytes = mark.bytes;
+}
+
 void TransactionBlock::GoBackTo(const Savepoint& savepoint) {
   session_.portals->CloseSince(savepoint.portal_mark);
   transaction().UndoChanges(savepoint.mark);
+  RestoreDeferred(savepoint.deferred);
   transaction().locks().ReleaseAllBut(savepoint.mark.lock_count);
   if (session_.settings.version() == savepoint.settings_version) return;
   ChangeSettings(services_, session_,

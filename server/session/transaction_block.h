@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -56,9 +57,18 @@ class TransactionBlock {
   void Attempt(const std::function<void()>& work);
 
  private:
+  // What SET CONSTRAINTS had said, and how much of DeferredChecks was owed.
+  struct DeferredMark {
+    std::optional<bool> all;
+    std::map<RelationId, bool> by_key;
+    size_t count = 0;
+    size_t bytes = 0;
+  };
+
   struct Savepoint {
     std::string name;
     Transaction::Mark mark;
+    DeferredMark deferred;
     uint64_t portal_mark = 0;
     bool read_only = false;
     uint64_t settings_version = 0;
@@ -71,6 +81,8 @@ class TransactionBlock {
   Modes CurrentModes() const;
   void BeginChained(const Modes& modes);
   void Abort();
+  DeferredMark MarkDeferred();
+  void RestoreDeferred(const DeferredMark& mark);
   size_t FindSavepoint(std::string_view name) const;
   void GoBackTo(const Savepoint& savepoint);
 

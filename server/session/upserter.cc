@@ -108,7 +108,7 @@ void Upserter::Lock(std::span<const RowKeys> keys, const Holders& holders) const
       ++next[i];
     }
   }
-  LockRows(table_, locks, context_);
+  LockRows(table_, locks, context_, kClaimingMode);  // KeyGuard::Update asks for more if need be.
 }
 
 // Which locks a row needs depends on whether it conflicts, and that is certain only under them. If

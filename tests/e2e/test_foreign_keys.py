@@ -152,3 +152,25 @@ def test_of_a_racing_insert_and_delete_the_second_fails(either, order):
         winner.execute("COMMIT")
         with pytest.raises(psycopg.errors.ForeignKeyViolation):
             waiting.result()
+
+
+def test_rollback_to_undoes_set_constraints_and_what_was_owed(either, clients):
+    ann, _ = clients(either)
+    ann.run("CREATE TABLE c (t_id int); INSERT INTO c VALUES (9)")
+    ann.run("ALTER TABLE c ADD CONSTRAINT k FOREIGN KEY (t_id) REFERENCES t DEFERRABLE NOT VALID")
+    for subject in ["ALL", "k"]:
+        ann.run(f"BEGIN; SAVEPOINT s; SET CONSTRAINTS {subject} DEFERRED")
+        assert ann.run("INSERT INTO c VALUES (9)") == "INSERT 0 1"
+        ann.run("ROLLBACK TO s")
+        assert ann.run("INSERT INTO c VALUES (8)") == "23503"
+        ann.run("ROLLBACK TO s")
+        assert ann.run("COMMIT") == "COMMIT"
+    ann.run("SET CONSTRAINTS ALL DEFERRED")
+    assert ann.notices == ["SET CONSTRAINTS can only be used in transaction blocks"]
+
+
+def test_set_default_to_the_key_that_goes_fails_at_once(either, clients):
+    ann, _ = clients(either)
+    key = "REFERENCES t ON DELETE SET DEFAULT DEFERRABLE INITIALLY DEFERRED"
+    ann.run(f"CREATE TABLE c (t_id int DEFAULT 1 {key}); INSERT INTO c VALUES (1)")
+    assert ann.run("BEGIN; DELETE FROM t WHERE id = 1") == "23503"

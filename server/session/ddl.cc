@@ -93,7 +93,7 @@ void Removal::Run(std::string_view subject, bool cascade) const {
   const auto is_dropped = [this](RelationId id) { return Has(id); };
   for (const auto& [relation, cause] : causes_) {
     DropForeignKeysTo(*relation, cascade, is_dropped, context_);
-    DropDefaultsUsing(*relation, cascade, is_dropped, context_);
+    DropDefaultsUsing(*relation, subject, cascade, is_dropped, context_);
   }
   for (auto last = causes_.rbegin(); last != causes_.rend(); ++last)
     context_.transaction.Remove(last->first->id);

@@ -29,7 +29,7 @@ void Redefine(Relation sequence, const StatementContext& context) {
 }
 
 void DropDefault(const Relation& table, ColumnDefinition& column, const Relation& sequence,
-                 bool cascade, const StatementContext& context) {
+                 std::string_view subject, bool cascade, const StatementContext& context) {
   const std::string place = fmt::format("column {} of {}", column.name, Describe(table));
   if (IsIdentity(column)) {
     throw SqlError(SqlState::kDependentObjectsStillExist,
@@ -37,9 +37,9 @@ void DropDefault(const Relation& table, ColumnDefinition& column, const Relation
         .WithHint(fmt::format("You can drop {} instead.", place));
   }
   if (!cascade) {
-    throw SqlError(
-        SqlState::kDependentObjectsStillExist,
-        fmt::format("cannot drop {} because other objects depend on it", Describe(sequence)))
+    throw SqlError(SqlState::kDependentObjectsStillExist,
+                   fmt::format("cannot drop {} because other objects depend on it",
+                               subject.empty() ? Describe(sequence) : std::string(subject)))
         .WithDetail(fmt::format("default value for {} depends on {}", place, Describe(sequence)))
         .WithHint("Use DROP ... CASCADE to drop the dependent objects too.");
   }
@@ -126,7 +126,7 @@ void RestartOwnedSequences(const Relation& table, const StatementContext& contex
   }
 }
 
-void DropDefaultsUsing(const Relation& sequence, bool cascade,
+void DropDefaultsUsing(const Relation& sequence, std::string_view subject, bool cascade,
                        const std::function<bool(RelationId)>& is_dropped,
                        const StatementContext& context) {
   if (sequence.kind != RelationKind::kSequence) return;
@@ -138,7 +138,7 @@ void DropDefaultsUsing(const Relation& sequence, bool cascade,
     if (std::ranges::none_of(table->columns, uses_it) || is_dropped(id)) continue;
     const auto changed = std::make_shared<Relation>(*table);
     for (ColumnDefinition& column : changed->columns) {
-      if (uses_it(column)) DropDefault(*table, column, sequence, cascade, context);
+      if (uses_it(column)) DropDefault(*table, column, sequence, subject, cascade, context);
     }
     context.transaction.locks().OwnTable(id, context.cancel);
     UpdateDependencies(*changed, *catalog);

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <span>
+#include <string_view>
 
 #include "server/session/statement_context.h"
 #include "sql/binder/bound_statement.h"
@@ -31,8 +32,8 @@ void PassOnOwnedSequences(RelationId from, RelationId to, const StatementContext
 void RestartOwnedSequences(const Relation& table, const StatementContext& context);
 
 // Due before `sequence` is dropped. Tables for which `is_dropped` holds go too. For the defaults of
-// others it throws 2BP01, unless `cascade`.
-void DropDefaultsUsing(const Relation& sequence, bool cascade,
+// others it throws 2BP01, unless `cascade`, saying that `subject` cannot be dropped.
+void DropDefaultsUsing(const Relation& sequence, std::string_view subject, bool cascade,
                        const std::function<bool(RelationId)>& is_dropped,
                        const StatementContext& context);
 

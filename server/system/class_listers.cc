@@ -44,6 +44,7 @@ void AddClass(SystemRows& rows, const ListedClass& listed, const Listing& listin
       .Set("relowner", relation.owner)
       .Set("relam", is_stored ? kHeapMethod : 0)
       .Set("relfilenode", is_stored ? listed.oid : 0)
+      .Set("relpages", listed.kind == 'S' ? 1 : 0)
       .Set("reltuples", listed.kind == 'S' ? 1 : -1);  // As before the first ANALYZE.
   if (rows.Wants("relhasindex")) rows.Set("relhasindex", listing.HasIndexes(relation));
   rows.Set("relpersistence", PersistenceOf(relation)).Set("relkind", listed.kind);
@@ -64,6 +65,7 @@ void AddIndexClass(SystemRows& rows, const ListedIndex& listed, const Listing& l
       .Set("relowner", listed.table.owner)
       .Set("relam", kBtreeMethod)
       .Set("relfilenode", listed.oid)
+      .Set("relpages", 1)  // As for the index of a new table, before the first ANALYZE.
       .Set("relpersistence", PersistenceOf(listed.table))
       .Set("relkind", 'i');
   if (rows.Wants("relnatts")) rows.Set("relnatts", ColumnsOf(listed).size());

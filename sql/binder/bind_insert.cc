@@ -7,6 +7,7 @@
 #include "sql/binder/bind_dml.h"
 #include "sql/binder/bind_index.h"
 #include "sql/binder/bind_query.h"
+#include "sql/binder/bind_sequence.h"
 #include "sql/binder/plan_subqueries.h"
 #include "sql/binder/write_target.h"
 #include "sql/expr/analyze.h"
@@ -98,6 +99,12 @@ Plan InsertedRows::AddDefaults(Plan given) const {
     if (column.hidden) continue;
     const auto target =
         static_cast<uint32_t>(std::ranges::find(targets_, index) - targets_.begin());
+    if (std::optional<Expr> call = SerialDefaultInOrder(column, table_);
+        call && target == targets_.size()) {
+      row.push_back(std::move(*call));
+      flags.push_back(MakeConstant(Value::Of(TypeId::kBool, false)));
+      continue;
+    }
     row.push_back(target < targets_.size() ? ColumnOf(given, target) : DefaultOf(column, context_));
     if (column.sequence) flags.push_back(TakesSequence(index, given));
   }

@@ -258,6 +258,18 @@ Expr MakeSequenceName(RelationId sequence) {
   return MakeRegCast(MakeConstant(oid), TypeId::kRegClass);
 }
 
+Expr MakeNextval(RelationId sequence) {
+  const ScalarFunction& nextval = BuiltinFunctions().Overloads("nextval").front();
+  return {Call{&nextval}, TypeId::kInt64, {MakeSequenceName(sequence)}};
+}
+
+bool ReadsSequence(const Expr& expr) {
+  const auto* call = std::get_if<Call>(&expr.node);
+  const std::string_view name = call != nullptr ? std::string_view(call->function->name) : "";
+  return name == "nextval" || name == "currval" || name == "lastval" ||
+         std::ranges::any_of(expr.args, ReadsSequence);
+}
+
 bool IsNextval(const Expr& expr) {
   const auto* call = std::get_if<Call>(&expr.node);
   return call != nullptr && call->function->name == "nextval";
@@ -331,8 +343,7 @@ void RetypeSequence(BoundAlter& alter, uint32_t place, const Catalog& catalog) {
     RangeOf(column.type.id, "identity column");
     ChangeIdentityOptions(alter, place, sequence, {}, catalog);
   } else if (!RangeOfInteger(column.type.id)) {
-    const ScalarFunction& nextval = BuiltinFunctions().Overloads("nextval").front();
-    column.default_value = Expr{Call{&nextval}, TypeId::kInt64, {MakeSequenceName(sequence)}};
+    column.default_value = MakeNextval(sequence);
     column.sequence.reset();
   }
 }
@@ -349,6 +360,15 @@ void TieDefaultToSequences(ColumnDefinition& column, const Relation& table,
     column.sequence = Sequence{*sequence};
     column.default_value.reset();
   }
+}
+
+std::optional<Expr> SerialDefaultInOrder(const ColumnDefinition& column, const Relation& table) {
+  const auto reads_sequence = [](const ColumnDefinition& other) {
+    return other.default_value && ReadsSequence(*other.default_value);
+  };
+  if (!column.sequence || IsIdentity(column) || std::ranges::none_of(table.columns, reads_sequence))
+    return std::nullopt;
+  return MakeCast(MakeNextval(column.sequence->id), column.type);
 }
 
 }  // namespace freshet

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "sql/ast/statement.h"
@@ -26,5 +27,9 @@ void RetypeSequence(BoundAlter& alter, uint32_t place, const Catalog& catalog);
 // Ties the column's default to the sequences that it names. One that is just nextval of a sequence
 // gives way to `column.sequence`, which draws the values of a whole batch at once.
 void TieDefaultToSequences(ColumnDefinition& column, const Relation& table, const Catalog& catalog);
+
+// The default of a serial column as a call, if a default of the table calls nextval or its like:
+// those must run in the order of their columns, and `column.sequence` is drawn from after them.
+std::optional<Expr> SerialDefaultInOrder(const ColumnDefinition& column, const Relation& table);
 
 }  // namespace freshet

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
+#include <sys/socket.h>
 #include <syslog.h>
 
 #include <string_view>
@@ -21,19 +22,22 @@ std::string_view WithoutThreadName(std::string_view text) {
   return text.starts_with("[thrd:") && end != std::string_view::npos ? text.substr(end + 3) : text;
 }
 
-template <void (ThreadGroup::*kChange)()>
-rd_kafka_resp_err_t OnThread(rd_kafka_t* /*handle*/, rd_kafka_thread_type_t type,
-                             const char* /*name*/, void* group) noexcept {
-  if (type == RD_KAFKA_THREAD_BROKER) (static_cast<ThreadGroup*>(group)->*kChange)();
-  return RD_KAFKA_RESP_ERR_NO_ERROR;
-}
+class GroupMember {
+ public:
+  explicit GroupMember(ThreadGroup& group) : group_(group) { group_.Join(); }
+  GroupMember(const GroupMember&) = delete;
+  GroupMember& operator=(const GroupMember&) = delete;
+  ~GroupMember() { group_.Leave(); }
 
-// librdkafka calls this before it starts any thread.
-rd_kafka_resp_err_t TrackThreads(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* group,
-                                 char* /*cause*/, size_t /*cause_size*/) noexcept {
-  rd_kafka_interceptor_add_on_thread_start(handle, "freshet", OnThread<&ThreadGroup::Join>, group);
-  return rd_kafka_interceptor_add_on_thread_exit(handle, "freshet", OnThread<&ThreadGroup::Leave>,
-                                                 group);
+ private:
+  ThreadGroup& group_;
+};
+
+// A broker's thread makes itself known by opening a socket. An interceptor would tell of it too,
+// but librdkafka 2.0 frees a configuration's interceptors twice if it cannot create the client.
+int OpenSocket(int domain, int type, int protocol, void* client) noexcept {
+  thread_local const GroupMember member(static_cast<Client*>(client)->broker_threads());
+  return socket(domain, type | SOCK_CLOEXEC, protocol);
 }
 
 }  // namespace
@@ -58,7 +62,7 @@ Client::Client(rd_kafka_type_t type, const Properties& properties) {
   Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> conf(rd_kafka_conf_new());
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_log_cb(conf.get(), OnLog);
-  rd_kafka_conf_interceptor_add_on_new(conf.get(), "freshet", TrackThreads, &broker_threads_);
+  rd_kafka_conf_set_socket_cb(conf.get(), OpenSocket);
   for (const auto& [name, value] : properties) {
     const auto result =
         rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), cause.data(), cause.size());

@@ -205,6 +205,9 @@ HINTS = [
     ("CSV", b"1.0,a,1\n", "column id", "whole numbers"),
     ("CSV", b"1,a,b,1\n", "line 1", "in quotes"),
     ("CSV", b'1,a,"1,50"\n', "column price", "decimal point"),
+    ("CSV", b"1,a,#DIV/0!\n", "column price", "formula"),
+    ("CSV", "1,a,\uff11\uff12\n".encode(), "column price", "Write numbers"),
+    ("CSV", b"1,a,1\nTotal,,1\n", "line 2", "totals"),
     ("CSV", b"1,a,N/A\n", "column price", "NULL 'N/A'"),
     ("CSV HEADER", "id,name,price\r\n1,a,1\r\n".encode("utf-16"), "line 1", "UTF-16"),
     ("CSV", "1,café,1\n".encode("latin-1"), "line 1", "ENCODING"),
@@ -227,11 +230,25 @@ def test_what_loads_but_looks_wrong_brings_a_warning(freshet):
         ("CSV HEADER", b"A,B\n1,2\n", []),
         ("CSV HEADER", b"b,a\n1,2\n", ["another order"]),
         ("CSV", b"a,b\n", ["read as a row"]),
+        ("CSV", b",\n", ["nothing but separators"]),
+        ("CSV", b'1,5" disk\n2,3" nail\n', ["joined several lines"]),
+        ("CSV", b'5" disk","two\nlines"\n', []),
         ("CSV", b"1,2\n\\.\n3,4\n", ["is ignored"]),
     ]:
         warnings.clear()
         assert load(freshet, options, payload) == 1
         assert all(part in text for part, text in zip(expected, warnings, strict=True))
+    warnings.clear()
+    assert load(freshet, "CSV HEADER", b"Prices,\n,\n,\na,b\n1,2\n") == 4
+    assert len(warnings) == 2 and "names the columns" in warnings[1]
+
+
+def test_decimal_commas_do_not_pass_for_separators(freshet):
+    freshet.run("CREATE TABLE t (name text, price text)")
+    error = refusal(freshet, "CSV HEADER", b"name;price\ntea;1,50\n")
+    assert "line 2" in error.context and "DELIMITER ';'" in error.message_hint
+    assert load(freshet, "CSV HEADER", b"name,price\ntea;green,1\n") == 1
+    assert freshet.rows("TABLE t") == [("tea;green", "1")]
 
 
 def test_copy_needs_the_privileges_of_insert_and_select(either):

@@ -18,6 +18,9 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 // PostgreSQL shows as much of a line or a value.
 constexpr size_t kMaxShownBytes = 100;
 
+// A title may push the header down this far.
+constexpr uint64_t kMaxHeaderLine = 10;
+
 std::string Shown(std::string_view text) {
   return fmt::format("\"{}{}\"", MakePrintable(TruncateToBytes(text, kMaxShownBytes)),
                      text.size() > kMaxShownBytes ? "..." : "");
@@ -68,7 +71,9 @@ class DelimitedDecoder final : public CopyDecoder {
   void MatchHeader() const;
   void WarnIfReordered(std::string_view header);
   void AddValues();
-  void WarnIfHeader();
+  void CheckSeparator(std::string_view first_row);
+  void WarnIfSuspect(std::string_view record);
+  void Warn(std::string message, std::string hint, uint64_t line);
   SqlError MissingData(size_t column) const;
   SqlError Explain(SqlError error, std::string_view record) const;
   void CheckEncoding(std::string_view record) const;
@@ -77,7 +82,10 @@ class DelimitedDecoder final : public CopyDecoder {
   std::optional<Transcoder> transcoder_;
   bool at_start_ = true;
   bool expects_header_;
-  bool has_read_row_ = false;
+  std::string header_;         // Until the first row.
+  bool has_read_row_ = false;  // Other than an empty one.
+  bool has_warned_of_empty_row_ = false;
+  bool has_warned_of_quote_ = false;
   bool has_ignored_data_ = false;
   uint64_t last_line_ = 0;
   std::optional<uint64_t> blank_line_;  // The first of those that may turn out to end the data.
@@ -154,13 +162,15 @@ bool DelimitedDecoder::ReadRecord(std::string_view record) {
       MatchHeader();
     } else {
       WarnIfReordered(record);
+      header_ = record;
     }
     expects_header_ = false;
     return false;
   }
   if (!record.empty() || !columns_.empty()) values_ = reader_.Split(record);
   AddValues();
-  if (!std::exchange(has_read_row_, true)) WarnIfHeader();
+  if (!header_.empty()) CheckSeparator(record);
+  WarnIfSuspect(record);
   if (rows_ == 0) places_.clear();
   places_.push_back(
       {reader_.line(), static_cast<size_t>(record.data() - buffer_.data()), record.size()});
@@ -187,10 +197,8 @@ void DelimitedDecoder::MatchHeader() const {
 // Values would then land in the wrong columns, silently if the types allow it.
 void DelimitedDecoder::WarnIfReordered(std::string_view header) {
   if (!IsReorderedHeader(reader_.Split(header), format_)) return;
-  warnings_.push_back(SqlError(SqlState::kWarning,
-                               "the header names the columns in another order than COPY reads them")
-                          .WithHint("List the columns after the table, in the order of the file.")
-                          .WithContext(PlaceOfLine(reader_.line())));
+  Warn("the header names the columns in another order than COPY reads them",
+       "List the columns after the table, in the order of the file.", reader_.line());
 }
 
 void DelimitedDecoder::AddValues() {
@@ -211,13 +219,39 @@ void DelimitedDecoder::AddValues() {
   if (values_.size() < columns_.size()) throw MissingData(values_.size());
 }
 
-// Columns of text take a header as readily as a row.
-void DelimitedDecoder::WarnIfHeader() {
-  if (columns_.size() < 2 || !LooksLikeHeader(values_, format_)) return;
-  warnings_.push_back(
-      SqlError(SqlState::kWarning, "a line that names the columns was read as a row")
-          .WithHint("HEADER skips the first line of the file, and only that.")
-          .WithContext(PlaceOfLine(reader_.line())));
+void DelimitedDecoder::CheckSeparator(std::string_view first_row) {
+  std::string hint = SeparatorOfBoth(std::exchange(header_, {}), first_row, format_);
+  if (hint.empty()) return;
+  values_ = {};  // They suggest no other cause.
+  throw BadFormat("the header and the first row have another separator than COPY expects")
+      .WithHint(std::move(hint));
+}
+
+// Of rows that PostgreSQL loads too, though the file hardly means them so.
+void DelimitedDecoder::WarnIfSuspect(std::string_view record) {
+  const bool has_several = columns_.size() > 1;
+  if (has_several && record.size() + 1 == columns_.size() && format_.is_csv()) {
+    if (std::exchange(has_warned_of_empty_row_, true)) return;
+    return Warn("a line of nothing but separators was read as a row",
+                "Spreadsheets save an empty row so. Later ones bring no warning.", reader_.line());
+  }
+  has_read_row_ = true;
+  if (reader_.joined_lines() && !std::exchange(has_warned_of_quote_, true)) {
+    Warn("a quote in the middle of a value joined several lines into one row",
+         "Put a value that has a quote in quotes, and write that quote twice.",
+         reader_.first_line());
+  }
+  // Columns of text take a header as readily as a row.
+  if (has_several && reader_.line() <= kMaxHeaderLine && LooksLikeHeader(values_, format_)) {
+    Warn("a line that names the columns was read as a row",
+         "HEADER skips the first line of the file, and only that.", reader_.line());
+  }
+}
+
+void DelimitedDecoder::Warn(std::string message, std::string hint, uint64_t line) {
+  warnings_.push_back(SqlError(SqlState::kWarning, std::move(message))
+                          .WithHint(std::move(hint))
+                          .WithContext(PlaceOfLine(line)));
 }
 
 SqlError DelimitedDecoder::MissingData(size_t column) const {

@@ -29,12 +29,15 @@ std::string Folded(std::string_view name) {
   return folded;
 }
 
+bool IsNamed(const CopyColumn& column, std::span<const RecordValue> values) {
+  const std::string name = Folded(column.name);
+  return std::ranges::any_of(
+      values, [&name](const RecordValue& value) { return Folded(value.text) == name; });
+}
+
 size_t CountColumnNames(std::span<const RecordValue> values, const CopyFormat& format) {
-  return std::ranges::count_if(format.columns, [values](const CopyColumn& column) {
-    const std::string name = Folded(column.name);
-    return std::ranges::any_of(
-        values, [&name](const RecordValue& value) { return Folded(value.text) == name; });
-  });
+  return std::ranges::count_if(
+      format.columns, [values](const CopyColumn& column) { return IsNamed(column, values); });
 }
 
 size_t CountOutsideQuotes(std::string_view text, char wanted, char quote) {
@@ -47,17 +50,20 @@ size_t CountOutsideQuotes(std::string_view text, char wanted, char quote) {
   return count;
 }
 
+std::string SeparatorHint(const Separator& separator, const CopyFormat& format) {
+  if (!format.is_csv() && separator.byte == ',')
+    return "The values seem to be separated by commas. Add FORMAT csv.";
+  return fmt::format("The values seem to be separated by {}. Add DELIMITER {}.", separator.name,
+                     separator.literal);
+}
+
 std::string OtherSeparator(const FailedRecord& record, const CopyFormat& format) {
   for (const Separator& separator : kSeparators) {
     if (separator.byte == format.delimiter) continue;
     const size_t count = CountOutsideQuotes(record.text, separator.byte, format.quote);
     const bool fits = count + 1 == format.columns.size();
     const bool is_alone = record.values.size() == 1 && count > 1 && format.columns.size() > 1;
-    if (count == 0 || !(fits || is_alone)) continue;
-    if (!format.is_csv() && separator.byte == ',')
-      return "The values seem to be separated by commas. Add FORMAT csv.";
-    return fmt::format("The values seem to be separated by {}. Add DELIMITER {}.", separator.name,
-                       separator.literal);
+    if (count > 0 && (fits || is_alone)) return SeparatorHint(separator, format);
   }
   return {};
 }
@@ -105,8 +111,12 @@ std::string OtherSpelling(std::string_view value, Type type, const CopyFormat& f
     return fmt::format("If this stands for a missing value, add NULL '{}'.", value);
   }
   if (!format.is_csv() && value.starts_with('"')) return "The value is in quotes. Add FORMAT csv.";
+  if (value.starts_with('#') && (value.ends_with('!') || value.ends_with('?')))
+    return "This seems to be a spreadsheet's error in place of a value. Mend its formula.";
+  if (word == "total" || word == "sum") return "This line seems to hold totals. Remove it.";
   const bool has_digit = std::ranges::any_of(value, absl::ascii_isdigit);
-  if (IsNumber(type.id) && has_digit &&
+  const bool is_ascii = std::ranges::all_of(value, absl::ascii_isascii);
+  if (IsNumber(type.id) && (has_digit || !is_ascii) &&
       (value.find_first_not_of("0123456789+-.eE") != std::string_view::npos ||
        value.ends_with('-'))) {
     return "Write numbers as in -1234.5: with a decimal point, and no thousands separators or "
@@ -148,8 +158,22 @@ std::string LikelyEncoding(std::string_view invalid_text) {
          "encoding, as in ENCODING 'WIN1252'.";
 }
 
+std::string SeparatorOfBoth(std::string_view header, std::string_view row,
+                            const CopyFormat& format) {
+  if (format.columns.size() < 2 || CountOutsideQuotes(header, format.delimiter, format.quote) > 0)
+    return {};
+  for (const Separator& separator : kSeparators) {
+    const auto fits = [&](std::string_view line) {
+      return CountOutsideQuotes(line, separator.byte, format.quote) + 1 == format.columns.size();
+    };
+    if (fits(header) && fits(row)) return SeparatorHint(separator, format);
+  }
+  return {};
+}
+
 bool LooksLikeHeader(std::span<const RecordValue> values, const CopyFormat& format) {
-  return CountColumnNames(values, format) == format.columns.size();
+  return std::ranges::all_of(
+      format.columns, [values](const CopyColumn& column) { return IsNamed(column, values); });
 }
 
 bool IsReorderedHeader(std::span<const RecordValue> values, const CopyFormat& format) {

@@ -1,5 +1,5 @@
-// Says what is probably wrong with a file, from the line at which reading it failed. It only words
-// hints: nothing is ever read differently because of it.
+// Says what is probably wrong with a file, from the line at which reading it failed. No value is
+// ever read differently because of it.
 #pragma once
 
 #include <cstddef>
@@ -24,6 +24,11 @@ struct FailedRecord {
 // These give a hint, or nothing if no cause stands out.
 std::string LikelyCause(const FailedRecord& record, const CopyFormat& format);
 std::string LikelyEncoding(std::string_view invalid_text);
+
+// A hint, if both lines have the right number of another separator and the header has no other.
+// Decimal commas can make the rows of such a file seem to fit.
+std::string SeparatorOfBoth(std::string_view header, std::string_view row,
+                            const CopyFormat& format);
 
 // Whether the values are the columns' names, in any order and however they are capitalised.
 bool LooksLikeHeader(std::span<const RecordValue> values, const CopyFormat& format);

@@ -122,6 +122,7 @@ std::optional<std::string_view> RecordReader::WithoutEndMarker(std::string_view 
 
 std::span<const RecordValue> RecordReader::Split(std::string_view record) {
   values_.clear();
+  joined_lines_ = false;
   if (is_plain_) {
     SplitPlain(record);
     return values_;
@@ -172,7 +173,10 @@ void RecordReader::SplitCsv(std::string_view record) {
                                   values_.size() + 1, first_line_))
           .WithHint("Put a value that has a quote in quotes, and write that quote twice.");
     }
-    AddValue({text, out}, record.substr(start, at - start));
+    const std::string_view written = record.substr(start, at - start);
+    if (line_ != first_line_ && !written.starts_with(quote))
+      joined_lines_ = joined_lines_ || written.find_first_of("\r\n") != std::string_view::npos;
+    AddValue({text, out}, written);
   }
 }
 

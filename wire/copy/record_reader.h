@@ -36,6 +36,9 @@ class RecordReader {
   uint64_t first_line() const { return first_line_; }
   bool ended() const { return ended_; }  // By the marker \.
 
+  // After Split: a quote that began in the middle of a value took in a line break.
+  bool joined_lines() const { return joined_lines_; }
+
  private:
   enum class Ending : uint8_t { kUnknown, kLf, kCr, kCrLf };
 
@@ -59,6 +62,7 @@ class RecordReader {
   size_t scanned_ = 0;
   bool in_quotes_ = false;
   bool is_plain_ = true;  // It has neither quotes nor escapes.
+  bool joined_lines_ = false;
   std::optional<size_t> marker_at_;
 
   std::vector<RecordValue> values_;

@@ -105,13 +105,15 @@ void Connection::StopFromAnyThread(SqlError reason) {
 void Connection::Send(std::string_view bytes) {
   Interrupter& interrupter = conversation_.interrupter();
   for (bytes = TrySend(Seal(bytes)); !bytes.empty() && !broken_; bytes = TrySend(bytes)) {
-    if (interrupter.cause() == Interrupter::Cause::kTermination) {
-      broken_ = true;
+    // A statement that is cancelled must end, and free its locks, even if its client never reads.
+    if (const Interrupter::Cause cause = interrupter.cause(); cause != Interrupter::Cause::kNone) {
+      broken_ = cause == Interrupter::Cause::kTermination;
       break;
     }
     const WaitScope wait({"Client", "ClientWrite"});
     Poll(descriptor_, POLLOUT, kWatchInterval);
   }
+  backlog_ = std::string(bytes);
   if (tls_) tls_->ClearOutput();
   if (broken_) interrupter.Interrupt(Interrupter::Cause::kTermination);
 }
@@ -139,6 +141,7 @@ Task<void> Connection::Converse() {
       broken_ = error.failed();
     }
     conversation_.output().Clear();
+    if (!backlog_.empty()) std::string().swap(backlog_);
     if (tls_) tls_->ClearOutput();
     if (broken_ || farewell_ || next == Next::kFinished) break;
     if (next == Next::kCallAgain) continue;
@@ -220,7 +223,7 @@ void Connection::ReleaseMemory() {
 
 // Without waiting, since the client may not be reading.
 void Connection::SayFarewell() {
-  if (broken_) return;
+  if (broken_ || !backlog_.empty()) return;
   pg::BackendWriter& output = conversation_.output();
   if (farewell_) output.Report(pg::Severity::kFatal, *farewell_);
   if (tls_) {
@@ -230,11 +233,13 @@ void Connection::SayFarewell() {
   TrySend(tls_ ? tls_->output() : output.bytes());
 }
 
-// What goes to the socket for `bytes`, with anything else that TLS has to say.
+// What goes to the socket for `bytes`, after the backlog and anything that TLS has to say.
 std::string_view Connection::Seal(std::string_view bytes) {
-  if (!tls_) return bytes;
-  tls_->Encrypt(bytes);
-  return tls_->output();
+  if (tls_) {
+    tls_->Encrypt(bytes);
+    bytes = tls_->output();
+  }
+  return backlog_.empty() ? bytes : std::string_view(backlog_.append(bytes));
 }
 
 // Returns what the socket has no room for.

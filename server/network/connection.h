@@ -82,7 +82,8 @@ class Connection final : public ClientLink, public std::enable_shared_from_this<
   TimePoint doze_time_ = kNever;  // When the read under way gives up its buffers.
 
   std::optional<SqlError> farewell_;  // Set by Stop.
-  bool broken_ = false;               // A message was cut short, so nothing more can be sent.
+  std::string backlog_;  // What a cancelled statement left unsent, ready for the socket.
+  bool broken_ = false;  // A message was cut short, so nothing more can be sent.
 };
 
 }  // namespace freshet

@@ -29,6 +29,7 @@ struct ServerFlags {
   std::string memory = "4G";
   std::string tls_certificate;
   std::string tls_key;
+  std::string require_tls = "none";
 };
 
 void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& data_help) {
@@ -54,6 +55,12 @@ void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& da
   command.add_option("--tls-key", flags.tls_key, "Its private key; SIGHUP reads both again")
       ->envname("FRESHET_TLS_KEY")
       ->type_name("FILE");
+  command
+      .add_option("--require-tls", flags.require_tls,
+                  "Who must use TLS: none, remote (all but loopback) or all")
+      ->envname("FRESHET_REQUIRE_TLS")
+      ->type_name("WHO")
+      ->capture_default_str();
   command.footer(
       "FRESHET_PASSWORD in the environment gives the superuser a password, if it has none.");
 }
@@ -88,6 +95,20 @@ size_t ParseMemory(const std::string& text) {
   return count * *unit;
 }
 
+TlsRequirement ReadTlsRequirement(const ServerFlags& flags) {
+  const std::string who = CLI::detail::to_lower(flags.require_tls);
+  if (who == "none") return TlsRequirement::kNone;
+  if (who != "remote" && who != "all") {
+    throw SqlError(
+        SqlState::kInvalidParameterValue,
+        fmt::format("invalid --require-tls \"{}\": give none, remote or all", flags.require_tls));
+  }
+  if (flags.tls_certificate.empty())
+    throw SqlError(SqlState::kInvalidParameterValue,
+                   "--require-tls needs --tls-cert and --tls-key");
+  return who == "all" ? TlsRequirement::kAll : TlsRequirement::kRemote;
+}
+
 ServerOptions ReadServerFlags(const ServerFlags& flags) {
   if (flags.tls_certificate.empty() != flags.tls_key.empty())
     throw SqlError(SqlState::kInvalidParameterValue,
@@ -101,6 +122,7 @@ ServerOptions ReadServerFlags(const ServerFlags& flags) {
           .memory_bytes = ParseMemory(flags.memory),
           .tls_certificate = flags.tls_certificate,
           .tls_key = flags.tls_key,
+          .requires_tls = ReadTlsRequirement(flags),
           .first_password = password != nullptr ? password : ""};
 }
 

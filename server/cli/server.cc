@@ -32,6 +32,7 @@ Server::Server(const ServerOptions& options)
                                         .io_threads = options.workers,
                                         .descriptors = descriptors_,
                                         .tls = tls_.get(),
+                                        .requires_tls = options.requires_tls,
                                         .decoy_secret = LoadDecoySecret(options.data)};
   sql_.emplace(sql_options, coordinator_, connector_, budget_, clock_);
   sql_address_ = {options.listen.host, sql_->port()};

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "server/cli/listen_address.h"
+#include "server/session/tls_requirement.h"
 
 namespace freshet {
 
@@ -17,6 +18,7 @@ struct ServerOptions {
   size_t memory_bytes = 0;
   std::filesystem::path tls_certificate;  // Both are empty, or neither.
   std::filesystem::path tls_key;
+  TlsRequirement requires_tls = TlsRequirement::kNone;
   std::string first_password;  // For the superuser, if it has none. Empty for none.
 };
 

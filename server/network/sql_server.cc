@@ -105,7 +105,7 @@ struct SqlServer::Impl {
         waiting_room(limits.waiting),
         services{coordinator, connector, budget, clock, locks, sessions},
         context{services, pool, waiting_room, options.tls,
-                LoginPolicy{options.tls != nullptr, options.decoy_secret}} {}
+                LoginPolicy{options.tls != nullptr, options.requires_tls, options.decoy_secret}} {}
 
   ~Impl() {
     if (acceptor) asio::post(acceptor->get_executor(), [this] { acceptor->close(); });

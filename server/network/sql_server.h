@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "server/session/tls_requirement.h"
 #include "wire/postgres/scram.h"
 
 namespace freshet {
@@ -22,7 +23,8 @@ struct SqlServerOptions {
   size_t io_threads = 1;
   size_t descriptors = 0;            // The process's limit.
   const TlsIdentity* tls = nullptr;  // If there is one. It outlives the server.
-  pg::ScramKey decoy_secret{};       // As in LoginPolicy.
+  TlsRequirement requires_tls = TlsRequirement::kNone;
+  pg::ScramKey decoy_secret{};  // As in LoginPolicy.
 };
 
 // Serves clients on threads of its own, from construction to destruction.

@@ -62,6 +62,7 @@ Step Greeting::AnswerEncryptionRequest(bool for_tls, const pg::InputBuffer& inpu
 }
 
 Step Greeting::Identify(pg::StartupMessage message, pg::BackendWriter& output) {
+  CheckEncryption();
   if (message.minor_version > 0 || !message.protocol_options.empty())
     output.NegotiateProtocolVersion(message.protocol_options);
   parameters_ = std::move(message.parameters);
@@ -123,6 +124,16 @@ Step Greeting::Exchange(pg::ScramServer& scram, pg::InputBuffer& input, pg::Back
   }
   output.AuthenticationSaslFinal(*signature);
   return Step::kAuthenticated;
+}
+
+// A cancel request does not come here, since most clients cannot encrypt one.
+void Greeting::CheckEncryption() const {
+  if (client_.encryption || policy_.requires_tls == TlsRequirement::kNone) return;
+  if (client_.is_loopback && policy_.requires_tls == TlsRequirement::kRemote) return;
+  spdlog::warn("refused a client at {} that did not use TLS", client_.client.address);
+  throw SqlError(SqlState::kInvalidAuthorization,
+                 fmt::format("connections from host \"{}\" must use TLS", client_.client.address))
+      .WithHint("Connect with sslmode=require or sslmode=verify-full.");
 }
 
 void Greeting::FindRole() {

@@ -8,6 +8,7 @@
 
 #include "server/session/services.h"
 #include "server/session/session_activity.h"
+#include "server/session/tls_requirement.h"
 #include "sql/catalog/catalog.h"
 #include "wire/postgres/backend_writer.h"
 #include "wire/postgres/input_buffer.h"
@@ -17,6 +18,7 @@ namespace freshet {
 
 struct LoginPolicy {
   bool offers_tls = false;
+  TlsRequirement requires_tls = TlsRequirement::kNone;
   pg::ScramKey decoy_secret{};  // Outlasts restarts, as the salts of real users do.
 };
 
@@ -48,6 +50,7 @@ class Greeting {
                                pg::BackendWriter& output);
   Step Identify(pg::StartupMessage message, pg::BackendWriter& output);
   Step Exchange(pg::ScramServer& scram, pg::InputBuffer& input, pg::BackendWriter& output);
+  void CheckEncryption() const;
   void FindRole();
   bool HasExpired() const;
 

@@ -104,6 +104,18 @@ def own_address():
     pytest.skip("this machine has only loopback")
 
 
+def restart_off_loopback(freshet, *flags):
+    """Gives the host and port at which it then listens."""
+    address, port = own_address(), free_port()
+    freshet.stop()
+    command = [binary(), "serve", "--data", freshet.data, f"--listen={address}:{port}", *flags]
+    freshet.process.start(
+        [*command, f"--http={LOOPBACK}:{freshet.http_port}"],
+        lambda: f"SQL on {address}" in freshet.process.log_tail(),
+    )
+    return {"host": address, "port": port}
+
+
 def test_loopback_needs_a_password_once_the_role_has_one(freshet):
     freshet.run("CREATE USER ann")
     assert ask(freshet, "SELECT current_user", user="ann") == ("ann",)
@@ -114,20 +126,12 @@ def test_loopback_needs_a_password_once_the_role_has_one(freshet):
 
 
 def test_any_other_address_always_needs_one(freshet):
-    address = own_address()
     freshet.run("CREATE USER ann PASSWORD 'right'")
-    port = free_port()
-    freshet.stop()
-    command = [binary(), "serve", "--data", freshet.data, f"--listen={address}:{port}"]
-    freshet.process.start(
-        [*command, f"--http={LOOPBACK}:{freshet.http_port}"],
-        lambda: f"SQL on {address}" in freshet.process.log_tail(),
-    )
-    there = {"host": address, "port": port}
+    there = restart_off_loopback(freshet)
     assert "no password supplied" in refusal(freshet, **there)
     assert "authentication failed" in refusal(freshet, password="any", **there)
     query = "SELECT host(inet_client_addr())"
-    assert ask(freshet, query, user="ann", password="right", **there) == (address,)
+    assert ask(freshet, query, user="ann", password="right", **there) == (there["host"],)
 
 
 @pytest.mark.parametrize(
@@ -316,3 +320,67 @@ def test_files_that_will_not_do_stop_the_start(tmp_path):
             timeout=30,
         )
         assert result.returncode == 1 and cause in result.stderr, result
+
+
+def test_tls_can_be_required_of_all(start_freshet, tmp_path, monkeypatch):
+    certificate, key = make_certificate(tmp_path, "server")
+    monkeypatch.setenv("FRESHET_REQUIRE_TLS", "all")
+    freshet = start_freshet(f"--tls-cert={certificate}", f"--tls-key={key}")
+    for user in ("freshet", "nobody"):
+        with dial(freshet) as client:
+            assert client.exchange(wire.startup({"user": user})) == "E:28000"
+    assert "must use TLS" in refusal(freshet, sslmode="disable")
+    assert ask(freshet, "SELECT bool_and(ssl) FROM pg_stat_ssl", sslmode="allow") == (True,)
+
+    with dial(freshet, encrypted=True) as sleeper, dial(freshet) as canceller:
+        sleeper.start()
+        sleeper.send(wire.query("SELECT pg_sleep(60)"))
+        sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+        eventually("it sleeps", lambda: freshet.value(sleeping))
+        canceller.send(wire.packet(struct.pack("!i", wire.CANCEL_REQUEST) + sleeper.key))
+        assert "E:57014" in sleeper.exchange()
+
+
+def test_tls_can_be_required_of_all_but_loopback(start_freshet, tmp_path):
+    certificate, key = make_certificate(tmp_path, "server")
+    flags = [f"--tls-cert={certificate}", f"--tls-key={key}", "--require-tls=remote"]
+    freshet = start_freshet(*flags)
+    freshet.run("CREATE USER ann PASSWORD 'right'")
+    ann = {"user": "ann", "password": "right"}
+    assert ask(freshet, "SELECT 1", sslmode="disable", **ann) == (1,)
+    there = restart_off_loopback(freshet, *flags)
+    assert "must use TLS" in refusal(freshet, sslmode="disable", **ann, **there)
+    assert ask(freshet, "SELECT 1", sslmode="require", **ann, **there) == (1,)
+
+
+@pytest.mark.parametrize("who, cause", [("all", "needs --tls-cert"), ("yes", "remote or all")])
+def test_a_requirement_that_cannot_be_met_stops_the_start(tmp_path, who, cause):
+    result = subprocess.run(
+        [binary(), "serve", f"--listen={LOOPBACK}:0", f"--http={LOOPBACK}:0"],
+        env={"FRESHET_DATA": tmp_path / "data", "FRESHET_REQUIRE_TLS": who},
+        capture_output=True,
+        text=True,
+        timeout=30,
+    )
+    assert result.returncode == 1 and cause in result.stderr, result
+
+
+@pytest.mark.parametrize("encrypted", [False, True])
+@pytest.mark.parametrize("by_timeout", [False, True])
+def test_a_statement_can_be_ended_while_its_client_does_not_read(secure, encrypted, by_timeout):
+    secure.run("CREATE TABLE t AS SELECT generate_series(1, 2000) AS id, 0 AS n")
+    with dial(secure, encrypted) as stuck:
+        stuck.start()
+        if by_timeout:
+            stuck.exchange(wire.query("SET statement_timeout = '3s'"))
+        stuck.send(wire.query("UPDATE t SET n = 1 RETURNING repeat('x', 20000)"))
+        blocked = "FROM pg_stat_activity WHERE wait_event = 'ClientWrite'"
+        eventually("it waits", lambda: secure.value(f"SELECT count(*) {blocked}"))
+        if not by_timeout:
+            secure.run(f"SELECT pg_cancel_backend(pid) {blocked}")
+        secure.run("SET lock_timeout = '20s'", "UPDATE t SET n = n + 2")
+
+        _, *rows, error, ready = map(str, stuck.replies())
+        assert set(rows) == {"D:" + "x" * 20000}
+        assert (error, ready) == ("E:57014", "Z:I")
+        assert stuck.exchange(wire.query("SELECT max(n) FROM t")) == "T, D:2, C:SELECT 1, Z:I"

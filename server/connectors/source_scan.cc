@@ -31,8 +31,8 @@ Batch GoodRows(SourceChunk chunk, int64_t end) {
 class SourceScan final : public BatchStream {
  public:
   SourceScan(SourceConnector& connector, RelationPtr source, const Scan& scan,
-             const CancelToken& cancel, std::function<void(std::string)> warn)
-      : source_(std::move(source)), cancel_(cancel), warn_(std::move(warn)) {
+             const CancelToken& cancel, std::function<void(std::string)> warn, bool may_quote)
+      : source_(std::move(source)), cancel_(cancel), warn_(std::move(warn)), may_quote_(may_quote) {
     const OffsetRange range = connector.Bounds(*source_, cancel);
     Offsets from = range.first;
     for (const auto& [partition, start] : source_->start)
@@ -86,15 +86,15 @@ class SourceScan final : public BatchStream {
   void CountBadRecords(const SourceChunk& chunk, int64_t end) {
     for (const BadRecord& bad : chunk.bad_records) {
       if (bad.offset >= end) break;
-      if (bad_records_++ > 0) continue;
+      if (bad_records_++ > 0 || !may_quote_) continue;
       example_ =
-          fmt::format("partition {}, offset {}: {}", chunk.partition, bad.offset, bad.message);
+          fmt::format(" (partition {}, offset {}: {})", chunk.partition, bad.offset, bad.message);
     }
   }
 
   void WarnOfBadRecords() {
     if (bad_records_ == 0) return;
-    warn_(fmt::format("left out {} bad record{} of source \"{}\" ({})", bad_records_,
+    warn_(fmt::format("left out {} bad record{} of source \"{}\"{}", bad_records_,
                       bad_records_ == 1 ? "" : "s", source_->name, example_));
     bad_records_ = 0;
   }
@@ -102,6 +102,7 @@ class SourceScan final : public BatchStream {
   RelationPtr source_;
   const CancelToken& cancel_;
   std::function<void(std::string)> warn_;
+  bool may_quote_;
   Offsets unfinished_;  // The ends that are yet to be reached.
   int64_t bad_records_ = 0;
   std::string example_;
@@ -116,8 +117,9 @@ class SourceScan final : public BatchStream {
 
 std::unique_ptr<BatchStream> OpenSourceScan(SourceConnector& connector, RelationPtr source,
                                             const Scan& scan, const CancelToken& cancel,
-                                            std::function<void(std::string)> warn) {
-  return std::make_unique<SourceScan>(connector, std::move(source), scan, cancel, std::move(warn));
+                                            std::function<void(std::string)> warn, bool may_quote) {
+  return std::make_unique<SourceScan>(connector, std::move(source), scan, cancel, std::move(warn),
+                                      may_quote);
 }
 
 }  // namespace freshet

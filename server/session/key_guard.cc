@@ -10,6 +10,7 @@
 #include "server/session/refused_row.h"
 #include "server/session/table_locks.h"
 #include "sql/catalog/index.h"
+#include "sql/catalog/privileges.h"
 #include "sql/dataflow/stored_rows.h"
 #include "sql/query/keyed_rows.h"
 #include "sql/types/text_format.h"
@@ -213,10 +214,15 @@ SqlError KeyGuard::Duplicate(const RowKeys& keys, size_t index) const {
   // A savepoint lets the transaction act on what the error tells it, without the lock.
   context_.transaction.NoteRead(table_.id);
   const std::string& name = is_primary() ? table_.key_name : keyed_.name;
+  const Catalog& catalog = *context_.view.catalog;
+  std::string detail;
+  if (HasPrivilege(catalog, catalog.viewpoint().role, table_, privilege::kSelect)) {
+    detail = fmt::format("Key {} already exists.",
+                         DescribeKey(table_, keyed_, keys.values.columns, index));
+  }
   return SqlError(SqlState::kUniqueViolation,
                   fmt::format("duplicate key value violates unique constraint \"{}\"", name))
-      .WithDetail(fmt::format("Key {} already exists.",
-                              DescribeKey(table_, keyed_, keys.values.columns, index)))
+      .WithDetail(std::move(detail))
       .About({.schema = table_.schema, .table = table_.name, .constraint = name});
 }
 

@@ -11,6 +11,7 @@
 #include "server/session/refused_row.h"
 #include "server/session/sequence_values.h"
 #include "server/session/statement_environment.h"
+#include "sql/catalog/privileges.h"
 #include "sql/dataflow/key_index.h"
 #include "sql/expr/evaluate.h"
 #include "sql/types/session_zone.h"
@@ -101,7 +102,10 @@ Violation FindViolation(const Relation& table, const Batch& rows, const Statemen
   return first;
 }
 
-std::string FailingRow(const Relation& table, const Batch& rows, size_t row) {
+// Empty for a role that may write the table but not read it.
+std::string FailingRow(const Relation& table, const Batch& rows, size_t row,
+                       const Catalog& catalog) {
+  if (!HasPrivilege(catalog, catalog.viewpoint().role, table, privilege::kSelect)) return {};
   std::vector<Column> visible;
   for (size_t index = 0; index < table.columns.size(); ++index) {
     if (!table.columns[index].hidden) visible.push_back(rows.columns[index]);
@@ -158,7 +162,7 @@ void CheckNewRows(const Relation& table, const Batch& rows, const StatementConte
                  fmt::format(R"(null value in column "{}" of relation "{}" violates not-null )"
                              "constraint",
                              null_column->name, table.name))
-            .WithDetail(FailingRow(table, rows, row))
+            .WithDetail(FailingRow(table, rows, row, *context.view.catalog))
             .About({table.schema, table.name, null_column->name}),
         row);
   }
@@ -167,7 +171,7 @@ void CheckNewRows(const Relation& table, const Batch& rows, const StatementConte
         SqlError(SqlState::kCheckViolation,
                  fmt::format(R"(new row for relation "{}" violates check constraint "{}")",
                              table.name, check->name))
-            .WithDetail(FailingRow(table, rows, row))
+            .WithDetail(FailingRow(table, rows, row, *context.view.catalog))
             .About({.schema = table.schema, .table = table.name, .constraint = check->name}),
         row);
   }

@@ -2,6 +2,7 @@
 
 #include "server/session/portal_table.h"
 #include "server/session/session_state.h"
+#include "sql/parser/hide_secrets.h"
 #include "sql/types/oid.h"
 
 namespace freshet {
@@ -14,6 +15,13 @@ Column AsRegTypes(std::span<const Type> types) {
   return column.Finish();
 }
 
+std::string ShownText(const PreparedStatement& statement) {
+  const bool may_hold_secret = statement.As<ast::AccessPtr>() != nullptr ||
+                               statement.As<ast::CreateSource>() != nullptr ||
+                               statement.As<ast::CreateSink>() != nullptr;
+  return may_hold_secret ? HideSecrets(statement.sql()) : std::string(statement.sql());
+}
+
 }  // namespace
 
 void AddPreparedStatements(SystemRows& rows, const StatementContext& context) {
@@ -22,7 +30,7 @@ void AddPreparedStatements(SystemRows& rows, const StatementContext& context) {
     const PreparedStatement::History& history = statement->history();
     rows.Add()
         .Set("name", name)
-        .Set("statement", statement->sql())
+        .Set("statement", ShownText(*statement))
         .Set("prepare_time", history.prepared_at)
         .Set("parameter_types", AsRegTypes(statement->parameter_types()))
         .Set("from_sql", history.is_from_sql)
@@ -36,7 +44,7 @@ void AddCursors(SystemRows& rows, const StatementContext& context) {
     const ast::DeclareCursor* declared = portal->declaration;
     rows.Add()
         .Set("name", name)
-        .Set("statement", portal->statement->sql())
+        .Set("statement", ShownText(*portal->statement))
         .Set("is_holdable", declared != nullptr && declared->hold)
         .Set("is_binary", declared != nullptr && declared->binary)
         .Set("is_scrollable", portal->cursor && portal->cursor->can_scroll())

@@ -122,8 +122,10 @@ class RunningQuery final : public BatchStream {
     const auto warn = [this](std::string message) {
       output_.Warn(SqlError(SqlState::kWarning, std::move(message)));
     };
-    return OpenSourceScan(services_.connector, view_.catalog->Find(scan.relation), scan,
-                          *query_.cancel, warn);
+    const Catalog& catalog = *view_.catalog;
+    const RelationPtr source = catalog.Find(scan.relation);
+    return OpenSourceScan(services_.connector, source, scan, *query_.cancel, warn,
+                          MaySeeErrors(catalog, catalog.viewpoint().role, *source));
   }
 
   std::vector<Batch> written_;

@@ -18,7 +18,6 @@
 #include "server/session/replace_view.h"
 #include "server/session/table_locks.h"
 #include "server/session/temporary_relations.h"
-#include "sql/access/authorize.h"
 #include "sql/catalog/index.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/plan/explain.h"
@@ -214,12 +213,7 @@ std::optional<std::string> WritingCommandName(const BoundStatement& bound) {
 std::optional<StatementResult> RunStatement(const CompiledPtr& compiled,
                                             const StatementContext& context) {
   if (compiled->refusal) throw SqlError(*compiled->refusal);
-  try {
-    return std::visit(Runner(compiled, context), compiled->bound);
-  } catch (SqlError& error) {
-    if (!RevealsRow(error, compiled->bound, *compiled->catalog)) throw;
-    throw std::move(error).WithDetail("");
-  }
+  return std::visit(Runner(compiled, context), compiled->bound);
 }
 
 }  // namespace freshet

@@ -56,18 +56,15 @@ class Authorizer {
   void operator()(const BoundQuery& query) { CheckReads(query.plan); }
 
   void operator()(const BoundInsert& insert) {
-    CheckWrite(*insert.table, privilege::kInsert, insert.plan);
-    if (insert.on_conflict && insert.on_conflict->update)
-      RequirePrivilege(catalog_, *insert.table, privilege::kUpdate);
+    CheckWrite(insert, privilege::kInsert);
+    if (!insert.on_conflict || !insert.on_conflict->update) return;
+    RequirePrivilege(catalog_, *insert.table, privilege::kUpdate);
+    CheckRowLocks(*insert.on_conflict->update);
   }
 
-  void operator()(const BoundUpdate& update) {
-    CheckWrite(*update.table, privilege::kUpdate, update.plan);
-  }
+  void operator()(const BoundUpdate& update) { CheckWrite(update, privilege::kUpdate); }
 
-  void operator()(const BoundDelete& deletion) {
-    CheckWrite(*deletion.table, privilege::kDelete, deletion.plan);
-  }
+  void operator()(const BoundDelete& deletion) { CheckWrite(deletion, privilege::kDelete); }
 
   void operator()(const BoundTruncate& truncate) {
     for (const RelationPtr& table : truncate.tables) {
@@ -151,6 +148,10 @@ class Authorizer {
 
   void CheckReads(const Plan& plan) {
     CheckReads();
+    CheckRowLocks(plan);
+  }
+
+  void CheckRowLocks(const Plan& plan) {
     ForEachNode(plan, [this](const Plan& node) {
       const auto* limit = std::get_if<Limit>(&node.node);
       if (limit == nullptr) return;
@@ -159,11 +160,13 @@ class Authorizer {
     });
   }
 
-  void CheckWrite(const Relation& table, Privileges privilege, const Plan& plan) {
+  void CheckWrite(const auto& write, Privileges privilege) {
+    const Relation& table = *write.table;
     RequirePrivilege(catalog_, table, privilege);
     if (uses_.columns_read_from.contains(table.id))
       RequirePrivilege(catalog_, table, privilege::kSelect);
-    CheckReads(plan);
+    CheckReads(write.plan);
+    if (write.returning) CheckRowLocks(write.returning->plan);
   }
 
   // The right to put it where it is to be.
@@ -208,13 +211,6 @@ class Authorizer {
   RelationId user_;
 };
 
-RelationPtr WrittenTable(const BoundStatement& statement) {
-  if (const auto* insert = std::get_if<BoundInsert>(&statement)) return insert->table;
-  if (const auto* update = std::get_if<BoundUpdate>(&statement)) return update->table;
-  const auto* deletion = std::get_if<BoundDelete>(&statement);
-  return deletion != nullptr ? deletion->table : nullptr;
-}
-
 bool ReadsView(const RelationUses& uses, const Catalog& catalog) {
   return std::ranges::any_of(uses.read, [&catalog](RelationId id) {
     const RelationPtr relation = catalog.Find(id);
@@ -235,18 +231,6 @@ std::optional<SqlError> FindRefusal(const BoundStatement& statement, const Relat
     return std::move(refusal);
   }
   return std::nullopt;
-}
-
-bool RevealsRow(const SqlError& error, const BoundStatement& statement, const Catalog& catalog) {
-  if (!SqlStateCode(error.state()).starts_with("23")) return false;
-  const auto is_unreadable = [&catalog](const RelationPtr& table) {
-    return table != nullptr &&
-           !HasPrivilege(catalog, catalog.viewpoint().role, *table, privilege::kSelect);
-  };
-  // A foreign key's action can break a constraint of another table than the statement's.
-  const ErrorSubject* subject = error.subject();
-  return is_unreadable(WrittenTable(statement)) ||
-         (subject != nullptr && is_unreadable(catalog.Find(subject->schema, subject->table)));
 }
 
 void RequireRightToLock(const Relation& relation, LockMode mode, const Catalog& catalog) {

@@ -13,10 +13,6 @@ namespace freshet {
 std::optional<SqlError> FindRefusal(const BoundStatement& statement, const RelationUses& uses,
                                     const Catalog& catalog);
 
-// Whether the error's detail quotes a row that the role may write but not read, as that of a broken
-// constraint can.
-bool RevealsRow(const SqlError& error, const BoundStatement& statement, const Catalog& catalog);
-
 // For LOCK TABLE, which is never bound. Throws 42501.
 void RequireRightToLock(const Relation& relation, LockMode mode, const Catalog& catalog);
 

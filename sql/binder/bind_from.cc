@@ -14,9 +14,12 @@
 #include "sql/binder/lookup.h"
 #include "sql/binder/plan_subqueries.h"
 #include "sql/binder/set_functions.h"
+#include "sql/catalog/privileges.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
+#include "sql/plan/barrier.h"
 #include "sql/plan/build.h"
+#include "sql/plan/expressions.h"
 
 namespace freshet {
 namespace {
@@ -29,6 +32,29 @@ BoundFrom FromQuery(std::string name, BoundQuery query) {
   return {std::move(query.plan), std::move(scope)};
 }
 
+// Whether a condition from above could run on rows that the node leaves out. One that reads no
+// column, such as a test of current_user, is not tied to the rows that it guards.
+bool CanBeOvertaken(const Plan& node) {
+  const auto* filter = std::get_if<Filter>(&node.node);
+  if (filter == nullptr) return Is<Join>(node) || Is<Unnest>(node);
+  return !std::ranges::all_of(SplitConjuncts(FoldConstants(filter->predicate)), ReadsColumns);
+}
+
+Plan WithBarrierIfNeeded(Plan view, const Catalog& catalog) {
+  bool can_overtake = false;
+  bool hides_rows = false;
+  ForEachNode(std::as_const(view), [&](const Plan& node) {
+    can_overtake = can_overtake || CanBeOvertaken(node);
+    const auto* scan = std::get_if<Scan>(&node.node);
+    const RelationPtr input = scan != nullptr ? catalog.Find(scan->relation) : nullptr;
+    if (input != nullptr &&
+        !HasPrivilege(catalog, catalog.viewpoint().role, *input, privilege::kSelect))
+      hides_rows = true;
+  });
+  if (can_overtake && hides_rows) return MakeBarrier(std::move(view));
+  return view;
+}
+
 BoundFrom ReadRelation(const ast::QualifiedName& name, BindContext& context) {
   const RelationPtr relation = ResolveRelation(name, context.catalog);
   if (relation->kind == RelationKind::kSink) {
@@ -39,7 +65,8 @@ BoundFrom ReadRelation(const ast::QualifiedName& name, BindContext& context) {
   }
   context.relations_read.insert(relation->id);
   const bool is_inlined = relation->kind == RelationKind::kView && relation->plan;
-  return {is_inlined ? context.expansion.Copy(*relation->plan) : MakeScan(*relation),
+  return {is_inlined ? WithBarrierIfNeeded(context.expansion.Copy(*relation->plan), context.catalog)
+                     : MakeScan(*relation),
           Scope::OfRelation(*relation)};
 }
 

@@ -242,6 +242,7 @@ std::vector<RelationId> ChooseArbiters(const ast::OnConflict& conflict, const Re
                                        const Scope& scope, BindContext& context) {
   std::vector<UniqueKey> keys = UniqueKeysOf(table, context.catalog);
   if (const std::optional<ast::Name>& name = conflict.constraint) {
+    context.columns_read_from.insert(table.id);
     std::erase_if(keys, [&](const UniqueKey& key) { return key.constraint_name != name->text; });
     if (keys.empty()) {
       throw SqlError(

@@ -9,8 +9,10 @@
 
 #include "sql/binder/bind_ddl.h"
 #include "sql/binder/bind_query.h"
+#include "sql/catalog/acl.h"
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/privileges.h"
 #include "sql/expr/print.h"
 #include "sql/parser/parse_query.h"
 #include "sql/plan/expressions.h"
@@ -42,10 +44,20 @@ void CheckDoesNotReadItself(const Relation& view, const Catalog& catalog) {
       fmt::format("infinite recursion detected in rules for relation \"{}\"", view.name));
 }
 
+bool OwnerMayNameInputs(const Relation& view, const Catalog& catalog) {
+  return std::ranges::all_of(view.depends_on, [&](RelationId id) {
+    const RelationPtr schema = SchemaOf(*catalog.Find(id), catalog);
+    return schema == nullptr || schema->temporary ||
+           HasPrivilege(catalog, view.owner, *schema, privilege::kUsage);
+  });
+}
+
 // The view's names were resolved with its creator's rights and search path. DeparseQuery qualifies
 // those of relations, which leaves those of types.
 Catalog AsItsTextSees(const Relation& view, const Catalog& catalog) {
   Viewpoint viewpoint{.database = view.database, .search_path = {}};
+  // The role decides which of the views that it reads get a barrier.
+  if (OwnerMayNameInputs(view, catalog)) viewpoint.role = view.owner;
   if (view.temporary) viewpoint.temporary_schema = view.schema;
   for (const RelationId id : view.depends_on) {
     const RelationPtr input = catalog.Find(id);

@@ -12,6 +12,7 @@
 #include "sql/optimizer/outer_joins.h"
 #include "sql/optimizer/passes.h"
 #include "sql/optimizer/terms.h"
+#include "sql/plan/barrier.h"
 #include "sql/plan/build.h"
 #include "sql/plan/column_range.h"
 
@@ -33,6 +34,7 @@ class Pusher {
   Plan PushThroughAggregate(Plan plan, Terms terms) const;
   Plan PushThroughPartitions(Plan plan, Terms terms) const;
   Plan PushThroughUnnest(Plan plan, Terms terms) const;
+  Plan PushThroughBarrier(Plan plan, Terms terms) const;
   Plan PushIntoLet(Plan plan, Terms terms) const;
   Plan PushIntoEachInput(Plan plan, const Terms& terms) const;
   Plan PushIntoJoins(Plan plan, Terms terms) const;
@@ -120,6 +122,21 @@ Plan Pusher::PushThroughUnnest(Plan plan, Terms terms) const {
   }
   plan.inputs[0] = PushDown(std::move(plan.inputs[0]), std::move(below));
   return ApplyTerms(std::move(plan), std::move(terms));
+}
+
+// An error in a part that reads no column says nothing of a row.
+Expr WithoutFailingConstants(Expr expr) {
+  if (!ReadsColumns(expr)) return CanFail(expr) ? MakeColumn(0, expr.type) : expr;
+  for (Expr& arg : expr.args) arg = WithoutFailingConstants(std::move(arg));
+  return expr;
+}
+
+Plan Pusher::PushThroughBarrier(Plan plan, Terms terms) const {
+  const auto lower = [](const Expr& term) -> std::optional<Expr> {
+    if (IsVolatile(term) || CanFail(WithoutFailingConstants(term))) return std::nullopt;
+    return term;
+  };
+  return PushThrough(std::move(plan), std::move(terms), lower);
 }
 
 Plan Pusher::PushIntoLet(Plan plan, Terms terms) const {
@@ -236,6 +253,7 @@ Plan Pusher::PushDown(Plan plan, Terms terms) const {
   if (Is<Window>(plan) || Is<TopN>(plan))
     return PushThroughPartitions(std::move(plan), std::move(terms));
   if (Is<Unnest>(plan)) return PushThroughUnnest(std::move(plan), std::move(terms));
+  if (IsBarrier(plan)) return PushThroughBarrier(std::move(plan), std::move(terms));
   if (Is<Let>(plan)) return PushIntoLet(std::move(plan), std::move(terms));
   if (Is<Sort>(plan) || (Is<UnionAll>(plan) && CanCopyIntoUnion(plan, terms)))
     return PushIntoEachInput(std::move(plan), terms);
@@ -248,10 +266,16 @@ Plan Pusher::PushDown(Plan plan, Terms terms) const {
   return ApplyTerms(PushIntoEachInput(std::move(plan), {}), std::move(terms));
 }
 
+Plan WithoutBarriers(Plan plan) {
+  for (Plan& input : plan.inputs) input = WithoutBarriers(std::move(input));
+  if (IsBarrier(plan)) return std::move(plan.inputs[0]);
+  return plan;
+}
+
 }  // namespace
 
 Plan PushDownFilters(Plan plan, const StoredBytes& stored_bytes) {
-  return Pusher(stored_bytes).PushDown(std::move(plan), {});
+  return WithoutBarriers(Pusher(stored_bytes).PushDown(std::move(plan), {}));
 }
 
 }  // namespace freshet

@@ -1,10 +1,13 @@
 #include "sql/parser/hide_secrets.h"
 
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "sql/parser/lexer.h"
-#include "sql/types/sql_error.h"
+#include "sql/parser/spelling.h"
+#include "sql/types/secrets.h"
 
 namespace freshet {
 namespace {
@@ -27,26 +30,64 @@ bool IsWord(const Token& token, std::string_view word) {
   return token.kind == TokenKind::kWord && token.text == word;
 }
 
+bool IsSymbol(const Token& token, std::string_view text) {
+  return (token.kind == TokenKind::kOperator || token.kind == TokenKind::kPunctuation) &&
+         token.text == text;
+}
+
+bool IsDefinition(const Token& token) { return IsWord(token, "create") || IsWord(token, "alter"); }
+bool IsConnector(const Token& token) { return IsWord(token, "source") || IsWord(token, "sink"); }
+
+bool IsRole(const Token& token) {
+  return IsWord(token, "role") || IsWord(token, "user") || IsWord(token, "group");
+}
+
+// Other systems' statements put such options on a table, and some write their names as strings.
+bool NamesConnectorOption(const Token& token, const Token& next) {
+  if (IsWord(token, "properties")) return IsSymbol(next, ".");
+  return IsSymbol(next, "=") && (token.text == "connector" || IsSecretOption(token.text) ||
+                                 token.text.starts_with("properties."));
+}
+
+// The body of a DO block is one string, with statements in it.
+bool IsCodeWithSecret(const Token& token) {
+  if (token.kind != TokenKind::kString) return false;
+  const std::string code = FoldToLower(token.text);
+  return code.find("password") != std::string::npos ||
+         code.find("properties.") != std::string::npos;
+}
+
 // The position of the first token that may be secret.
-std::optional<size_t> FindSecret(const std::vector<Token>& tokens) {
+std::optional<size_t> FindSecret(std::span<const Token> tokens) {
   bool is_definition = false;  // The statement is a CREATE or an ALTER,
-  bool has_connector = false;  // and of a source or a sink.
+  bool has_connector = false;  // and of a source or a sink,
+  bool has_role = false;       // or of a role.
+  bool is_block = false;
   for (size_t i = 0; i + 1 < tokens.size(); ++i) {
     const Token& token = tokens[i];
     const Token& next = tokens[i + 1];
-    if (IsWord(token, "create") || IsWord(token, "alter")) {
+    if (IsDefinition(token)) {
       is_definition = true;
-      has_connector |= IsWord(next, "source") || IsWord(next, "sink");
+      has_connector |= IsConnector(next);
+      has_role |= IsRole(next);
     }
-    const bool is_option = next.kind == TokenKind::kOperator && next.text == "=";
+    is_block |= IsWord(token, "do") && (i == 0 || IsSymbol(tokens[i - 1], ";"));
+    if (is_block && IsCodeWithSecret(next)) return next.position;
+    const bool is_option = IsSymbol(next, "=");
     if (IsWord(token, "password") &&
         (is_definition || is_option || next.kind == TokenKind::kString))
       return next.position;
     if (has_connector && (IsWord(token, "with") || IsWord(token, "set"))) return next.position;
-    if (has_connector && next.kind == TokenKind::kString) return next.position;
+    if ((has_connector || has_role) && next.kind == TokenKind::kString) return next.position;
+    if (is_definition && NamesConnectorOption(token, next)) return next.position;
     if (is_option && (IsWord(token, "connector") || IsWord(token, "secret"))) return next.position;
   }
   return std::nullopt;
+}
+
+bool MayHoldSecret(std::span<const Token> statement) {
+  if (statement.size() < 2 || !IsDefinition(statement[0])) return false;
+  return IsRole(statement[1]) || IsConnector(statement[1]) || FindSecret(statement).has_value();
 }
 
 }  // namespace
@@ -58,6 +99,17 @@ std::string HideSecrets(std::string_view sql) {
   std::string shown(readable);
   if (readable.size() < sql.size()) shown += kHidden;
   return shown;
+}
+
+SqlError WithoutQuotedSecrets(const SqlError& error, std::string_view sql) {
+  const size_t quotation = error.message().find(" at or near ");
+  if (quotation == std::string::npos) return error;
+  const std::vector<Token> tokens = TokenizeStart(sql);
+  const auto is_end = [](const Token& token) { return IsSymbol(token, ";"); };
+  const auto start = std::find_if(tokens.rbegin(), tokens.rend(), is_end).base();
+  if (!MayHoldSecret({start, tokens.end()})) return error;
+  return SqlError(error.state(), std::string(error.message().substr(0, quotation)))
+      .At(error.position().value_or(0));
 }
 
 }  // namespace freshet

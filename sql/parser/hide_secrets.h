@@ -4,10 +4,16 @@
 #include <string>
 #include <string_view>
 
+#include "sql/types/sql_error.h"
+
 namespace freshet {
 
 // Cuts the text off where a password or a connector's options may begin. It works on tokens, since
 // a statement that is mistyped or cut short has no tree, and holds its secrets all the same.
 std::string HideSecrets(std::string_view sql);
+
+// For an error from Tokenize. It no longer quotes the text, if that is of a statement about a role
+// or a connector, where a misplaced quote puts a secret anywhere.
+SqlError WithoutQuotedSecrets(const SqlError& error, std::string_view sql);
 
 }  // namespace freshet

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/hide_secrets.h"
 #include "sql/parser/parse_access.h"
 #include "sql/parser/parse_command.h"
 #include "sql/parser/parse_ddl.h"
@@ -76,10 +77,18 @@ ast::Statement::Node ParseStatement(TokenStream& in) {
   return ParseExplainable(in);
 }
 
+TokenStream ReadTokens(std::string_view sql) {
+  try {
+    return TokenStream(sql);
+  } catch (const SqlError& error) {
+    throw WithoutQuotedSecrets(error, sql);
+  }
+}
+
 }  // namespace
 
 std::vector<ast::Statement> Parse(std::string_view sql) {
-  TokenStream in(sql);
+  TokenStream in = ReadTokens(sql);
   std::vector<ast::Statement> statements;
   while (!in.At(TokenKind::kEnd)) {
     if (in.Accept(";")) continue;

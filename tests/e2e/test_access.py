@@ -138,6 +138,161 @@ def test_the_reader_of_a_view_sees_nothing_of_its_inputs(freshet):
         assert rows(ann, errors) == [("total",)]
 
 
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "WHERE id = 2",
+        "JOIN shown USING (id)",
+        "WHERE id IN (TABLE shown)",
+        "WHERE NOT EXISTS (SELECT FROM shown WHERE shown.id = pay.id + 1)",
+        ", unnest(tags)",
+        "WHERE id = 2 AND 1 / id < 2",
+        "GROUP BY id HAVING max(id) = 2",
+    ],
+)
+def test_a_condition_does_not_run_on_rows_that_a_view_leaves_out(freshet, rest):
+    freshet.run(
+        "CREATE USER ann",
+        "CREATE TABLE pay (id int PRIMARY KEY, amount text, tags int[])",
+        "INSERT INTO pay VALUES (1, 'a secret', '{}'), (2, '7', '{1}')",
+        "CREATE TABLE shown AS SELECT 2 AS id",
+        f"CREATE VIEW part AS SELECT pay.* FROM pay {rest}",
+        "GRANT SELECT ON part, shown TO ann; GRANT CREATE ON SCHEMA public TO ann",
+    )
+    query = "SELECT id FROM part WHERE amount::int = 7"
+    with freshet.connect(user="ann") as ann:
+        ann.execute(f"CREATE VIEW own AS {query}")
+        ann.execute(f"CREATE MATERIALIZED VIEW kept AS {query}")
+        for statement in [
+            query,
+            "TABLE own",
+            "TABLE kept",
+            "SELECT id FROM shown JOIN part USING (id) WHERE amount::int = 7",
+            "SELECT shown.id FROM shown LEFT JOIN part ON amount::int = shown.id + 5",
+            "SELECT id FROM shown WHERE EXISTS (SELECT FROM part WHERE amount::int > shown.id)",
+        ]:
+            assert rows(ann, statement) == [(2,)], statement
+        assert rows(ann, "TABLE freshet.error_counts") == []
+        ann.execute("DROP MATERIALIZED VIEW kept")
+        freshet.run(f"CREATE OR REPLACE VIEW part AS SELECT pay.*, 1 AS one FROM pay {rest}")
+        assert rows(ann, "TABLE own") == [(2,)]
+
+
+def test_a_view_for_one_user_guards_its_rows_in_a_join(freshet):
+    freshet.run(
+        "CREATE USER ann",
+        "CREATE TABLE pay AS SELECT 'a secret' AS amount",
+        "CREATE VIEW part AS SELECT * FROM pay WHERE current_user = 'boss'",
+        "GRANT SELECT ON part TO ann",
+    )
+    with freshet.connect(user="ann") as ann:
+        assert rows(ann, "SELECT * FROM part, generate_series(1, 2) WHERE amount::int = 7") == []
+        assert rows(ann, "SELECT * FROM generate_series(1, 2), part WHERE amount::int = 7") == []
+
+
+def test_a_reader_of_a_view_with_a_join_still_looks_up_keys(freshet):
+    freshet.run(
+        "CREATE USER ann",
+        "CREATE TABLE a (id int PRIMARY KEY, x text); CREATE TABLE b (id int PRIMARY KEY, y text)",
+        "CREATE VIEW ab AS SELECT * FROM a JOIN b USING (id)",
+        "GRANT SELECT ON ab TO ann",
+    )
+    explain = "EXPLAIN SELECT * FROM ab WHERE id = 2"
+    with freshet.connect(user="ann") as ann:
+        assert ann.execute(explain).fetchall() == freshet.rows(explain)
+
+
+def test_a_warning_quotes_a_bad_record_only_to_readers_of_its_source(freshet, kafka):
+    topic = kafka.create_topic()
+    topic.send([{"id": 1}, {"id": "a secret"}])
+    freshet.run("CREATE USER ann", topic.create_source("events", "id bigint"))
+    freshet.run("CREATE VIEW ids AS TABLE events", "GRANT SELECT ON ids TO ann")
+    warnings = []
+    with freshet.connect(user="ann") as ann:
+        ann.add_notice_handler(lambda notice: warnings.append(notice.message_primary))
+        ann.execute("TABLE ids")
+        assert warnings == ['left out 1 bad record of source "events"']
+        freshet.run("GRANT SELECT ON events TO ann")
+        ann.execute("TABLE ids")
+        assert "a secret" in warnings[1]
+
+
+def test_every_part_of_a_write_is_checked(either):
+    either.run(
+        "CREATE USER ann; GRANT USAGE ON SCHEMA public TO ann",
+        "CREATE TABLE own (id int PRIMARY KEY); ALTER TABLE own OWNER TO ann",
+        "CREATE TABLE readable (id int PRIMARY KEY); GRANT SELECT ON readable TO ann",
+        "CREATE TABLE inbox (id int REFERENCES own, code text DEFAULT 'hidden' UNIQUE)",
+        "GRANT INSERT ON inbox TO ann",
+        "INSERT INTO own VALUES (1); INSERT INTO inbox VALUES (1)",
+    )
+    locked = "(SELECT id FROM readable LIMIT 1 FOR UPDATE)"
+    with either.connect(user="ann") as ann:
+        for statement in [
+            f"UPDATE own SET id = 1 RETURNING {locked}",
+            f"INSERT INTO own VALUES (1) ON CONFLICT (id) DO UPDATE SET id = {locked}",
+            "INSERT INTO inbox VALUES (1) ON CONFLICT ON CONSTRAINT inbox_code_key DO NOTHING",
+        ]:
+            assert refusal(ann, statement) == "42501", statement
+        with (
+            pytest.raises(psycopg.errors.UniqueViolation) as duplicate,
+            ann.cursor().copy("COPY inbox (id) FROM STDIN") as copy,
+        ):
+            copy.write(b"1\n")
+        assert duplicate.value.diag.message_detail is None
+        with pytest.raises(psycopg.errors.ForeignKeyViolation, match=r"Key \(id\)=\(1\) is still"):
+            ann.execute("DELETE FROM own")
+    either.run("DROP TABLE inbox", "DROP OWNED BY ann", "DROP ROLE ann")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "CREATE ROLE ann PASSWORD 'hunter2",
+        "SELECT 1; ALTER ROLE ann PASSWORD 1hunter2",
+        "DO $$ BEGIN CREATE ROLE freshet PASSWORD 'hunter2'; END $$",
+        "CREATE USER ann IDENTIFIED BY 'hunter2'",
+        'CREATE SOURCE s (id int) WITH (properties.sasl.password = "hunter2)',
+        "CREATE SOURCE s (id int) WITH (properties.sasl.password = $$hunter2)",
+        "CREATE TABLE t (id int) WITH ('properties.sasl.password' = 'hunter2')",
+        "CREATE TABLE t (id int) WITH (properties.ssl.key.pem = 'hunter2')",
+    ],
+)
+def test_a_failed_statement_shows_its_secret_nowhere(freshet, statement):
+    with freshet.connect() as typist:
+        with pytest.raises(psycopg.Error) as caught:
+            typist.execute(statement)
+        assert "hunter2" not in caught.value.diag.message_primary
+        shown = f"SELECT query FROM pg_stat_activity WHERE pid = {typist.info.backend_pid}"
+        assert "hunter2" not in freshet.value(shown) + freshet.process.log_tail()
+
+
+def test_a_prepared_statement_is_listed_without_its_password(freshet):
+    freshet.connection.pgconn.prepare(b"kept", b"CREATE ROLE ann PASSWORD 'hunter2'")
+    listed = freshet.value("SELECT statement FROM pg_prepared_statements WHERE name = 'kept'")
+    assert listed == "CREATE ROLE ann PASSWORD <hidden>"
+
+
+@pytest.mark.parametrize(
+    "protocol, option, cause",
+    [
+        ("ssl", "ssl.key.pem = 'hunter2'", "ssl.key.pem"),
+        ("ssl", "ssl.ca.location = '{home}/absent.pem'", "ssl.ca.location"),
+        ("sasl_plaintext", "sasl.mechanism = 'PLAIN'", "sasl.username"),
+        ("sasl_plaintext", "sasl.mechanism = 'NONE'", "NONE"),
+    ],
+)
+def test_credentials_that_will_not_do_fail_only_their_statement(
+    freshet, kafka, tmp_path, protocol, option, cause
+):
+    options = f"properties.security.protocol = '{protocol}', properties.{option}"
+    create = kafka.create_topic().create_source("s", "id int", options.format(home=tmp_path))
+    for _ in range(3):
+        error = freshet.error(create)
+        assert error.sqlstate == "22023" and cause in error.message_primary
+        assert "hunter2" not in error.message_primary + freshet.process.log_tail()
+
+
 def test_a_source_takes_a_privilege_of_its_own(freshet, kafka):
     topic = kafka.create_topic()
     topic.send([{"id": 1}])

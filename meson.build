@@ -5,6 +5,8 @@ project(
   default_options: [
     'cpp_std=gnu++20', 'optimization=2', 'debug=false', 'warning_level=2', 'werror=true',
     'b_ndebug=true', 'b_staticpic=false',
+    # Parsing headers is most of a file's time, so eight files of a folder share one compiler run.
+    'unity=on', 'unity_size=8',
   ],
 )
 
@@ -14,6 +16,9 @@ add_project_arguments(
   '-Wno-missing-field-initializers',
   # g++ 12 reports these falsely inside std::string and std::variant.
   cpp.get_supported_arguments('-Wno-restrict', '-Wno-maybe-uninitialized'),
+  # g++ takes the files of a unity build for headers, and knows them by their absolute paths.
+  cpp.get_supported_arguments('-Wno-subobject-linkage'),
+  '-fmacro-prefix-map=' + meson.project_source_root() + '=.',
   # A fused multiply-add would round differently from PostgreSQL.
   '-ffp-contract=off',
   language: 'cpp',

@@ -37,7 +37,7 @@ foreach room, parts : rooms
     executable(
       room + '_test', parts[0],
       dependencies: [parts[1], gtest_dep],
-      override_options: ['optimization=0'],
+      override_options: ['optimization=0', 'unity=off'],
       build_by_default: false,
     )
   endif

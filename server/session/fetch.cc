@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t kAll = std::numeric_limits<int64_t>::max();
 
 // Here a negative count goes backward.
-std::optional<Cursor::Rows> Step(Cursor& cursor, int64_t& count) {
+std::optional<Cursor::Rows> NextRows(Cursor& cursor, int64_t& count) {
   if (count == 0) return std::nullopt;
   const std::optional<Cursor::Rows> rows = count > 0 ? cursor.Forward(static_cast<size_t>(count))
                                                      : cursor.Backward(static_cast<size_t>(-count));
@@ -26,7 +26,7 @@ std::optional<Cursor::Rows> Step(Cursor& cursor, int64_t& count) {
 
 size_t Skip(Cursor& cursor, int64_t count) {
   size_t skipped = 0;
-  while (const std::optional<Cursor::Rows> rows = Step(cursor, count)) skipped += rows->size();
+  while (const std::optional<Cursor::Rows> rows = NextRows(cursor, count)) skipped += rows->size();
   return skipped;
 }
 
@@ -67,7 +67,7 @@ class FetchedRows final : public BatchStream {
 
   std::optional<Batch> Next() override {
     const bool is_backward = count_ < 0;
-    const std::optional<Cursor::Rows> rows = Step(cursor_, count_);
+    const std::optional<Cursor::Rows> rows = NextRows(cursor_, count_);
     if (!rows) return std::nullopt;
     if (!is_backward && rows->size() == rows->batch->size()) return *rows->batch;
     std::vector<uint32_t> picked(rows->size());

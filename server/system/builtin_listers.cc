@@ -119,7 +119,7 @@ void ListTablespaces(SystemRows& rows, const Listing& /*listing*/) {
   rows.Add().Set("oid", 1664).Set("spcname", "pg_global").Set("spcowner", kFirstRole);
 }
 
-constexpr Lister kListers[] = {
+constexpr Lister kBuiltinListers[] = {
     {"pg_am", ListAccessMethods},   {"pg_collation", ListCollations},
     {"pg_language", ListLanguages}, {"pg_opclass", ListOperatorClasses},
     {"pg_operator", ListOperators}, {"pg_opfamily", ListOperatorFamilies},
@@ -128,7 +128,7 @@ constexpr Lister kListers[] = {
 
 }  // namespace
 
-std::span<const Lister> BuiltinListers() { return kListers; }
+std::span<const Lister> BuiltinListers() { return kBuiltinListers; }
 
 uint32_t OperatorClassOid(std::string_view name, Type type) {
   const OperatorClass* found = FindOperatorClass(name, type);

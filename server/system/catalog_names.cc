@@ -67,10 +67,6 @@ std::string SingleName(std::string_view text) {
   return name;
 }
 
-SqlError Missing(SqlState state, std::string_view noun, std::string_view name) {
-  return {state, fmt::format("{} \"{}\" does not exist", noun, name)};
-}
-
 // A position would be taken for one in the statement.
 template <typename Parse>
 auto ParseWhole(std::string_view text, const Parse& parse) {
@@ -145,6 +141,10 @@ uint32_t OnlyProcedure(const ast::QualifiedName& name) {
 }
 
 }  // namespace
+
+SqlError Missing(SqlState state, std::string_view noun, std::string_view name) {
+  return {state, fmt::format("{} \"{}\" does not exist", noun, name)};
+}
 
 bool IsClass(const CatalogObject& object) {
   if (object.kind != ObjectKind::kDefinition)

@@ -14,8 +14,12 @@
 #include "server/system/procedures.h"
 #include "sql/ast/name.h"
 #include "sql/catalog/catalog.h"
+#include "sql/types/sql_error.h"
 
 namespace freshet {
+
+// As in: function "f" does not exist.
+SqlError Missing(SqlState state, std::string_view noun, std::string_view name);
 
 // Used by one thread at a time. `kind` is a reg type, as in sql/functions/object_names.h.
 class CatalogNames {

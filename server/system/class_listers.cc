@@ -181,7 +181,7 @@ void ListRules(SystemRows& rows, const Listing& listing) {
   }
 }
 
-constexpr Lister kListers[] = {
+constexpr Lister kClassListers[] = {
     {"pg_attrdef", ListDefaults},     {"pg_attribute", ListAttributes},
     {"pg_class", ListClasses},        {"pg_init_privs", ListInitialPrivileges},
     {"pg_namespace", ListNamespaces}, {"pg_rewrite", ListRules},
@@ -190,6 +190,6 @@ constexpr Lister kListers[] = {
 
 }  // namespace
 
-std::span<const Lister> ClassListers() { return kListers; }
+std::span<const Lister> ClassListers() { return kClassListers; }
 
 }  // namespace freshet

@@ -109,10 +109,11 @@ void ListConstraints(SystemRows& rows, const Listing& listing) {
   }
 }
 
-constexpr Lister kListers[] = {{"pg_constraint", ListConstraints}, {"pg_index", ListIndexes}};
+constexpr Lister kConstraintListers[] = {{"pg_constraint", ListConstraints},
+                                         {"pg_index", ListIndexes}};
 
 }  // namespace
 
-std::span<const Lister> ConstraintListers() { return kListers; }
+std::span<const Lister> ConstraintListers() { return kConstraintListers; }
 
 }  // namespace freshet

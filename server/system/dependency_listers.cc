@@ -162,7 +162,7 @@ void ListSharedComments(SystemRows& rows, const Listing& listing) {
   }
 }
 
-constexpr Lister kListers[] = {
+constexpr Lister kDependencyListers[] = {
     {"pg_depend", ListDependencies},
     {"pg_description", ListComments},
     {"pg_shdescription", ListSharedComments},
@@ -170,6 +170,6 @@ constexpr Lister kListers[] = {
 
 }  // namespace
 
-std::span<const Lister> DependencyListers() { return kListers; }
+std::span<const Lister> DependencyListers() { return kDependencyListers; }
 
 }  // namespace freshet

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <utility>
 
+#include "server/system/catalog_names.h"
 #include "server/system/object_index.h"
 #include "server/system/procedures.h"
 #include "sql/binder/lookup.h"
@@ -86,10 +87,6 @@ Rights ParseWanted(std::string_view list, Subject subject) {
     begin = end + 1;
   }
   return wanted;
-}
-
-SqlError Missing(SqlState state, std::string_view noun, std::string_view name) {
-  return {state, fmt::format("{} \"{}\" does not exist", noun, name)};
 }
 
 // Any word may stand in such a name, reserved or not.

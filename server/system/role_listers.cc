@@ -168,7 +168,7 @@ void ListDefaultGrants(SystemRows& rows, const Listing& listing) {
   }
 }
 
-constexpr std::array<Lister, 9> kListers = {{
+constexpr std::array<Lister, 9> kRoleListers = {{
     {"pg_auth_members", ListMemberships},
     {"pg_authid", ListAuthIds},
     {"pg_database", ListDatabases},
@@ -182,6 +182,6 @@ constexpr std::array<Lister, 9> kListers = {{
 
 }  // namespace
 
-std::span<const Lister> RoleListers() { return kListers; }
+std::span<const Lister> RoleListers() { return kRoleListers; }
 
 }  // namespace freshet

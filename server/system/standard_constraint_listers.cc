@@ -163,7 +163,7 @@ void ListForeignKeys(SystemRows& rows, const Listing& listing) {
   }
 }
 
-constexpr Lister kListers[] = {
+constexpr Lister kStandardConstraintListers[] = {
     {"check_constraints", ListChecks},
     {"constraint_column_usage", ListUsedColumns},
     {"constraint_table_usage", ListUsedTables},
@@ -174,6 +174,6 @@ constexpr Lister kListers[] = {
 
 }  // namespace
 
-std::span<const Lister> StandardConstraintListers() { return kListers; }
+std::span<const Lister> StandardConstraintListers() { return kStandardConstraintListers; }
 
 }  // namespace freshet

@@ -94,7 +94,7 @@ void ListMemberships(SystemRows& rows, const Listing& listing) {
   }
 }
 
-constexpr Lister kListers[] = {
+constexpr Lister kStandardPrivilegeListers[] = {
     {"administrable_role_authorizations", ListMemberships<true>},
     {"applicable_roles", ListMemberships<false>},
     {"column_privileges", ListColumnGrants<true>},
@@ -106,6 +106,6 @@ constexpr Lister kListers[] = {
 
 }  // namespace
 
-std::span<const Lister> StandardPrivilegeListers() { return kListers; }
+std::span<const Lister> StandardPrivilegeListers() { return kStandardPrivilegeListers; }
 
 }  // namespace freshet

@@ -31,7 +31,7 @@ std::string_view TableTypeOf(const ListedClass& listed) {
   return listed.kind == 'r' ? "BASE TABLE" : "VIEW";
 }
 
-void ListTables(SystemRows& rows, const Listing& listing) {
+void ListStandardTables(SystemRows& rows, const Listing& listing) {
   for (const ListedClass& listed : ListedTables(listing)) {
     SetFullName(rows.Add(), "table", listed.relation, listing);
     rows.Set("table_type", TableTypeOf(listed))
@@ -87,7 +87,7 @@ bool IsOwn(const Listing& listing, const Relation& object) {
   return Owns(listing.catalog(), listing.catalog().viewpoint().role, object);
 }
 
-void ListViews(SystemRows& rows, const Listing& listing) {
+void ListStandardViews(SystemRows& rows, const Listing& listing) {
   for (const auto& [oid, kind, view] : ListedTables(listing)) {
     if (kind == 'r') continue;
     SetFullName(rows.Add(), "table", view, listing);
@@ -114,7 +114,7 @@ void ListViewInputs(SystemRows& rows, const Listing& listing) {
   }
 }
 
-void ListSequences(SystemRows& rows, const Listing& listing) {
+void ListStandardSequences(SystemRows& rows, const Listing& listing) {
   for (const Relation* relation : listing.OfKind(RelationKind::kSequence)) {
     const SequenceDefinition& sequence = relation->sequence;
     if (const RelationPtr table = listing.catalog().Find(sequence.table)) {
@@ -213,31 +213,31 @@ void ListCharacterSets(SystemRows& rows, const Listing& /*listing*/) {
       .Set("form_of_use", "UTF8");
 }
 
-void ListCollations(SystemRows& rows, const Listing& listing) {
+void ListStandardCollations(SystemRows& rows, const Listing& listing) {
   for (const std::string_view name : {"default", "C", "POSIX"}) {
     SetFullName(rows.Add(), "collation", "pg_catalog", name, listing);
     rows.Set("pad_attribute", "NO PAD");
   }
 }
 
-constexpr Lister kListers[] = {
+constexpr Lister kStandardTableListers[] = {
     {"attributes", ListFields},
     {"character_sets", ListCharacterSets},
-    {"collations", ListCollations},
+    {"collations", ListStandardCollations},
     {"columns", ListColumns},
     {"information_schema_catalog_name", ListCatalogName},
     {"parameters", ListParameters},
     {"routines", ListRoutines},
     {"schemata", ListSchemas},
-    {"sequences", ListSequences},
-    {"tables", ListTables},
+    {"sequences", ListStandardSequences},
+    {"tables", ListStandardTables},
     {"user_defined_types", ListCompositeTypes},
     {"view_table_usage", ListViewInputs},
-    {"views", ListViews},
+    {"views", ListStandardViews},
 };
 
 }  // namespace
 
-std::span<const Lister> StandardTableListers() { return kListers; }
+std::span<const Lister> StandardTableListers() { return kStandardTableListers; }
 
 }  // namespace freshet

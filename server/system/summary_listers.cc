@@ -87,7 +87,7 @@ void ListDatabaseStatistics(SystemRows& rows, const Listing& listing) {
     rows.Add().Set("datid", database->id).Set("datname", database->name);
 }
 
-constexpr Lister kListers[] = {
+constexpr Lister kSummaryListers[] = {
     {"pg_indexes", ListIndexDefinitions},
     {"pg_matviews", ListMaterializedViews},
     {"pg_stat_all_indexes", ListIndexStatistics},
@@ -105,6 +105,6 @@ constexpr Lister kListers[] = {
 
 }  // namespace
 
-std::span<const Lister> SummaryListers() { return kListers; }
+std::span<const Lister> SummaryListers() { return kSummaryListers; }
 
 }  // namespace freshet

@@ -151,7 +151,7 @@ void ListCasts(SystemRows& rows, const Listing& /*listing*/) {
   }
 }
 
-constexpr Lister kListers[] = {
+constexpr Lister kTypeListers[] = {
     {"pg_cast", ListCasts},
     {"pg_enum", ListLabels},
     {"pg_type", ListTypes},
@@ -159,7 +159,7 @@ constexpr Lister kListers[] = {
 
 }  // namespace
 
-std::span<const Lister> TypeListers() { return kListers; }
+std::span<const Lister> TypeListers() { return kTypeListers; }
 
 const BuiltinType& FactsOfType(Type type) {
   const BuiltinType* builtin = FindBuiltinType(TypeOid(type));

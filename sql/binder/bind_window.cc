@@ -41,7 +41,7 @@ SqlError NotAllowedIn(std::string_view clause, size_t position) {
       .At(position);
 }
 
-std::vector<Located> BindArguments(const ast::Expr& expr, const ExprSite& site) {
+std::vector<Located> BindWindowArguments(const ast::Expr& expr, const ExprSite& site) {
   std::vector<Located> args = BindExprs(expr.args, Unguarded(site));
   for (const Located& arg : args) {
     if (FindLifted(arg.expr, LiftedKind::kWindow) != nullptr) {
@@ -66,7 +66,7 @@ std::optional<Expr> BindFilter(const ast::FunctionCall& call, const ExprSite& si
   return BindCondition(*filter, "FILTER", inside);
 }
 
-void RefuseAggregateSyntax(const ast::FunctionCall& call) {
+void RefuseAggregateClauses(const ast::FunctionCall& call) {
   const ast::CallClauses& clauses = ast::ClausesOf(call);
   const auto refuse = [&](const char* message) {
     throw SqlError(SqlState::kFeatureNotSupported, message).At(call.name.position);
@@ -227,7 +227,7 @@ Expr WindowCalls::Bind(const ast::FunctionCall& call, const ast::Expr& expr, con
   const std::optional<ast::Window>& over = ast::ClausesOf(call).over;
   FRESHET_CHECK(over.has_value(), "{} has no OVER", call.name.name);
   BindContext& context = site.context;
-  std::vector<Located> args = BindArguments(expr, site);
+  std::vector<Located> args = BindWindowArguments(expr, site);
   CheckSchemaExists(call.name, site.context.catalog);
   const std::optional<WindowFunction> function = FindWindowFunction(call.name.name);
   // With arguments, rank and its like are the aggregates of the same name.
@@ -238,7 +238,7 @@ Expr WindowCalls::Bind(const ast::FunctionCall& call, const ast::Expr& expr, con
   if (function && !is_aggregate) {
     std::vector<Expr> arguments =
         CoerceArguments(*function, call.name, std::move(args), context.parameters);
-    RefuseAggregateSyntax(call);
+    RefuseAggregateClauses(call);
     return state_->LiftFunction(*function, std::move(arguments),
                                 BindWindowDefinition(*over, state_->named, site), expr.position,
                                 context.expansion);

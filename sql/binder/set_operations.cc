@@ -14,11 +14,11 @@
 namespace freshet {
 namespace {
 
-using Kind = ast::SetOperator::Kind;
+using SetKind = ast::SetOperator::Kind;
 
-std::string_view Keyword(Kind kind) {
-  if (kind == Kind::kUnion) return "UNION";
-  return kind == Kind::kIntersect ? "INTERSECT" : "EXCEPT";
+std::string_view Keyword(SetKind kind) {
+  if (kind == SetKind::kUnion) return "UNION";
+  return kind == SetKind::kIntersect ? "INTERSECT" : "EXCEPT";
 }
 
 // Each different row, and then the result of `kind` over its copies on the left and on the right.
@@ -39,7 +39,7 @@ Plan CountSides(Plan left, Plan right, AggregateKind kind) {
 
 Plan IntersectOrExcept(ast::SetOperator op, Plan left, Plan right) {
   const uint32_t width = Width(left);
-  const bool intersects = op.kind == Kind::kIntersect;
+  const bool intersects = op.kind == SetKind::kIntersect;
   Plan rows = CountSides(std::move(left), std::move(right),
                          op.all ? AggregateKind::kCount : AggregateKind::kExists);
   const Expr on_left = ColumnOf(rows, width);
@@ -66,14 +66,14 @@ class ChainBuilder {
   void Add(ast::SetOperator op, Projection right, size_t position) {
     const std::vector<Type> types = CommonTypes(op, left_, right, position);
     const bool widens = !std::ranges::equal(types, left_.outputs, {}, {}, &Located::type);
-    if (widens || op.kind != Kind::kUnion || (op.all && is_distinct_)) Combine();
+    if (widens || op.kind != SetKind::kUnion || (op.all && is_distinct_)) Combine();
     if (branches_.empty()) {
       std::vector<std::string> names = left_.names;
       branches_.push_back(CastOperand(std::move(left_), types, parameters_));
       left_ = ProjectAll(MakeValues(branches_.front().types, {}), std::move(names), position_);
     }
     Plan operand = CastOperand(std::move(right), types, parameters_);
-    if (op.kind == Kind::kUnion) {
+    if (op.kind == SetKind::kUnion) {
       branches_.push_back(std::move(operand));
       is_distinct_ = !op.all;
     } else {
@@ -131,7 +131,7 @@ std::vector<Type> CommonTypes(ast::SetOperator op, const Projection& left, const
                    fmt::format("each {} query must have the same number of columns", keyword))
         .At(right.outputs.empty() ? position : right.outputs.front().position);
   }
-  const bool compares = op.kind != Kind::kUnion || !op.all;
+  const bool compares = op.kind != SetKind::kUnion || !op.all;
   if (compares && left.outputs.empty()) {
     throw NotSupported(fmt::format("{} without columns", keyword), position);
   }

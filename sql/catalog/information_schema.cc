@@ -5,7 +5,7 @@
 namespace freshet {
 namespace {
 
-constexpr CatalogOutline kOutlines[] = {
+constexpr CatalogOutline kStandardOutlines[] = {
     {"administrable_role_authorizations", 13241, 13243, 13242,
      "grantee:name role_name:name is_grantable:varchar"},
     {"applicable_roles", 13236, 13238, 13237, "grantee:name role_name:name is_grantable:varchar"},
@@ -205,6 +205,6 @@ constexpr CatalogOutline kOutlines[] = {
 
 }  // namespace
 
-std::span<const CatalogOutline> InformationSchemaViews() { return kOutlines; }
+std::span<const CatalogOutline> InformationSchemaViews() { return kStandardOutlines; }
 
 }  // namespace freshet

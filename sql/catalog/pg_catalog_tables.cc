@@ -4,7 +4,7 @@
 namespace freshet {
 namespace {
 
-constexpr CatalogOutline kOutlines[] = {
+constexpr CatalogOutline kTableOutlines[] = {
     {"pg_am", 2601, 10015, 10014, "oid:oid! amname:name! amhandler:regproc! amtype:char!"},
     {"pg_amop", 2602, 10017, 10016,
      "oid:oid! amopfamily:oid! amoplefttype:oid! amoprighttype:oid! amopstrategy:int2! "
@@ -181,6 +181,6 @@ constexpr CatalogOutline kOutlines[] = {
 
 }  // namespace
 
-std::span<const CatalogOutline> PgCatalogTables() { return kOutlines; }
+std::span<const CatalogOutline> PgCatalogTables() { return kTableOutlines; }
 
 }  // namespace freshet

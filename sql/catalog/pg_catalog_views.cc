@@ -4,7 +4,7 @@
 namespace freshet {
 namespace {
 
-constexpr CatalogOutline kOutlines[] = {
+constexpr CatalogOutline kViewOutlines[] = {
     {"pg_available_extension_versions", 12085, 12087, 12086,
      "name:name version:text installed:bool superuser:bool trusted:bool relocatable:bool "
      "schema:name requires:name[] comment:text"},
@@ -145,6 +145,6 @@ constexpr CatalogOutline kOutlines[] = {
 
 }  // namespace
 
-std::span<const CatalogOutline> PgCatalogViews() { return kOutlines; }
+std::span<const CatalogOutline> PgCatalogViews() { return kViewOutlines; }
 
 }  // namespace freshet

@@ -71,6 +71,7 @@ functions_dep = declare_dependency(
       'unicode.cc',
     ),
     cpp_args: '-DFRESHET_VERSION="@0@"'.format(meson.project_version()),
+    override_options: ['unity=off'],
     dependencies: [
       functions_uses,
       boost_dep,

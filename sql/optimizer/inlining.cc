@@ -63,7 +63,9 @@ Plan InlineInputProject(Plan plan) {
   std::vector<Expr>& readers = std::get<Project>(plan.node).exprs;
   const std::vector<Expr>& definitions = std::get<Project>(plan.inputs[0].node).exprs;
   // A volatile definition that nothing reads may still have an effect.
-  if (std::ranges::any_of(definitions, IsVolatile) || !CanInline(readers, definitions)) return plan;
+  const auto is_volatile = [](const Expr& definition) { return IsVolatile(definition); };
+  if (std::ranges::any_of(definitions, is_volatile) || !CanInline(readers, definitions))
+    return plan;
   for (Expr& reader : readers) reader = SubstituteColumns(std::move(reader), definitions);
   Plan below = std::move(plan.inputs[0].inputs[0]);
   plan.inputs[0] = std::move(below);

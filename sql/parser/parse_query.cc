@@ -119,14 +119,16 @@ ast::Select ParseSelect(TokenStream& in, std::optional<IntoClause>* into) {
   return select;
 }
 
-std::vector<ast::Expr> ParseRow(TokenStream& in) { return ParseParenthesizedList(in, ParseExpr); }
+std::vector<ast::Expr> ParseValuesRow(TokenStream& in) {
+  return ParseParenthesizedList(in, ParseExpr);
+}
 
 ast::Query ParseOperand(TokenStream& in, std::optional<IntoClause>* into) {
   const size_t position = in.position();
   if (in.At("(")) return ParseParenthesizedQuery(in);
   if (in.Accept("table")) return ParseWholeTable(in);
   if (in.Accept("values")) {
-    return {.body = ast::Values{ParseList(in, ParseRow)}, .position = position};
+    return {.body = ast::Values{ParseList(in, ParseValuesRow)}, .position = position};
   }
   return {.body = ParseSelect(in, into), .position = position};
 }

@@ -14,10 +14,6 @@ constexpr uint32_t kCriticalFlags = 0xffff0000;
 constexpr int16_t kEndOfRows = -1;
 constexpr int32_t kNullSize = -1;
 
-SqlError BadFormat(std::string message) {
-  return {SqlState::kBadCopyFileFormat, std::move(message)};
-}
-
 // A signature, flags and an extension; then each row as a count, and a size before each value.
 class BinaryDecoder final : public CopyDecoder {
  public:

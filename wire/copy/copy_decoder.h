@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "sql/types/batch.h"
@@ -15,6 +16,10 @@
 #include "wire/copy/copy_format.h"
 
 namespace freshet {
+
+inline SqlError BadFormat(std::string message) {
+  return {SqlState::kBadCopyFileFormat, std::move(message)};
+}
 
 // The context of its errors begins with the name that it was given: `COPY orders, line 3: "..."`.
 class CopyDecoder {

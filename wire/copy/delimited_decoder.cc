@@ -26,10 +26,6 @@ std::string Shown(std::string_view text) {
                      text.size() > kMaxShownBytes ? "..." : "");
 }
 
-SqlError BadFormat(std::string message) {
-  return {SqlState::kBadCopyFileFormat, std::move(message)};
-}
-
 class DelimitedDecoder final : public CopyDecoder {
  public:
   DelimitedDecoder(CopyFormat format, std::string name)

@@ -16,10 +16,6 @@ namespace {
 
 using Kind = JsonValue::Kind;
 
-[[noreturn]] void Refuse(std::string cause) {
-  throw SqlError(SqlState::kDataException, std::move(cause));
-}
-
 // The value as a number, if it is one, with or without quotes.
 std::optional<JsonValue> AsNumber(const JsonValue& value, std::string_view text) {
   if (value.is_number()) return value;
@@ -38,10 +34,10 @@ std::optional<int64_t> ParseWholeNumber(std::string_view text) {
     number = ParseNumeric(text, arena);
   } catch (const SqlError& error) {
     if (error.state() == SqlState::kNumericValueOutOfRange) return std::nullopt;
-    Refuse("it is not a number");
+    ThrowMisfit("it is not a number");
   }
   if (!number.is_finite() || Compare(Truncate(number, 0, arena), number) != 0)
-    Refuse("it is not a whole number");
+    ThrowMisfit("it is not a whole number");
   return NumericToInt64(number);
 }
 
@@ -55,7 +51,7 @@ Timestamp TimestampFromNumber(const JsonValue& number, TimestampUnit unit) {
   Arena arena;
   const Numeric count = ParseNumeric(number.text, arena);
   const auto micros = NumericToInt64(Multiply(count, Numeric::FromInt64(unit_micros), arena));
-  if (!micros) Refuse("timestamp out of range");
+  if (!micros) ThrowMisfit("timestamp out of range");
   return TimestampFromUnixMicros(*micros);
 }
 
@@ -69,6 +65,8 @@ bool IsPlainTime(std::string_view text) {
 }
 
 }  // namespace
+
+void ThrowMisfit(std::string cause) { throw SqlError(SqlState::kDataException, std::move(cause)); }
 
 JsonColumn::JsonColumn(Type type, std::optional<TimestampUnit> unit)
     : builder_(type),
@@ -86,7 +84,7 @@ void JsonColumn::Convert(const JsonValue& value) {
   if (nested_ != nullptr) return builder_.Append(nested_->Convert({value.text}, builder_.arena()));
   if (type.id == TypeId::kJson || type.id == TypeId::kJsonb) return ParseText(value.text, builder_);
   if (value.kind == Kind::kNested && type.id != TypeId::kChar)
-    Refuse("it is an object or an array");
+    ThrowMisfit("it is an object or an array");
   ConvertScalar(value);
 }
 
@@ -102,20 +100,21 @@ void JsonColumn::ConvertScalar(const JsonValue& value) {
     case TypeId::kTimestampTz:
       return AppendTimestamp(value);
     case TypeId::kDate:
-      if (!value.is_string()) Refuse("a date is written as a string, such as \"2024-03-01\"");
+      if (!value.is_string()) ThrowMisfit("a date is written as a string, such as \"2024-03-01\"");
       return builder_.Append(ParseDate(TextOf(value), DateSyntax::kStrict));
     case TypeId::kInterval:
-      if (AsNumber(value, TextOf(value))) Refuse("an interval needs a unit, as in \"5 seconds\"");
+      if (AsNumber(value, TextOf(value)))
+        ThrowMisfit("an interval needs a unit, as in \"5 seconds\"");
       return ParseText(TextOf(value), builder_);
     case TypeId::kTime:
       if (!IsPlainTime(TextOf(value)))
-        Refuse("a time is written as \"12:30:15\", without an offset");
+        ThrowMisfit("a time is written as \"12:30:15\", without an offset");
       return ParseText(TextOf(value), builder_);
     case TypeId::kBytea:
-      if (!value.is_string()) Refuse("bytes are written as a string in base64");
+      if (!value.is_string()) ThrowMisfit("bytes are written as a string in base64");
       return builder_.Append(DecodeBase64(TextOf(value), builder_.arena()).bytes);
     case TypeId::kUuid:
-      if (!value.is_string()) Refuse("a uuid is written as a string");
+      if (!value.is_string()) ThrowMisfit("a uuid is written as a string");
       return ParseText(TextOf(value), builder_);
     default:
       return ParseText(TextOf(value), builder_);
@@ -128,7 +127,7 @@ void JsonColumn::AppendInteger(const JsonValue& value) {
   const std::optional<JsonValue> number = AsNumber(value, text);
   const std::optional<int64_t> whole =
       number && number->kind == Kind::kInteger ? number->integer : ParseWholeNumber(text);
-  if (!whole || !std::in_range<Integer>(*whole)) Refuse("it is out of range");
+  if (!whole || !std::in_range<Integer>(*whole)) ThrowMisfit("it is out of range");
   builder_.Append(static_cast<Integer>(*whole));
 }
 
@@ -138,7 +137,7 @@ Timestamp JsonColumn::ToTimestamp(const JsonValue& value) {
   // Parsing converts an offset to UTC, which is what both types hold.
   if (!number) return ParseTimestamp(text, DateSyntax::kStrict);
   if (!unit_) {
-    Refuse(
+    ThrowMisfit(
         "a bare number needs a unit; set the source's timestamp.unit to 'seconds', 'millis' or "
         "'micros'");
   }
@@ -158,8 +157,9 @@ std::string_view JsonColumn::TextOf(const JsonValue& value) {
   if (value.kind == Kind::kString) return value.unquoted();
   if (value.kind != Kind::kEscapedString) return value.text;
   unescaped_.clear();
-  if (!AppendUnescaped(value.unquoted(), unescaped_)) Refuse("it holds half of a surrogate pair");
-  if (unescaped_.find('\0') != std::string::npos) Refuse("text cannot hold \\u0000");
+  if (!AppendUnescaped(value.unquoted(), unescaped_))
+    ThrowMisfit("it holds half of a surrogate pair");
+  if (unescaped_.find('\0') != std::string::npos) ThrowMisfit("text cannot hold \\u0000");
   return unescaped_;
 }
 

@@ -15,6 +15,9 @@ namespace freshet {
 
 class JsonNested;
 
+// Says why a value does not fit its column.
+[[noreturn]] void ThrowMisfit(std::string cause);
+
 class JsonColumn {
  public:
   JsonColumn(Type type, std::optional<TimestampUnit> unit);

@@ -13,10 +13,6 @@ namespace {
 // A part is copied as soon as it is converted, so what its column keeps past this is waste.
 constexpr size_t kKeptPartBytes = size_t{64} << 10;
 
-[[noreturn]] void Refuse(std::string cause) {
-  throw SqlError(SqlState::kDataException, std::move(cause));
-}
-
 // No bytes at all, as of a missing field, are null.
 JsonValue Scan(Json json) {
   const std::string_view text = json.bytes;
@@ -39,12 +35,12 @@ JsonNested::JsonNested(Type type, std::optional<TimestampUnit> unit) : type_(typ
 std::string_view JsonNested::Convert(Json value, Arena& arena) {
   cells_.Clear();
   if (type_.id == TypeId::kArray) return ConvertArray(value, arena);
-  if (value.kind() != JsonKind::kObject) Refuse("it is not an object");
+  if (value.kind() != JsonKind::kObject) ThrowMisfit("it is not an object");
   return type_.id == TypeId::kRecord ? ConvertRecord(value, arena) : ConvertMap(value, arena);
 }
 
 std::string_view JsonNested::ConvertArray(Json value, Arena& arena) {
-  if (value.kind() != JsonKind::kArray) Refuse("it is not an array");
+  if (value.kind() != JsonKind::kArray) ThrowMisfit("it is not an array");
   dimensions_.clear();
   AddElements(value, 0);
   return MakeArray(cells_, dimensions_, arena).bytes;
@@ -66,7 +62,8 @@ void JsonNested::AddElements(Json array, size_t level) {
   for (JsonCursor cursor(array); cursor.Next(); ++length) {
     const bool is_subarray = IsSubarray(cursor.value());
     const bool sets_rank = is_first && length == 0;
-    if (!sets_rank && is_subarray != (level + 1 < dimensions_.size())) Refuse(std::string(kRagged));
+    if (!sets_rank && is_subarray != (level + 1 < dimensions_.size()))
+      ThrowMisfit(std::string(kRagged));
     try {
       if (is_subarray) {
         AddElements(cursor.value(), level + 1);
@@ -78,7 +75,7 @@ void JsonNested::AddElements(Json array, size_t level) {
       throw;
     }
   }
-  if (!is_first && length != dimensions_[level].length) Refuse(std::string(kRagged));
+  if (!is_first && length != dimensions_[level].length) ThrowMisfit(std::string(kRagged));
   dimensions_[level].length = length;
 }
 

@@ -7,11 +7,11 @@
 
 #include "sql/types/binary_format.h"
 #include "sql/types/text_format.h"
+#include "wire/postgres/formats.h"
 
 namespace freshet::pg {
 namespace {
 
-constexpr size_t kLengthBytes = 4;
 constexpr size_t kMaxRowBytes = size_t{1} << 30;  // As in PostgreSQL.
 constexpr size_t kMaxKeptCapacity = size_t{256} << 10;
 

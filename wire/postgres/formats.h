@@ -7,6 +7,8 @@
 
 namespace freshet::pg {
 
+inline constexpr size_t kLengthBytes = 4;  // Of a message's or a value's length.
+
 enum class Format : uint8_t { kText = 0, kBinary = 1 };
 
 // A list of formats may be empty, which means text, or have one entry that stands for all.

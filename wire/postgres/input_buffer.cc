@@ -8,11 +8,11 @@
 
 #include "sql/types/sql_error.h"
 #include "wire/postgres/field_reader.h"
+#include "wire/postgres/formats.h"
 
 namespace freshet::pg {
 namespace {
 
-constexpr size_t kLengthBytes = 4;
 constexpr size_t kUsualCapacity = 8192;
 constexpr size_t kLeastSpace = 1024;
 

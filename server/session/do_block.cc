@@ -38,7 +38,7 @@ void RunBlock(const CodeBlock& block, Session& session) {
 
 }  // namespace
 
-StatementResult RunDo(const ast::Execute& code, Session& session) {
+StatementResult RunDo(const ast::Do& code, Session& session) {
   try {
     RunBlock(ParseCodeBlock(code), session);
   } catch (SqlError& error) {

@@ -5,6 +5,6 @@
 
 namespace freshet {
 
-StatementResult RunDo(const ast::Execute& code, Session& session);
+StatementResult RunDo(const ast::Do& code, Session& session);
 
 }  // namespace freshet

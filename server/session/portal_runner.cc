@@ -13,7 +13,6 @@
 #include "server/session/statement_memory.h"
 #include "sql/binder/bind_transfer.h"
 #include "sql/expr/evaluate.h"
-#include "sql/parser/parse_do.h"
 #include "sql/plan/explain.h"
 #include "sql/types/wall_time.h"
 
@@ -71,7 +70,8 @@ StatementResult PortalRunner::Run(const PreparedPtr& statement, std::span<const 
   if (const auto* prepare = std::get_if<ast::Prepare>(command))
     return Prepare(*prepare, statement->sql());
   if (const auto* execute = std::get_if<ast::Execute>(command))
-    return IsDo(*execute) ? RunDo(*execute, session_) : Execute(*execute, among_several);
+    return Execute(*execute, among_several);
+  if (const auto* code = std::get_if<ast::Do>(command)) return RunDo(*code, session_);
   if (const auto* what = std::get_if<ast::Discard>(command)) return Discard(*what, among_several);
   return {.tag = "UNLISTEN"};  // There is no LISTEN, so nothing to undo.
 }
@@ -86,7 +86,6 @@ Cursor& PortalRunner::Start(Portal& portal, std::string_view name) {
 const PreparedStatement* PortalRunner::RowsOf(const PreparedStatement& statement) const {
   if (statement.returns_rows()) return &statement;
   if (const auto* execute = CommandOf<ast::Execute>(statement)) {
-    if (IsDo(*execute)) return nullptr;
     const StatementTable::Entries& named = session_.statements().entries();
     const auto found = named.find(execute->name);
     return found != named.end() && found->second->returns_rows() ? found->second.get() : nullptr;

@@ -68,7 +68,12 @@ enum class Discard : uint8_t { kAll, kPlans, kSequences, kTemporary };
 
 struct Unlisten {};
 
-// These act on what a session holds by name, and are never bound.
-using PortalCommand = std::variant<Fetch, CloseCursor, Prepare, Execute, Discard, Unlisten>;
+// As in PostgreSQL, the code is read only when it runs.
+struct Do {
+  std::string code;
+};
+
+// These act on what a session holds by name, or run other statements, and are never bound.
+using PortalCommand = std::variant<Fetch, CloseCursor, Prepare, Execute, Discard, Unlisten, Do>;
 
 }  // namespace freshet::ast

@@ -95,16 +95,15 @@ CodeBlock::Handler ParseHandler(TokenStream& in) {
 
 }  // namespace
 
-ast::Execute ParseDo(TokenStream& in) {
+ast::Do ParseDo(TokenStream& in) {
   ParseLanguage(in);
   const Token& code = in.Expect(TokenKind::kString);
   ParseLanguage(in);
-  return {.arguments =
-              Arguments(MakeLiteralNode(ast::Literal::Kind::kString, code.text, code.position))};
+  return {code.text};
 }
 
-CodeBlock ParseCodeBlock(const ast::Execute& execute) {
-  TokenStream in(std::get<ast::Literal>(execute.arguments.front().node).text);
+CodeBlock ParseCodeBlock(const ast::Do& written) {
+  TokenStream in(written.code);
   if (in.At("declare")) throw NotInBlock("DECLARE", in.position());
   in.Expect("begin");
   CodeBlock block{ParseStatements(in)};

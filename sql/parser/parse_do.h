@@ -24,12 +24,9 @@ struct CodeBlock {
   std::vector<Handler> handlers;
 };
 
-// Begins after DO. It becomes an EXECUTE without a name, whose one argument is the code: as in
-// PostgreSQL, that is read only when it runs.
-ast::Execute ParseDo(TokenStream& in);
-inline bool IsDo(const ast::Execute& execute) { return execute.name.empty(); }
+ast::Do ParseDo(TokenStream& in);  // Begins after DO.
 
 // Throws 0A000 for the rest of PL/pgSQL. An error's position counts from the start of the code.
-CodeBlock ParseCodeBlock(const ast::Execute& execute);
+CodeBlock ParseCodeBlock(const ast::Do& written);
 
 }  // namespace freshet

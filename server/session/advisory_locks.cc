@@ -1,6 +1,5 @@
 #include "server/session/advisory_locks.h"
 
-#include <absl/hash/hash.h>
 #include <fmt/core.h>
 
 #include <memory>
@@ -20,24 +19,24 @@ class StatementLocker final : public AdvisoryLocker {
       : context_(context), session_locks_(*context.session.advisory_locks) {}
 
   void Lock(const Request& request) override {
-    const LockId lock = IdOf(request);
+    const AdvisoryKey key = KeyOf(request);
     if (request.level == Level::kSession) {
-      session_locks_.Lock(lock, ModeOf(request), context_.cancel);
+      session_locks_.Lock(key, ModeOf(request), context_.cancel);
       return;
     }
     context_.transaction.Reserve(0);
-    context_.transaction.locks().Acquire({&lock, 1}, context_.cancel, ModeOf(request));
+    context_.transaction.locks().Acquire(key, context_.cancel, ModeOf(request));
   }
 
   bool TryLock(const Request& request) override {
     if (request.level == Level::kSession)
-      return session_locks_.TryLock(IdOf(request), ModeOf(request));
+      return session_locks_.TryLock(KeyOf(request), ModeOf(request));
     context_.transaction.Reserve(0);
-    return context_.transaction.locks().TryAcquire(IdOf(request), ModeOf(request));
+    return context_.transaction.locks().TryAcquire(KeyOf(request), ModeOf(request));
   }
 
   bool Unlock(const Request& request) override {
-    if (session_locks_.Unlock(IdOf(request), ModeOf(request))) return true;
+    if (session_locks_.Unlock(KeyOf(request), ModeOf(request))) return true;
     context_.output.Warn(
         SqlError(SqlState::kWarning, fmt::format("you don't own a lock of type {}",
                                                  request.shared ? "ShareLock" : "ExclusiveLock")));
@@ -51,9 +50,8 @@ class StatementLocker final : public AdvisoryLocker {
     return request.shared ? LockMode::kShare : LockMode::kExclusive;
   }
 
-  // Each database has keys of its own.
-  LockId IdOf(const Request& request) const {
-    return LockId{absl::HashOf(context_.session.database, request.is_pair, request.key)};
+  AdvisoryKey KeyOf(const Request& request) const {
+    return {context_.session.database, request.key, request.is_pair};
   }
 
   const StatementContext& context_;
@@ -62,20 +60,21 @@ class StatementLocker final : public AdvisoryLocker {
 
 }  // namespace
 
-void AdvisoryLocks::Lock(LockId lock, LockMode mode, const CancelToken& cancel) {
-  CheckRoomFor(lock, mode);
-  locks_.Acquire({&lock, 1}, cancel, mode);
-  ++counts_[{lock, mode}];
+void AdvisoryLocks::Lock(const AdvisoryKey& key, LockMode mode, const CancelToken& cancel) {
+  CheckRoomFor(key.lock(), mode);
+  locks_.Acquire(key, cancel, mode);
+  ++counts_[{key.lock(), mode}];
 }
 
-bool AdvisoryLocks::TryLock(LockId lock, LockMode mode) {
-  CheckRoomFor(lock, mode);
-  if (!locks_.TryAcquire(lock, mode)) return false;
-  ++counts_[{lock, mode}];
+bool AdvisoryLocks::TryLock(const AdvisoryKey& key, LockMode mode) {
+  CheckRoomFor(key.lock(), mode);
+  if (!locks_.TryAcquire(key, mode)) return false;
+  ++counts_[{key.lock(), mode}];
   return true;
 }
 
-bool AdvisoryLocks::Unlock(LockId lock, LockMode mode) {
+bool AdvisoryLocks::Unlock(const AdvisoryKey& key, LockMode mode) {
+  const LockId lock = key.lock();
   const auto count = counts_.find({lock, mode});
   if (count == counts_.end()) return false;
   if (--count->second > 0) return true;

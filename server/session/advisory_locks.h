@@ -16,9 +16,9 @@ class AdvisoryLocks {
 
   LockSet& locks() { return locks_; }
 
-  void Lock(LockId lock, LockMode mode, const CancelToken& cancel);
-  bool TryLock(LockId lock, LockMode mode);
-  bool Unlock(LockId lock, LockMode mode);  // False if it is not held.
+  void Lock(const AdvisoryKey& key, LockMode mode, const CancelToken& cancel);
+  bool TryLock(const AdvisoryKey& key, LockMode mode);
+  bool Unlock(const AdvisoryKey& key, LockMode mode);  // False if it is not held.
   void UnlockAll();
 
  private:

@@ -10,12 +10,6 @@
 
 namespace freshet {
 
-// The lock table keeps only digests. No rows would say that nothing is locked.
-void RefuseLockRows(SystemRows& /*rows*/, const StatementContext& /*context*/) {
-  throw SqlError(SqlState::kFeatureNotSupported, "reading pg_locks is not supported")
-      .WithHint("pg_stat_activity shows what each session is running.");
-}
-
 void AddSequenceRows(SystemRows& rows, const StatementContext& context) {
   const Catalog& catalog = *context.view.catalog;
   const Viewpoint& viewpoint = catalog.viewpoint();

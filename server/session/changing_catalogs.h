@@ -5,7 +5,6 @@
 
 namespace freshet {
 
-void RefuseLockRows(SystemRows& rows, const StatementContext& context);   // pg_locks
 void AddSequenceRows(SystemRows& rows, const StatementContext& context);  // pg_sequences
 void AddTimeZoneRows(SystemRows& rows, const StatementContext& context);  // pg_timezone_names
 

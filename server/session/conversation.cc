@@ -7,6 +7,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/admission.h"
+#include "server/session/advisory_locks.h"
 #include "server/session/session_roles.h"
 
 namespace freshet {
@@ -101,6 +102,7 @@ void Conversation::Start() {
   const pg::BackendKey key = key_.emplace(
       services_.sessions.Add({&interrupter_, &activity_, disconnect_}, role, *database));
   state.process_id = key.process_id;
+  state.advisory_locks->locks().set_process_id(key.process_id);
 
   Settings& settings = state.settings;
   NoteCurrentUser(state, catalog);

@@ -1,8 +1,11 @@
 #include "server/session/lock_table.h"
 
+#include <absl/hash/hash.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "server/session/interrupter.h"
@@ -22,14 +25,16 @@ constexpr std::array<uint8_t, 8> kConflicts = {0b1000'0000, 0b1100'0000, 0b1111'
 
 uint8_t ConflictsOf(LockMode mode) { return kConflicts[static_cast<size_t>(mode)]; }
 
-LockId TableLock(RelationId table) { return RowLock(table, 0); }
-
 }  // namespace
 
 LockId RowLock(RelationId table, uint64_t key_hash) {
   constexpr uint64_t kOddMultiplier = 0x9E3779B97F4A7C15;
   return LockId{key_hash + static_cast<uint32_t>(table) * kOddMultiplier};
 }
+
+LockId TableLock(RelationId table) { return RowLock(table, 0); }
+
+LockId AdvisoryKey::lock() const { return LockId{absl::HashOf(database, is_pair, number)}; }
 
 size_t LockTable::held() const {
   const std::lock_guard guard(mutex_);
@@ -41,6 +46,51 @@ size_t LockTable::waiting() const {
   size_t count = 0;
   for (const auto& [lock, crowd] : crowds_) count += crowd.queue.size();
   return count;
+}
+
+std::vector<LockReport> LockTable::Report(std::span<const LockId> others) const {
+  std::vector<LockReport> reports;
+  const std::lock_guard guard(mutex_);
+  for (const LockId lock : others) ReportHolders(lock, reports);
+  for (const auto& [lock, key] : advisory_keys_) ReportHolders(lock, reports);
+  for (const auto& [lock, crowd] : crowds_) {
+    for (const Request* request : crowd.queue)
+      reports.push_back({lock, request->owner->party_.process_id_, request->mode});
+  }
+  for (LockReport& report : reports) {
+    if (const auto key = advisory_keys_.find(report.lock); key != advisory_keys_.end())
+      report.advisory = key->second;
+  }
+  return reports;
+}
+
+void LockTable::ReportHolders(LockId lock, std::vector<LockReport>& reports) const {
+  std::map<int32_t, Modes> holders;  // A session and its transaction are one.
+  const auto add = [&holders](const Grant& grant) {
+    holders[grant.owner->party_.process_id_] |= grant.modes;
+  };
+  if (const auto sole = sole_.find(lock); sole != sole_.end()) add(sole->second);
+  if (const auto crowd = crowds_.find(lock); crowd != crowds_.end())
+    std::ranges::for_each(crowd->second.grants, add);
+  for (const auto& [process_id, modes] : holders) {
+    for (size_t index = 0; index < kConflicts.size(); ++index) {
+      const auto mode = static_cast<LockMode>(index);
+      if ((modes & Bit(mode)) != 0) reports.push_back({lock, process_id, mode, /*granted=*/true});
+    }
+  }
+}
+
+std::vector<int32_t> LockTable::BlockersOf(int32_t process_id) const {
+  std::set<int32_t> process_ids;
+  const std::lock_guard guard(mutex_);
+  for (const auto& [lock, crowd] : crowds_) {
+    for (const Request* request : crowd.queue) {
+      if (request->owner->party_.process_id_ != process_id) continue;
+      for (const LockSet* blocker : Blockers(*request, /*counts_queue=*/true))
+        process_ids.insert(blocker->process_id_);
+    }
+  }
+  return {process_ids.begin(), process_ids.end()};
 }
 
 // With kBusy, the lock is left in `crowds_`.
@@ -78,7 +128,7 @@ void LockTable::Wait(Request& request, std::unique_lock<std::mutex>& guard,
   const steady_clock::time_point deadline = party.timeout_.count() > 0
                                                 ? steady_clock::now() + party.timeout_
                                                 : steady_clock::time_point::max();
-  const WaitScope wait({"Lock", "transactionid"});
+  const WaitScope wait({"Lock", request.wait_event});
   Crowd& crowd = crowds_.at(request.lock);
   // So that whoever hands the lock on, perhaps in a destructor, need not allocate.
   crowd.grants.reserve(crowd.grants.size() + crowd.queue.size() + 1);
@@ -191,14 +241,18 @@ void LockTable::HandOn(LockId lock) {
     party.granted_.notify_one();
     return true;
   });
-  if (grants.empty()) crowds_.erase(crowd);
+  if (!grants.empty()) return;
+  crowds_.erase(crowd);
+  advisory_keys_.erase(lock);
 }
 
 void LockTable::Release(const LockSet& owner, LockId lock, LockMode mode) {
   const auto others = static_cast<Modes>(~Bit(mode));
   if (const auto sole = sole_.find(lock); sole != sole_.end()) {
     sole->second.modes &= others;
-    if (sole->second.modes == 0) sole_.erase(sole);
+    if (sole->second.modes != 0) return;
+    sole_.erase(sole);
+    if (!advisory_keys_.empty()) advisory_keys_.erase(lock);
     return;
   }
   std::vector<Grant>& grants = crowds_.at(lock).grants;
@@ -237,8 +291,28 @@ void LockSet::Acquire(std::span<const LockId> locks, const CancelToken& cancel, 
 
 bool LockSet::TryAcquire(LockId lock, LockMode mode) {
   MakeRoom(1);
-  LockTable::Request request{this, lock, mode, ConflictsOf(mode)};
   const std::lock_guard guard(table_.mutex_);
+  return TryTake(lock, mode);
+}
+
+// The key is forgotten with the lock, which after this is held by someone, whatever the outcome.
+void LockSet::Acquire(const AdvisoryKey& key, const CancelToken& cancel, LockMode mode) {
+  MakeRoom(1);
+  std::unique_lock guard(table_.mutex_);
+  table_.advisory_keys_.emplace(key.lock(), key);
+  Take({this, key.lock(), mode, ConflictsOf(mode), "advisory"}, guard, cancel);
+}
+
+bool LockSet::TryAcquire(const AdvisoryKey& key, LockMode mode) {
+  MakeRoom(1);
+  const std::lock_guard guard(table_.mutex_);
+  table_.advisory_keys_.emplace(key.lock(), key);
+  return TryTake(key.lock(), mode);
+}
+
+// The caller has made room, and holds the table's mutex.
+bool LockSet::TryTake(LockId lock, LockMode mode) {
+  LockTable::Request request{this, lock, mode, ConflictsOf(mode)};
   const LockTable::Outcome outcome = table_.TryGrant(request);
   if (outcome == LockTable::Outcome::kGranted) {
     held_.push_back(lock);
@@ -249,10 +323,9 @@ bool LockSet::TryAcquire(LockId lock, LockMode mode) {
 
 bool LockSet::LockWholeTable(RelationId table, LockMode mode, const CancelToken& cancel) {
   if (OwnsTable(table)) return false;
-  const size_t count_before = size();
-  const LockId lock = TableLock(table);
-  Acquire({&lock, 1}, cancel, mode);
-  return size() > count_before;
+  MakeRoom(1);
+  std::unique_lock guard(table_.mutex_);
+  return Take({this, TableLock(table), mode, ConflictsOf(mode), "relation"}, guard, cancel);
 }
 
 bool LockSet::TryLockWholeTable(RelationId table, LockMode mode) {
@@ -265,9 +338,9 @@ bool LockSet::ShareTable(RelationId table, const CancelToken& cancel) {
 
 bool LockSet::OwnTable(RelationId table, const CancelToken& cancel) {
   if (OwnsTable(table)) return false;
-  LockWholeTable(table, LockMode::kAccessExclusive, cancel);
-  // After CloseTable that one was held already, and has not waited for the writers.
-  LockWholeTable(table, LockMode::kExclusive, cancel);
+  // After CloseTable the first is held already, and has not waited for the writers.
+  if (!LockWholeTable(table, LockMode::kAccessExclusive, cancel))
+    LockWholeTable(table, LockMode::kExclusive, cancel);
   owned_tables_.push_back({table, size()});
   return true;
 }
@@ -276,7 +349,8 @@ void LockSet::CloseTable(RelationId table, const CancelToken& cancel) {
   constexpr auto kAllButWriters = static_cast<uint8_t>(~Bit(LockMode::kRowExclusive));
   MakeRoom(1);
   std::unique_lock guard(table_.mutex_);
-  Take({this, TableLock(table), LockMode::kAccessExclusive, kAllButWriters}, guard, cancel);
+  Take({this, TableLock(table), LockMode::kAccessExclusive, kAllButWriters, "relation"}, guard,
+       cancel);
 }
 
 bool LockSet::OwnsTable(RelationId table) const {
@@ -297,6 +371,7 @@ void LockSet::ReleaseAllBut(size_t first_count) {
     };
     shrink(table_.sole_);
     shrink(table_.crowds_);
+    shrink(table_.advisory_keys_);
   }
 }
 

@@ -12,6 +12,7 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "sql/ast/lock_mode.h"
@@ -24,6 +25,25 @@ namespace freshet {
 // rows that collide share a lock, which may cause a needless wait but never a lost update.
 enum class LockId : uint64_t {};
 LockId RowLock(RelationId table, uint64_t key_hash);
+LockId TableLock(RelationId table);
+
+// What an application locks. Each database has keys of its own.
+struct AdvisoryKey {
+  LockId lock() const;
+
+  RelationId database{};
+  int64_t number = 0;
+  bool is_pair = false;  // Made of two integers, which is never the same key as one bigint.
+};
+
+// One mode of a lock, which a session holds or waits for.
+struct LockReport {
+  LockId lock{};
+  int32_t process_id = 0;
+  LockMode mode{};
+  bool granted = false;
+  std::optional<AdvisoryKey> advisory;
+};
 
 class LockSet;
 
@@ -36,6 +56,12 @@ class LockTable {
  public:
   size_t held() const;
   size_t waiting() const;
+
+  // All waits, and the holders of advisory locks and of `others`, at one moment.
+  std::vector<LockReport> Report(std::span<const LockId> others) const;
+
+  // The sessions that the given one waits for, ascending.
+  std::vector<int32_t> BlockersOf(int32_t process_id) const;
 
  private:
   friend class LockSet;
@@ -51,7 +77,8 @@ class LockTable {
     LockSet* owner;
     LockId lock;
     LockMode mode;
-    Modes excluded;  // What no other party may hold.
+    Modes excluded;                                 // What no other party may hold.
+    std::string_view wait_event = "transactionid";  // As pg_stat_activity names it.
     bool skips_queue = false;
   };
 
@@ -71,12 +98,15 @@ class LockTable {
   void LeaveQueue(Request& request);
   void HandOn(LockId lock);
   void Release(const LockSet& owner, LockId lock, LockMode mode);
+  void ReportHolders(LockId lock, std::vector<LockReport>& reports) const;
 
   mutable std::mutex mutex_;  // Guards the rest, and what each LockSet waits for.
 
   // A lock that is held is in one of the two.
   absl::flat_hash_map<LockId, Grant> sole_;
   absl::flat_hash_map<LockId, Crowd> crowds_;
+
+  absl::flat_hash_map<LockId, AdvisoryKey> advisory_keys_;  // Of those that are held.
 };
 
 // The locks of one transaction or session, released when this is destroyed. A session's set and
@@ -95,6 +125,9 @@ class LockSet {
   void set_impatient(bool impatient) { impatient_ = impatient; }
   bool is_impatient() const { return impatient_; }
 
+  // Names the party in reports. Due before it takes a lock.
+  void set_process_id(int32_t process_id) { party_.process_id_ = process_id; }
+
   // For each wait of the party. Zero for none.
   void set_timeout(std::chrono::milliseconds timeout) { party_.timeout_ = timeout; }
 
@@ -104,6 +137,9 @@ class LockSet {
   void Acquire(std::span<const LockId> locks, const CancelToken& cancel,
                LockMode mode = LockMode::kForUpdate);
   bool TryAcquire(LockId lock, LockMode mode);  // False in place of a wait.
+
+  void Acquire(const AdvisoryKey& key, const CancelToken& cancel, LockMode mode);
+  bool TryAcquire(const AdvisoryKey& key, LockMode mode);
 
   // Likewise for a table. False if it was held so before.
   bool LockWholeTable(RelationId table, LockMode mode, const CancelToken& cancel);
@@ -134,6 +170,7 @@ class LockSet {
   void MakeRoom(size_t more);
   bool Take(LockTable::Request request, std::unique_lock<std::mutex>& guard,
             const CancelToken& cancel);
+  bool TryTake(LockId lock, LockMode mode);
 
   LockTable& table_;
   LockSet& party_;
@@ -143,6 +180,7 @@ class LockSet {
   bool impatient_ = false;
 
   // Only the party's are used.
+  int32_t process_id_ = 0;
   std::chrono::milliseconds timeout_{};
   LockTable::Request* awaited_ = nullptr;
   std::condition_variable granted_;

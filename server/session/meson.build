@@ -42,6 +42,7 @@ session_dep = declare_dependency(
       'job_control.cc',
       'key_guard.cc',
       'known_settings.cc',
+      'lock_rows.cc',
       'lock_table.cc',
       'new_rows.cc',
       'pending_writes.cc',

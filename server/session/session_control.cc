@@ -63,6 +63,10 @@ class StatementSession final : public SessionControl {
   TimestampTz statement_start() override { return statement_start_; }
   TimestampTz server_start() override { return directory_.start_time(); }
 
+  std::vector<int32_t> BlockersOf(int32_t process_id) override {
+    return context_.services.locks.BlockersOf(process_id);
+  }
+
   void Sleep(std::chrono::microseconds duration) override {
     const WaitScope wait({"Timeout", "PgSleep"});
     const steady_clock::time_point end = steady_clock::now() + duration;

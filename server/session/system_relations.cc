@@ -7,6 +7,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/changing_catalogs.h"
+#include "server/session/lock_rows.h"
 #include "server/session/portal_rows.h"
 #include "server/session/sequence_values.h"
 #include "server/session/session_rows.h"
@@ -32,7 +33,7 @@ RowSource FindRowSource(const Relation& relation) {
       {"pg_catalog.pg_prepared_statements", AddPreparedStatements},
       {"freshet.sources", AddMonitored<AddSourceRows>},
       {"freshet.views", AddMonitored<AddViewRows>},
-      {"pg_catalog.pg_locks", RefuseLockRows},
+      {"pg_catalog.pg_locks", AddLockRows},
       {"pg_catalog.pg_sequences", AddSequenceRows},
       {"pg_catalog.pg_settings", AddSettingRows},
       {"pg_catalog.pg_stat_activity", AddActivityRows},

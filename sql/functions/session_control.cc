@@ -9,6 +9,7 @@
 #include "sql/functions/families.h"
 #include "sql/functions/kernel.h"
 #include "sql/functions/sequence_access.h"
+#include "sql/types/array.h"
 #include "sql/types/inet.h"
 #include "sql/types/session_zone.h"
 #include "sql/types/wall_time.h"
@@ -102,6 +103,12 @@ bool TerminateBackend(int32_t process_id, int64_t timeout_millis, const KernelCa
                                    std::min(std::chrono::milliseconds(timeout_millis), longest));
 }
 
+ArrayOf<int32_t> BlockingProcessIds(int32_t process_id, Arena& arena,
+                                    Scratch<CellListBuilder>& blockers, const KernelCall& call) {
+  for (const int32_t blocker : SessionOf(call).BlockersOf(process_id)) blockers.AddValue(blocker);
+  return MakeArray(blockers, arena);
+}
+
 // Statistics are read anew by every scan, so there is no snapshot to clear.
 Void ClearStatisticsSnapshot() noexcept { return {}; }
 
@@ -162,6 +169,7 @@ void RegisterSessionControl(FunctionRegistry& registry) {
   registry.Add<TerminateBackend>("pg_terminate_backend", kVolatile)
       .Names({"pid", "timeout"})
       .Defaults({"0"});
+  registry.Add<BlockingProcessIds>("pg_blocking_pids", kVolatile);
   registry.Add<ClearStatisticsSnapshot>("pg_stat_clear_snapshot", kVolatile);
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sql/types/datetime.h"
 
@@ -34,6 +35,9 @@ class SessionControl {
   virtual Endpoint server() = 0;
   virtual TimestampTz statement_start() = 0;
   virtual TimestampTz server_start() = 0;
+
+  // The sessions that keep the given one waiting for a lock.
+  virtual std::vector<int32_t> BlockersOf(int32_t process_id) = 0;
 
   // Throws 57014 if the statement is cancelled meanwhile.
   virtual void Sleep(std::chrono::microseconds duration) = 0;

@@ -129,8 +129,6 @@ def test_every_relation_reads_and_has_the_columns_of_postgres(freshet, postgres)
     freshet.run(*SCHEMA)
     names = [name.decode() for (name,) in texts(freshet, SYSTEM_RELATIONS)]
     assert len(names) > 100
-    assert freshet.error("SELECT * FROM pg_locks").sqlstate == "0A000"
-    names.remove("pg_locks")
     for name in names:
         ours = result_of(freshet, f"SELECT * FROM {name}")
         theirs = result_of(postgres, f"SELECT * FROM {name} LIMIT 0")

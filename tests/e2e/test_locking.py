@@ -200,3 +200,35 @@ def test_serializable_sees_through_materialized_views(freshet):
         committed = sum(pool.map(number_rows, range(4)))
     assert committed > 0
     assert freshet.rows("SELECT n FROM t ORDER BY n") == [(n,) for n in range(committed)]
+
+
+def test_pg_locks_lists_advisory_locks_and_their_waiters(either, clients):
+    ann, bob = clients(either)
+    holder, waiter = (client.connection.info.backend_pid for client in (ann, bob))
+    listing = (
+        "SELECT pid, classid, objid, objsubid, mode, granted, pg_blocking_pids(pid)"
+        " FROM pg_locks WHERE locktype = 'advisory' ORDER BY objsubid, granted"
+    )
+    ann.run("SELECT pg_advisory_lock(-5), pg_advisory_lock_shared(1, 2)")
+    waiting = bob.block_on("SELECT pg_advisory_xact_lock(-5)")
+    listed = ann.rows(listing)
+    ann.run("SELECT pg_advisory_unlock_all()")
+    assert waiting.result() == "SELECT 1"
+    assert listed == [
+        (waiter, 2**32 - 1, 2**32 - 5, 1, "ExclusiveLock", False, [holder]),
+        (holder, 2**32 - 1, 2**32 - 5, 1, "ExclusiveLock", True, []),
+        (holder, 1, 2, 2, "ShareLock", True, []),
+    ]
+    assert ann.rows(listing) == []
+
+
+def test_pg_locks_lists_tables_and_waits_for_rows(either, clients):
+    ann, bob = clients(either)
+    ann.run("BEGIN; UPDATE t SET n = 1")
+    held = ann.rows("SELECT locktype, mode FROM pg_locks WHERE relation = 't'::regclass")
+    waiting = bob.block_on("UPDATE t SET n = 2")
+    awaited = ann.rows("SELECT locktype, mode FROM pg_locks WHERE NOT granted")
+    ann.run("COMMIT")
+    assert waiting.result() == "UPDATE 2"
+    assert held == [("relation", "RowExclusiveLock")]
+    assert awaited == [("transactionid", "ShareLock")]

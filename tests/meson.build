@@ -21,7 +21,7 @@ subdir('wire/kafka')
 subdir('wire/formats')
 subdir('server/connectors')
 subdir('server/coordinator')
-subdir('server/session')
+subdir('server/transaction')
 subdir('scripts/runner')
 subdir('simulation')
 

@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "server/session/lock_table.h"
 #include "server/session/portal_runner.h"
-#include "server/session/services.h"
 #include "server/session/session.h"
-#include "server/session/session_directory.h"
+#include "server/transaction/lock_table.h"
+#include "server/transaction/services.h"
+#include "server/transaction/session_directory.h"
 #include "sql/parser/parser.h"
 #include "sql/types/text_format.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "server/session/session_directory.h"
+#include "server/transaction/session_directory.h"
 
 namespace freshet {
 namespace {

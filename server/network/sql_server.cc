@@ -16,7 +16,7 @@
 #include "server/network/connection.h"
 #include "server/network/descriptors.h"
 #include "server/network/thread.h"
-#include "server/session/lock_table.h"
+#include "server/transaction/lock_table.h"
 
 namespace freshet {
 namespace {

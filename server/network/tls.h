@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/session/session_activity.h"
+#include "server/transaction/session_activity.h"
 #include "wire/postgres/input_buffer.h"
 
 struct ssl_st;

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "server/session/greeting.h"
-#include "server/session/known_settings.h"
-#include "server/session/session_roles.h"
+#include "server/settings/known_settings.h"
+#include "server/statement/session_roles.h"
 #include "sql/catalog/privileges.h"
 #include "sql/types/oid.h"
 

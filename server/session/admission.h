@@ -1,8 +1,8 @@
 // Decides whether a client that has proved who it is may have a session, and with what settings.
 #pragma once
 
-#include "server/session/client_output.h"
-#include "server/session/session_state.h"
+#include "server/statement/client_output.h"
+#include "server/statement/session_state.h"
 #include "sql/catalog/catalog.h"
 #include "wire/postgres/frontend_messages.h"
 

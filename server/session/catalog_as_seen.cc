@@ -4,8 +4,8 @@
 #include <memory>
 #include <utility>
 
-#include "server/session/search_path.h"
-#include "server/session/session_roles.h"
+#include "server/settings/search_path.h"
+#include "server/statement/session_roles.h"
 #include "sql/binder/lookup.h"
 #include "sql/catalog/privileges.h"
 #include "sql/catalog/temporary.h"

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "server/session/session_state.h"
+#include "server/statement/session_state.h"
 #include "sql/catalog/catalog.h"
 
 namespace freshet {

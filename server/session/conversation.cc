@@ -7,8 +7,8 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/admission.h"
-#include "server/session/advisory_locks.h"
-#include "server/session/session_roles.h"
+#include "server/statement/advisory_locks.h"
+#include "server/statement/session_roles.h"
 
 namespace freshet {
 namespace {

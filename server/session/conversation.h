@@ -8,12 +8,12 @@
 #include <optional>
 
 #include "server/session/greeting.h"
-#include "server/session/interrupter.h"
 #include "server/session/query_protocol.h"
-#include "server/session/services.h"
 #include "server/session/session.h"
-#include "server/session/session_activity.h"
-#include "server/session/session_directory.h"
+#include "server/transaction/interrupter.h"
+#include "server/transaction/services.h"
+#include "server/transaction/session_activity.h"
+#include "server/transaction/session_directory.h"
 #include "storage/runtime/memory_budget.h"
 #include "wire/postgres/input_buffer.h"
 

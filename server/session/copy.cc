@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/session/refused_row.h"
+#include "server/statement/refused_row.h"
 #include "wire/copy/copy_encoder.h"
 
 namespace freshet {

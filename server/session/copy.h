@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "server/session/client_output.h"
-#include "server/session/statement_result.h"
+#include "server/statement/client_output.h"
+#include "server/statement/statement_result.h"
 #include "sql/types/cancel_token.h"
 #include "storage/runtime/memory_budget.h"
 #include "wire/copy/copy_decoder.h"

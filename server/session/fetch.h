@@ -1,8 +1,8 @@
 // FETCH and MOVE, in every direction.
 #pragma once
 
-#include "server/session/portal_table.h"
-#include "server/session/statement_result.h"
+#include "server/statement/portal_table.h"
+#include "server/statement/statement_result.h"
 #include "sql/ast/transfer.h"
 
 namespace freshet {

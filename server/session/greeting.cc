@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "server/coordinator/coordinator.h"
-#include "server/session/session_directory.h"
+#include "server/transaction/session_directory.h"
 #include "sql/types/oid.h"
 #include "sql/types/wall_time.h"
 

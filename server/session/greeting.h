@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 
-#include "server/session/services.h"
-#include "server/session/session_activity.h"
 #include "server/session/tls_requirement.h"
+#include "server/transaction/services.h"
+#include "server/transaction/session_activity.h"
 #include "sql/catalog/catalog.h"
 #include "wire/postgres/backend_writer.h"
 #include "wire/postgres/input_buffer.h"

@@ -9,8 +9,8 @@
 
 #include "server/session/do_block.h"
 #include "server/session/fetch.h"
-#include "server/session/statement_environment.h"
 #include "server/session/statement_memory.h"
+#include "server/statement/statement_environment.h"
 #include "sql/binder/bind_transfer.h"
 #include "sql/expr/evaluate.h"
 #include "sql/plan/explain.h"

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "server/session/interrupter.h"
 #include "server/session/portal_runner.h"
 #include "server/session/session.h"
+#include "server/transaction/interrupter.h"
 #include "wire/postgres/frontend_messages.h"
 
 namespace freshet {

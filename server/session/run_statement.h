@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "server/session/prepared_statement.h"
-#include "server/session/statement_context.h"
-#include "server/session/statement_result.h"
+#include "server/statement/prepared_statement.h"
+#include "server/statement/statement_context.h"
+#include "server/statement/statement_result.h"
 
 namespace freshet {
 

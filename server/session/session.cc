@@ -10,19 +10,19 @@
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
-#include "server/session/access.h"
-#include "server/session/change_setting.h"
-#include "server/session/foreign_keys.h"
-#include "server/session/job_control.h"
-#include "server/session/known_settings.h"
-#include "server/session/reading.h"
-#include "server/session/row_locker.h"
+#include "server/ddl/access.h"
+#include "server/ddl/job_control.h"
+#include "server/ddl/upkeep.h"
 #include "server/session/run_statement.h"
-#include "server/session/search_path.h"
-#include "server/session/start_over.h"
-#include "server/session/table_locks.h"
-#include "server/session/temporary_relations.h"
-#include "server/session/upkeep.h"
+#include "server/settings/known_settings.h"
+#include "server/settings/search_path.h"
+#include "server/statement/change_setting.h"
+#include "server/statement/foreign_keys.h"
+#include "server/statement/reading.h"
+#include "server/statement/row_locker.h"
+#include "server/statement/start_over.h"
+#include "server/statement/table_locks.h"
+#include "server/statement/temporary_relations.h"
 
 namespace freshet {
 namespace {
@@ -64,9 +64,13 @@ void CheckReadOnly(const BoundStatement& bound) {
 // Gives nothing if the statement must be bound and run again.
 std::optional<StatementResult> RunOnce(const CompiledPtr& compiled,
                                        const StatementContext& context) {
-  if (compiled->locks_rows) return RunLockingStatement(compiled, context);
-  const auto run = [&] { return RunStatement(compiled, context); };
-  if (!FollowsForeignKeys(compiled->bound, *context.view.catalog)) return run();
+  const auto run = [&] {
+    std::optional<StatementResult> result = RunStatement(compiled, context);
+    if (result && compiled->locks_rows) HoldResult(*result, context.services.budget);
+    return result;
+  };
+  if (!compiled->locks_rows && !FollowsForeignKeys(compiled->bound, *context.view.catalog))
+    return run();
   return RunUnlessStale(context.transaction, run);
 }
 

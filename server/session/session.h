@@ -8,12 +8,12 @@
 #include <span>
 
 #include "server/session/catalog_as_seen.h"
-#include "server/session/client_output.h"
-#include "server/session/portal_table.h"
-#include "server/session/session_state.h"
-#include "server/session/statement_context.h"
-#include "server/session/statement_result.h"
 #include "server/session/transaction_block.h"
+#include "server/statement/client_output.h"
+#include "server/statement/portal_table.h"
+#include "server/statement/session_state.h"
+#include "server/statement/statement_context.h"
+#include "server/statement/statement_result.h"
 
 namespace freshet {
 

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "server/coordinator/coordinator.h"
-#include "server/session/portal_table.h"
-#include "server/session/session_roles.h"
-#include "server/session/temporary_relations.h"
+#include "server/statement/portal_table.h"
+#include "server/statement/session_roles.h"
+#include "server/statement/temporary_relations.h"
 
 namespace freshet {
 namespace {

@@ -11,9 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include "server/session/advisory_locks.h"
-#include "server/session/session_state.h"
-#include "server/session/transaction.h"
+#include "server/statement/advisory_locks.h"
+#include "server/statement/session_state.h"
+#include "server/transaction/transaction.h"
 
 namespace freshet {
 

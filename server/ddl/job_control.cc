@@ -1,0 +1,150 @@
+#include "server/ddl/job_control.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+#include <vector>
+
+#include "server/coordinator/coordinator.h"
+#include "server/statement/reading.h"
+#include "server/transaction/pending_request.h"
+#include "sql/catalog/privileges.h"
+#include "sql/expr/zone_dependence.h"
+#include "sql/optimizer/optimizer.h"
+#include "sql/plan/expressions.h"
+#include "sql/types/session_zone.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::chrono::seconds kProgressInterval{5};
+
+std::vector<RelationPtr> ScannedSources(const Relation& job, const Catalog& catalog) {
+  std::vector<RelationPtr> sources;
+  if (!RunsAsJob(job) || !job.plan) return sources;
+  for (const RelationId id : RelationsRead(*job.plan)) {
+    RelationPtr input = catalog.Find(id);
+    if (input->kind == RelationKind::kSource) sources.push_back(std::move(input));
+  }
+  return sources;
+}
+
+OffsetRange RangeToRead(const Relation& source, const StatementContext& context) {
+  const OffsetRange retained = context.services.connector.Bounds(source, context.cancel);
+  OffsetRange range{.first = source.start, .end = retained.end};
+  int64_t lost = 0;
+  for (const auto& [partition, oldest] : retained.first) {
+    int64_t& first = range.first[partition];
+    if (first >= oldest) continue;
+    lost += oldest - first;
+    first = oldest;
+  }
+  if (lost > 0) {
+    context.output.Warn(
+        SqlError(SqlState::kWarning,
+                 fmt::format("source \"{}\" no longer holds its oldest records", source.name))
+            .WithDetail(fmt::format("Retention has removed {} offsets since the source's start. "
+                                    "Reading begins at the oldest record that is left.",
+                                    lost)));
+  }
+  return range;
+}
+
+void ReportProgress(const Relation& relation, const StatementContext& context) {
+  const SnapshotPtr snapshot = context.services.coordinator.Current();
+  const auto job = snapshot->jobs->find(relation.id);
+  if (job == snapshot->jobs->end()) return;
+  const std::string message =
+      fmt::format("{} \"{}\" has read {} rows so far", KindName(relation.kind), relation.name,
+                  job->second.rows_read);
+  const Catalog& catalog = *context.view.catalog;
+  const bool shows_cause = MaySeeErrors(catalog, catalog.viewpoint().role, relation);
+  context.output.Notify(
+      pg::Severity::kNotice,
+      SqlError(SqlState::kSuccess, message).WithDetail(shows_cause ? job->second.problem : ""));
+  context.output.Send();
+}
+
+void NoticeIfZoneMatters(const Relation& relation, ClientOutput& output) {
+  if (SessionZone() == nullptr || !relation.plan) return;
+  bool matters = false;
+  ForEachNode(*relation.plan, [&](const Plan& node) {
+    for (const Expr* expr : ExpressionsOf(node)) matters = matters || MayDependOnZone(*expr);
+  });
+  if (!matters) return;
+  output.Notify(pg::Severity::kNotice,
+                SqlError(SqlState::kSuccess,
+                         fmt::format("{} \"{}\" computes in UTC, not in this session's time zone",
+                                     KindName(relation.kind), relation.name))
+                    .WithHint("Use AT TIME ZONE in its query to name another zone."));
+}
+
+// The error of a FLUSH names a halted job and quotes its cause.
+bool MaySeeAllProblems(const StatementContext& context) {
+  const Catalog& catalog = *context.view.catalog;
+  const SnapshotPtr newest = context.services.coordinator.Current();
+  const RelationId role = catalog.viewpoint().role;
+  return IsSuperuser(catalog, role) || std::ranges::all_of(*newest->jobs, [&](const auto& job) {
+           const RelationPtr relation = catalog.Find(job.first);
+           return job.second.state == JobState::kLive ||
+                  (relation != nullptr && MaySeeErrors(catalog, role, *relation));
+         });
+}
+
+}  // namespace
+
+void PlanJob(Relation& relation, const StatementContext& context) {
+  NoticeIfZoneMatters(relation, context.output);
+  PlanView(relation, [&](RelationId input) {
+    return context.transaction.Rows(*context.view.snapshot, input).EstimateBytes();
+  });
+}
+
+StartRequest PrepareStart(const RelationPtr& relation, const StatementContext& context) {
+  StartRequest request{.relation = relation};
+  for (const RelationPtr& source : ScannedSources(*relation, *context.view.catalog)) {
+    request.sources.push_back({source, RangeToRead(*source, context)});
+  }
+  return request;
+}
+
+void StartJob(StartRequest request, const StatementContext& context) {
+  const RelationPtr relation = request.relation;
+  const Clock& clock = context.services.clock;
+  PendingRequest start;
+  context.services.coordinator.Submit(std::move(request), start.completion());
+
+  auto next_report = clock.Steady() + kProgressInterval;
+  while (!start.WaitBriefly()) {
+    context.cancel.ThrowIfCancelled();
+    if (clock.Steady() < next_report) continue;
+    ReportProgress(*relation, context);
+    next_report = clock.Steady() + kProgressInterval;
+  }
+}
+
+void FlushJobs(const StatementContext& context) {
+  const Catalog& catalog = *context.view.catalog;
+  FlushRequest request;
+  for (const auto& [id, relation] : catalog.relations()) {
+    if (!catalog.Shows(*relation)) continue;
+    for (const RelationPtr& source : ScannedSources(*relation, catalog)) {
+      if (request.ends.contains(source->id)) continue;
+      request.ends[source->id] = context.services.connector.Bounds(*source, context.cancel).end;
+    }
+  }
+  PendingRequest flush;
+  context.services.coordinator.Submit(std::move(request), flush.completion());
+  try {
+    while (!flush.WaitBriefly()) context.cancel.ThrowIfCancelled();
+  } catch (const SqlError& error) {
+    if (error.state() != SqlState::kObjectNotInPrerequisiteState || MaySeeAllProblems(context))
+      throw;
+    throw SqlError(error.state(), "a materialized view or sink is halted")
+        .WithHint("A superuser can find it in freshet.jobs.");
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,22 @@
+// The statements that wait for jobs: the start of a new view or sink, and FLUSH. A session asks the
+// upstreams where they end, because the coordinator's loop never waits on them.
+#pragma once
+
+#include "server/coordinator/requests.h"
+#include "server/statement/statement_context.h"
+
+namespace freshet {
+
+// Plans a view or sink for the sizes that its inputs have now.
+void PlanJob(Relation& relation, const StatementContext& context);
+
+// Finds the range of each source that the planned `relation` must read to be up to date.
+StartRequest PrepareStart(const RelationPtr& relation, const StatementContext& context);
+
+// Returns when the job is live, and sends progress notices until then.
+void StartJob(StartRequest request, const StatementContext& context);
+
+// Returns when every job reflects all that its sources held at the call.
+void FlushJobs(const StatementContext& context);
+
+}  // namespace freshet

@@ -1,0 +1,22 @@
+ddl_uses = [statement_dep]
+ddl_dep = declare_dependency(
+  link_with: static_library(
+    'ddl',
+    files(
+      'access.cc',
+      'alter_table.cc',
+      'build_index.cc',
+      'comment.cc',
+      'ddl.cc',
+      'foreign_key_ddl.cc',
+      'job_control.cc',
+      'replace_view.cc',
+      'rewrite_table.cc',
+      'sequence_ddl.cc',
+      'set_schema.cc',
+      'upkeep.cc',
+    ),
+    dependencies: ddl_uses,
+  ),
+  dependencies: ddl_uses,
+)

@@ -1,4 +1,4 @@
-cli_uses = [network_dep, api_dep, spdlog_dep]
+cli_uses = [network_dep, capture_dep, api_dep, spdlog_dep]
 cli_dep = declare_dependency(
   link_with: [
     static_library(
@@ -11,6 +11,7 @@ cli_dep = declare_dependency(
         'local_session.cc',
         'server.cc',
         'stop_signals.cc',
+      'all_connectors.cc',
       ),
       dependencies: cli_uses,
     ),

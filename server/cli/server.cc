@@ -23,7 +23,7 @@ Server::Server(const ServerOptions& options)
       budget_(options.memory_bytes),
       store_({.directory = options.data}, budget_, clock_),
       workers_(options.workers),
-      connector_(budget_),
+      connector_(options, budget_),
       coordinator_(machinery()) {
   coordinator_.Start();
   if (!options.first_password.empty()) SetFirstPassword(options.first_password);

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "server/api/http_server.h"
+#include "server/cli/all_connectors.h"
 #include "server/cli/server_options.h"
-#include "server/connectors/kafka_connector.h"
 #include "server/coordinator/coordinator.h"
 #include "server/network/sql_server.h"
 #include "server/network/tls.h"
@@ -39,7 +39,7 @@ class Server {
   MemoryBudget budget_;
   storage::Store store_;
   WorkerPool workers_;
-  KafkaConnector connector_;
+  AllConnectors connector_;
   Coordinator coordinator_;
   std::optional<SqlServer> sql_;
   std::optional<HttpServer> http_;

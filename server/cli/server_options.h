@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "server/cli/listen_address.h"
 #include "server/session/tls_requirement.h"
@@ -19,7 +20,9 @@ struct ServerOptions {
   std::filesystem::path tls_certificate;  // Both are empty, or neither.
   std::filesystem::path tls_key;
   TlsRequirement requires_tls = TlsRequirement::kNone;
-  std::string first_password;  // For the superuser, if it has none. Empty for none.
+  std::string first_password;             // For the superuser, if it has none. Empty for none.
+  std::filesystem::path secret_key_file;  // Empty for one in the data directory.
+  std::vector<std::filesystem::path> file_roots;  // The directories that sources may read.
 };
 
 }  // namespace freshet

@@ -8,8 +8,8 @@ namespace {
 
 constexpr size_t kShownRecordBytes = 1024;
 
-std::vector<JsonField> FieldsOf(const Relation& source) {
-  std::vector<JsonField> fields;
+std::vector<MessageField> FieldsOf(const Relation& source) {
+  std::vector<MessageField> fields;
   fields.reserve(source.columns.size());
   for (const ColumnDefinition& column : source.columns)
     fields.push_back({.name = column.name, .type = column.type, .not_null = column.not_null});

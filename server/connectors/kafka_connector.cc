@@ -13,6 +13,10 @@ constexpr std::chrono::seconds kPatience{10};
 
 }  // namespace
 
+UpstreamShape KafkaConnector::Describe(const Relation& /*source*/, const CancelToken& /*cancel*/) {
+  throw SqlError(SqlState::kFeatureNotSupported, "inferring columns is not supported");
+}
+
 void KafkaConnector::Prepare(Relation& source, const CancelToken& cancel) {
   // The source may never be committed, so nothing is kept for it.
   const auto release = [this](TopicProbe* probe) {

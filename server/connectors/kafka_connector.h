@@ -17,6 +17,7 @@ class KafkaConnector final : public SourceConnector {
  public:
   explicit KafkaConnector(MemoryBudget& budget) : budget_(budget) {}  // `budget` outlives it.
 
+  UpstreamShape Describe(const Relation& source, const CancelToken& cancel) override;
   void Prepare(Relation& source, const CancelToken& cancel) override;
   OffsetRange Bounds(const Relation& source, const CancelToken& cancel) override;
   std::unique_ptr<SourceReader> Open(const RelationPtr& source, const Offsets& from,

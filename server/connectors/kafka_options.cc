@@ -1,23 +1,19 @@
 #include "server/connectors/kafka_options.h"
 
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <initializer_list>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "sql/types/edit_distance.h"
+#include "server/connectors/options.h"
 #include "sql/types/sql_error.h"
 
 namespace freshet {
 namespace {
-
-using Options = std::map<std::string, std::string>;
 
 constexpr const char* kConnector = "connector";
 constexpr const char* kTopic = "topic";
@@ -65,39 +61,17 @@ constexpr Reserved kReserved[] = {
     {"topic.blacklist", "It could hide the source's topic."},
 };
 
-SqlError Invalid(std::string message) {
-  return {SqlState::kInvalidParameterValue, std::move(message)};
-}
-
-SqlError InvalidValue(std::string_view name, std::string_view value) {
-  return Invalid(fmt::format("invalid value for option \"{}\": \"{}\"", name, value));
-}
-
 bool IsProperty(std::string_view name) {
   const std::vector<std::string>& names = kafka::PropertyNames();
   return std::ranges::find(names, name) != names.end();
 }
 
-std::optional<std::string> NearestOption(const std::string& name) {
-  constexpr size_t kLongestCompared = 100;
-  if (name.size() > kLongestCompared) return std::nullopt;
+SqlError UnknownOption(const std::string& name) {
   std::vector<std::string> known(kOwnOptions.begin(), kOwnOptions.end());
   for (const std::string& property : kafka::PropertyNames())
     known.push_back(std::string(kPropertyPrefix) + property);
-
-  // Leaving out the prefix is a slip of its own, however many letters it has.
-  const std::string prefixed = std::string(kPropertyPrefix) + name;
-  const auto distance = [&](const std::string& option) {
-    return std::min(EditDistance(name, option), EditDistance(prefixed, option));
-  };
-  const std::string& nearest = *std::ranges::min_element(known, {}, distance);
-  if (distance(nearest) > std::max<size_t>(2, name.size() / 3)) return std::nullopt;
-  return nearest;
-}
-
-SqlError UnknownOption(const std::string& name) {
-  const std::optional<std::string> nearest = NearestOption(name);
-  return Invalid(fmt::format("unknown option \"{}\"", name))
+  const std::optional<std::string> nearest = NearestOption(name, known);
+  return InvalidOption(fmt::format("unknown option \"{}\"", name))
       .WithHint(nearest ? fmt::format("Did you mean \"{}\"?", *nearest)
                         : "The options are connector, topic, scan.startup.mode, "
                           "scan.startup.timestamp.millis, timestamp.unit, and \"properties.\" "
@@ -112,7 +86,7 @@ void CheckProperty(const std::string& option, const std::string& name, const std
   }
   if (const std::optional<std::string> problem = kafka::PropertyProblem(name, value)) {
     const std::string message = fmt::format("invalid value for option \"{}\"", option);
-    throw Invalid(kafka::IsSecret(name) ? message : message + ": " + *problem);
+    throw InvalidOption(kafka::IsSecret(name) ? message : message + ": " + *problem);
   }
 }
 
@@ -131,40 +105,13 @@ kafka::Properties ReadProperties(const Options& options) {
   return properties;
 }
 
-const std::string& Required(const Options& options, const char* name) {
-  const auto found = options.find(name);
-  if (found == options.end()) throw Invalid(fmt::format("option \"{}\" is required", name));
-  return found->second;
-}
-
-template <typename T>
-std::optional<T> ReadChoice(const Options& options, const char* name,
-                            std::initializer_list<std::pair<std::string_view, T>> choices) {
-  const auto found = options.find(name);
-  if (found == options.end()) return std::nullopt;
-  std::string listed;
-  for (const auto& [spelling, choice] : choices) {
-    if (absl::AsciiStrToLower(found->second) == spelling) return choice;
-    listed += fmt::format("{}'{}'", listed.empty() ? "" : ", ", spelling);
-  }
-  throw InvalidValue(name, found->second).WithHint(fmt::format("The choices are {}.", listed));
-}
-
-void CheckConnector(const Options& options) {
-  const auto found = options.find(kConnector);
-  if (found == options.end() || absl::AsciiStrToLower(found->second) == "kafka") return;
-  throw SqlError(SqlState::kFeatureNotSupported,
-                 fmt::format("connector \"{}\" is not supported for sources", found->second))
-      .WithHint("Use connector = 'kafka'.");
-}
-
 std::string ReadTopic(const Options& options) {
   constexpr std::string_view kLegal =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-  const std::string& topic = Required(options, kTopic);
+  const std::string& topic = RequiredOption(options, kTopic);
   if (topic.empty() || topic.size() > kMaxTopicLength ||
       topic.find_first_not_of(kLegal) != std::string::npos) {
-    throw InvalidValue(kTopic, topic)
+    throw InvalidOptionValue(kTopic, topic)
         .WithDetail(fmt::format(
             "A source reads one topic, named with 1 to {} letters, digits, \".\", \"_\" or \"-\".",
             kMaxTopicLength));
@@ -177,53 +124,52 @@ std::string ReadBrokers(const Options& options) {
   for (const char* spelling : kBrokerSpellings) {
     if (!options.contains(spelling)) continue;
     if (given != nullptr)
-      throw Invalid(fmt::format("cannot set both \"{}\" and \"{}\"", given, spelling));
+      throw InvalidOption(fmt::format("cannot set both \"{}\" and \"{}\"", given, spelling));
     given = spelling;
   }
-  const std::string& brokers = Required(options, given != nullptr ? given : kBrokers);
+  const std::string& brokers = RequiredOption(options, given != nullptr ? given : kBrokers);
   // The value is not shown, since what comes before an @ may be a password.
   if (brokers.find_first_not_of(" ,") == std::string::npos ||
       brokers.find('@') != std::string::npos) {
-    throw Invalid(fmt::format("invalid value for option \"{}\"", given))
+    throw InvalidOption(fmt::format("invalid value for option \"{}\"", given))
         .WithHint("List one or more brokers as host:port, with commas between them.");
   }
   return brokers;
 }
 
 void ReadStartup(const Options& options, KafkaOptions& parsed) {
-  const auto mode = ReadChoice<StartupMode>(options, kStartupMode,
-                                            {{"earliest", StartupMode::kEarliest},
-                                             {"latest", StartupMode::kLatest},
-                                             {"timestamp", StartupMode::kTimestamp}});
+  const auto mode = ChoiceOption<StartupMode>(options, kStartupMode,
+                                              {{"earliest", StartupMode::kEarliest},
+                                               {"latest", StartupMode::kLatest},
+                                               {"timestamp", StartupMode::kTimestamp}});
   const bool has_time = options.contains(kStartupMillis);
   parsed.startup_mode = mode.value_or(has_time ? StartupMode::kTimestamp : StartupMode::kEarliest);
   if (parsed.startup_mode != StartupMode::kTimestamp) {
     if (!has_time) return;
-    throw Invalid(
+    throw InvalidOption(
         fmt::format("option \"{}\" needs {} = 'timestamp'", kStartupMillis, kStartupMode));
   }
-  const std::string& text = Required(options, kStartupMillis);
+  const std::string& text = RequiredOption(options, kStartupMillis);
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, parsed.startup_millis);
   if (error != std::errc() || stop != end || parsed.startup_millis < 0)
-    throw InvalidValue(kStartupMillis, text).WithHint("Give the milliseconds since 1970.");
+    throw InvalidOptionValue(kStartupMillis, text).WithHint("Give the milliseconds since 1970.");
 }
 
 }  // namespace
 
 KafkaOptions ParseKafkaOptions(const Relation& source) {
-  const Options& options = source.options;
-  // Another connector's options would all be unknown, and a misspelt option is also a missing one.
-  CheckConnector(options);
+  const Options options = ConnectorOptions(source.options);
+  // First, because a misspelt option is also a missing one.
   KafkaOptions parsed{.properties = ReadProperties(options)};
-  Required(options, kConnector);
+  RequiredOption(options, kConnector);
   parsed.topic = ReadTopic(options);
   parsed.brokers = ReadBrokers(options);
   ReadStartup(options, parsed);
-  parsed.timestamp_unit = ReadChoice<TimestampUnit>(options, kTimestampUnit,
-                                                    {{"seconds", TimestampUnit::kSeconds},
-                                                     {"millis", TimestampUnit::kMillis},
-                                                     {"micros", TimestampUnit::kMicros}});
+  parsed.timestamp_unit = ChoiceOption<TimestampUnit>(options, kTimestampUnit,
+                                                      {{"seconds", TimestampUnit::kSeconds},
+                                                       {"millis", TimestampUnit::kMillis},
+                                                       {"micros", TimestampUnit::kMicros}});
 
   kafka::Properties& properties = parsed.properties;
   properties["bootstrap.servers"] = parsed.brokers;

@@ -9,14 +9,12 @@
 #include <utility>
 
 #include "server/connectors/chunk_builder.h"
-#include "server/connectors/chunk_queue.h"
 #include "server/connectors/fetch_sizer.h"
+#include "server/connectors/reader_queue.h"
 #include "wire/kafka/consumer.h"
 
 namespace freshet {
 namespace {
-
-constexpr size_t kMegabyte = size_t{1} << 20;
 
 // Whatever the loop waits for interrupts it, so this only bounds a missed wake-up.
 constexpr std::chrono::seconds kPollTimeout{5};
@@ -24,17 +22,12 @@ constexpr std::chrono::seconds kPollTimeout{5};
 // A high watermark also counts markers and open transactions, so a small lag proves nothing.
 constexpr int64_t kBacklogRecords = 1000;
 
-// For a reader's decoded chunks, and again for its fetched records.
-size_t QueueBytes(const MemoryBudget& budget) {
-  return std::clamp(budget.Share(MemoryUse::kSources) / 8, kMegabyte, 16 * kMegabyte);
-}
-
 // Lives on the reader's thread. A chunk is handed over when it is full, when another partition's
 // records follow, or when librdkafka has nothing more: none ever waits to fill.
 class FetchLoop final : private kafka::FetchHandler {
  public:
   FetchLoop(const ReadRequest& request, TopicWatcher& watcher, MemoryBudget& budget,
-            ChunkQueue& queue, FetchSizer& sizer, std::stop_token stop)
+            ReaderQueue<SourceChunk>& queue, FetchSizer& sizer, std::stop_token stop)
       : request_(request),
         watcher_(watcher),
         queue_(queue),
@@ -182,7 +175,7 @@ class FetchLoop final : private kafka::FetchHandler {
 
   const ReadRequest& request_;
   TopicWatcher& watcher_;
-  ChunkQueue& queue_;
+  ReaderQueue<SourceChunk>& queue_;
   FetchSizer& sizer_;
   std::stop_token stop_;
   Reservation fetched_;
@@ -215,7 +208,7 @@ struct Fetcher {
 
   ReadRequest request;
   std::shared_ptr<TopicWatcher> watcher;
-  ChunkQueue queue;
+  ReaderQueue<SourceChunk> queue;
   std::jthread thread;
 };
 

@@ -1,16 +1,18 @@
 connectors_uses = [
   query_dep, kafka_dep, formats_dep, spdlog_dep, threads_dep, dependency('absl_strings'),
+  dependency('libcrypto'),
 ]
 connectors_dep = declare_dependency(
   link_with: static_library(
     'connectors',
     files(
       'chunk_builder.cc',
-      'chunk_queue.cc',
       'fetch_sizer.cc',
       'kafka_connector.cc',
       'kafka_options.cc',
       'kafka_reader.cc',
+      'keyring.cc',
+      'options.cc',
       'reaper.cc',
       'source_scan.cc',
       'topic_probe.cc',

@@ -11,6 +11,7 @@
 #include "sql/catalog/relation.h"
 #include "sql/types/batch.h"
 #include "sql/types/cancel_token.h"
+#include "sql/types/upserts.h"
 
 namespace freshet {
 
@@ -18,7 +19,8 @@ namespace freshet {
 struct BadRecord {
   int64_t offset;
   std::string message;
-  std::string record;  // Printable, and cut to a bounded length.
+  std::string record;    // Printable, and cut to a bounded length.
+  std::string position;  // As freshet.errors shows it. Empty for topic:partition:offset.
 };
 
 // A field that does not fit. Its row is in the batch, for those who do not read that column.
@@ -46,6 +48,10 @@ struct SourceChunk {
   int64_t end_offset = -1;  // Of the partition, as far as is known. Negative if it is not.
   size_t message_bytes = 0;
   bool backlog = false;  // The upstream is known to hold more.
+
+  // Only for a table with a primary key, whose `rows` are those of Upserts.
+  std::vector<KeptValue> kept;
+  bool truncates = false;  // The table is emptied before these rows.
 };
 
 // Fetches and decodes ahead, on a thread of its own, until its queue is full. No call waits on the
@@ -70,12 +76,21 @@ struct OffsetRange {
   Offsets end;    // The last stable offset.
 };
 
-// Thread-safe. Outlives its readers.
+// What `*` stands for in a list of columns.
+struct UpstreamShape {
+  std::vector<ColumnDefinition> columns;  // Their names, types and NOT NULL.
+  std::vector<std::string> key;           // Empty if the upstream names none.
+};
+
+// Reads messages, for a source or a table. Thread-safe. Outlives its readers.
 class SourceConnector {
  public:
   virtual ~SourceConnector() = default;
 
-  // Checks the options and the upstream, and fills in `start`. Waits up to 15 s.
+  // From a schema, or else from a sample of the messages. Waits up to 15 s.
+  virtual UpstreamShape Describe(const Relation& source, const CancelToken& cancel) = 0;
+
+  // Checks the options and the upstream, and fills in `start` and `feed.found`. Waits up to 15 s.
   virtual void Prepare(Relation& source, const CancelToken& cancel) = 0;
 
   // What the upstream holds now, in every partition. Waits up to 15 s.

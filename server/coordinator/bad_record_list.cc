@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "server/connectors/options.h"
 #include "server/coordinator/offsets.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/error_list.h"
@@ -24,7 +25,7 @@ std::string EntryKey(int32_t partition, int64_t offset) {
 
 BadRecordList::BadRecordList(const Relation& source, storage::Store& store, const Clock& clock)
     : keyspace_(ErrorsKeyspace(source.id)),
-      topic_(source.options.at("topic")),
+      topic_(TextOption(source.options, "topic").value_or("")),
       store_(store),
       clock_(clock) {
   const storage::KeyspaceView stored = store.Head(keyspace_);
@@ -45,7 +46,9 @@ void BadRecordList::Add(int32_t partition, std::span<const BadRecord> records) {
   for (const BadRecord& bad : records) {
     if (bad.offset < OffsetOf(unlisted_before_, partition)) continue;
     if (!listed_[partition].insert(bad.offset).second) continue;
-    const std::string position = fmt::format("{}:{}:{}", topic_, partition, bad.offset);
+    const std::string position = bad.position.empty()
+                                     ? fmt::format("{}:{}:{}", topic_, partition, bad.offset)
+                                     : bad.position;
     run_.Put(EntryKey(partition, bad.offset),
              EncodeErrorEntry({position, bad.message, bad.record, WallTime(clock_), 1}));
     ++count_;

@@ -68,7 +68,7 @@ struct Coordinator::Impl {
     while (!stop.stop_requested()) {
       if (machinery.clock.Steady() >= next_report) {
         publisher.WaitUntilIdle();
-        if (!publisher.failure()) engine.upstreams().ReportDurable();
+        if (!publisher.failure()) engine.ReportDurable();
         next_report = machinery.clock.Steady() + kTick;
       }
       if (!RunEpoch(/*may_wait=*/true) && !stop.stop_requested() && !inbox.HasRequests())

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "server/connectors/source.h"
+#include "server/connectors/connectors.h"
 #include "server/coordinator/requests.h"
 #include "server/coordinator/snapshot.h"
 #include "storage/runtime/clock.h"
@@ -20,7 +20,7 @@ struct Machinery {
   storage::Store& store;
   MemoryBudget& budget;
   WorkerPool& workers;
-  SourceConnector& connector;
+  Connectors& connector;
   const Clock& clock;
 };
 

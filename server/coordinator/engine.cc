@@ -54,8 +54,10 @@ void CheckForeignKeys(const Catalog& before, const Catalog& catalog,
 Engine::Engine(const Machinery& machinery, std::function<void()> wake)
     : machinery_(machinery),
       sequences_(machinery.store),
-      upstreams_(machinery, epoch_, std::move(wake)) {
+      upstreams_(machinery, epoch_, wake),
+      ingestions_({machinery, upstreams_, next_row_id_, std::move(wake)}) {
   Recover();
+  ingestions_.Follow(*catalog_);
   Measure();
 }
 
@@ -126,7 +128,11 @@ void Engine::Measure() {
   meters_.Update([this](Readings& readings) {
     std::erase_if(readings.jobs, [&](const auto& entry) { return !jobs_.contains(entry.first); });
     for (const auto& [id, job] : jobs_) job->Measure(readings.jobs[id]);
+    std::erase_if(readings.sources, [&](const auto& entry) {
+      return !upstreams_.Reads(entry.first) && !ingestions_.Has(entry.first);
+    });
     upstreams_.Measure(readings.sources);
+    ingestions_.Measure(readings.sources);
   });
 }
 
@@ -145,6 +151,7 @@ void Engine::Begin(Requests requests) {
     RemoveJob(id, SqlError(SqlState::kQueryCanceled, "the transaction was rolled back"));
     sequences_.Forget(id);
   }
+  const CatalogPtr old_catalog = catalog_;
   for (size_t i = 0; i < requests.commits.size(); ++i) {
     Validated validated;
     try {
@@ -156,7 +163,22 @@ void Engine::Begin(Requests requests) {
     }
     Apply(requests.commits[i].request, std::move(validated));
   }
+  if (catalog_ != old_catalog) {
+    upstreams_.Follow(*catalog_);
+    ingestions_.Follow(*catalog_);
+  }
   upstreams_.BeginEpoch();
+}
+
+Intake Engine::Gather() {
+  Intake intake = upstreams_.Gather();
+  ingestions_.Gather(intake);
+  return intake;
+}
+
+void Engine::ReportDurable() {
+  upstreams_.ReportDurable();
+  ingestions_.ReportDurable();
 }
 
 void Engine::StartJob(PendingStart& start) {
@@ -271,7 +293,7 @@ void Engine::Drop(const Relation& relation) {
   if (RunsAsJob(relation))
     RemoveJob(relation.id, SqlError(SqlState::kQueryCanceled, "the relation was dropped"));
   if (relation.kind == RelationKind::kTable) machinery_.store.StageDrop(RowsKeyspace(relation.id));
-  if (relation.kind == RelationKind::kSource) upstreams_.DropSourceState(relation.id);
+  ingestions_.Drop(relation);
 }
 
 void Engine::StepJobs() {
@@ -346,15 +368,30 @@ void Engine::AnswerFlushes() {
                                     .WithHint("Drop it, or restart the server to try it again."));
   }
   for (Pending<FlushRequest>& flush : std::exchange(flushing_, {})) {
-    if (failure || (all_live && upstreams_.HasReached(flush.request.ends))) {
-      answers_.push_back({std::move(flush.done), failure});
+    const std::map<RelationId, Offsets>& ends = flush.request.ends;
+    if (failure || (all_live && upstreams_.HasReached(ends) && ingestions_.HasReached(ends))) {
+      answers_.push_back(
+          {std::move(flush.done), failure ? failure : FindHaltedTable(flush.request)});
     } else {
       flushing_.push_back(std::move(flush));
     }
   }
 }
 
+std::exception_ptr Engine::FindHaltedTable(const FlushRequest& flush) const {
+  for (const auto& [id, status] : ingestions_.statuses()) {
+    const RelationPtr table = catalog_->Find(id);
+    const bool was_asked = flush.ends.contains(id) || flush.ends.contains(table->feed.source);
+    if (status.state != JobState::kHalted || !was_asked) continue;
+    return std::make_exception_ptr(
+        SqlError(SqlState::kObjectNotInPrerequisiteState,
+                 fmt::format("table \"{}\" is halted: {}", table->name, status.problem)));
+  }
+  return nullptr;
+}
+
 EpochOutcome Engine::Run() {
+  if (ingestions_.Stage()) must_commit_ = true;
   StepJobs();
   RemoveFailedStarts();
   upstreams_.AdvanceSources();
@@ -377,16 +414,29 @@ EpochOutcome Engine::Run() {
   return outcome;
 }
 
-EpochOutcome Engine::Describe() {
-  const auto is_current = [](const auto& job, const auto& status) {
-    return job.first == status.first && job.second->status() == status.second;
-  };
-  if (!statuses_ ||
-      !std::equal(jobs_.begin(), jobs_.end(), statuses_->begin(), statuses_->end(), is_current)) {
-    auto statuses = std::make_shared<std::map<RelationId, JobStatus>>();
-    for (const auto& [id, job] : jobs_) statuses->emplace(id, job->status());
-    statuses_ = std::move(statuses);
+// A job that is live is still out of date if a table that it reads, however indirectly, is.
+std::map<RelationId, JobStatus> Engine::Statuses() const {
+  std::map<RelationId, JobStatus> statuses = ingestions_.statuses();
+  std::map<RelationId, RelationId> stale_tables;  // By what reads them.
+  for (const auto& [id, status] : statuses) {
+    if (!status.problem.empty()) stale_tables[id] = id;
   }
+  for (const auto& [id, job] : jobs_) {
+    JobStatus& status = statuses[id] = job->status();
+    for (const RelationId input : job->reads()) {
+      if (stale_tables.contains(input)) stale_tables.emplace(id, stale_tables.at(input));
+    }
+    if (!status.problem.empty() || !stale_tables.contains(id)) continue;
+    status.problem = fmt::format("table \"{}\" is behind its upstream; freshet.sources shows why",
+                                 catalog_->Find(stale_tables.at(id))->name);
+  }
+  return statuses;
+}
+
+EpochOutcome Engine::Describe() {
+  std::map<RelationId, JobStatus> statuses = Statuses();
+  if (!statuses_ || *statuses_ != statuses)
+    statuses_ = std::make_shared<const std::map<RelationId, JobStatus>>(std::move(statuses));
   return {.catalog = catalog_, .jobs = statuses_, .commits = change_times_.commits()};
 }
 

@@ -11,6 +11,7 @@
 
 #include "server/coordinator/change_times.h"
 #include "server/coordinator/inbox.h"
+#include "server/coordinator/ingestions.h"
 #include "server/coordinator/job.h"
 #include "server/coordinator/publisher.h"
 #include "server/coordinator/sequence_counters.h"
@@ -32,13 +33,14 @@ class Engine {
 
   // An epoch is Begin, any number of Gathers, and then Run.
   void Begin(Requests requests);
-  Intake Gather() { return upstreams_.Gather(); }
+  Intake Gather();
   EpochOutcome Run();
 
   // The catalog and the jobs as they stand, with nothing to commit.
   EpochOutcome Describe();
 
-  Upstreams& upstreams() { return upstreams_; }
+  // Called when every epoch so far is durable.
+  void ReportDurable();
 
   // Hands over the completions of all requests that were begun and are not in an outcome.
   std::vector<Answer> TakeUnanswered();
@@ -64,6 +66,8 @@ class Engine {
   void TrimCaches();
   void AnswerStarts();
   void AnswerFlushes();
+  std::exception_ptr FindHaltedTable(const FlushRequest& flush) const;
+  std::map<RelationId, JobStatus> Statuses() const;
   void StageCounters();
   void Measure();
 
@@ -76,6 +80,7 @@ class Engine {
   CatalogPtr catalog_;
   ChangeTimes change_times_;
   Upstreams upstreams_;
+  Ingestions ingestions_;
   std::map<RelationId, std::unique_ptr<Job>> jobs_;  // By id, so each comes after those it reads.
   std::shared_ptr<const std::map<RelationId, JobStatus>> statuses_;
 

@@ -10,6 +10,7 @@
 #include "server/coordinator/records.h"
 #include "server/coordinator/totals.h"
 #include "sql/catalog/keyspaces.h"
+#include "sql/catalog/references.h"
 #include "sql/dataflow/error_list.h"
 #include "sql/dataflow/outputs.h"
 #include "sql/types/wall_time.h"
@@ -88,8 +89,9 @@ void Job::Recover(std::string_view record, const Catalog& catalog) {
       inputs_.push_back(
           RecoverStoredInput(leaves_[i], upstreams_.Log(scan->relation), stored.cursors[i]));
     } else {
-      inputs_.push_back(RecoverSourceInput(
-          leaves_[i], upstreams_.Source(catalog.Find(scan->relation)), stored.cursors[i]));
+      const RelationPtr source = WithReferences(*catalog.Find(scan->relation), catalog);
+      inputs_.push_back(
+          RecoverSourceInput(leaves_[i], upstreams_.Source(source), stored.cursors[i]));
     }
   }
   status_.state = stored.state == JobState::kLive ? JobState::kLive : JobState::kBehind;

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "sql/catalog/relation.h"
+#include "sql/types/wall_time.h"
 
 namespace freshet {
 
@@ -19,18 +20,24 @@ struct JobMeter {
   double backfilled = 1;                    // The share of its inputs that it has read, roughly.
 };
 
-// Of the shared reader.
+// Of a source's shared reader, or of an ingestion's.
 struct SourceMeter {
+  void NoteBehind(bool is_behind, const Clock& clock) {
+    if (!is_behind) behind_since.reset();
+    if (is_behind && !behind_since) behind_since = WallTime(clock);
+  }
+
   Offsets ends;                             // As of the last fetch, open transactions included.
   std::optional<TimestampTz> behind_since;  // While it has a backlog or an outage.
   std::string outage;
-  std::string failure;   // Why reading can never go on.
-  bool is_read = false;  // Not if its views are all halted.
+  std::string failure;                    // Why reading can never go on.
+  bool is_read = false;                   // Not if its views are all halted.
+  std::optional<int64_t> retained_bytes;  // Of a captured database's log.
 };
 
 struct Readings {
   std::map<RelationId, JobMeter> jobs;
-  std::map<RelationId, SourceMeter> sources;  // Those that some job reads.
+  std::map<RelationId, SourceMeter> sources;  // Those that are being read.
 };
 
 // Thread-safe.

@@ -48,15 +48,15 @@ inline bool RunsAsJob(const Relation& relation) {
 // process. It may read relations that its own transaction is yet to commit.
 struct StartRequest {
   struct Source {
-    RelationPtr relation;
-    OffsetRange range;  // The job reads from `first`, and is not live before `end`.
+    RelationPtr relation;  // From WithReferences.
+    OffsetRange range;     // The job reads from `first`, and is not live before `end`.
   };
   RelationPtr relation;
   std::vector<Source> sources;  // Those that its plan scans.
 };
 
-// Completes when every job has read its sources to these offsets. Fails, naming it, if a job is
-// halted.
+// Completes when every job has read its sources to these offsets, as has every table that a
+// connector fills. Fails, naming it, if one of them is halted.
 struct FlushRequest {
   std::map<RelationId, Offsets> ends;
 };

@@ -19,15 +19,23 @@ struct JobStatus {
   std::string problem;         // Why it is behind or halted, or which upstream is out of reach.
   int64_t rows_set_aside = 0;  // By its own expressions.
   uint64_t rows_read = 0;      // While it was backfilling.
+  bool has_rows = true;        // False for a captured table until its first snapshot is whole.
   bool operator==(const JobStatus&) const = default;
 };
 
 struct Snapshot {
   storage::VersionPtr version;
   CatalogPtr catalog;
-  std::shared_ptr<const std::map<RelationId, JobStatus>> jobs;  // Those not yet committed too.
+  // Those not yet committed too, and the tables that a connector fills.
+  std::shared_ptr<const std::map<RelationId, JobStatus>> jobs;
   uint64_t commits = 0;  // How many transactions it holds of those since the server started.
 };
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+// If not, what the store holds of the relation is part of a snapshot, and not to be read.
+inline bool HasRows(const Snapshot& snapshot, RelationId relation) {
+  const auto job = snapshot.jobs->find(relation);
+  return job == snapshot.jobs->end() || job->second.has_rows;
+}
 
 }  // namespace freshet

@@ -8,8 +8,8 @@
 #include "server/coordinator/offsets.h"
 #include "server/coordinator/records.h"
 #include "sql/catalog/keyspaces.h"
+#include "sql/catalog/references.h"
 #include "sql/dataflow/key_index.h"
-#include "sql/types/wall_time.h"
 
 namespace freshet {
 namespace {
@@ -96,6 +96,18 @@ SourceFeeds::SourceFeeds(RelationPtr source, const Machinery& machinery, std::fu
 
 SourceFeeds::~SourceFeeds() = default;
 
+void SourceFeeds::Redefine(RelationPtr source) {
+  if (ConnectsAlike(*std::exchange(source_, source), *source)) return;
+  for (Feed& feed : feeds_) feed.DropReader();
+}
+
+// The next reader starts from the epoch's offsets, so what was decoded ahead goes too.
+void SourceFeeds::Feed::DropReader() {
+  reader.reset();
+  held.clear();
+  memory.Resize(0);
+}
+
 SourceFeeds::Feed& SourceFeeds::AddFeed(Offsets from) {
   Feed& feed = feeds_.emplace_back();
   feed.next_offsets = from;
@@ -135,11 +147,8 @@ void SourceFeeds::BeginEpoch() {
     if (feed.reader &&
         std::equal(wanted.begin(), wanted.end(), feed.columns.begin(), feed.columns.end()))
       continue;
-    // What was decoded ahead has other columns, so a new reader starts from the epoch's offsets.
     feed.columns.assign(wanted.begin(), wanted.end());
-    feed.reader.reset();
-    feed.held.clear();
-    feed.memory.Resize(0);
+    feed.DropReader();
   }
 }
 
@@ -235,11 +244,7 @@ void SourceFeeds::Measure(SourceMeter& meter) const {
   const Feed& shared = feeds_.front();
   meter.ends = ends_;
   meter.outage = shared.outage;
-  if (!shared.backlog && shared.outage.empty()) {
-    meter.behind_since.reset();
-  } else if (!meter.behind_since) {
-    meter.behind_since = WallTime(machinery_.clock);
-  }
+  meter.NoteBehind(shared.backlog || !shared.outage.empty(), machinery_.clock);
 }
 
 void SourceFeeds::ReportDurable() {

@@ -3,6 +3,7 @@
 // and merges with it at the end of an epoch in which they stand at the same offsets.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <list>
@@ -17,6 +18,11 @@
 #include "server/coordinator/totals.h"
 
 namespace freshet {
+
+// What one epoch takes from readers. More saves no fixed cost that matters, and delays writes.
+inline size_t IntakeBytes(const MemoryBudget& budget) {
+  return std::min(size_t{32} << 20, budget.Share(MemoryUse::kSources) / 4);
+}
 
 // What an epoch has taken from readers so far.
 struct Intake {
@@ -57,6 +63,9 @@ class SourceFeeds {
   SourceFeeds(RelationPtr source, const Machinery& machinery, std::function<void()> wake);
   ~SourceFeeds();
 
+  // Between epochs. Readers connect again if its secrets or its connection have changed.
+  void Redefine(RelationPtr source);
+
   size_t reader_count() const { return feeds_.size(); }
   bool HasReached(const Offsets& target) const;
   void Measure(SourceMeter& meter) const;
@@ -71,6 +80,8 @@ class SourceFeeds {
 
  private:
   struct Feed {
+    void DropReader();
+
     Offsets offsets;       // As the last epoch left them.
     Offsets next_offsets;  // With `taken`.
     std::vector<Subscription*> subscriptions;

@@ -5,14 +5,9 @@
 
 #include "server/coordinator/records.h"
 #include "sql/catalog/keyspaces.h"
+#include "sql/catalog/references.h"
 
 namespace freshet {
-namespace {
-
-// Past this, a larger epoch saves no fixed cost that matters, and delays writes.
-constexpr size_t kMaxIntakeBytes = size_t{32} << 20;
-
-}  // namespace
 
 Upstreams::Upstreams(const Machinery& machinery, const uint64_t& epoch, std::function<void()> wake)
     : machinery_(machinery), epoch_(epoch), wake_(std::move(wake)) {}
@@ -43,6 +38,13 @@ bool Upstreams::HasReached(const std::map<RelationId, Offsets>& targets) const {
   });
 }
 
+void Upstreams::Follow(const Catalog& catalog) {
+  for (const auto& [id, feeds] : sources_) {
+    if (const RelationPtr source = catalog.Find(id))
+      feeds->Redefine(WithReferences(*source, catalog));
+  }
+}
+
 void Upstreams::BeginEpoch() {
   for (const auto& [id, source] : sources_) source->BeginEpoch();
 }
@@ -50,8 +52,7 @@ void Upstreams::BeginEpoch() {
 Intake Upstreams::Gather() {
   size_t readers = 0;
   for (const auto& [id, source] : sources_) readers += source->reader_count();
-  const size_t limit_bytes =
-      std::min(kMaxIntakeBytes, machinery_.budget.Share(MemoryUse::kSources) / 4);
+  const size_t limit_bytes = IntakeBytes(machinery_.budget);
   Intake intake;
   for (const auto& [id, source] : sources_)
     source->Gather(limit_bytes / std::max<size_t>(readers, 1), intake);
@@ -77,7 +78,6 @@ void Upstreams::ReportDurable() {
 }
 
 void Upstreams::Measure(std::map<RelationId, SourceMeter>& meters) const {
-  std::erase_if(meters, [&](const auto& entry) { return !sources_.contains(entry.first); });
   for (const auto& [id, source] : sources_) source->Measure(meters[id]);
 }
 

@@ -26,6 +26,11 @@ class Upstreams {
 
   bool HasReached(const std::map<RelationId, Offsets>& targets) const;
 
+  // After a change of the catalog, which may be of a secret or a connection.
+  void Follow(const Catalog& catalog);
+
+  bool Reads(RelationId source) const { return sources_.contains(source); }
+
   // An epoch calls these in turn, with its jobs' steps after Gather and their ends after
   // AdvanceSources.
   void BeginEpoch();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "server/statement/reading.h"
 #include "server/transaction/pending_request.h"
 #include "sql/catalog/privileges.h"
+#include "sql/catalog/references.h"
 #include "sql/expr/zone_dependence.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/plan/expressions.h"
@@ -20,13 +22,14 @@ namespace freshet {
 namespace {
 
 constexpr std::chrono::seconds kProgressInterval{5};
+constexpr std::chrono::milliseconds kSnapshotCheckInterval{10};
 
 std::vector<RelationPtr> ScannedSources(const Relation& job, const Catalog& catalog) {
   std::vector<RelationPtr> sources;
   if (!RunsAsJob(job) || !job.plan) return sources;
   for (const RelationId id : RelationsRead(*job.plan)) {
-    RelationPtr input = catalog.Find(id);
-    if (input->kind == RelationKind::kSource) sources.push_back(std::move(input));
+    const RelationPtr input = catalog.Find(id);
+    if (input->kind == RelationKind::kSource) sources.push_back(WithReferences(*input, catalog));
   }
   return sources;
 }
@@ -81,6 +84,38 @@ void NoticeIfZoneMatters(const Relation& relation, ClientOutput& output) {
                     .WithHint("Use AT TIME ZONE in its query to name another zone."));
 }
 
+// What FLUSH must catch up with for the sake of `relation`.
+std::vector<RelationPtr> UpstreamsOf(const Relation& relation, const Catalog& catalog) {
+  if (relation.kind != RelationKind::kTable || relation.feed.kind == FeedKind::kNone)
+    return ScannedSources(relation, catalog);
+  const bool is_captured = relation.feed.kind == FeedKind::kCaptured;
+  return {WithReferences(is_captured ? *catalog.Find(relation.feed.source) : relation, catalog)};
+}
+
+// A job must not scan a captured table before its first snapshot is whole. Returns a version in
+// which they all are.
+SnapshotPtr AwaitFirstSnapshots(const Relation& job, const StatementContext& context) {
+  SnapshotPtr newest = context.services.coordinator.Current();
+  auto next_report = context.services.clock.Steady() + kProgressInterval;
+  for (const RelationId id : RelationsRead(job.plan.value())) {
+    const Relation& input = *context.transaction.catalog()->Find(id);
+    for (; !HasRows(*newest, id); newest = context.services.coordinator.Current()) {
+      if (newest->jobs->at(id).state == JobState::kHalted) {
+        throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                       fmt::format("table \"{}\" halted before its snapshot was read", input.name))
+            .WithHint("freshet.sources shows why.");
+      }
+      context.cancel.ThrowIfCancelled();
+      std::this_thread::sleep_for(kSnapshotCheckInterval);
+      if (context.services.clock.Steady() < next_report) continue;
+      context.output.Notice(fmt::format("waiting for the snapshot of table \"{}\"", input.name));
+      context.output.Send();
+      next_report += kProgressInterval;
+    }
+  }
+  return newest;
+}
+
 // The error of a FLUSH names a halted job and quotes its cause.
 bool MaySeeAllProblems(const StatementContext& context) {
   const Catalog& catalog = *context.view.catalog;
@@ -97,8 +132,9 @@ bool MaySeeAllProblems(const StatementContext& context) {
 
 void PlanJob(Relation& relation, const StatementContext& context) {
   NoticeIfZoneMatters(relation, context.output);
+  const SnapshotPtr newest = AwaitFirstSnapshots(relation, context);
   PlanView(relation, [&](RelationId input) {
-    return context.transaction.Rows(*context.view.snapshot, input).EstimateBytes();
+    return context.transaction.Rows(*newest, input).EstimateBytes();
   });
 }
 
@@ -113,6 +149,7 @@ StartRequest PrepareStart(const RelationPtr& relation, const StatementContext& c
 void StartJob(StartRequest request, const StatementContext& context) {
   const RelationPtr relation = request.relation;
   const Clock& clock = context.services.clock;
+  AwaitFirstSnapshots(*relation, context);
   PendingRequest start;
   context.services.coordinator.Submit(std::move(request), start.completion());
 
@@ -130,7 +167,7 @@ void FlushJobs(const StatementContext& context) {
   FlushRequest request;
   for (const auto& [id, relation] : catalog.relations()) {
     if (!catalog.Shows(*relation)) continue;
-    for (const RelationPtr& source : ScannedSources(*relation, catalog)) {
+    for (const RelationPtr& source : UpstreamsOf(*relation, catalog)) {
       if (request.ends.contains(source->id)) continue;
       request.ends[source->id] = context.services.connector.Bounds(*source, context.cancel).end;
     }
@@ -142,7 +179,7 @@ void FlushJobs(const StatementContext& context) {
   } catch (const SqlError& error) {
     if (error.state() != SqlState::kObjectNotInPrerequisiteState || MaySeeAllProblems(context))
       throw;
-    throw SqlError(error.state(), "a materialized view or sink is halted")
+    throw SqlError(error.state(), "a materialized view, sink or table is halted")
         .WithHint("A superuser can find it in freshet.jobs.");
   }
 }

@@ -100,7 +100,7 @@ ClientInfo DescribeClient(const tcp::endpoint& client, const tcp::endpoint& serv
 
 struct SqlServer::Impl {
   Impl(const SqlServerOptions& options, SocketLimits limits, Coordinator& coordinator,
-       SourceConnector& connector, MemoryBudget& budget, const Clock& clock)
+       Connectors& connector, MemoryBudget& budget, const Clock& clock)
       : sessions(limits.sessions),
         waiting_room(limits.waiting),
         services{coordinator, connector, budget, clock, locks, sessions},
@@ -152,7 +152,7 @@ struct SqlServer::Impl {
 };
 
 SqlServer::SqlServer(const SqlServerOptions& options, Coordinator& coordinator,
-                     SourceConnector& connector, MemoryBudget& budget, const Clock& clock)
+                     Connectors& connector, MemoryBudget& budget, const Clock& clock)
     : impl_(std::make_unique<Impl>(options, SocketLimitsWithin(options.descriptors), coordinator,
                                    connector, budget, clock)) {
   do {

@@ -14,7 +14,7 @@ namespace freshet {
 class Clock;
 class Coordinator;
 class MemoryBudget;
-class SourceConnector;
+class Connectors;
 class TlsIdentity;
 
 struct SqlServerOptions {
@@ -31,7 +31,7 @@ struct SqlServerOptions {
 class SqlServer {
  public:
   // Throws SqlError if it cannot listen. The references outlive the server.
-  SqlServer(const SqlServerOptions& options, Coordinator& coordinator, SourceConnector& connector,
+  SqlServer(const SqlServerOptions& options, Coordinator& coordinator, Connectors& connector,
             MemoryBudget& budget, const Clock& clock);
 
   // Cancels running statements, tells each client why (57P01) and joins the threads. A commit

@@ -13,6 +13,7 @@
 #include "server/statement/statement_environment.h"
 #include "server/statement/system_relations.h"
 #include "sql/catalog/privileges.h"
+#include "sql/catalog/references.h"
 #include "sql/plan/expressions.h"
 #include "sql/query/execute.h"
 #include "sql/query/point_read.h"
@@ -38,8 +39,8 @@ void WarnIfIncomplete(const Relation& view, const JobStatus& status, const Catal
                       ClientOutput& output) {
   if (status.state != JobState::kLive || !status.problem.empty()) {
     const bool shows_cause = MaySeeErrors(catalog, catalog.viewpoint().role, view);
-    output.Warn(SqlError(SqlState::kWarning, fmt::format("materialized view \"{}\" {}", view.name,
-                                                         DescribeState(status.state)))
+    output.Warn(SqlError(SqlState::kWarning, fmt::format("{} \"{}\" {}", KindName(view.kind),
+                                                         view.name, DescribeState(status.state)))
                     .WithDetail(shows_cause ? status.problem : ""));
   }
   if (status.rows_set_aside > 0) {
@@ -52,11 +53,12 @@ void WarnIfIncomplete(const Relation& view, const JobStatus& status, const Catal
 }
 
 void CheckHealth(const Relation& relation, const StatementContext& context) {
-  if (relation.kind != RelationKind::kMaterializedView) return;
+  const bool is_view = relation.kind == RelationKind::kMaterializedView;
+  if (!is_view && relation.feed.kind == FeedKind::kNone) return;
   const std::map<RelationId, JobStatus>& jobs = *context.view.snapshot->jobs;
   if (const auto job = jobs.find(relation.id); job != jobs.end()) {
     WarnIfIncomplete(relation, job->second, *context.view.catalog, context.output);
-  } else if (context.transaction.keeps_snapshot()) {
+  } else if (is_view && context.transaction.keeps_snapshot()) {
     // The snapshot is older than the view, which would seem to be empty.
     throw SqlError(SqlState::kFeatureNotSupported,
                    fmt::format("cannot read materialized view \"{}\" in the REPEATABLE READ "
@@ -124,7 +126,8 @@ class RunningQuery final : public BatchStream {
     };
     const Catalog& catalog = *view_.catalog;
     const RelationPtr source = catalog.Find(scan.relation);
-    return OpenSourceScan(services_.connector, source, scan, *query_.cancel, warn,
+    return OpenSourceScan(services_.connector, WithReferences(*source, *view_.catalog), scan,
+                          *query_.cancel, warn,
                           MaySeeErrors(catalog, catalog.viewpoint().role, *source));
   }
 

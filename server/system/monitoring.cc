@@ -62,14 +62,28 @@ void AddSource(const Observation& seen, const Relation& source, SystemRows& rows
   SourcePosition position = record ? SourcePosition::Decode(*record) : SourcePosition();
   position.offsets.insert(source.start.begin(), source.start.end());
   if (position.offsets.empty()) add_row();
+  const bool is_database = source.feed.kind == FeedKind::kDatabase;
   for (const auto& [partition, offset] : position.offsets) {
-    add_row().Set("partition", partition).Set("position", offset);
+    add_row().Set("position", offset);
+    if (!is_database) rows.Set("partition", partition);
+    if (meter != nullptr) rows.Set("retained_bytes", meter->retained_bytes);
     const bool is_read = meter != nullptr && meter->is_read;
     if (const int64_t* end = is_read ? FindIn(meter->ends, partition) : nullptr)
       rows.Set("lag", std::max<int64_t>(*end - offset, 0));
     const PartitionTotals& totals = position.totals[partition];
     rows.Set("rows", totals.rows).Set("bytes", totals.bytes);
   }
+}
+
+void AddCapturedTable(const Observation& seen, const Relation& table, SystemRows& rows) {
+  const JobStatus* status = FindIn(*seen.snapshot.jobs, table.id);
+  if (status == nullptr) return;
+  const bool is_copying = status->state != JobState::kLive && status->state != JobState::kHalted;
+  rows.Add()
+      .Set("schema", table.schema)
+      .Set("name", table.name)
+      .Set("status", is_copying ? "snapshotting" : StateName(status->state))
+      .SetIfAny("error", is_copying ? "" : ErrorToShow(seen.catalog, table, status->problem));
 }
 
 // The earliest moment since which the view, or anything that it reads, has not been up to date.
@@ -104,8 +118,12 @@ size_t StateBytes(const Relation& view, const storage::Version& version) {
 
 void AddSourceRows(const Observation& seen, SystemRows& rows) {
   for (const auto& [id, relation] : seen.catalog.relations()) {
-    if (relation->kind == RelationKind::kSource && MayList(seen.catalog, *relation))
+    if (relation->feed.kind == FeedKind::kNone || !MayList(seen.catalog, *relation)) continue;
+    if (relation->feed.kind == FeedKind::kCaptured) {
+      AddCapturedTable(seen, *relation, rows);
+    } else {
       AddSource(seen, *relation, rows);
+    }
   }
 }
 

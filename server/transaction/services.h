@@ -8,11 +8,11 @@ class Coordinator;
 class LockTable;
 class MemoryBudget;
 class SessionDirectory;
-class SourceConnector;
+class Connectors;
 
 struct Services {
   Coordinator& coordinator;
-  SourceConnector& connector;
+  Connectors& connector;
   MemoryBudget& budget;
   const Clock& clock;
   LockTable& locks;

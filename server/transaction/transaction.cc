@@ -76,6 +76,7 @@ storage::KeyspaceView Transaction::Rows(const Snapshot& snapshot, RelationId rel
 }
 
 storage::KeyspaceView Transaction::LockedRows(const Snapshot& snapshot, RelationId relation) {
+  if (!HasRows(snapshot, relation)) return {};
   storage::KeyspaceView committed = snapshot.version->Keyspace(RowsKeyspace(relation));
   if (writes_.empty()) return committed;
   if (const auto own = writes_.find(relation); own != writes_.end())

@@ -321,6 +321,7 @@ BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context) {
   Relation source = BeginDefinition(create.name, RelationKind::kSource, context);
   source.layout.arrangement = Arrangement::kSource;
   source.layout.append_only = true;
+  source.feed.kind = FeedKind::kMessages;
   AddPlainColumns(source, create.columns, context);
   source.options = CollectOptions(create.options);
   RequireWord("FORMAT", create.format, "plain");

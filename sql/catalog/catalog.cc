@@ -122,7 +122,8 @@ Catalog::Catalog() : contents_(std::make_shared<Contents>()) {
                       {"position", TypeId::kInt64},
                       {"lag", TypeId::kInt64},
                       {"rows", TypeId::kInt64},
-                      {"bytes", TypeId::kInt64}}));
+                      {"bytes", TypeId::kInt64},
+                      {"retained_bytes", TypeId::kInt64}}));
   Add(SystemRelation(kViewsRelation, "views",
                      {{"schema", TypeId::kText},
                       {"name", TypeId::kText},

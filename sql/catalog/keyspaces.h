@@ -18,11 +18,13 @@ constexpr storage::KeyspaceId StateKeyspace(RelationId relation, OperatorId node
 constexpr storage::KeyspaceId RowsKeyspace(RelationId id) { return StateKeyspace(id, {}, 0); }
 constexpr storage::KeyspaceId ChangeLogKeyspace(RelationId id) { return StateKeyspace(id, {}, 1); }
 constexpr storage::KeyspaceId ErrorsKeyspace(RelationId id) { return StateKeyspace(id, {}, 2); }
+constexpr storage::KeyspaceId CopyKeyspace(RelationId id) { return StateKeyspace(id, {}, 3); }
 
 inline constexpr storage::KeyspaceId kCountersKeyspace = StateKeyspace({}, {}, 0);
 inline constexpr storage::KeyspaceId kCatalogKeyspace = StateKeyspace({}, {}, 1);
 inline constexpr storage::KeyspaceId kJobsKeyspace = StateKeyspace({}, {}, 2);
 inline constexpr storage::KeyspaceId kPositionsKeyspace = StateKeyspace({}, {}, 3);
 inline constexpr storage::KeyspaceId kSequencesKeyspace = StateKeyspace({}, {}, 4);
+inline constexpr storage::KeyspaceId kCapturesKeyspace = StateKeyspace({}, {}, 5);
 
 }  // namespace freshet

@@ -20,6 +20,7 @@ catalog_dep = declare_dependency(
       'pg_catalog_views.cc',
       'postgres_catalogs.cc',
       'privileges.cc',
+      'references.cc',
       'relation.cc',
       'sequences.cc',
       'shared_dependencies.cc',

@@ -1,6 +1,6 @@
-// The definition of a table, source, view, sink or index. Types, schemas, sequences, roles and
-// databases have one too, so that all of them are named, stored, depended on and dropped in one
-// way.
+// The definition of a table, source, view, sink or index. Types, schemas, sequences, secrets,
+// connections, roles and databases have one too, so that all of them are named, stored, depended on
+// and dropped in one way.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "sql/ast/referential_action.h"
+#include "sql/catalog/feed.h"
 #include "sql/catalog/grants.h"
 #include "sql/plan/plan.h"
 
@@ -31,6 +32,8 @@ enum class RelationKind : uint8_t {
   kSequence = 9,
   kRole = 10,
   kDatabase = 11,
+  kSecret = 12,
+  kConnection = 13,
 };
 
 // The superuser and the database that the first start creates. Their ids are PostgreSQL's OIDs.
@@ -97,6 +100,8 @@ struct ColumnDefinition {
   std::string comment;  // Empty for none.
 
   uint32_t default_oid = 0;  // Of its default or generation expression (part_oids.h).
+
+  std::optional<Inclusion> included;
 };
 
 struct CheckConstraint {
@@ -192,7 +197,8 @@ struct Relation {
   std::optional<Plan> plan;  // As bound for a view; as optimized for a materialized view or sink.
   std::vector<RelationId> depends_on;  // What the definition names.
 
-  std::map<std::string, std::string> options;  // The WITH clause of a source or sink.
+  std::map<std::string, std::string>
+      options;    // The WITH clause, but for `sealed` and `references`.
   Offsets start;  // Where a source begins, resolved when it was created.
 
   std::string key_name;                 // Of a table's primary key.
@@ -228,6 +234,10 @@ struct Relation {
 
   // An id drawn when a view was last redefined, which then orders it in place of its own.
   RelationId redefined{};
+
+  Feed feed;
+  std::map<std::string, std::string> sealed;     // Options whose values are secret, encrypted.
+  std::map<std::string, RelationId> references;  // Options that name a secret or a connection.
 };
 using RelationPtr = std::shared_ptr<const Relation>;
 

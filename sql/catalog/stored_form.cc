@@ -115,12 +115,19 @@ void Transfer(auto& io, Of<Plan> auto& plan) {
 void Transfer(auto& io, Of<Sequence> auto& sequence) {
   io(sequence.id, sequence.kind, sequence.name, sequence.start, sequence.increment);
 }
+void Transfer(auto& io, Of<Inclusion> auto& inclusion) { io(inclusion.part, inclusion.header); }
+void Transfer(auto& io, Of<Feed> auto& feed) {
+  io(feed.kind, feed.format, feed.encoding, feed.key_encoding);
+  io(feed.source, feed.upstream_table, feed.generation, feed.found);
+}
 void Transfer(auto& io, Of<ColumnDefinition> auto& column) {
   io(column.name, column.type, column.not_null, column.default_value, column.hidden);
   io(column.sequence, column.generated);
   if (io.version() < 2) return;
   io(column.comment);
   io(column.default_oid);
+  if (io.version() < 3) return;
+  io(column.included);
 }
 void Transfer(auto& io, Of<CheckConstraint> auto& check) {
   io(check.name, check.condition);
@@ -184,6 +191,8 @@ void Transfer(auto& io, Of<Relation> auto& relation) {
   io(relation.foreign_keys, relation.sequence, relation.storage_parameters, relation.unlogged);
   io(relation.redefined);
   io(relation.oids);
+  if (io.version() < 3) return;
+  io(relation.feed, relation.sealed, relation.references);
 }
 
 class Writer {
@@ -284,7 +293,11 @@ constexpr FrameEdge Greatest(FrameEdge) { return FrameEdge::kUnboundedFollowing;
 constexpr FrameExclusion Greatest(FrameExclusion) { return FrameExclusion::kTies; }
 constexpr SharedId Greatest(SharedId) { return SharedId{UINT32_MAX}; }
 constexpr Arrangement Greatest(Arrangement) { return Arrangement::kSystem; }
-constexpr RelationKind Greatest(RelationKind) { return RelationKind::kDatabase; }
+constexpr RelationKind Greatest(RelationKind) { return RelationKind::kConnection; }
+constexpr FeedKind Greatest(FeedKind) { return FeedKind::kCaptured; }
+constexpr MessageFormat Greatest(MessageFormat) { return MessageFormat::kDebezium; }
+constexpr MessageEncoding Greatest(MessageEncoding) { return MessageEncoding::kProtobuf; }
+constexpr MessagePart Greatest(MessagePart) { return MessagePart::kHeaders; }
 constexpr SequenceKind Greatest(SequenceKind) { return SequenceKind::kIdentityAlways; }
 constexpr ReferentialAction Greatest(ReferentialAction) { return ReferentialAction::kSetDefault; }
 constexpr Deferral Greatest(Deferral) { return Deferral::kInitiallyDeferred; }
@@ -460,6 +473,8 @@ Relation DeserializeRelation(std::string_view bytes) {
   Reader read(checked.substr(1), version);
   read(relation);
   if (!read.at_end()) ThrowDamaged("there are bytes after its end");
+  if (version < 3 && relation.kind == RelationKind::kSource)
+    relation.feed.kind = FeedKind::kMessages;
   return relation;
 }
 

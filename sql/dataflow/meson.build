@@ -27,6 +27,7 @@ dataflow_dep = declare_dependency(
       'stored_rows.cc',
       'top_n.cc',
       'unnest.cc',
+      'upsert_table.cc',
       'window.cc',
       'window_aggregates.cc',
       'window_carry.cc',

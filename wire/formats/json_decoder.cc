@@ -1,12 +1,9 @@
 #include "wire/formats/json_decoder.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "sql/types/sql_error.h"
-#include "sql/types/utf8.h"
 #include "wire/formats/field_names.h"
 #include "wire/formats/json_column.h"
 #include "wire/formats/json_nested.h"
@@ -14,27 +11,18 @@
 #include "wire/formats/json_shape.h"
 
 namespace freshet {
-namespace {
-
-// How much of a fault is spelled out.
-constexpr size_t kShownValueBytes = 64;
-constexpr size_t kShownPathBytes = 160;
-constexpr size_t kShownCauseBytes = 160;
-constexpr size_t kShownMisfits = 4;
-
-}  // namespace
 
 // A message's values are first put in slots, one for each wanted column and a last for all that
 // is not wanted. Only a message that proves valid is converted, so nothing is ever taken back.
 struct JsonDecoder::Impl {
-  Impl(std::span<const JsonField> all_fields, std::span<const uint32_t> wanted,
+  Impl(std::span<const MessageField> all_fields, std::span<const uint32_t> wanted,
        std::optional<TimestampUnit> unit)
       : unwanted(static_cast<uint32_t>(wanted.size())),
         slot_of_field(all_fields.size(), unwanted),
         values(wanted.size() + 1) {
-    for (const JsonField& field : all_fields) names.AddColumn(field.name);
+    for (const MessageField& field : all_fields) names.AddColumn(field.name);
     for (const uint32_t index : wanted) {
-      const JsonField& field = all_fields[index];
+      const MessageField& field = all_fields[index];
       slot_of_field[index] = static_cast<uint32_t>(fields.size());
       fields.push_back(field);
       columns.emplace_back(field.type, unit);
@@ -97,14 +85,7 @@ struct JsonDecoder::Impl {
   void AppendMisfit(uint32_t column, std::string_view path, std::string_view value, Type type,
                     std::string_view cause) {
     columns[column].builder().AppendNull();
-    if (fault.misfit_columns.empty()) fault.message.clear();
-    fault.misfit_columns.push_back(column);
-    if (fault.misfit_columns.size() > kShownMisfits) return;
-    if (!fault.message.empty()) fault.message += "; ";
-    fault.message += fmt::format("value {} of field \"{}{}\" does not fit type {}: {}",
-                                 Excerpt(value, kShownValueBytes), fields[column].name,
-                                 Excerpt(path, kShownPathBytes), TypeName(type),
-                                 Excerpt(cause, kShownCauseBytes));
+    fault.AddMisfit(column, fields[column].name + std::string(path), value, type, cause);
   }
 
   FieldNames names;
@@ -114,7 +95,7 @@ struct JsonDecoder::Impl {
   bool checks_nulls = false;
 
   // By slot.
-  std::vector<JsonField> fields;
+  std::vector<MessageField> fields;
   std::vector<JsonColumn> columns;
   std::vector<JsonValue> values;
 
@@ -128,7 +109,7 @@ struct JsonDecoder::Impl {
   std::vector<bool> has_exact;
 };
 
-JsonDecoder::JsonDecoder(std::span<const JsonField> fields, std::span<const uint32_t> wanted,
+JsonDecoder::JsonDecoder(std::span<const MessageField> fields, std::span<const uint32_t> wanted,
                          std::optional<TimestampUnit> unit)
     : impl_(std::make_unique<Impl>(fields, wanted, unit)) {}
 
@@ -159,13 +140,6 @@ Batch JsonDecoder::Finish() {
     builder = ColumnBuilder(builder.type(), rows);  // The next batch is likely to be as long.
   }
   return batch;
-}
-
-std::string Excerpt(std::string_view bytes, size_t limit_bytes) {
-  if (bytes.size() <= limit_bytes) return MakePrintable(bytes);
-  // Three more bytes complete any character that starts within the limit.
-  const std::string printable = MakePrintable(bytes.substr(0, limit_bytes + 3));
-  return std::string(TruncateToBytes(printable, limit_bytes)) + "...";
 }
 
 }  // namespace freshet

@@ -3,6 +3,7 @@ formats_dep = declare_dependency(
   link_with: static_library(
     'formats',
     files(
+      'decoding.cc',
       'field_names.cc',
       'json_column.cc',
       'json_decoder.cc',

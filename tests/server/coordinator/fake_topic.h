@@ -7,11 +7,11 @@
 #include <utility>
 #include <vector>
 
-#include "server/connectors/source.h"
+#include "server/connectors/connectors.h"
 
 namespace freshet {
 
-class FakeTopic final : public SourceConnector {
+class FakeTopic final : public Connectors {
  public:
   static constexpr int32_t kPartitions = 2;
 
@@ -33,6 +33,16 @@ class FakeTopic final : public SourceConnector {
                                      const std::vector<uint32_t>& columns,
                                      std::function<void()> ready) override;
   void Forget(RelationId /*source*/) override {}
+
+  // It is no database, and has no secrets.
+  UpstreamShape Describe(const Relation&, const CancelToken&) override { return {}; }
+  std::string Seal(std::string_view secret) override { return std::string(secret); }
+  std::unique_ptr<ChangeReader> OpenChanges(const RelationPtr&, LogPlace,
+                                            std::vector<FollowedTable>,
+                                            std::function<void()>) override {
+    return nullptr;
+  }
+  void Release(const Relation& /*relation*/) override {}
 
  private:
   class Reader;

@@ -39,7 +39,7 @@ std::string Decode(JsonDecoder& decoder, std::string_view message) {
 // Decodes `value` through the parser, and again through the shape that this has taught.
 std::string DecodeValue(Type type, std::string_view value,
                         std::optional<TimestampUnit> unit = std::nullopt) {
-  const JsonField fields[] = {{"v", type}};
+  const MessageField fields[] = {{"v", type}};
   const uint32_t wanted[] = {0};
   JsonDecoder decoder(fields, wanted, unit);
   const std::string message = "{\"v\":" + std::string(value) + "}";
@@ -49,7 +49,7 @@ std::string DecodeValue(Type type, std::string_view value,
 }
 
 JsonDecoder OrderDecoder(const std::vector<uint32_t>& wanted = {0, 1}) {
-  const JsonField fields[] = {{"id", TypeId::kInt64}, {"état", TypeId::kText}};
+  const MessageField fields[] = {{"id", TypeId::kInt64}, {"état", TypeId::kText}};
   return {fields, wanted, std::nullopt};
 }
 
@@ -207,7 +207,7 @@ TEST(JsonDecoderTest, MatchesFieldsToColumns) {
 }
 
 TEST(JsonDecoderTest, AFieldNamedExactlyAsAnUnreadColumnFeedsNoOther) {
-  const JsonField fields[] = {{"a", TypeId::kInt32}, {"A", TypeId::kInt32}};
+  const MessageField fields[] = {{"a", TypeId::kInt32}, {"A", TypeId::kInt32}};
   const uint32_t wanted[] = {0};
   JsonDecoder decoder(fields, wanted, std::nullopt);
   EXPECT_EQ(Decode(decoder, R"({"A":1})"), "NULL");
@@ -265,7 +265,7 @@ TEST(JsonDecoderTest, ABrokenMessageIsBrokenWhateverIsRead) {
 }
 
 TEST(JsonDecoderTest, AMisfitLeavesTheRowsOtherValues) {
-  const JsonField fields[] = {
+  const MessageField fields[] = {
       {"a", TypeId::kInt32}, {"b", TypeId::kInt32}, {"c", TypeId::kInt32, /*not_null=*/true}};
   const uint32_t wanted[] = {2, 1, 0};
   JsonDecoder decoder(fields, wanted, std::nullopt);

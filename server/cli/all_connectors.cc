@@ -1,0 +1,102 @@
+#include "server/cli/all_connectors.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "server/capture/capture_reader.h"
+#include "server/connectors/options.h"
+
+namespace freshet {
+namespace {
+
+std::string ConnectorName(const Relation& relation) {
+  return absl::AsciiStrToLower(RequiredOption(relation.options, "connector"));
+}
+
+SqlError NoSuchConnector(const Relation& relation) {
+  return SqlError(SqlState::kFeatureNotSupported,
+                  fmt::format("connector \"{}\" is not supported for sources",
+                              relation.options.at("connector")))
+      .WithHint("The connectors are 'kafka', 'file', 'postgres-cdc' and 'mysql-cdc'.");
+}
+
+}  // namespace
+
+AllConnectors::AllConnectors(const ServerOptions& options, MemoryBudget& budget)
+    : budget_(budget),
+      scratch_(options.data / "scratch"),
+      keyring_(
+          options.secret_key_file.empty() ? options.data / "SECRET_KEY" : options.secret_key_file,
+          /*may_create=*/options.secret_key_file.empty()),
+      kafka_(budget) {}
+
+Relation AllConnectors::Unsealed(const Relation& relation) {
+  Relation unsealed = relation;
+  for (const auto& [name, sealed] : std::exchange(unsealed.sealed, {}))
+    unsealed.options[name] = keyring_.Open(sealed);
+  return unsealed;
+}
+
+Connectors& AllConnectors::MessagesOf(const Relation& relation) {
+  const std::string name = ConnectorName(relation);
+  if (name == "kafka") return kafka_;
+  throw NoSuchConnector(relation);
+}
+
+std::shared_ptr<CapturedDatabase> AllConnectors::DatabaseOf(const Relation& relation) {
+  const std::string name = ConnectorName(relation);
+  throw NoSuchConnector(relation);
+}
+
+UpstreamShape AllConnectors::Describe(const Relation& relation, const CancelToken& cancel) {
+  const Relation unsealed = Unsealed(relation);
+  return relation.feed.kind == FeedKind::kCaptured
+             ? DatabaseOf(unsealed)->Describe(unsealed, cancel)
+             : MessagesOf(unsealed).Describe(unsealed, cancel);
+}
+
+void AllConnectors::Prepare(Relation& relation, const CancelToken& cancel) {
+  Relation unsealed = Unsealed(relation);
+  if (relation.feed.kind == FeedKind::kDatabase) {
+    DatabaseOf(unsealed)->PrepareSource(unsealed, cancel);
+  } else if (relation.feed.kind == FeedKind::kCaptured) {
+    DatabaseOf(unsealed)->PrepareTable(unsealed, cancel);
+  } else {
+    MessagesOf(unsealed).Prepare(unsealed, cancel);
+  }
+  relation.start = std::move(unsealed.start);
+  relation.feed.found = std::move(unsealed.feed.found);
+}
+
+OffsetRange AllConnectors::Bounds(const Relation& relation, const CancelToken& cancel) {
+  const Relation unsealed = Unsealed(relation);
+  if (relation.feed.kind != FeedKind::kDatabase)
+    return MessagesOf(unsealed).Bounds(unsealed, cancel);
+  return {.end = {{0, DatabaseOf(unsealed)->End(cancel)}}};
+}
+
+std::unique_ptr<SourceReader> AllConnectors::Open(const RelationPtr& source, const Offsets& from,
+                                                  const std::vector<uint32_t>& columns,
+                                                  std::function<void()> ready) {
+  const auto unsealed = std::make_shared<const Relation>(Unsealed(*source));
+  return MessagesOf(*unsealed).Open(unsealed, from, columns, std::move(ready));
+}
+
+void AllConnectors::Forget(RelationId source) { kafka_.Forget(source); }
+
+std::unique_ptr<ChangeReader> AllConnectors::OpenChanges(const RelationPtr& source, LogPlace from,
+                                                         std::vector<FollowedTable> tables,
+                                                         std::function<void()> ready) {
+  return OpenCaptureReader({DatabaseOf(Unsealed(*source)), from, std::move(tables), scratch_},
+                           budget_, reaper_, std::move(ready));
+}
+
+void AllConnectors::Release(const Relation& relation) {
+  const Relation unsealed = Unsealed(relation);
+  if (relation.feed.kind == FeedKind::kDatabase) DatabaseOf(unsealed)->ReleaseSource(unsealed);
+  if (relation.feed.kind == FeedKind::kCaptured) DatabaseOf(unsealed)->ReleaseTable(unsealed);
+}
+
+}  // namespace freshet

@@ -1,0 +1,51 @@
+// Every connector that the server has, behind one interface.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "server/cli/server_options.h"
+#include "server/connectors/connectors.h"
+#include "server/connectors/kafka_connector.h"
+#include "server/connectors/keyring.h"
+#include "server/connectors/reaper.h"
+
+namespace freshet {
+
+class CapturedDatabase;
+
+class AllConnectors final : public Connectors {
+ public:
+  AllConnectors(const ServerOptions& options, MemoryBudget& budget);  // `budget` outlives it.
+
+  UpstreamShape Describe(const Relation& relation, const CancelToken& cancel) override;
+  void Prepare(Relation& relation, const CancelToken& cancel) override;
+  OffsetRange Bounds(const Relation& relation, const CancelToken& cancel) override;
+  std::unique_ptr<SourceReader> Open(const RelationPtr& source, const Offsets& from,
+                                     const std::vector<uint32_t>& columns,
+                                     std::function<void()> ready) override;
+  void Forget(RelationId source) override;
+
+  std::string Seal(std::string_view secret) override { return keyring_.Seal(secret); }
+  std::unique_ptr<ChangeReader> OpenChanges(const RelationPtr& source, LogPlace from,
+                                            std::vector<FollowedTable> tables,
+                                            std::function<void()> ready) override;
+  void Release(const Relation& relation) override;
+
+ private:
+  Relation Unsealed(const Relation& relation);
+
+  // These take unsealed relations.
+  Connectors& MessagesOf(const Relation& relation);
+  static std::shared_ptr<CapturedDatabase> DatabaseOf(const Relation& relation);
+
+  MemoryBudget& budget_;
+  std::filesystem::path scratch_;
+  Keyring keyring_;
+  KafkaConnector kafka_;
+  Reaper reaper_;
+};
+
+}  // namespace freshet

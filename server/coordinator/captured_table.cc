@@ -1,0 +1,103 @@
+#include "server/coordinator/captured_table.h"
+
+#include <spdlog/spdlog.h>
+
+#include <utility>
+
+#include "server/coordinator/records.h"
+#include "sql/catalog/keyspaces.h"
+#include "storage/runtime/varint.h"
+
+namespace freshet {
+
+CapturedTable::CapturedTable(RelationPtr table, const IngestionContext& context)
+    : context_(context),
+      store_(context.machinery.store),
+      table_(std::move(table)),
+      rows_(table_->layout, RowsKeyspace(table_->id), store_, context.machinery.budget) {
+  if (const auto record = ReadRecord(store_, kCapturesKeyspace, table_->id)) {
+    const char* in = record->data();
+    copied_in_ = static_cast<uint32_t>(ReadVarint(in));
+    halted_in_ = static_cast<uint32_t>(ReadVarint(in));
+    halt_cause_ = ReadSized(in);
+  }
+}
+
+void CapturedTable::Define(RelationPtr table, uint32_t generation) {
+  table_ = std::move(table);
+  generation_ = generation;
+}
+
+JobStatus CapturedTable::Status() const {
+  JobStatus status{.state = JobState::kLive, .has_rows = copied_in_ > 0};
+  if (is_halted()) {
+    status.state = JobState::kHalted;
+    status.problem = halt_cause_;
+  } else if (needs_copy()) {
+    status.state = status.has_rows ? JobState::kBehind : JobState::kBackfilling;
+    status.problem = "a snapshot of the upstream table is being read";
+  }
+  return status;
+}
+
+ChangeLog* CapturedTable::TargetLog() const {
+  return needs_copy() ? nullptr : context_.upstreams.FindLog(table_->id);
+}
+
+void CapturedTable::Apply(const TableChange& change) {
+  if (!is_halted()) std::visit([this](const auto& what) { Take(what); }, change.what);
+}
+
+void CapturedTable::Flush() { Target().Flush(TargetLog()); }
+
+void CapturedTable::Take(const Upserts& upserts) {
+  if (Target().Apply(upserts, TargetLog()).empty()) return;
+  Take(
+      TableHalt{"the upstream updated a row that this copy does not have. Run ALTER SOURCE ... "
+                "RESNAPSHOT."});
+}
+
+void CapturedTable::Take(const Truncation& /*truncation*/) { Target().Truncate(TargetLog()); }
+
+// It may follow part of a copy that an outage or a crash cut short.
+void CapturedTable::Take(const CopyStart& /*start*/) {
+  copy_.reset();
+  store_.StageDrop(CopyKeyspace(table_->id));
+  if (copied_in_ == 0) rows_.Truncate(nullptr);
+  if (copied_in_ > 0 || context_.upstreams.FindLog(table_->id) != nullptr)
+    copy_.emplace(table_->layout, CopyKeyspace(table_->id), store_, context_.machinery.budget);
+}
+
+void CapturedTable::Take(const CopiedRows& rows) {
+  store_.Stage(copy_ ? CopyKeyspace(table_->id) : RowsKeyspace(table_->id), rows.run);
+}
+
+void CapturedTable::Take(const CopyEnd& /*end*/) {
+  Flush();
+  copied_in_ = generation_ + 1;
+  StageState();
+  if (!copy_) return;
+  copy_.reset();
+  rows_.Become(store_.Head(CopyKeyspace(table_->id)), TargetLog());
+  store_.StageDrop(CopyKeyspace(table_->id));
+}
+
+void CapturedTable::Take(const TableHalt& halt) {
+  spdlog::error("table \"{}\" is halted: {}", table_->name, halt.cause);
+  halted_in_ = generation_ + 1;
+  halt_cause_ = halt.cause;
+  StageState();
+  if (!copy_) return;
+  copy_.reset();
+  store_.StageDrop(CopyKeyspace(table_->id));
+}
+
+void CapturedTable::StageState() {
+  std::string record;
+  AppendVarint(copied_in_, record);
+  AppendVarint(halted_in_, record);
+  AppendSized(halt_cause_, record);
+  StageRecord(store_, kCapturesKeyspace, table_->id, record);
+}
+
+}  // namespace freshet

@@ -1,0 +1,69 @@
+// How a source or a table gets its rows from outside. The numbers of these enums are stored: add,
+// never renumber.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "sql/plan/relation_id.h"
+
+namespace freshet {
+
+enum class FeedKind : uint8_t {
+  kNone = 0,
+  kMessages = 1,  // A source or a table that reads a topic or files.
+  kDatabase = 2,  // A source that stands for a captured database. It has no columns.
+  kCaptured = 3,  // A table that copies one of such a database's.
+};
+
+enum class MessageFormat : uint8_t { kPlain = 0, kUpsert = 1, kDebezium = 2 };
+
+enum class MessageEncoding : uint8_t {
+  kJson = 0,
+  kCsv = 1,
+  kText = 2,
+  kBytes = 3,
+  kAvro = 4,
+  kProtobuf = 5,
+};
+
+enum class MessagePart : uint8_t {
+  kKey = 0,
+  kTimestamp = 1,
+  kPartition = 2,
+  kOffset = 3,
+  kHeader = 4,   // The last with a given name.
+  kHeaders = 5,  // All of them.
+};
+
+// A column that INCLUDE fills.
+struct Inclusion {
+  MessagePart part = MessagePart::kKey;
+  std::string header;
+};
+
+// A relation's options include those of ENCODE (...) and KEY ENCODE (...), after these prefixes.
+inline constexpr std::string_view kEncodePrefix = "encode.";
+inline constexpr std::string_view kKeyEncodePrefix = "key.encode.";
+
+struct Feed {
+  FeedKind kind = FeedKind::kNone;
+
+  // Of kMessages.
+  MessageFormat format = MessageFormat::kPlain;
+  MessageEncoding encoding = MessageEncoding::kJson;
+  std::optional<MessageEncoding> key_encoding;
+
+  // Of kCaptured.
+  RelationId source{};
+  std::string upstream_table;  // As written.
+
+  uint32_t generation = 0;  // Of kDatabase: how often RESNAPSHOT has started it anew.
+
+  // What the connector found or made upstream, such as the name of a slot. Only it reads these.
+  std::map<std::string, std::string> found;
+};
+
+}  // namespace freshet

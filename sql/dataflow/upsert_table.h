@@ -1,0 +1,65 @@
+// Turns upserts into the changes of a keyed table.
+//
+// Rule:  what is taken back is the stored row, whatever the upstream says it was. So a change that
+//        comes twice does nothing the second time.
+// State: the table's rows. The keys that an epoch touches are held here until it ends, so each is
+//        read once and written once, and readers get only its net change.
+// Cost:  a hash look-up a row, and a look-up in the store for each key that is new to the epoch.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sql/dataflow/change_log.h"
+#include "sql/dataflow/key_index.h"
+#include "sql/plan/plan.h"
+#include "sql/types/upserts.h"
+
+namespace freshet {
+
+class UpsertTable {
+ public:
+  // The layout has no added columns. `store` and `budget` outlive this.
+  UpsertTable(Layout layout, storage::KeyspaceId keyspace, storage::Store& store,
+              MemoryBudget& budget);
+
+  // In all of these, `log` gets the changes, and is null if no job reads the table.
+
+  // Returns the rows that were passed over because they keep a value of a row that is not there.
+  std::vector<uint32_t> Apply(const Upserts& upserts, ChangeLog* log);
+
+  // Makes the table equal to `rows`, which have its layout, and changes only those that differ.
+  void Become(const storage::KeyspaceView& rows, ChangeLog* log);
+  void Truncate(ChangeLog* log);
+
+  // Stages what is held. Due before the epoch's jobs step.
+  void Flush(ChangeLog* log);
+
+ private:
+  // Encoded rows in `rows_`. Empty for none.
+  struct Entry {
+    std::string_view stored;
+    std::string_view current;
+  };
+
+  std::vector<uint32_t> Fetch(const Batch& rows);
+  std::vector<bool> FindOrphans(const Upserts& upserts, std::span<const uint32_t> numbers) const;
+  Column FillKept(const Upserts& upserts, uint32_t column, std::span<const uint32_t> numbers,
+                  const std::vector<bool>& orphans) const;
+  void FlushIfLarge(ChangeLog* log);
+
+  Layout layout_;
+  storage::KeyspaceId keyspace_;
+  storage::Store& store_;
+  size_t limit_bytes_;
+
+  KeyIndex keys_;
+  std::vector<Entry> entries_;  // By the key's number.
+  Arena rows_;
+  Reservation memory_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,1 @@
+server_test_sources += files('transaction_collector_test.cc')

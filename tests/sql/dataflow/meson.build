@@ -1,0 +1,1 @@
+sql_test_sources += files('upsert_table_test.cc')

@@ -47,7 +47,7 @@ void RefuseIfMaintained(const Relation& view, std::span<const RelationPtr> reade
 }
 
 // Its new place in the order of definitions is after all that it may now read.
-void Redefine(const RelationPtr& before, Relation after, const StatementContext& context) {
+void RedefineView(const RelationPtr& before, Relation after, const StatementContext& context) {
   after.redefined = context.services.coordinator.NewRelationId();
   UpdateDependencies(after, *context.transaction.catalog());
   context.transaction.Replace(before, std::make_shared<const Relation>(std::move(after)));
@@ -69,13 +69,13 @@ bool ReplaceView(const BoundCreate& create, const StatementContext& context) {
     return true;
   }
   RefuseIfMaintained(*old, readers);
-  Redefine(old, std::move(view), context);
+  RedefineView(old, std::move(view), context);
   for (const RelationPtr& reader : readers) {
     context.cancel.ThrowIfCancelled();
     Relation rebound = *reader;
     rebound.plan =
         RebindView(*reader, before, context.transaction.catalog()->From(before.viewpoint()));
-    Redefine(reader, std::move(rebound), context);
+    RedefineView(reader, std::move(rebound), context);
   }
   return true;
 }

@@ -44,7 +44,7 @@ StatementResult RunDo(const ast::Do& code, Session& session) {
   } catch (SqlError& error) {
     // A place in the code is none in the client's text, where quotes may be doubled.
     if (!error.position()) throw;
-    throw std::move(error).At(code.arguments.front().position);
+    throw std::move(error).At(code.position);
   }
   return {.tag = "DO"};
 }

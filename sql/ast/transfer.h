@@ -71,6 +71,7 @@ struct Unlisten {};
 // As in PostgreSQL, the code is read only when it runs.
 struct Do {
   std::string code;
+  size_t position = 0;
 };
 
 // These act on what a session holds by name, or run other statements, and are never bound.

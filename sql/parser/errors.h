@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
+#include <utility>
 
 #include "sql/types/sql_error.h"
 
@@ -16,5 +18,15 @@ SqlError SyntaxErrorNear(std::string_view problem, std::string_view text, size_t
 
 // 54001. `unit` is what `limit` counts, such as "levels of nesting".
 SqlError TooComplex(size_t limit, std::string_view unit);
+
+inline SqlError Redundant(size_t position) {
+  return SqlError(SqlState::kSyntaxError, "conflicting or redundant options").At(position);
+}
+
+template <typename T>
+void SetOnce(std::optional<T>& option, T value, size_t position) {
+  if (option) throw Redundant(position);
+  option.emplace(std::move(value));
+}
 
 }  // namespace freshet

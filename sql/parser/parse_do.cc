@@ -99,7 +99,7 @@ ast::Do ParseDo(TokenStream& in) {
   ParseLanguage(in);
   const Token& code = in.Expect(TokenKind::kString);
   ParseLanguage(in);
-  return {code.text};
+  return {code.text, code.position};
 }
 
 CodeBlock ParseCodeBlock(const ast::Do& written) {

@@ -35,16 +35,6 @@ constexpr std::array<Flag, 7> kFlags = {{
 
 bool AtEnd(const TokenStream& in) { return in.At(TokenKind::kEnd) || in.At(";"); }
 
-SqlError Redundant(size_t position) {
-  return SqlError(SqlState::kSyntaxError, "conflicting or redundant options").At(position);
-}
-
-template <typename T>
-void SetOnce(std::optional<T>& option, T value, size_t position) {
-  if (option) throw Redundant(position);
-  option.emplace(std::move(value));
-}
-
 // What is wrong may be a password, or a part of one, so this does not quote it.
 SqlError BadRoleOption(const TokenStream& in) {
   return SqlError(SqlState::kSyntaxError, "syntax error in the options of a role")

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <utility>
 
+#include "sql/parser/errors.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_type.h"
 
@@ -39,14 +40,7 @@ std::vector<ast::Name> ParseOwner(TokenStream& in) {
   return parts;
 }
 
-template <typename T>
-void SetOnce(std::optional<T>& option, T value, size_t position) {
-  if (option)
-    throw SqlError(SqlState::kSyntaxError, "conflicting or redundant options").At(position);
-  option = std::move(value);
-}
-
-void ParseOption(TokenStream& in, ast::SequenceOptions& options) {
+void ParseSequenceOption(TokenStream& in, ast::SequenceOptions& options) {
   const size_t position = in.position();
   if (in.Accept("as")) return SetOnce(options.type, ParseTypeName(in), position);
   if (in.Accept("cache")) return SetOnce(options.cache, ParseBigint(in), position);
@@ -89,7 +83,7 @@ bool AtSequenceOption(const TokenStream& in) {
 
 ast::SequenceOptions ParseSequenceOptions(TokenStream& in) {
   ast::SequenceOptions options;
-  while (AtSequenceOption(in)) ParseOption(in, options);
+  while (AtSequenceOption(in)) ParseSequenceOption(in, options);
   return options;
 }
 
@@ -127,7 +121,7 @@ std::optional<ast::AlterIdentity> ParseIdentityChange(TokenStream& in, const ast
     if (in.Accept("generated")) {
       SetOnce(change.always, ParseAlways(in), position);
     } else if (AtSequenceOption(in)) {
-      ParseOption(in, change.options);
+      ParseSequenceOption(in, change.options);
     } else {
       throw in.SyntaxError();
     }

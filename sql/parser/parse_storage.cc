@@ -8,7 +8,7 @@
 namespace freshet {
 namespace {
 
-ast::Option ParseParameter(TokenStream& in) {
+ast::Option ParseStorageParameter(TokenStream& in) {
   ast::Option option{ParseDottedName(in), "true"};
   if (in.Accept("=")) option.value = ParsePlainValue(in);
   return option;
@@ -26,7 +26,7 @@ ast::Option ParseParameterName(TokenStream& in) {
 std::vector<ast::Option> ParseStorageParameters(TokenStream& in) {
   if (!in.At("with (")) return {};
   in.Take();
-  return ParseParenthesizedList(in, ParseParameter);
+  return ParseParenthesizedList(in, ParseStorageParameter);
 }
 
 std::optional<ast::AlterStorage> ParseStorageChange(TokenStream& in) {
@@ -36,7 +36,7 @@ std::optional<ast::AlterStorage> ParseStorageChange(TokenStream& in) {
     return ast::AlterStorage{.reset = ParseParenthesizedList(in, ParseParameterName)};
   if (!in.At("set (")) return std::nullopt;
   in.Take();
-  return ast::AlterStorage{.set = ParseParenthesizedList(in, ParseParameter)};
+  return ast::AlterStorage{.set = ParseParenthesizedList(in, ParseStorageParameter)};
 }
 
 void ParseColumnCollation(TokenStream& in, const ast::TypeName& type) {

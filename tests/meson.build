@@ -20,7 +20,7 @@ subdir('sql/query')
 subdir('wire/postgres')
 subdir('wire/kafka')
 subdir('wire/formats')
-subdir('server/connectors')
+subdir('server/kafka')
 subdir('server/capture')
 subdir('server/coordinator')
 subdir('server/transaction')
@@ -31,7 +31,7 @@ rooms = {
   'storage': [storage_test_sources, [store_dep]],
   'sql': [sql_test_sources, [binder_dep, optimizer_dep, query_dep]],
   'wire': [wire_test_sources, [postgres_dep, kafka_dep, formats_dep]],
-  'server': [server_test_sources, [capture_dep, session_dep]],
+  'server': [server_test_sources, [kafka_source_dep, capture_dep, session_dep]],
 }
 foreach room, parts : rooms
   if parts[0].length() > 0

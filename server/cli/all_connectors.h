@@ -8,9 +8,9 @@
 
 #include "server/cli/server_options.h"
 #include "server/connectors/connectors.h"
-#include "server/connectors/kafka_connector.h"
 #include "server/connectors/keyring.h"
 #include "server/connectors/reaper.h"
+#include "server/kafka/kafka_connector.h"
 
 namespace freshet {
 

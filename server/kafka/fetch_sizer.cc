@@ -1,4 +1,4 @@
-#include "server/connectors/fetch_sizer.h"
+#include "server/kafka/fetch_sizer.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "server/connectors/kafka_options.h"
+#include "server/kafka/kafka_options.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -1,4 +1,4 @@
-#include "server/connectors/topic_watcher.h"
+#include "server/kafka/topic_watcher.h"
 
 #include <fmt/core.h>
 #include <pthread.h>

@@ -8,7 +8,7 @@
 
 #include "server/connectors/reaper.h"
 #include "server/connectors/source.h"
-#include "server/connectors/topic_watcher.h"
+#include "server/kafka/topic_watcher.h"
 #include "storage/runtime/memory_budget.h"
 
 namespace freshet {

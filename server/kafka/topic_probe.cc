@@ -1,4 +1,4 @@
-#include "server/connectors/topic_probe.h"
+#include "server/kafka/topic_probe.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "server/connectors/kafka_options.h"
+#include "server/kafka/kafka_options.h"
 
 #include <fmt/core.h>
 

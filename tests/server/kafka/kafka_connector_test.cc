@@ -1,4 +1,4 @@
-#include "server/connectors/kafka_connector.h"
+#include "server/kafka/kafka_connector.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

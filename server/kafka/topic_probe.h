@@ -5,8 +5,8 @@
 #include <memory>
 #include <mutex>
 
-#include "server/connectors/kafka_options.h"
 #include "server/connectors/source.h"
+#include "server/kafka/kafka_options.h"
 #include "wire/kafka/topic_client.h"
 
 namespace freshet {

@@ -1,4 +1,4 @@
-#include "server/connectors/kafka_reader.h"
+#include "server/kafka/kafka_reader.h"
 
 #include <fmt/core.h>
 #include <pthread.h>
@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "server/connectors/chunk_builder.h"
-#include "server/connectors/fetch_sizer.h"
 #include "server/connectors/reader_queue.h"
+#include "server/kafka/fetch_sizer.h"
 #include "wire/kafka/consumer.h"
 
 namespace freshet {

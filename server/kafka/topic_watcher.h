@@ -10,7 +10,7 @@
 #include <string>
 #include <thread>
 
-#include "server/connectors/topic_probe.h"
+#include "server/kafka/topic_probe.h"
 
 namespace freshet {
 

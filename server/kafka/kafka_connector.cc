@@ -1,9 +1,9 @@
-#include "server/connectors/kafka_connector.h"
+#include "server/kafka/kafka_connector.h"
 
 #include <utility>
 
-#include "server/connectors/kafka_reader.h"
-#include "server/connectors/topic_watcher.h"
+#include "server/kafka/kafka_reader.h"
+#include "server/kafka/topic_watcher.h"
 
 namespace freshet {
 namespace {

@@ -1,0 +1,16 @@
+kafka_source_uses = [messages_dep, kafka_dep]
+kafka_source_dep = declare_dependency(
+  link_with: static_library(
+    'kafka_source',
+    files(
+      'fetch_sizer.cc',
+      'kafka_connector.cc',
+      'kafka_options.cc',
+      'kafka_reader.cc',
+      'topic_probe.cc',
+      'topic_watcher.cc',
+    ),
+    dependencies: kafka_source_uses,
+  ),
+  dependencies: kafka_source_uses,
+)

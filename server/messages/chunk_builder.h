@@ -1,0 +1,42 @@
+// Decodes one partition's consecutive messages into a chunk, whatever their format and encoding.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "server/connectors/source.h"
+#include "server/messages/message.h"
+#include "wire/formats/registered_schema.h"
+
+namespace freshet {
+
+class ChunkBuilder {
+ public:
+  // `source` has passed CheckMessageColumns. `lookup` is for one that names a schema registry.
+  ChunkBuilder(const Relation& source, std::span<const uint32_t> columns,
+               const SchemaLookup& lookup = {});
+  ~ChunkBuilder();
+
+  MessageNeeds needs() const;
+
+  // For CSV: the record that names the fields of those that follow, which are otherwise in the
+  // order of the columns. Due while the builder is empty. Throws SqlError if it cannot be followed.
+  void UseHeader(std::string_view record);
+
+  // What `lookup` throws passes through, and then the message may be added again.
+  void Add(const Message& message);
+
+  // Once this is true, Finish is due before the next Add.
+  bool full() const;
+
+  // The caller sets its partition and position. Leaves the builder empty.
+  SourceChunk Finish();
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace freshet

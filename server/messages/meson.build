@@ -1,0 +1,1 @@
+messages_dep = declare_dependency(dependencies: connectors_dep)

@@ -19,6 +19,7 @@ from lab.client import Client
 from lab.freshet import running_freshet
 from lab.kafka import private_broker, running_kafka
 from lab.postgres import running_postgres
+from lab.registry import running_registry
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +34,13 @@ def private_kafka():
     """A broker that this test may stop() and start(). It takes some seconds to come up."""
     with private_broker() as broker:
         yield broker
+
+
+@pytest.fixture
+def registry():
+    """An empty schema registry that this test may stop() and start()."""
+    with running_registry() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -39,7 +39,7 @@ Relation AllConnectors::Unsealed(const Relation& relation) {
   return unsealed;
 }
 
-Connectors& AllConnectors::MessagesOf(const Relation& relation) {
+SourceConnector& AllConnectors::MessagesOf(const Relation& relation) {
   const std::string name = ConnectorName(relation);
   if (name == "kafka") return kafka_;
   throw NoSuchConnector(relation);

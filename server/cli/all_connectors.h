@@ -38,7 +38,7 @@ class AllConnectors final : public Connectors {
   Relation Unsealed(const Relation& relation);
 
   // These take unsealed relations.
-  Connectors& MessagesOf(const Relation& relation);
+  SourceConnector& MessagesOf(const Relation& relation);
   static std::shared_ptr<CapturedDatabase> DatabaseOf(const Relation& relation);
 
   MemoryBudget& budget_;

@@ -33,6 +33,8 @@ std::optional<ListedClass> AsClass(const Relation& relation) {
     case RelationKind::kSink:
     case RelationKind::kIndex:
     case RelationKind::kSchema:
+    case RelationKind::kSecret:
+    case RelationKind::kConnection:
     case RelationKind::kRole:
     case RelationKind::kDatabase:
       break;

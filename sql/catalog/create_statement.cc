@@ -156,6 +156,8 @@ std::string CreateStatementOf(const Relation& relation, const Catalog& catalog) 
     case RelationKind::kSchema:
       return "CREATE SCHEMA " + QuoteName(relation.name);
     case RelationKind::kSystem:
+    case RelationKind::kSecret:
+    case RelationKind::kConnection:
     case RelationKind::kRole:
     case RelationKind::kDatabase:
       break;

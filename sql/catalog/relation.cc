@@ -44,6 +44,10 @@ std::string_view KindName(RelationKind kind) {
       return "schema";
     case RelationKind::kSequence:
       return "sequence";
+    case RelationKind::kSecret:
+      return "secret";
+    case RelationKind::kConnection:
+      return "connection";
     case RelationKind::kRole:
       return "role";
     case RelationKind::kDatabase:

@@ -8,31 +8,10 @@
 namespace freshet {
 namespace {
 
-struct Separator {
-  char byte;
-  std::string_view name;
-  std::string_view literal;
-};
-
-constexpr Separator kSeparators[] = {{',', "commas", "','"},
-                                     {';', "semicolons", "';'"},
-                                     {'\t', "tabs", "E'\\t'"},
-                                     {'|', "vertical bars", "'|'"}};
-
-// "Order ID" and order_id are one name.
-std::string Folded(std::string_view name) {
-  std::string folded;
-  for (const char byte : name) {
-    if (absl::ascii_isalnum(byte) || !absl::ascii_isascii(byte))
-      folded += absl::ascii_tolower(byte);
-  }
-  return folded;
-}
-
 bool IsNamed(const CopyColumn& column, std::span<const RecordValue> values) {
-  const std::string name = Folded(column.name);
+  const std::string name = FoldedName(column.name);
   return std::ranges::any_of(
-      values, [&name](const RecordValue& value) { return Folded(value.text) == name; });
+      values, [&name](const RecordValue& value) { return FoldedName(value.text) == name; });
 }
 
 size_t CountColumnNames(std::span<const RecordValue> values, const CopyFormat& format) {
@@ -105,12 +84,28 @@ bool HasDate(TypeId id) { return id >= TypeId::kDate && id <= TypeId::kTimestamp
 std::string OtherSpelling(std::string_view value, Type type, const CopyFormat& format) {
   if (value.empty() && format.null.empty())
     return "An empty value in quotes is not NULL. Name the column in FORCE_NULL.";
-  const std::string word = Folded(value);
+  const std::string word = FoldedName(value);
   if (word.empty() || word == "null" || word == "na" || word == "none" || word == "n") {
     if (value.find('\'') != std::string_view::npos) return {};
     return fmt::format("If this stands for a missing value, add NULL '{}'.", value);
   }
   if (!format.is_csv() && value.starts_with('"')) return "The value is in quotes. Add FORMAT csv.";
+  return LikelySpelling(value, type);
+}
+
+}  // namespace
+
+std::string FoldedName(std::string_view name) {
+  std::string folded;
+  for (const char byte : name) {
+    if (absl::ascii_isalnum(byte) || !absl::ascii_isascii(byte))
+      folded += absl::ascii_tolower(byte);
+  }
+  return folded;
+}
+
+std::string LikelySpelling(std::string_view value, Type type) {
+  const std::string word = FoldedName(value);
   if (value.starts_with('#') && (value.ends_with('!') || value.ends_with('?')))
     return "This seems to be a spreadsheet's error in place of a value. Mend its formula.";
   if (word == "total" || word == "sum") return "This line seems to hold totals. Remove it.";
@@ -128,8 +123,6 @@ std::string OtherSpelling(std::string_view value, Type type, const CopyFormat& f
   return {};
 }
 
-}  // namespace
-
 std::string LikelyCause(const FailedRecord& record, const CopyFormat& format) {
   std::string hint;
   if (record.values.size() != format.columns.size() && !record.text.starts_with("sep="))
@@ -143,7 +136,7 @@ std::string LikelyCause(const FailedRecord& record, const CopyFormat& format) {
   return hint;
 }
 
-std::string LikelyEncoding(std::string_view invalid_text) {
+std::string LikelyEncoding(std::string_view invalid_text, std::string_view example) {
   if (invalid_text.starts_with("PGCOPY")) return "The data seems to be binary. Add FORMAT binary.";
   if (invalid_text.starts_with("PK\3\4") || invalid_text.starts_with("\xd0\xcf\x11\xe0"))
     return "The file seems to be a workbook or an archive. Save the sheet as CSV.";
@@ -154,8 +147,10 @@ std::string LikelyEncoding(std::string_view invalid_text) {
     return "The file seems to be in UTF-16. Save it as UTF-8.";
   }
   if (zeros > 0) return "Text cannot hold a zero byte.";
-  return "The file seems to be in Latin-1 or a Windows code page. Save it as UTF-8, or name its "
-         "encoding, as in ENCODING 'WIN1252'.";
+  return fmt::format(
+      "The file seems to be in Latin-1 or a Windows code page. Save it as UTF-8, or name its "
+      "encoding, as in {}.",
+      example);
 }
 
 std::string SeparatorOfBoth(std::string_view header, std::string_view row,
@@ -178,7 +173,7 @@ bool LooksLikeHeader(std::span<const RecordValue> values, const CopyFormat& form
 
 bool IsReorderedHeader(std::span<const RecordValue> values, const CopyFormat& format) {
   const auto names = [](const RecordValue& value, const CopyColumn& column) {
-    return Folded(value.text) == Folded(column.name);
+    return FoldedName(value.text) == FoldedName(column.name);
   };
   return values.size() == format.columns.size() && LooksLikeHeader(values, format) &&
          !std::ranges::equal(values, format.columns, names);

@@ -14,6 +14,20 @@
 
 namespace freshet {
 
+struct Separator {
+  char byte;
+  std::string_view name;
+  std::string_view literal;
+};
+
+inline constexpr Separator kSeparators[] = {{',', "commas", "','"},
+                                            {';', "semicolons", "';'"},
+                                            {'\t', "tabs", "E'\\t'"},
+                                            {'|', "vertical bars", "'|'"}};
+
+// "Order ID" and order_id are one name.
+std::string FoldedName(std::string_view name);
+
 struct FailedRecord {
   std::string_view text;
   std::span<const RecordValue> values;
@@ -23,7 +37,9 @@ struct FailedRecord {
 
 // These give a hint, or nothing if no cause stands out.
 std::string LikelyCause(const FailedRecord& record, const CopyFormat& format);
-std::string LikelyEncoding(std::string_view invalid_text);
+std::string LikelySpelling(std::string_view value, Type type);  // Of one that is not of that type.
+std::string LikelyEncoding(std::string_view invalid_text,
+                           std::string_view example = "ENCODING 'WIN1252'");
 
 // A hint, if both lines have the right number of another separator and the header has no other.
 // Decimal commas can make the rows of such a file seem to fit.

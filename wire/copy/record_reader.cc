@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "sql/types/sql_error.h"
 
@@ -44,13 +45,18 @@ char TakeEscaped(std::string_view& rest) {
 
 }  // namespace
 
-RecordReader::RecordReader(const CopyFormat& format) : format_(format) {
+RecordReader::RecordReader(const CopyFormat& format, RecordDialect dialect)
+    : format_(format), dialect_(dialect) {
+  is_special_['\n'] = is_special_['\r'] = true;
+  if (dialect == RecordDialect::kLines) return;
   const bool is_csv = format.is_csv();
-  for (const char byte : {'\n', '\r', is_csv ? format.quote : '\\', is_csv ? format.escape : '\\'})
+  for (const char byte : {is_csv ? format.quote : '\\', is_csv ? format.escape : '\\'})
     is_special_[static_cast<uint8_t>(byte)] = true;
 }
 
 std::optional<std::string_view> RecordReader::Next(std::string_view& bytes, bool is_last) {
+  if (!bytes.empty() && std::exchange(after_return_, false) && bytes.front() == '\n')
+    bytes.remove_prefix(1);
   if (ended_ || bytes.empty()) return std::nullopt;
   if (!is_open_) {
     is_open_ = true;
@@ -60,7 +66,11 @@ std::optional<std::string_view> RecordReader::Next(std::string_view& bytes, bool
     marker_at_.reset();
   }
   size_t ending_bytes = 0;
-  if (ScanToLineEnd(bytes, is_last)) {
+  const bool has_ending = ScanToLineEnd(bytes, is_last);
+  if (has_ending && dialect_ != RecordDialect::kCopy) {
+    after_return_ = bytes[scanned_] == '\r';
+    ending_bytes = 1;
+  } else if (has_ending) {
     const bool is_pair = bytes.substr(scanned_).starts_with("\r\n");
     const Ending single = bytes[scanned_] == '\n' ? Ending::kLf : Ending::kCr;
     NoteEnding(is_pair ? Ending::kCrLf : single);
@@ -71,7 +81,7 @@ std::optional<std::string_view> RecordReader::Next(std::string_view& bytes, bool
   is_open_ = false;
   const std::string_view record = bytes.substr(0, scanned_);
   bytes.remove_prefix(scanned_ + ending_bytes);
-  return WithoutEndMarker(record);
+  return dialect_ == RecordDialect::kCopy ? WithoutEndMarker(record) : record;
 }
 
 bool RecordReader::ScanToLineEnd(std::string_view bytes, bool is_last) {
@@ -83,10 +93,14 @@ bool RecordReader::ScanToLineEnd(std::string_view bytes, bool is_last) {
     // What any of the others means depends on the byte after it.
     const char byte = bytes[at];
     const bool has_next = at + 1 < bytes.size();
+    if (byte == '\r' && !in_quotes_ && dialect_ != RecordDialect::kCopy) return true;
     if (!has_next && !is_last && byte != '\n') return false;
     if (byte == '\n' || byte == '\r') {
       if (!in_quotes_) return true;
-      if (byte == (ending_ == Ending::kCr ? '\r' : '\n')) ++line_;
+      const bool ends_line = dialect_ == RecordDialect::kCopy
+                                 ? byte == (ending_ == Ending::kCr ? '\r' : '\n')
+                                 : !bytes.substr(at).starts_with("\r\n");
+      if (ends_line) ++line_;
       continue;
     }
     is_plain_ = false;
@@ -96,9 +110,15 @@ bool RecordReader::ScanToLineEnd(std::string_view bytes, bool is_last) {
                (bytes[at + 1] == format_.quote || bytes[at + 1] == format_.escape)) {
       ++at;
     } else if (byte == format_.quote) {
-      in_quotes_ = !in_quotes_;
+      in_quotes_ = !in_quotes_ && MayOpenQuote(bytes.substr(0, at));
     }
   }
+}
+
+bool RecordReader::MayOpenQuote(std::string_view before) const {
+  if (dialect_ == RecordDialect::kCopy) return true;
+  while (before.ends_with(' ') && format_.delimiter != ' ') before.remove_suffix(1);
+  return before.empty() || before.back() == format_.delimiter;
 }
 
 void RecordReader::NoteEnding(Ending ending) {
@@ -128,12 +148,20 @@ std::span<const RecordValue> RecordReader::Split(std::string_view record) {
     return values_;
   }
   if (unescaped_.size() < record.size()) unescaped_.resize(record.size());
-  if (format_.is_csv()) {
+  if (dialect_ == RecordDialect::kCommonCsv) {
+    SplitCommonCsv(record);
+  } else if (format_.is_csv()) {
     SplitCsv(record);
   } else {
     SplitText(record);
   }
   return values_;
+}
+
+std::span<const RecordValue> RecordReader::SplitAlone(std::string_view record) {
+  is_plain_ = std::ranges::none_of(
+      record, [this](char byte) { return is_special_[static_cast<uint8_t>(byte)]; });
+  return Split(record);
 }
 
 void RecordReader::SplitPlain(std::string_view record) {
@@ -177,6 +205,58 @@ void RecordReader::SplitCsv(std::string_view record) {
     if (line_ != first_line_ && !written.starts_with(quote))
       joined_lines_ = joined_lines_ || written.find_first_of("\r\n") != std::string_view::npos;
     AddValue({text, out}, written);
+  }
+}
+
+void RecordReader::SplitCommonCsv(std::string_view record) {
+  const char delimiter = format_.delimiter;
+  const auto unpadded = [delimiter](std::string_view text) {
+    while (text.starts_with(' ') && delimiter != ' ') text.remove_prefix(1);
+    return text;
+  };
+  char* out = unescaped_.data();
+  for (;;) {
+    const char* written = record.data();
+    std::string_view text;
+    if (unpadded(record).starts_with(format_.quote)) {
+      record = unpadded(record).substr(1);
+      text = TakeQuoted(record, out);
+      record = unpadded(record);
+    } else {
+      const auto ends_value = [delimiter](char byte) {
+        return byte == delimiter || byte == '\n' || byte == '\r';
+      };
+      text = {record.begin(), std::ranges::find_if(record, ends_value)};
+      record.remove_prefix(text.size());
+    }
+    AddValue(text, {written, record.data()});
+    if (record.empty()) return;
+    if (record.front() == '\n' || record.front() == '\r')
+      throw SqlError(SqlState::kBadCopyFileFormat, "there is a line break outside quotes");
+    if (record.front() != delimiter) {
+      throw SqlError(SqlState::kBadCopyFileFormat,
+                     fmt::format("value {} goes on after its closing quote; a quote within quotes "
+                                 "is written twice",
+                                 values_.size()));
+    }
+    record.remove_prefix(1);
+  }
+}
+
+// `rest` follows an opening quote, and is left after the closing one.
+std::string_view RecordReader::TakeQuoted(std::string_view& rest, char*& out) const {
+  const char* text = out;
+  for (;;) {
+    const size_t quote = rest.find(format_.quote);
+    if (quote == std::string_view::npos) {
+      throw SqlError(SqlState::kBadCopyFileFormat,
+                     fmt::format("value {} has a quote that is never closed", values_.size() + 1));
+    }
+    out = std::copy_n(rest.data(), quote, out);
+    rest.remove_prefix(quote + 1);
+    if (!rest.starts_with(format_.quote)) return {text, out};
+    *out++ = format_.quote;
+    rest.remove_prefix(1);
   }
 }
 

@@ -45,7 +45,9 @@ std::string Normalized(std::string_view name) {
 }
 
 iconv_t OpenConverter(std::string_view encoding, Transcoder::Direction direction) {
-  const char* other = std::ranges::find(kEncodings, encoding, &Encoding::name)->standard_name;
+  const Encoding* known = std::ranges::find(kEncodings, encoding, &Encoding::name);
+  const std::string name(known == std::end(kEncodings) ? encoding : known->standard_name);
+  const char* other = name.c_str();
   iconv_t converter = direction == Transcoder::Direction::kToUtf8 ? iconv_open("UTF-8", other)
                                                                   : iconv_open(other, "UTF-8");
   if (reinterpret_cast<intptr_t>(converter) == -1) {

@@ -19,7 +19,8 @@ class Transcoder {
  public:
   enum class Direction : bool { kToUtf8, kFromUtf8 };
 
-  Transcoder(std::string_view encoding, Direction direction);  // One that FindEncoding gave.
+  // `encoding` is one that FindEncoding gave, or else iconv's name for it.
+  Transcoder(std::string_view encoding, Direction direction);
   ~Transcoder();
   Transcoder(const Transcoder&) = delete;
   Transcoder& operator=(const Transcoder&) = delete;

@@ -24,6 +24,7 @@ class CsvEncoder {
 
  private:
   std::unique_ptr<CopyEncoder> encoder_;
+  std::unique_ptr<CopyEncoder> quoting_encoder_;  // For text that begins with a byte order mark.
 };
 
 }  // namespace freshet

@@ -24,10 +24,9 @@ class FieldNames {
 
   // `name` is a string. Of columns that differ from it only in case, the first is taken.
   std::optional<FieldMatch> Find(const JsonValue& name);
-
- private:
   std::optional<FieldMatch> FindText(std::string_view name);
 
+ private:
   absl::flat_hash_map<std::string, uint32_t> exact_;
   absl::flat_hash_map<std::string, uint32_t> lowered_;
   std::string unescaped_;

@@ -68,6 +68,18 @@ bool IsPlainTime(std::string_view text) {
 
 void ThrowMisfit(std::string cause) { throw SqlError(SqlState::kDataException, std::move(cause)); }
 
+Timestamp ParseMessageTimestamp(std::string_view text, std::optional<TimestampUnit> unit) {
+  const std::optional<JsonValue> number = AsNumber({}, text);
+  // Parsing converts an offset to UTC, which is what both types hold.
+  if (!number) return ParseTimestamp(text, DateSyntax::kStrict);
+  if (!unit) {
+    ThrowMisfit(
+        "a bare number needs a unit; set the source's timestamp.unit to 'seconds', 'millis' or "
+        "'micros'");
+  }
+  return TimestampFromNumber(*number, *unit);
+}
+
 JsonColumn::JsonColumn(Type type, std::optional<TimestampUnit> unit)
     : builder_(type),
       unit_(unit),
@@ -132,16 +144,8 @@ void JsonColumn::AppendInteger(const JsonValue& value) {
 }
 
 Timestamp JsonColumn::ToTimestamp(const JsonValue& value) {
-  const std::string_view text = TextOf(value);
-  const std::optional<JsonValue> number = AsNumber(value, text);
-  // Parsing converts an offset to UTC, which is what both types hold.
-  if (!number) return ParseTimestamp(text, DateSyntax::kStrict);
-  if (!unit_) {
-    ThrowMisfit(
-        "a bare number needs a unit; set the source's timestamp.unit to 'seconds', 'millis' or "
-        "'micros'");
-  }
-  return TimestampFromNumber(*number, *unit_);
+  if (value.is_number() && unit_) return TimestampFromNumber(value, *unit_);
+  return ParseMessageTimestamp(TextOf(value), unit_);
 }
 
 // The busier a topic, the more of its neighbouring records carry the same time.

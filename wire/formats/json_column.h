@@ -18,6 +18,9 @@ class JsonNested;
 // Says why a value does not fit its column.
 [[noreturn]] void ThrowMisfit(std::string cause);
 
+// From a date and a time that can mean only one thing, or a count of `unit`. Throws SqlError.
+Timestamp ParseMessageTimestamp(std::string_view text, std::optional<TimestampUnit> unit);
+
 class JsonColumn {
  public:
   JsonColumn(Type type, std::optional<TimestampUnit> unit);

@@ -1,0 +1,136 @@
+#include "wire/formats/json_encoder.h"
+
+#include <absl/strings/escaping.h>
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "sql/types/json.h"
+#include "sql/types/jsonb.h"
+#include "sql/types/nested.h"
+#include "sql/types/session_zone.h"
+#include "sql/types/sql_error.h"
+#include "sql/types/text_format.h"
+#include "wire/formats/json_token.h"
+
+namespace freshet {
+namespace {
+
+void CheckJsonKeys(Type type, const std::string& column) {
+  if (!IsNested(type.id)) return;
+  for (size_t i = 0; i < PartTypeCount(type); ++i) CheckJsonKeys(PartType(type, i), column);
+  if (type.id != TypeId::kMap) return;
+  const TypeId key = MapKeyType(type).id;
+  if (!IsNested(key) && key != TypeId::kJsonb) return;
+  throw SqlError(
+      SqlState::kFeatureNotSupported,
+      fmt::format("cannot write column \"{}\" as JSON: it has a map with keys of type {}", column,
+                  TypeName(MapKeyType(type))));
+}
+
+// From PostgreSQL's form in UTC to RFC 3339's, which every reader of JSON knows.
+void RespellTimestamp(std::string& text) {
+  const size_t space = text.find(' ');
+  if (space == std::string::npos) return;
+  text[space] = 'T';
+  if (const size_t zone = text.find("+00"); zone != std::string::npos) text.replace(zone, 3, "Z");
+}
+
+}  // namespace
+
+JsonEncoder::JsonEncoder(std::span<const MessageField> fields) {
+  prefixes_.reserve(fields.size());
+  for (const MessageField& field : fields) {
+    CheckJsonKeys(field.type, field.name);
+    std::string prefix = prefixes_.empty() ? "" : ",";
+    AppendJsonString(field.name, prefix);
+    prefix += ':';
+    prefixes_.push_back(std::move(prefix));
+  }
+}
+
+void JsonEncoder::Encode(const Batch& rows, size_t row, std::string& out) {
+  const ZoneScope utc;
+  out += '{';
+  for (size_t i = 0; i < prefixes_.size(); ++i) {
+    out += prefixes_[i];
+    Write(rows.columns[i].type(), CellAt(rows.columns[i], row, cell_), out);
+  }
+  out += '}';
+}
+
+void JsonEncoder::Write(Type type, Cell value, std::string& out) {
+  if (!value) {
+    out += "null";
+    return;
+  }
+  switch (type.id) {
+    case TypeId::kText:
+    case TypeId::kVarchar:
+      return AppendJsonString(*value, out);
+    case TypeId::kJson:
+      out += *value;
+      return;
+    case TypeId::kJsonb:
+      return AppendJsonb({*value}, out);
+    case TypeId::kArray:
+      return WriteArray(ElementType(type), {*value}, 0, 0, out);
+    case TypeId::kRecord:
+    case TypeId::kMap:
+      return WriteMembers(type, *value, out);
+    default:
+      return WriteScalar(type, *value, /*is_key=*/false, out);
+  }
+}
+
+void JsonEncoder::WriteScalar(Type type, std::string_view value, bool is_key, std::string& out) {
+  text_.clear();
+  if (type.id == TypeId::kBool) {
+    text_ = FromCell<bool>(value) ? "true" : "false";
+  } else if (type.id == TypeId::kBytea) {
+    absl::Base64Escape({value.data(), value.size()}, &text_);
+  } else {
+    AppendCellText(type, value, text_);
+  }
+  if (type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz) RespellTimestamp(text_);
+
+  // JSON has no NaN or infinity, so those are strings.
+  const bool is_number =
+      type.id >= TypeId::kInt16 && type.id <= TypeId::kNumeric && IsJsonDigit(text_.back());
+  if (is_key || (!is_number && type.id != TypeId::kBool)) return AppendJsonString(text_, out);
+  out += text_;
+}
+
+// `position` counts the subarrays of this level that come before.
+void JsonEncoder::WriteArray(Type element, Array array, size_t level, size_t position,
+                             std::string& out) {
+  const size_t length = array.rank() == 0 ? 0 : array.dimension(level).length;
+  out += '[';
+  for (size_t i = 0; i < length; ++i) {
+    if (i > 0) out += ',';
+    if (level + 1 < array.rank()) {
+      WriteArray(element, array, level + 1, position * length + i, out);
+    } else {
+      Write(element, array.elements()[position * length + i], out);
+    }
+  }
+  out += ']';
+}
+
+void JsonEncoder::WriteMembers(Type type, std::string_view value, std::string& out) {
+  const CellList parts(value);
+  out += '{';
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (i > 0) out += ',';
+    if (type.id == TypeId::kMap) {
+      WriteScalar(MapKeyType(type), parts[i++].value_or(""), /*is_key=*/true, out);
+    } else {
+      AppendJsonString(RecordFields(type)[i].name, out);
+    }
+    out += ':';
+    Write(PartType(type, i % PartTypeCount(type)), parts[i], out);
+  }
+  out += '}';
+}
+
+}  // namespace freshet

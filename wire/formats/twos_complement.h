@@ -1,0 +1,14 @@
+// Decimals as Java writes them, and so Avro and Kafka Connect: the unscaled value, big-endian.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "sql/types/numeric.h"
+
+namespace freshet {
+
+// Throws SqlError if there are no bytes, or it is past numeric's limits. The scale may be negative.
+Numeric NumericFromTwosComplement(std::string_view bytes, int32_t scale, Arena& arena);
+
+}  // namespace freshet

@@ -29,6 +29,7 @@ struct ServerFlags {
   std::string memory = "4G";
   std::string tls_certificate;
   std::string tls_key;
+  std::string secret_key_file;
   std::string require_tls = "none";
 };
 
@@ -54,6 +55,11 @@ void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& da
       ->type_name("FILE");
   command.add_option("--tls-key", flags.tls_key, "Its private key; SIGHUP reads both again")
       ->envname("FRESHET_TLS_KEY")
+      ->type_name("FILE");
+  command
+      .add_option("--secret-key-file", flags.secret_key_file,
+                  "The key that encrypts stored secrets; by default, one in the data directory")
+      ->envname("FRESHET_SECRET_KEY_FILE")
       ->type_name("FILE");
   command
       .add_option("--require-tls", flags.require_tls,
@@ -123,7 +129,8 @@ ServerOptions ReadServerFlags(const ServerFlags& flags) {
           .tls_certificate = flags.tls_certificate,
           .tls_key = flags.tls_key,
           .requires_tls = ReadTlsRequirement(flags),
-          .first_password = password != nullptr ? password : ""};
+          .first_password = password != nullptr ? password : "",
+          .secret_key_file = flags.secret_key_file};
 }
 
 }  // namespace

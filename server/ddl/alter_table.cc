@@ -11,6 +11,7 @@
 #include "server/coordinator/coordinator.h"
 #include "server/ddl/build_index.h"
 #include "server/ddl/ddl.h"
+#include "server/ddl/feed_ddl.h"
 #include "server/ddl/foreign_key_ddl.h"
 #include "server/ddl/rewrite_table.h"
 #include "server/ddl/sequence_ddl.h"
@@ -25,6 +26,7 @@
 #include "sql/binder/restructure.h"
 #include "sql/catalog/comments.h"
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/references.h"
 #include "sql/expr/build.h"
 #include "sql/expr/evaluate.h"
 #include "sql/optimizer/passes.h"
@@ -162,6 +164,7 @@ RelationPtr Redefine(const RelationPtr& before, Relation after, const StatementC
   for (Expr& value : after.layout.added) value = MakeConstant(EvaluateConstant(value, now));
   ProvideCounter(after, context);
   if (after.kind == RelationKind::kTable) UpdateDependencies(after, *context.transaction.catalog());
+  if (IsSecretOrConnection(after.kind)) SealOptions(after, context);
   CarryConstraintComments(*before, after);
   auto redefined = std::make_shared<const Relation>(std::move(after));
   context.transaction.Replace(before, redefined);
@@ -224,6 +227,7 @@ bool AlterRelation(const BoundAlter& alter, const StatementContext& context) {
   if (!LockSequences(alter, context)) return false;
   for (const std::string& notice : alter.notices) context.output.Notice(notice);
   if (!alter.before) return true;
+  if (alter.resnapshots) return Resnapshot(alter.before, context);
   if (alter.kind == RelationKind::kSchema) return RenameSchema(alter.before, alter.after, context);
   if (alter.after.schema != alter.before->schema)
     return MoveToSchema(alter.before, alter.after.schema, context);

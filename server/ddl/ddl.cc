@@ -10,6 +10,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/ddl/build_index.h"
+#include "server/ddl/feed_ddl.h"
 #include "server/ddl/foreign_key_ddl.h"
 #include "server/ddl/job_control.h"
 #include "server/ddl/sequence_ddl.h"
@@ -42,7 +43,10 @@ class Removal {
   void Run(std::string_view subject, bool cascade) const;
 
  private:
-  bool Has(RelationId id) const { return causes_.contains(catalog_->Find(id)); }
+  bool Has(RelationId id) const {
+    const RelationPtr relation = catalog_->Find(id);
+    return relation != nullptr && causes_.contains(relation);
+  }
   void AddReaders();
   void AddOwnedSequences();
   void RefuseToDropColumns() const;
@@ -92,6 +96,8 @@ void Removal::Run(std::string_view subject, bool cascade) const {
   }
   const auto is_dropped = [this](RelationId id) { return Has(id); };
   for (const auto& [relation, cause] : causes_) {
+    // What is to be released is decided at the commit, so a newer catalog changes nothing here.
+    LockCapturedSource(*relation, context_);
     DropForeignKeysTo(*relation, cascade, is_dropped, context_);
     DropDefaultsUsing(*relation, subject, cascade, is_dropped, context_);
   }
@@ -102,7 +108,9 @@ void Removal::Run(std::string_view subject, bool cascade) const {
 // PostgreSQL takes from a table only the columns of a dropped type, never the table itself.
 void Removal::RefuseToDropColumns() const {
   for (const auto& [relation, cause] : causes_) {
-    if (cause.empty() || relation->plan) continue;
+    if (cause.empty() || relation->plan || Has(relation->feed.source)) continue;
+    const auto is_dropped = [this](const auto& reference) { return Has(reference.second); };
+    if (std::ranges::any_of(relation->references, is_dropped)) continue;
     const RelationPtr schema = SchemaOf(*relation, *catalog_);
     if (schema != nullptr && Has(schema->id)) continue;
     throw SqlError(SqlState::kFeatureNotSupported,
@@ -181,14 +189,15 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
 
   const auto relation = std::make_shared<Relation>(create.relation);
   relation->id = context.services.coordinator.NewRelationId();
+  SealOptions(*relation, context);
+  if (create.undescribed) DescribeFromUpstream(*create.undescribed, *relation, context);
   std::vector<ForeignKey> foreign_keys = TakeNewForeignKeys(*relation);
   ProvideCounter(*relation, context);
   DefineColumnSequences(*relation, create.sequences, context);
   UpdateDependencies(*relation, *context.view.catalog);
   if (relation->kind == RelationKind::kType) GiveOids(*relation, context);
   NumberParts(*relation, [&context] { return context.services.coordinator.NewRelationId(); });
-  if (relation->kind == RelationKind::kSource)
-    context.services.connector.Prepare(*relation, context.cancel);
+  if (relation->feed.kind != FeedKind::kNone) PrepareUpstream(*relation, context);
   if (!RunsAsJob(*relation)) {
     context.transaction.Add(relation);
     for (const Relation& index : create.indexes) BuildIndex(index, *relation, context);

@@ -8,6 +8,7 @@ ddl_dep = declare_dependency(
       'build_index.cc',
       'comment.cc',
       'ddl.cc',
+      'feed_ddl.cc',
       'foreign_key_ddl.cc',
       'job_control.cc',
       'replace_view.cc',

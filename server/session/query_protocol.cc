@@ -100,6 +100,8 @@ QueryProtocol::~QueryProtocol() = default;
 
 bool QueryProtocol::Handle(FrontendType type, std::string_view body, Patience patience) {
   if (skipping_to_sync_ && type != FrontendType::kSync) return true;
+  // Any message may fail, and the rollback would then wait on an upstream.
+  if (patience == Patience::kNone && session_.has_upstream_claims()) return false;
   skipping_to_sync_ = false;
   sql_ = {};
   if (patience == Patience::kMayWait) writes_ = Writes::kOther;

@@ -11,6 +11,7 @@
 #include "server/ddl/alter_table.h"
 #include "server/ddl/comment.h"
 #include "server/ddl/ddl.h"
+#include "server/ddl/feed_ddl.h"
 #include "server/ddl/job_control.h"
 #include "server/ddl/replace_view.h"
 #include "server/statement/dml.h"
@@ -170,6 +171,7 @@ class Runner {
   bool Lock(const BoundCreate& create) const {
     if (!ProvideTemporarySchema(create.relation, context_)) return false;
     if (!LockForDefining(create.relation, context_)) return false;
+    if (!LockCapturedSource(create.relation, context_)) return false;
     if (!create.parent) return true;
     return RestrictsWrites(create.relation) ? LockExclusively(*create.parent, context_)
                                             : LockForWriting(*create.parent, context_);

@@ -185,7 +185,7 @@ void Session::Commit(bool chain) {
       throw;
     }
   }
-  block_.Commit(chain);
+  for (const SqlError& warning : block_.Commit(chain)) output_.Warn(warning);
 }
 
 StatementContext Session::NewContext(std::span<const Value> parameters) {

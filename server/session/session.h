@@ -36,6 +36,9 @@ class Session {
   // Whether ending the transaction may take time.
   bool has_changes() const { return block_.has_changes(); }
 
+  // Whether even Fail may, because it has something to release in a captured database.
+  bool has_upstream_claims() const { return block_.has_upstream_claims(); }
+
   // Throws 25P02 in a failed block, unless `statement` ends it.
   void CheckRunnable(const PreparedStatement& statement) const;
 

@@ -45,16 +45,18 @@ Transaction& TransactionBlock::transaction() {
   return transaction_ ? *transaction_ : transaction_.emplace(services_, &advisory_locks_.locks());
 }
 
-void TransactionBlock::Commit(bool chain) {
+std::vector<SqlError> TransactionBlock::Commit(bool chain) {
   const Modes modes = chain ? CurrentModes() : Modes();
   status_ = Status::kIdle;  // A commit that fails ends the block too.
   savepoints_ = std::vector<Savepoint>();
   session_.portals->PrepareCommit();
-  if (transaction_) transaction_->Commit();
+  std::vector<SqlError> warnings;
+  if (transaction_) warnings = transaction_->Commit();
   session_.portals->EndTransaction(/*committed=*/true);
   transaction_.reset();
   ChangeSettings(services_, session_, [](Settings& settings) { settings.Commit(); });
   if (chain) BeginChained(modes);
+  return warnings;
 }
 
 void TransactionBlock::Rollback(bool chain) {

@@ -33,6 +33,7 @@ class TransactionBlock {
   }
   bool has_transaction() const { return transaction_.has_value(); }
   bool has_changes() const { return transaction_ && !transaction_->untouched(); }
+  bool has_upstream_claims() const { return transaction_ && transaction_->has_upstream_claims(); }
 
   // Begins one if there is none. Outside a block it is implicit.
   Transaction& transaction();
@@ -40,8 +41,8 @@ class TransactionBlock {
   void Begin() { status_ = pg::TransactionStatus::kInBlock; }
 
   // These end the block, or an implicit transaction. After a Commit that throws, call Fail. With
-  // `chain`, a new block begins with the same modes.
-  void Commit(bool chain = false);
+  // `chain`, a new block begins with the same modes. Commit returns warnings for the client.
+  std::vector<SqlError> Commit(bool chain = false);
   void Rollback(bool chain = false);
 
   // Goes back to the last savepoint, or else to the start. A block stays failed until the client

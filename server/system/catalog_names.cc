@@ -9,6 +9,7 @@
 #include "sql/binder/lookup.h"
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/part_oids.h"
+#include "sql/catalog/references.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_type.h"
 #include "sql/types/builtin_types.h"
@@ -149,7 +150,8 @@ SqlError Missing(SqlState state, std::string_view noun, std::string_view name) {
 bool IsClass(const CatalogObject& object) {
   if (object.kind != ObjectKind::kDefinition)
     return object.kind == ObjectKind::kKeyIndex || object.kind == ObjectKind::kTypeClass;
-  return !object.relation->schema.empty() && object.relation->kind != RelationKind::kType;
+  return !object.relation->schema.empty() && object.relation->kind != RelationKind::kType &&
+         !IsSecretOrConnection(object.relation->kind);
 }
 
 bool IsType(const CatalogObject& object) {
@@ -201,7 +203,7 @@ uint32_t CatalogNames::ClassOid(const ast::QualifiedName& name) {
   const std::vector<std::string_view> schemas = SchemasFor(name);
   for (const std::string_view schema : schemas) {
     const RelationPtr found = catalog_->Find(schema, name.name);
-    if (found == nullptr) continue;
+    if (found == nullptr || IsSecretOrConnection(found->kind)) continue;
     if (found->kind != RelationKind::kType) return freshet::OidOf(found->id);
     if (found->oids.type_class != 0) return found->oids.type_class;
   }

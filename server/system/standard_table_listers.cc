@@ -31,11 +31,15 @@ std::string_view TableTypeOf(const ListedClass& listed) {
   return listed.kind == 'r' ? "BASE TABLE" : "VIEW";
 }
 
+bool IsWritable(const Relation& relation) {
+  return relation.kind == RelationKind::kTable && relation.feed.kind == FeedKind::kNone;
+}
+
 void ListStandardTables(SystemRows& rows, const Listing& listing) {
   for (const ListedClass& listed : ListedTables(listing)) {
     SetFullName(rows.Add(), "table", listed.relation, listing);
     rows.Set("table_type", TableTypeOf(listed))
-        .Set("is_insertable_into", YesOrNo(listed.relation.kind == RelationKind::kTable))
+        .Set("is_insertable_into", YesOrNo(IsWritable(listed.relation)))
         .Set("is_typed", "NO");
   }
 }
@@ -69,7 +73,7 @@ void AddColumn(SystemRows& rows, const ListedClass& listed, const ListedColumn& 
   rows.Set("dtd_identifier", column.number).Set("is_self_referencing", "NO");
   SetIdentity(rows, definition, listing);
   rows.Set("is_generated", definition.generated ? "ALWAYS" : "NEVER")
-      .Set("is_updatable", YesOrNo(table.kind == RelationKind::kTable));
+      .Set("is_updatable", YesOrNo(IsWritable(table)));
   const std::string_view target = definition.generated ? "generation_expression" : "column_default";
   if (definition.default_oid != 0 && rows.Wants(target))
     rows.Set(target, DeparseDefault(table, column.place, listing.catalog()));

@@ -10,6 +10,7 @@ transaction_dep = declare_dependency(
       'session_activity.cc',
       'session_directory.cc',
       'transaction.cc',
+      'upstream_claims.cc',
     ),
     dependencies: transaction_uses,
   ),

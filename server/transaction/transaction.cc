@@ -50,6 +50,7 @@ Transaction::Transaction(const Services& services, LockSet* session_locks)
 Transaction::~Transaction() {
   // Newest first, so that a job goes before those that it reads.
   for (; !catalog_changes_.empty(); catalog_changes_.pop_back()) Discard(catalog_changes_.back());
+  SettleClaims(0, /*goes_on=*/false);
 }
 
 ReadView Transaction::Read(bool repeatable) {
@@ -107,7 +108,8 @@ std::vector<RelationId> Transaction::TablesRead() const {
 Transaction::Mark Transaction::SetMark() {
   has_marks_ = true;
   marked_changes_ = catalog_changes_.size();
-  return {undo_.size(), locks_.size(), catalog_changes_.size(), base_catalog_, own_catalog_};
+  return {undo_.size(),  locks_.size(), catalog_changes_.size(),
+          base_catalog_, own_catalog_,  claims_.size()};
 }
 
 void Transaction::UndoChanges(const Mark& mark) {
@@ -133,12 +135,22 @@ void Transaction::UndoChanges(const Mark& mark) {
   }
 
   marked_changes_ = mark.change_count;
-  if (catalog_changes_.size() == mark.change_count) return;
-  for (; catalog_changes_.size() > mark.change_count; catalog_changes_.pop_back())
-    Discard(catalog_changes_.back());
-  // Without changes of its own, the transaction sees the catalog that it last read.
-  if (!catalog_changes_.empty()) base_catalog_ = mark.base_catalog;
-  own_catalog_ = catalog_changes_.empty() ? base_catalog_ : mark.own_catalog;
+  if (catalog_changes_.size() > mark.change_count) {
+    for (; catalog_changes_.size() > mark.change_count; catalog_changes_.pop_back())
+      Discard(catalog_changes_.back());
+    // Without changes of its own, the transaction sees the catalog that it last read.
+    if (!catalog_changes_.empty()) base_catalog_ = mark.base_catalog;
+    own_catalog_ = catalog_changes_.empty() ? base_catalog_ : mark.own_catalog;
+  }
+  SettleClaims(mark.claim_count, /*goes_on=*/true);
+}
+
+// The locks are still held, so nobody else has begun to rely on what this releases.
+std::vector<SqlError> Transaction::SettleClaims(size_t keep, bool goes_on) {
+  if (claims_.size() <= keep) return {};
+  const CatalogPtr committed = services_.coordinator.Current()->catalog;
+  if (!goes_on) return claims_.Settle(keep, {committed.get()}, services_.connector);
+  return claims_.Settle(keep, {committed.get(), own_catalog_.get()}, services_.connector);
 }
 
 void Transaction::ForgetMarks() {
@@ -217,10 +229,11 @@ void Transaction::Remove(RelationId relation) {
   std::erase_if(catalog_changes_, concerns);
 }
 
-void Transaction::Commit() {
+std::vector<SqlError> Transaction::Commit() {
   if (!commit_) StartCommit({});
   if (commit_) commit_->Wait();
   catalog_changes_.clear();
+  return SettleClaims(0, /*goes_on=*/false);
 }
 
 void Transaction::StartCommit(std::function<void()> done) {
@@ -236,6 +249,10 @@ void Transaction::StartCommit(std::function<void()> done) {
     return;
   }
 
+  for (const CatalogChange& change : catalog_changes_) {
+    const CatalogPtr committed = services_.coordinator.Current()->catalog;
+    if (const RelationPtr old = committed->Find(SubjectOf(change))) claims_.Add(*old, *committed);
+  }
   CommitRequest request{.catalog_changes = catalog_changes_};
   if (!read_.empty()) {
     request.read = TablesRead();
@@ -259,7 +276,7 @@ void Transaction::Discard(const CatalogChange& uncommitted) const {
   } else if (const auto* add = std::get_if<AddRelation>(&uncommitted)) {
     const Relation& relation = *add->relation;
     abandoned = RunsAsJob(relation) ? relation.id : CounterOnlyIn(relation, nullptr);
-    if (relation.kind == RelationKind::kSource) services_.connector.Forget(relation.id);
+    if (relation.feed.kind == FeedKind::kMessages) services_.connector.Forget(relation.id);
   }
   if (abandoned) services_.coordinator.Abandon(*abandoned);
 }

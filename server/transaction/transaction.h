@@ -14,6 +14,7 @@
 #include "server/transaction/pending_request.h"
 #include "server/transaction/pending_writes.h"
 #include "server/transaction/services.h"
+#include "server/transaction/upstream_claims.h"
 #include "storage/runtime/memory_budget.h"
 
 namespace freshet {
@@ -34,6 +35,7 @@ class Transaction {
     size_t change_count = 0;
     CatalogPtr base_catalog;
     CatalogPtr own_catalog;
+    size_t claim_count = 0;
   };
 
   // `session_locks` are those of its session, which outlive it.
@@ -45,7 +47,12 @@ class Transaction {
   bool keeps_snapshot() const { return kept_snapshot_ != nullptr; }
 
   // Whether ending it is instant, because there is nothing to commit, undo or release.
-  bool untouched() const { return writes_.empty() && catalog_changes_.empty() && locks_.empty(); }
+  bool untouched() const {
+    return writes_.empty() && catalog_changes_.empty() && locks_.empty() && !has_upstream_claims();
+  }
+
+  // Whether rolling back may wait on a captured database.
+  bool has_upstream_claims() const { return claims_.size() > 0; }
 
   // The newest version; or with `repeatable`, the one that the first call gave.
   ReadView Read(bool repeatable);
@@ -85,9 +92,12 @@ class Transaction {
   void Remove(RelationId relation);
   const CatalogPtr& catalog() const { return own_catalog_; }
 
+  // What the connector has made upstream for the relation is released unless it is committed.
+  void NotePrepared(const Relation& relation) { claims_.Add(relation, *own_catalog_); }
+
   // Returns once the changes are durable and visible. It cannot be cancelled, since the outcome
-  // would then be unknown.
-  void Commit();
+  // would then be unknown. Gives a warning for each thing that it could not release upstream.
+  std::vector<SqlError> Commit();
 
   // The first half of Commit. `done` is called, on any thread, when the rest need not wait.
   void StartCommit(std::function<void()> done);
@@ -102,6 +112,7 @@ class Transaction {
 
   void KeepForUndo(RelationPtr table);
   std::vector<RelationId> TablesRead() const;
+  std::vector<SqlError> SettleClaims(size_t keep, bool goes_on);
   void ApplyToOwnCatalog(const CatalogChange& change);
   void Discard(const CatalogChange& uncommitted) const;
 
@@ -122,6 +133,7 @@ class Transaction {
   size_t undo_bytes_ = 0;
 
   DeferredChecks deferred_;
+  UpstreamClaims claims_;
 
   bool serializable_ = false;
   std::set<RelationId> read_;

@@ -8,6 +8,7 @@
 #include "sql/binder/bind_ddl.h"
 #include "sql/binder/lookup.h"
 #include "sql/catalog/privileges.h"
+#include "sql/catalog/references.h"
 #include "sql/parser/errors.h"
 
 namespace freshet {
@@ -35,6 +36,10 @@ RelationKind KindOfClass(Class object_class) {
       return RelationKind::kSchema;
     case Class::kDatabase:
       return RelationKind::kDatabase;
+    case Class::kSecret:
+      return RelationKind::kSecret;
+    case Class::kConnection:
+      return RelationKind::kConnection;
     case Class::kTable:
     case Class::kFunction:
       break;
@@ -90,10 +95,11 @@ RelationPtr AccessEdit::Object(Class object_class, const ast::QualifiedName& nam
   CheckSchemaExists(name, catalog_);
   RelationPtr object = FindRelation(name, catalog_);
   if (object == nullptr) {
-    const bool is_type = object_class == Class::kType;
-    throw SqlError(
-        is_type ? SqlState::kUndefinedObject : SqlState::kUndefinedTable,
-        fmt::format("{} \"{}\" does not exist", is_type ? "type" : "relation", Spelling(name)));
+    const RelationKind kind = KindOfClass(object_class);
+    const bool has_noun = kind == RelationKind::kType || IsSecretOrConnection(kind);
+    throw SqlError(has_noun ? SqlState::kUndefinedObject : SqlState::kUndefinedTable,
+                   fmt::format("{} \"{}\" does not exist", has_noun ? KindName(kind) : "relation",
+                               Spelling(name)));
   }
   if (object->kind == RelationKind::kSystem)
     throw NotSupported("changing the access to a system catalog", name.position);
@@ -131,7 +137,8 @@ void AccessEdit::Warn(SqlState state, std::string message) {
 bool Covers(Class object_class, RelationKind kind) {
   if (object_class == Class::kFunction) return false;
   if (object_class != Class::kTable) return kind == KindOfClass(object_class);
-  return kind != RelationKind::kType && kind != RelationKind::kSchema;
+  return kind != RelationKind::kType && kind != RelationKind::kSchema &&
+         !IsSecretOrConnection(kind);
 }
 
 SqlError Denied(std::string message) {

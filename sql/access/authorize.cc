@@ -20,9 +20,11 @@ bool HoldsRows(RelationKind kind) {
   return kind != RelationKind::kSchema && kind != RelationKind::kType;
 }
 
-// Every source reaches outside the server, as does every sink but one that discards its rows.
+// Whatever is fed reaches outside the server, as does every sink but one that discards its rows. A
+// connection says where others do.
 bool UsesConnector(const Relation& relation) {
-  if (relation.kind != RelationKind::kSink) return relation.kind == RelationKind::kSource;
+  if (relation.kind == RelationKind::kConnection) return true;
+  if (relation.kind != RelationKind::kSink) return relation.feed.kind != FeedKind::kNone;
   const auto connector = relation.options.find("connector");
   return connector == relation.options.end() || FoldToLower(connector->second) != "blackhole";
 }
@@ -84,13 +86,7 @@ class Authorizer {
     if (relation.kind == RelationKind::kSchema && !IsMemberOf(catalog_, user_, relation.owner))
       throw Denied(
           fmt::format("must be member of role \"{}\"", RoleName(catalog_, relation.owner)));
-    if (UsesConnector(relation) && !HasRightsOf(catalog_, user_, kUseConnectorsRole)) {
-      throw Denied(
-          fmt::format("permission denied to create {} {}", KindName(relation.kind), relation.name))
-          .WithDetail(
-              "Only members of pg_use_connectors may make the server open a connection "
-              "or a file.");
-    }
+    if (UsesConnector(relation)) CheckConnectorUse(relation, "create");
     // What a plain view reads is checked whenever it is read.
     if (relation.kind != RelationKind::kView) CheckReads();
   }
@@ -104,9 +100,11 @@ class Authorizer {
     if (!alter.before) return;
     const Relation& before = *alter.before;
     RequireOwnership(catalog_, before);
-    if (alter.after.name != before.name || alter.after.schema != before.schema)
-      CheckPlace(alter.after);
+    const bool is_renamed = alter.after.name != before.name || alter.after.schema != before.schema;
+    if (is_renamed) CheckPlace(alter.after);
     CheckParts(alter.after, &before);
+    if (before.kind == RelationKind::kConnection && !is_renamed)
+      CheckConnectorUse(alter.after, "alter");
     if (const RelationPtr table = catalog_.Find(alter.after.sequence.table))
       RequireOwnership(catalog_, *table);
   }
@@ -167,6 +165,21 @@ class Authorizer {
       RequirePrivilege(catalog_, table, privilege::kSelect);
     CheckReads(write.plan);
     if (write.returning) CheckRowLocks(write.returning->plan);
+  }
+
+  void CheckConnectorUse(const Relation& relation, std::string_view verb) const {
+    if (!HasRightsOf(catalog_, user_, kUseConnectorsRole)) {
+      throw Denied(fmt::format("permission denied to {} {} {}", verb, KindName(relation.kind),
+                               relation.name))
+          .WithDetail(
+              "Only members of pg_use_connectors may make the server open a connection "
+              "or a file.");
+    }
+    for (const auto& [option, id] : relation.references)
+      RequirePrivilege(catalog_, *catalog_.Find(id), privilege::kUsage);
+    const RelationPtr source = catalog_.Find(relation.feed.source);
+    if (source != nullptr && !Owns(catalog_, user_, *source))
+      RequirePrivilege(catalog_, *source, privilege::kSelect);
   }
 
   // The right to put it where it is to be.

@@ -89,6 +89,8 @@ enum class ObjectClass : uint8_t {
   kFunction,
   kSchema,
   kDatabase,
+  kSecret,
+  kConnection,
 };
 
 // All of a GRANT or REVOKE but its objects.

@@ -21,6 +21,8 @@ enum class Described : uint8_t {
   kSchema,
   kRole,
   kDatabase,
+  kSecret,
+  kConnection,
   kColumn,
   kConstraint,
 };

@@ -91,6 +91,13 @@ struct Option {
   std::string value;
 };
 
+// Likewise, where the value may be SECRET name, or in "connection = name", a connection's name.
+struct ConnectorOption {
+  Name name;
+  std::string value;
+  std::optional<QualifiedName> reference;  // In place of `value`.
+};
+
 // Each is absent unless it was written.
 struct SequenceOptions {
   // `value` is absent in NO MINVALUE, NO MAXVALUE and a bare RESTART.
@@ -234,13 +241,33 @@ struct CreateSchema {
   std::optional<Name> owner;  // AUTHORIZATION. Its text is empty for CURRENT_USER.
 };
 
+struct FeedDefinition;  // In feed.h.
+using FeedPtr = std::shared_ptr<const FeedDefinition>;
+
+// Also the CREATE TABLE of one that a connector fills.
 struct CreateSource {
   QualifiedName name;
   bool if_not_exists = false;
-  std::vector<ColumnDefinition> columns;
-  std::vector<Option> options;
-  Name format;
-  Name encoding;
+  bool is_table = false;
+  FeedPtr feed;
+};
+
+// [WITH (...)] AS 'value'
+struct AlterSecret {
+  std::vector<ConnectorOption> options;
+  std::string value;
+};
+
+struct CreateSecret {
+  QualifiedName name;
+  bool if_not_exists = false;
+  AlterSecret contents;
+};
+
+struct CreateConnection {
+  QualifiedName name;
+  bool if_not_exists = false;
+  std::vector<ConnectorOption> options;
 };
 
 struct CreateView {
@@ -259,7 +286,7 @@ struct CreateSink {
   bool if_not_exists = false;
   Query query;
   std::string query_text;
-  std::vector<Option> options;
+  std::vector<ConnectorOption> options;
 };
 
 enum class ObjectKind : uint8_t {
@@ -271,7 +298,9 @@ enum class ObjectKind : uint8_t {
   kIndex,
   kType,
   kSequence,
-  kSchema
+  kSchema,
+  kSecret,
+  kConnection,
 };
 
 struct Drop {
@@ -350,10 +379,17 @@ struct AddLabel {
   bool before = false;
 };
 
+struct AlterConnection {
+  std::vector<ConnectorOption> set;
+  std::vector<Name> reset;
+};
+
+struct Resnapshot {};
+
 struct Alter {
   using Action = std::variant<Rename, AddElements, DropElement, AlterDefault, AlterNotNull,
                               AlterType, AlterIdentity, AlterConstraint, AlterStorage, SetSchema,
-                              SequenceOptions, AddLabel>;
+                              SequenceOptions, AddLabel, AlterSecret, AlterConnection, Resnapshot>;
   ObjectKind kind;
   QualifiedName name;
   bool if_exists = false;
@@ -385,8 +421,9 @@ struct Statement {
   using Node =
       std::variant<Query, Comment, ShowCatalog, Insert, Update, Delete, Copy, DeclareCursor,
                    PortalCommand, Truncate, CreateTable, CreateTableAs, CreateIndex, CreateType,
-                   CreateSchema, CreateSource, CreateView, CreateSink, CreateSequence,
-                   SetConstraints, Alter, Drop, Explain, ExplainRelation, AccessPtr, Command>;
+                   CreateSchema, CreateSource, CreateView, CreateSink, CreateSequence, CreateSecret,
+                   CreateConnection, SetConstraints, Alter, Drop, Explain, ExplainRelation,
+                   AccessPtr, Command>;
   Node node;
   size_t position = 0;
 };

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "sql/binder/bind_ddl.h"
+#include "sql/binder/bind_feed.h"
+#include "sql/binder/bind_options.h"
 #include "sql/binder/bind_sequence.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/restructure.h"
@@ -15,6 +17,7 @@
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/index.h"
+#include "sql/catalog/references.h"
 #include "sql/catalog/temporary.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
@@ -85,6 +88,14 @@ class Alteration {
   void operator()(const ast::SetSchema& move);
   void operator()(const ast::AlterType& change) { ChangeColumnType(change, bound_, context_); }
   void operator()(const ast::AlterStorage& change) { AlterStorage(relation_, change); }
+  void operator()(const ast::AlterSecret& change) { ChangeSecret(change, relation_); }
+  void operator()(const ast::AlterConnection& change) {
+    ChangeConnection(change, relation_, context_.catalog);
+  }
+  void operator()(const ast::Resnapshot& /*resnapshot*/) {
+    RequireCapturedDatabase(relation_);
+    bound_.resnapshots = true;
+  }
   void operator()(const ast::AddLabel& addition) {
     throw NotSupported("adding a label to an enum", addition.label.position);
   }
@@ -392,10 +403,14 @@ void CheckKind(const ast::Alter& alter, const Relation& relation) {
   RefuseIfSystem(relation);
   const bool only_renames = std::holds_alternative<ast::Rename>(alter.actions.front()) ||
                             std::holds_alternative<ast::SetSchema>(alter.actions.front());
-  const bool takes_any =
-      alter.kind == ast::ObjectKind::kTable && only_renames && relation.kind != RelationKind::kType;
+  const bool takes_any = alter.kind == ast::ObjectKind::kTable && only_renames &&
+                         relation.kind != RelationKind::kType &&
+                         !IsSecretOrConnection(relation.kind);
   if (!takes_any && relation.kind != KindOf(alter.kind))
     throw WrongKind(relation, KindOf(alter.kind));
+  const auto* rename = std::get_if<ast::Rename>(&alter.actions.front());
+  if (!only_renames || (rename != nullptr && rename->part != ast::Rename::Part::kRelation))
+    RefuseIfFed(relation, "alter");
 }
 
 // In PostgreSQL a primary key is an index too, which goes by the name of the constraint.
@@ -444,10 +459,13 @@ BoundAlter BindAlter(const ast::Alter& alter, BindContext& context) {
       if (const RelationPtr table = FindTableByKeyName(alter.name, context.catalog))
         return BindKeyRename(alter, table, context);
     }
-    const std::string message = fmt::format("relation \"{}\" does not exist", Spelling(alter.name));
+    const bool has_noun = IsSecretOrConnection(bound.kind);
+    const std::string message =
+        fmt::format("{} \"{}\" does not exist", has_noun ? KindName(bound.kind) : "relation",
+                    Spelling(alter.name));
     if (!alter.if_exists) {
       CheckSchemaExists(alter.name, context.catalog);
-      throw SqlError(SqlState::kUndefinedTable, message);
+      throw SqlError(has_noun ? SqlState::kUndefinedObject : SqlState::kUndefinedTable, message);
     }
     bound.notices.push_back(message + ", skipping");
     return bound;

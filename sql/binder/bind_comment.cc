@@ -34,6 +34,8 @@ SqlError Missing(const ast::QualifiedName& name, Described kind) {
   };
   if (kind == Described::kRole) return error(SqlState::kUndefinedObject, "role");
   if (kind == Described::kType) return error(SqlState::kUndefinedObject, "type");
+  if (kind == Described::kSecret) return error(SqlState::kUndefinedObject, "secret");
+  if (kind == Described::kConnection) return error(SqlState::kUndefinedObject, "connection");
   if (kind == Described::kDatabase) return error(SqlState::kInvalidCatalogName, "database");
   if (kind == Described::kSchema) return error(SqlState::kInvalidSchemaName, "schema");
   return error(SqlState::kUndefinedTable, "relation");
@@ -85,6 +87,10 @@ RelationKind KindOf(Described kind) {
       return RelationKind::kRole;
     case Described::kDatabase:
       return RelationKind::kDatabase;
+    case Described::kSecret:
+      return RelationKind::kSecret;
+    case Described::kConnection:
+      return RelationKind::kConnection;
     case Described::kTable:
     case Described::kColumn:
     case Described::kConstraint:

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <utility>
 
 #include "sql/binder/bind_locking.h"
+#include "sql/binder/bind_options.h"
 #include "sql/binder/bind_query.h"
 #include "sql/binder/bind_sequence.h"
 #include "sql/binder/lookup.h"
@@ -18,6 +18,7 @@
 #include "sql/binder/type_names.h"
 #include "sql/binder/view_replacement.h"
 #include "sql/catalog/privileges.h"
+#include "sql/catalog/references.h"
 #include "sql/catalog/temporary.h"
 #include "sql/parser/errors.h"
 #include "sql/parser/spelling.h"
@@ -33,32 +34,12 @@ void MakeTemporary(Relation& relation, const Catalog& catalog) {
                    "cannot create relations in temporary schemas of other sessions");
   }
   if (relation.kind == RelationKind::kMaterializedView || relation.kind == RelationKind::kSource ||
-      relation.kind == RelationKind::kSink) {
+      relation.kind == RelationKind::kSink || IsSecretOrConnection(relation.kind)) {
     throw SqlError(SqlState::kFeatureNotSupported,
                    fmt::format("a temporary {} is not supported", KindName(relation.kind)));
   }
   relation.schema = own_schema;
   relation.temporary = true;
-}
-
-Relation BeginDefinition(const ast::QualifiedName& name, RelationKind kind, BindContext& context) {
-  if (!IsTemporarySchema(name.schema)) CheckSchemaExists(name, context.catalog);
-  const std::optional<std::string> schema =
-      name.schema.empty() ? CurrentSchema(context.catalog) : name.schema;
-  if (!schema) {
-    throw SqlError(SqlState::kInvalidSchemaName, "no schema has been selected to create in")
-        .At(name.position);
-  }
-  if (IsSystemSchema(*schema)) {
-    throw SqlError(SqlState::kInsufficientPrivilege,
-                   fmt::format("permission denied to create \"{}.{}\"", *schema, name.name))
-        .WithDetail(fmt::format("Schema \"{}\" belongs to the system.", *schema));
-  }
-  // The rows of CREATE TABLE AS are the only part of a definition that is run at once.
-  if (kind != RelationKind::kTable) context.parameters.Forbid();
-  Relation relation{.kind = kind, .schema = *schema, .name = name.name};
-  if (IsTemporarySchema(*schema)) MakeTemporary(relation, context.catalog);
-  return relation;
 }
 
 void SetOnCommit(Relation& table, std::optional<ast::OnCommit> on_commit) {
@@ -110,34 +91,17 @@ std::vector<std::string> CollectLabels(std::span<const ast::Name> written) {
   return labels;
 }
 
-std::map<std::string, std::string> CollectOptions(std::span<const ast::Option> options) {
-  std::map<std::string, std::string> values;
-  for (const ast::Option& option : options) {
-    if (values.emplace(option.name.text, option.value).second) continue;
-    throw SqlError(SqlState::kInvalidParameterValue,
-                   fmt::format("option \"{}\" specified more than once", option.name.text))
-        .At(option.name.position);
-  }
-  return values;
-}
-
-void RequireWord(std::string_view keyword, const ast::Name& written, std::string_view wanted) {
-  if (written.text == wanted) return;
-  throw NotSupported(fmt::format("{} {}", keyword, FoldToUpper(written.text)), written.position)
-      .WithHint("A source reads FORMAT PLAIN ENCODE JSON.");
-}
-
-void CheckSinkOptions(std::span<const ast::Option> options) {
+void CheckSinkOptions(std::span<const ast::ConnectorOption> options) {
   constexpr std::string_view kHint = "A sink takes only connector = 'blackhole'.";
   const auto connector = std::ranges::find_if(
-      options, [](const ast::Option& option) { return option.name.text == "connector"; });
+      options, [](const ast::ConnectorOption& option) { return option.name.text == "connector"; });
   if (connector != options.end() && FoldToLower(connector->value) != "blackhole") {
     throw NotSupported(fmt::format("sink connector \"{}\"", connector->value),
                        connector->name.position)
         .WithHint(std::string(kHint));
   }
   // The list is never empty, so this also refuses one that names no connector.
-  for (const ast::Option& option : options) {
+  for (const ast::ConnectorOption& option : options) {
     if (option.name.text == "connector") continue;
     throw SqlError(SqlState::kInvalidParameterValue,
                    fmt::format("unrecognized sink option \"{}\"", option.name.text))
@@ -205,12 +169,32 @@ RelationPtr FindDropped(const ast::QualifiedName& name, RelationKind kind, const
 
 SqlState StateWhenMissing(RelationKind kind) {
   if (kind == RelationKind::kSchema) return SqlState::kInvalidSchemaName;
-  if (kind == RelationKind::kIndex || kind == RelationKind::kType)
+  if (kind == RelationKind::kIndex || kind == RelationKind::kType || IsSecretOrConnection(kind))
     return SqlState::kUndefinedObject;
   return SqlState::kUndefinedTable;
 }
 
 }  // namespace
+
+Relation BeginDefinition(const ast::QualifiedName& name, RelationKind kind, BindContext& context) {
+  if (!IsTemporarySchema(name.schema)) CheckSchemaExists(name, context.catalog);
+  const std::optional<std::string> schema =
+      name.schema.empty() ? CurrentSchema(context.catalog) : name.schema;
+  if (!schema) {
+    throw SqlError(SqlState::kInvalidSchemaName, "no schema has been selected to create in")
+        .At(name.position);
+  }
+  if (IsSystemSchema(*schema)) {
+    throw SqlError(SqlState::kInsufficientPrivilege,
+                   fmt::format("permission denied to create \"{}.{}\"", *schema, name.name))
+        .WithDetail(fmt::format("Schema \"{}\" belongs to the system.", *schema));
+  }
+  // The rows of CREATE TABLE AS are the only part of a definition that is run at once.
+  if (kind != RelationKind::kTable) context.parameters.Forbid();
+  Relation relation{.kind = kind, .schema = *schema, .name = name.name};
+  if (IsTemporarySchema(*schema)) MakeTemporary(relation, context.catalog);
+  return relation;
+}
 
 RelationKind KindOf(ast::ObjectKind kind) {
   switch (kind) {
@@ -230,6 +214,10 @@ RelationKind KindOf(ast::ObjectKind kind) {
       return RelationKind::kSequence;
     case ast::ObjectKind::kSchema:
       return RelationKind::kSchema;
+    case ast::ObjectKind::kSecret:
+      return RelationKind::kSecret;
+    case ast::ObjectKind::kConnection:
+      return RelationKind::kConnection;
     case ast::ObjectKind::kTable:
       break;
   }
@@ -317,18 +305,6 @@ BoundCreate BindCreate(const ast::CreateSequence& create, BindContext& context) 
   return {std::move(sequence), create.if_not_exists};
 }
 
-BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context) {
-  Relation source = BeginDefinition(create.name, RelationKind::kSource, context);
-  source.layout.arrangement = Arrangement::kSource;
-  source.layout.append_only = true;
-  source.feed.kind = FeedKind::kMessages;
-  AddPlainColumns(source, create.columns, context);
-  source.options = CollectOptions(create.options);
-  RequireWord("FORMAT", create.format, "plain");
-  RequireWord("ENCODE", create.encoding, "json");
-  return {std::move(source), create.if_not_exists};
-}
-
 BoundCreate BindCreate(const ast::CreateView& create, BindContext& context) {
   const RelationKind kind =
       create.materialized ? RelationKind::kMaterializedView : RelationKind::kView;
@@ -348,7 +324,7 @@ BoundCreate BindCreate(const ast::CreateSink& create, BindContext& context) {
   InheritLifetime(sink, create.name, context.catalog);
   sink.sql = create.query_text;
   sink.mentions = FindMentions(sink.sql, context.catalog);
-  sink.options = CollectOptions(create.options);
+  BindOptions(create.options, "", sink, context.catalog);
   CheckSinkOptions(create.options);
   return {std::move(sink), create.if_not_exists};
 }

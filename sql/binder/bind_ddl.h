@@ -11,11 +11,13 @@ BoundCreateAs BindCreate(const ast::CreateTableAs& create, BindContext& context)
 BoundCreate BindCreate(const ast::CreateType& create, BindContext& context);
 BoundCreate BindCreate(const ast::CreateSchema& create, const Catalog& catalog);
 BoundCreate BindCreate(const ast::CreateSequence& create, BindContext& context);
-BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context);
 BoundCreate BindCreate(const ast::CreateView& create, BindContext& context);
 BoundCreate BindCreate(const ast::CreateSink& create, BindContext& context);
 
 BoundDrop BindDrop(const ast::Drop& drop, const Catalog& catalog);
+
+// A relation with only its kind, schema and name.
+Relation BeginDefinition(const ast::QualifiedName& name, RelationKind kind, BindContext& context);
 
 RelationKind KindOf(ast::ObjectKind kind);
 SqlError WrongKind(const Relation& relation, RelationKind wanted);

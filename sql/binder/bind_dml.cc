@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sql/binder/bind_ddl.h"
+#include "sql/binder/bind_feed.h"
 #include "sql/binder/bind_foreign_key.h"
 #include "sql/binder/bind_from.h"
 #include "sql/binder/lookup.h"
@@ -79,6 +80,7 @@ BoundTruncate BindTruncate(const ast::Truncate& truncate, const Catalog& catalog
   for (const ast::QualifiedName& name : truncate.tables) {
     CheckSchemaExists(name, catalog);
     RelationPtr table = ResolveRelationOfKind(name, ast::ObjectKind::kTable, catalog);
+    RefuseIfFed(*table, "truncate");
     if (std::ranges::count(bound.tables, table) == 0) bound.tables.push_back(std::move(table));
   }
   AddReferrers(bound, truncate.cascade, catalog);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sql/binder/bind_feed.h"
 #include "sql/binder/coercion.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/write_target.h"
@@ -45,6 +46,7 @@ void CheckParent(const Relation& parent, const Relation& table) {
     throw SqlError(SqlState::kWrongObjectType,
                    fmt::format("referenced relation \"{}\" is not a table", parent.name));
   }
+  RefuseIfFed(parent, "make a foreign key refer to");
   if (parent.temporary != table.temporary || parent.on_commit != table.on_commit) {
     throw SqlError(SqlState::kInvalidTableDefinition,
                    fmt::format("constraints on {0} tables may reference only {0} tables",

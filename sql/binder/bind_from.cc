@@ -63,6 +63,14 @@ BoundFrom ReadRelation(const ast::QualifiedName& name, BindContext& context) {
         .WithHint("Create a materialized view of its query, and read that.")
         .At(name.position);
   }
+  if (relation->feed.kind == FeedKind::kDatabase) {
+    throw SqlError(SqlState::kWrongObjectType,
+                   fmt::format("cannot read from source \"{}\"", relation->name))
+        .WithDetail("It stands for a whole database.")
+        .WithHint(fmt::format("Use CREATE TABLE t (*) FROM {} TABLE 'schema.name', and read that.",
+                              Spelling(name)))
+        .At(name.position);
+  }
   context.relations_read.insert(relation->id);
   const bool is_inlined = relation->kind == RelationKind::kView && relation->plan;
   return {is_inlined ? WithBarrierIfNeeded(context.expansion.Copy(*relation->plan), context.catalog)

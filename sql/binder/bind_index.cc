@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sql/binder/bind_expr.h"
+#include "sql/binder/bind_feed.h"
 #include "sql/binder/bind_subquery.h"
 #include "sql/binder/column_name.h"
 #include "sql/binder/lookup.h"
@@ -104,6 +105,7 @@ BoundCreate BindCreate(const ast::CreateIndex& create, BindContext& context) {
     AddNamePart(name == "?column?" ? "expr" : name, name_parts);
   }
   if (create.where) definition.predicate = BindIndexPredicate(*create.where, scope, context);
+  if (create.unique) RefuseIfFed(*parent, "create a unique index on");
   if (create.unique && parent->kind != RelationKind::kTable) CheckViewIsUnique(*parent, definition);
   std::vector<uint32_t> included;
   for (const ast::Name& name : create.included) {

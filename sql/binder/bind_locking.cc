@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "sql/binder/bind_feed.h"
 #include "sql/expr/build.h"
 #include "sql/parser/errors.h"
 
@@ -76,6 +77,7 @@ void RefuseSubqueries(const ast::FromItem& item, const ast::Query& query) {
 void CheckLockable(const Relation& relation, const Scope::Member& member, LockMode mode) {
   if (member.may_be_padding)
     throw Refusal(mode, "cannot be applied to the nullable side of an outer join");
+  RefuseIfFed(relation, "lock rows in");
   if (relation.kind == RelationKind::kTable) return;
   throw SqlError(
       relation.kind == RelationKind::kView ? SqlState::kFeatureNotSupported

@@ -11,6 +11,7 @@
 #include "sql/catalog/create_statement.h"
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/privileges.h"
+#include "sql/catalog/references.h"
 #include "sql/expr/build.h"
 #include "sql/plan/build.h"
 
@@ -46,7 +47,8 @@ BoundQuery QueryOf(Listing listing, const std::optional<std::string>& like) {
 RelationPtr ResolveWithColumns(const ast::QualifiedName& name, const Catalog& catalog) {
   CheckSchemaExists(name, catalog);
   RelationPtr found = FindRelation(name, catalog);
-  return found != nullptr ? found : ResolveRelation(name, catalog);
+  return found != nullptr && !IsSecretOrConnection(found->kind) ? found
+                                                                : ResolveRelation(name, catalog);
 }
 
 // That which FROM names, or else the current one. Empty for what belongs to no schema.
@@ -103,7 +105,8 @@ Listing ListIndexes(const ast::ShowCatalog& show, const Catalog& catalog) {
 }
 
 Listing ListObjects(const ast::ShowCatalog& show, const Catalog& catalog) {
-  const bool has_connector = show.kind == Described::kSource || show.kind == Described::kSink;
+  const bool has_connector = show.kind == Described::kSource || show.kind == Described::kSink ||
+                             show.kind == Described::kConnection;
   Listing listing{has_connector ? Row{"name", "type", "comment"} : Row{"name", "comment"}};
   for (const RelationPtr& relation : Members(ListedSchema(show, catalog), catalog)) {
     const RelationKind kind =
@@ -111,7 +114,8 @@ Listing ListObjects(const ast::ShowCatalog& show, const Catalog& catalog) {
     if (kind != KindOf(show.kind)) continue;
     Row& row = listing.rows.emplace_back(Row{relation->name});
     if (has_connector) {
-      const auto connector = relation->options.find("connector");
+      const auto connector =
+          relation->options.find(kind == RelationKind::kConnection ? kConnectionType : "connector");
       row.push_back(connector != relation->options.end() ? connector->second : "");
     }
     row.push_back(relation->comment);
@@ -167,7 +171,8 @@ Listing ShowCreate(const ast::QualifiedName& name, Described kind, const Catalog
   const RelationPtr relation = ResolveDescribed(name, kind, catalog);
   // Unlike the rest of a definition, these options are in no catalog that all may read.
   if (!relation->options.empty() && !Owns(catalog, catalog.viewpoint().role, *relation))
-    RequirePrivilege(catalog, *relation, privilege::kSelect);
+    RequirePrivilege(catalog, *relation,
+                     kind == Described::kConnection ? privilege::kUsage : privilege::kSelect);
   // With no search path every name is qualified, so the text means the same in any session.
   Viewpoint neutral = catalog.viewpoint();
   neutral.search_path.clear();

@@ -7,8 +7,10 @@
 #include "sql/binder/bind_ddl.h"
 #include "sql/binder/bind_describing.h"
 #include "sql/binder/bind_dml.h"
+#include "sql/binder/bind_feed.h"
 #include "sql/binder/bind_foreign_key.h"
 #include "sql/binder/bind_index.h"
+#include "sql/binder/bind_options.h"
 #include "sql/binder/bind_query.h"
 #include "sql/binder/bind_transfer.h"
 #include "sql/parser/errors.h"
@@ -75,6 +77,12 @@ struct StatementBinder {
   BoundStatement operator()(const ast::Alter& alter) const { return BindAlter(alter, context); }
   BoundStatement operator()(const ast::CreateSource& source) const {
     return BindCreate(source, context);
+  }
+  BoundStatement operator()(const ast::CreateSecret& secret) const {
+    return BindCreate(secret, context);
+  }
+  BoundStatement operator()(const ast::CreateConnection& connection) const {
+    return BindCreate(connection, context);
   }
   BoundStatement operator()(const ast::CreateView& view) const { return BindCreate(view, context); }
   BoundStatement operator()(const ast::CreateSink& sink) const { return BindCreate(sink, context); }

@@ -15,7 +15,8 @@ namespace freshet {
 
 namespace ast {
 struct AccessStatement;
-}
+struct FeedDefinition;
+}  // namespace ast
 
 struct BoundQuery {
   Plan plan;
@@ -79,6 +80,9 @@ struct BoundCreate {
   std::vector<Relation> sequences;  // Of a table's serial and identity columns.
   RelationPtr replaced;             // By CREATE OR REPLACE VIEW.
   bool concurrently = false;
+
+  // Set if the columns or the key are left to the upstream, which is asked when the statement runs.
+  std::shared_ptr<const ast::FeedDefinition> undescribed;
 };
 
 struct BoundCreateAs {
@@ -119,6 +123,7 @@ struct BoundAlter {
   std::vector<RetypedColumn> retyped_columns;
   std::vector<std::string> checked_keys;   // The foreign keys that the existing rows must pass.
   std::vector<RelationId> cascading_keys;  // Dropped with CASCADE, as in ForeignKey::parent_key.
+  bool resnapshots = false;
 };
 
 struct BoundDrop {

@@ -12,6 +12,7 @@
 #include "sql/catalog/comments.h"
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/index.h"
+#include "sql/catalog/references.h"
 #include "sql/expr/analyze.h"
 
 namespace freshet {
@@ -23,7 +24,8 @@ RelationPtr ResolveModel(const ast::QualifiedName& name, const Catalog& catalog)
   if (model == nullptr || model->type.id == TypeId::kEnum) return ResolveRelation(name, catalog);
   const RelationKind kind = model->kind;
   if (kind != RelationKind::kIndex && kind != RelationKind::kSequence &&
-      kind != RelationKind::kSink)
+      kind != RelationKind::kSink && !IsSecretOrConnection(kind) &&
+      model->feed.kind != FeedKind::kDatabase)
     return model;
   throw SqlError(SqlState::kWrongObjectType,
                  fmt::format("relation \"{}\" is invalid in LIKE clause", model->name))

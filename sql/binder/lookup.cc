@@ -7,6 +7,7 @@
 #include "sql/binder/database_names.h"
 #include "sql/binder/nearest_name.h"
 #include "sql/catalog/privileges.h"
+#include "sql/catalog/references.h"
 #include "sql/catalog/temporary.h"
 #include "sql/types/sql_error.h"
 
@@ -15,7 +16,7 @@ namespace {
 
 bool HasRows(const Relation& relation) {
   return relation.kind != RelationKind::kIndex && relation.kind != RelationKind::kType &&
-         relation.kind != RelationKind::kSchema;
+         relation.kind != RelationKind::kSchema && !IsSecretOrConnection(relation.kind);
 }
 
 RelationPtr FindIn(std::string_view schema, std::string_view name, const Catalog& catalog) {
@@ -85,6 +86,11 @@ std::optional<std::string> CurrentSchema(const Catalog& catalog) {
 RelationPtr ResolveRelation(const ast::QualifiedName& name, const Catalog& catalog) {
   RelationPtr found = FindRelation(name, catalog);
   if (found != nullptr && HasRows(*found)) return found;
+  if (found != nullptr && IsSecretOrConnection(found->kind)) {
+    throw SqlError(SqlState::kWrongObjectType,
+                   fmt::format("\"{}\" is a {}", name.name, KindName(found->kind)))
+        .At(name.position);
+  }
   if (found != nullptr && found->type.id != TypeId::kEnum) {
     const bool is_index = found->kind == RelationKind::kIndex;
     throw SqlError(

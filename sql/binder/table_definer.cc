@@ -27,17 +27,6 @@ namespace {
 
 constexpr std::string_view kRowIdColumn = "_row_id";
 
-std::optional<TypeId> SerialType(const ast::TypeName& type) {
-  const std::string& name = type.name.name;
-  std::optional<TypeId> id;
-  if (name == "smallserial" || name == "serial2") id = TypeId::kInt16;
-  if (name == "serial" || name == "serial4") id = TypeId::kInt32;
-  if (name == "bigserial" || name == "serial8") id = TypeId::kInt64;
-  if (!id || !type.name.schema.empty() || !type.modifiers.empty()) return std::nullopt;
-  if (type.is_array) throw NotSupported("an array of serial", type.name.position);
-  return id;
-}
-
 SequenceKind KindOfSequence(const ast::ColumnDefinition& column) {
   if (!column.identity) return SequenceKind::kSerial;
   return column.identity->always ? SequenceKind::kIdentityAlways : SequenceKind::kIdentityByDefault;
@@ -116,6 +105,36 @@ Expr BindDefault(const ast::Expr& written, const ColumnDefinition& column, BindC
                         context.parameters);
 }
 
+Expr BindGeneration(const ast::Expr& written, const Relation& table, const ColumnDefinition* column,
+                    BindContext& context) {
+  const Scope scope = Scope::OfRelation(table);
+  Located value = BindExpr(written, {context, scope, "column generation expressions"});
+  RefuseSubqueries(value.expr, "column generation expression", context);
+  for (const uint32_t read : ColumnsRead(value.expr)) {
+    if (!table.columns[read].generated) continue;
+    throw SqlError(SqlState::kInvalidObjectDefinition,
+                   fmt::format("cannot use generated column \"{}\" in column generation expression",
+                               table.columns[read].name))
+        .At(value.position);
+  }
+  if (VolatilityOf(value.expr) != Volatility::kImmutable)
+    throw SqlError(SqlState::kInvalidObjectDefinition, "generation expression is not immutable");
+  if (column == nullptr) return CoerceUnknownToText(std::move(value), context.parameters);
+  return CoerceToColumn(WithWrittenCast(std::move(value)), *column, "default expression",
+                        context.parameters);
+}
+
+std::optional<TypeId> SerialType(const ast::TypeName& type) {
+  const std::string& name = type.name.name;
+  std::optional<TypeId> id;
+  if (name == "smallserial" || name == "serial2") id = TypeId::kInt16;
+  if (name == "serial" || name == "serial4") id = TypeId::kInt32;
+  if (name == "bigserial" || name == "serial8") id = TypeId::kInt64;
+  if (!id || !type.name.schema.empty() || !type.modifiers.empty()) return std::nullopt;
+  if (type.is_array) throw NotSupported("an array of serial", type.name.position);
+  return id;
+}
+
 void TableDefiner::Create(const ast::TableElements& elements) {
   std::vector<LikeClause> likes = AddColumns(elements);
   AddKeyOrRowId(elements.primary_keys, likes);
@@ -172,8 +191,9 @@ std::vector<LikeClause> TableDefiner::AddColumns(const ast::TableElements& eleme
     add_likes(i + 1);
   }
   for (const ast::ColumnDefinition& written : elements.columns) {
-    if (written.generated)
-      AddGeneration(*written.generated, table_.columns[ResolveColumn(written.name, table_)]);
+    if (!written.generated) continue;
+    ColumnDefinition& column = table_.columns[ResolveColumn(written.name, table_)];
+    column.generated = BindGeneration(*written.generated, table_, &column, context_);
   }
   return likes;
 }
@@ -195,25 +215,8 @@ void TableDefiner::AddWrittenColumn(const ast::ColumnDefinition& written) {
   if (written.default_value)
     column.default_value = BindDefault(*written.default_value, column, context_);
   TieDefaultToSequences(column, table_, context_.catalog);
-  if (written.generated) column.generated = MakeNull(column.type);  // Until AddGeneration.
+  if (written.generated) column.generated = MakeNull(column.type);  // Until all columns are there.
   AddColumn(table_, std::move(column));
-}
-
-void TableDefiner::AddGeneration(const ast::Expr& written, ColumnDefinition& column) {
-  const Scope scope = Scope::OfRelation(table_);
-  Located value = BindExpr(written, {context_, scope, "column generation expressions"});
-  RefuseSubqueries(value.expr, "column generation expression", context_);
-  for (const uint32_t read : ColumnsRead(value.expr)) {
-    if (!table_.columns[read].generated) continue;
-    throw SqlError(SqlState::kInvalidObjectDefinition,
-                   fmt::format("cannot use generated column \"{}\" in column generation expression",
-                               table_.columns[read].name))
-        .At(value.position);
-  }
-  if (VolatilityOf(value.expr) != Volatility::kImmutable)
-    throw SqlError(SqlState::kInvalidObjectDefinition, "generation expression is not immutable");
-  column.generated = CoerceToColumn(WithWrittenCast(std::move(value)), column, "default expression",
-                                    context_.parameters);
 }
 
 void TableDefiner::AddPrimaryKey(const ast::Key& key) {

@@ -21,6 +21,12 @@ void AddRowId(Relation& table);  // As its key.
 
 Expr BindDefault(const ast::Expr& written, const ColumnDefinition& column, BindContext& context);
 
+// Of a generated column. If `column` is null, the expression keeps its own type.
+Expr BindGeneration(const ast::Expr& written, const Relation& table, const ColumnDefinition* column,
+                    BindContext& context);
+
+std::optional<TypeId> SerialType(const ast::TypeName& type);  // None unless it is a serial.
+
 class LikeClause;
 
 class TableDefiner {
@@ -41,7 +47,6 @@ class TableDefiner {
   std::vector<LikeClause> AddColumns(const ast::TableElements& elements);
   void AddKeyOrRowId(std::vector<ast::Key> keys, std::span<const LikeClause> likes);
   void AddWrittenColumn(const ast::ColumnDefinition& written);
-  void AddGeneration(const ast::Expr& written, ColumnDefinition& column);
   void AddPrimaryKey(const ast::Key& key);
   void AddUniqueKey(const ast::Key& key, bool may_be_redundant);
   void AddCheck(const ast::Check& check);

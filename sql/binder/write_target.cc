@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sql/binder/bind_column.h"
+#include "sql/binder/bind_feed.h"
 #include "sql/binder/bind_subquery.h"
 #include "sql/binder/bind_with.h"
 #include "sql/binder/column_name.h"
@@ -90,6 +91,7 @@ class AssignmentBinder {
 
 RelationPtr ResolveTable(const ast::QualifiedName& name, const Catalog& catalog) {
   RelationPtr relation = ResolveRelation(name, catalog);
+  RefuseIfFed(*relation, "change");
   if (relation->kind == RelationKind::kTable) return relation;
   if (relation->kind == RelationKind::kView) {
     throw NotSupported("changing rows through a view", name.position);

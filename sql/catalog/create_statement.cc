@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "sql/catalog/deparse.h"
+#include "sql/catalog/feed_words.h"
+#include "sql/catalog/references.h"
 #include "sql/catalog/sequences.h"
 #include "sql/types/secrets.h"
 #include "sql/types/sql_error.h"
@@ -64,7 +66,8 @@ std::string ColumnLine(const Relation& relation, uint32_t place, const Catalog& 
 Lines ColumnLines(const Relation& relation, const Catalog& catalog) {
   Lines lines;
   for (uint32_t place = 0; place < relation.columns.size(); ++place) {
-    if (!relation.columns[place].hidden) lines.push_back(ColumnLine(relation, place, catalog));
+    const ColumnDefinition& column = relation.columns[place];
+    if (!column.hidden && !column.included) lines.push_back(ColumnLine(relation, place, catalog));
   }
   return lines;
 }
@@ -86,16 +89,76 @@ std::string CreateTable(const Relation& table, const Catalog& catalog) {
                      QualifiedName(table), Block(lines), DeparseStorageParameters(table));
 }
 
-std::string WithClause(const Relation& relation) {
+std::string OptionValue(const Relation& relation, const std::string& name, const Catalog& catalog) {
+  if (const auto found = relation.references.find(name); found != relation.references.end()) {
+    const RelationPtr named = catalog.Find(found->second);
+    return (named->kind == RelationKind::kSecret ? "SECRET " : "") + QualifiedName(*named);
+  }
+  const bool is_shown = relation.options.contains(name) && !IsSecretOption(name);
+  return QuoteString(is_shown ? relation.options.at(name) : "<redacted>");
+}
+
+// Those of the clause that has this prefix.
+Lines OptionLines(const Relation& relation, std::string_view prefix, const Catalog& catalog) {
   Lines lines;
-  lines.reserve(relation.options.size());
-  for (const auto& [name, value] : relation.options) {
+  for (const std::string& option : OptionNames(relation)) {
+    if (!option.starts_with(prefix)) continue;
+    const std::string name = option.substr(prefix.size());
+    if (name.starts_with(kEncodePrefix) || name.starts_with(kKeyEncodePrefix)) continue;
     const bool is_bare =
         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_.") == std::string::npos;
     lines.push_back(fmt::format("{} = {}", is_bare ? name : QuoteString(name),
-                                QuoteString(IsSecretOption(name) ? "<redacted>" : value)));
+                                OptionValue(relation, option, catalog)));
   }
-  return "WITH " + Block(lines);
+  return lines;
+}
+
+std::string WithClause(const Relation& relation, const Catalog& catalog) {
+  return "WITH " + Block(OptionLines(relation, "", catalog));
+}
+
+std::string EncodeClause(const Relation& relation, MessageEncoding encoding,
+                         std::string_view prefix, const Catalog& catalog) {
+  const Lines options = OptionLines(relation, prefix, catalog);
+  return fmt::format("ENCODE {}{}", WordFor(encoding), options.empty() ? "" : " " + Block(options));
+}
+
+std::string IncludeClauses(const Relation& relation) {
+  std::string text;
+  for (const ColumnDefinition& column : relation.columns) {
+    if (!column.included) continue;
+    const MessagePart part = column.included->part;
+    text += fmt::format(" INCLUDE {}", WordFor(part));
+    if (part == MessagePart::kHeader) text += " " + QuoteString(column.included->header);
+    if (part == MessagePart::kHeader || part == MessagePart::kKey)
+      text += " " + TypeName(column.type);
+    text += " AS " + QuoteName(column.name);
+  }
+  return text;
+}
+
+// What follows the list of columns of a source or a table.
+std::string FeedClauses(const Relation& relation, const Catalog& catalog) {
+  const Feed& feed = relation.feed;
+  if (feed.kind == FeedKind::kNone) return "";
+  if (feed.kind == FeedKind::kCaptured) {
+    return fmt::format(" FROM {} TABLE {}", QualifiedName(*catalog.Find(feed.source)),
+                       QuoteString(feed.upstream_table));
+  }
+  std::string text = fmt::format("{} {}", IncludeClauses(relation), WithClause(relation, catalog));
+  if (feed.kind == FeedKind::kDatabase) return text;
+  text += fmt::format(" FORMAT {} {}", WordFor(feed.format),
+                      EncodeClause(relation, feed.encoding, kEncodePrefix, catalog));
+  if (feed.key_encoding)
+    text += " KEY " + EncodeClause(relation, *feed.key_encoding, kKeyEncodePrefix, catalog);
+  return text;
+}
+
+std::string CreateSource(const Relation& source, const Catalog& catalog) {
+  const bool has_columns = source.feed.kind != FeedKind::kDatabase;
+  return fmt::format("CREATE SOURCE {}{}{}", QualifiedName(source),
+                     has_columns ? " " + Block(ColumnLines(source, catalog)) : "",
+                     FeedClauses(source, catalog));
 }
 
 // The query need not name the columns as the view does.
@@ -136,17 +199,16 @@ std::string CreateSequence(const Relation& relation, const Catalog& catalog) {
 std::string CreateStatementOf(const Relation& relation, const Catalog& catalog) {
   switch (relation.kind) {
     case RelationKind::kTable:
-      return CreateTable(relation, catalog);
+      return CreateTable(relation, catalog) + FeedClauses(relation, catalog);
     case RelationKind::kSource:
-      return fmt::format("CREATE SOURCE {} {} {} FORMAT PLAIN ENCODE JSON", QualifiedName(relation),
-                         Block(ColumnLines(relation, catalog)), WithClause(relation));
+      return CreateSource(relation, catalog);
     case RelationKind::kView:
       return CreateView("VIEW", relation, catalog);
     case RelationKind::kMaterializedView:
       return CreateView("MATERIALIZED VIEW", relation, catalog);
     case RelationKind::kSink:
       return fmt::format("CREATE SINK {} AS\n{}\n{}", QualifiedName(relation),
-                         DeparseQuery(relation, catalog), WithClause(relation));
+                         DeparseQuery(relation, catalog), WithClause(relation, catalog));
     case RelationKind::kIndex:
       return DeparseIndex(relation, catalog);
     case RelationKind::kType:
@@ -155,6 +217,11 @@ std::string CreateStatementOf(const Relation& relation, const Catalog& catalog) 
       return CreateSequence(relation, catalog);
     case RelationKind::kSchema:
       return "CREATE SCHEMA " + QuoteName(relation.name);
+    case RelationKind::kSecret:
+      return fmt::format("CREATE SECRET {} AS '<redacted>'", QualifiedName(relation));
+    case RelationKind::kConnection:
+      return fmt::format("CREATE CONNECTION {} {}", QualifiedName(relation),
+                         WithClause(relation, catalog));
     case RelationKind::kSystem:
     case RelationKind::kSecret:
     case RelationKind::kConnection:

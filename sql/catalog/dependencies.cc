@@ -8,6 +8,7 @@
 
 #include "sql/catalog/acl.h"
 #include "sql/catalog/deparse.h"
+#include "sql/catalog/references.h"
 #include "sql/catalog/temporary.h"
 #include "sql/plan/expressions.h"
 
@@ -16,8 +17,11 @@ namespace {
 
 using Ids = std::set<RelationId>;
 
-bool ReadsNoRelation(const Relation& relation) {
-  return relation.kind == RelationKind::kSchema || relation.kind == RelationKind::kType;
+// A relation may come to name a newer one only of an earlier stage, as a connection does a secret.
+int StageOf(RelationKind kind) {
+  if (kind == RelationKind::kSchema || kind == RelationKind::kType) return 0;
+  if (kind == RelationKind::kSecret) return 1;
+  return kind == RelationKind::kConnection ? 2 : 3;
 }
 
 // The OID of a declared type is the id of its definition.
@@ -58,8 +62,8 @@ Ids TypesUsed(const Relation& relation) {
   return ids;
 }
 
-std::pair<bool, RelationId> PlaceInOrder(const Relation& relation) {
-  return {!ReadsNoRelation(relation), std::max(relation.id, relation.redefined)};
+std::pair<int, RelationId> PlaceInOrder(const Relation& relation) {
+  return {StageOf(relation.kind), std::max(relation.id, relation.redefined)};
 }
 
 }  // namespace
@@ -107,6 +111,8 @@ SqlError NameTaken(const Relation& relation, const Relation& holder) {
   if (relation.kind == RelationKind::kRole) return taken(SqlState::kDuplicateObject, "role");
   if (relation.kind == RelationKind::kDatabase)
     return taken(SqlState::kDuplicateDatabase, "database");
+  if (IsSecretOrConnection(holder.kind))
+    return taken(SqlState::kDuplicateObject, KindName(holder.kind));
   // In PostgreSQL a composite type is a relation too, and an enum is not.
   const bool holder_is_enum = holder.kind == RelationKind::kType && holder.type.id == TypeId::kEnum;
   if (relation.kind == RelationKind::kType || holder_is_enum)

@@ -98,6 +98,8 @@ Privileges PrivilegesOfKind(RelationKind kind) {
     case RelationKind::kSequence:
       return kSelect | kUpdate | kUsage;
     case RelationKind::kType:
+    case RelationKind::kSecret:
+    case RelationKind::kConnection:
       return kUsage;
     case RelationKind::kSchema:
       return kUsage | kCreate;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "sql/ast/statement.h"
 #include "sql/parser/lexer.h"
 #include "sql/parser/spelling.h"
 #include "sql/types/secrets.h"
@@ -36,7 +37,10 @@ bool IsSymbol(const Token& token, std::string_view text) {
 }
 
 bool IsDefinition(const Token& token) { return IsWord(token, "create") || IsWord(token, "alter"); }
-bool IsConnector(const Token& token) { return IsWord(token, "source") || IsWord(token, "sink"); }
+
+bool IsConnector(const Token& token) {
+  return IsWord(token, "source") || IsWord(token, "sink") || IsWord(token, "connection");
+}
 
 bool IsRole(const Token& token) {
   return IsWord(token, "role") || IsWord(token, "user") || IsWord(token, "group");
@@ -53,7 +57,7 @@ bool NamesConnectorOption(const Token& token, const Token& next) {
 bool IsCodeWithSecret(const Token& token) {
   if (token.kind != TokenKind::kString) return false;
   const std::string code = FoldToLower(token.text);
-  return code.find("password") != std::string::npos ||
+  return code.find("password") != std::string::npos || code.find("secret") != std::string::npos ||
          code.find("properties.") != std::string::npos;
 }
 
@@ -67,6 +71,7 @@ std::optional<size_t> FindSecret(std::span<const Token> tokens) {
     const Token& token = tokens[i];
     const Token& next = tokens[i + 1];
     if (IsDefinition(token)) {
+      if (IsWord(next, "secret") && i + 2 < tokens.size()) return tokens[i + 2].position;
       is_definition = true;
       has_connector |= IsConnector(next);
       has_role |= IsRole(next);
@@ -87,7 +92,8 @@ std::optional<size_t> FindSecret(std::span<const Token> tokens) {
 
 bool MayHoldSecret(std::span<const Token> statement) {
   if (statement.size() < 2 || !IsDefinition(statement[0])) return false;
-  return IsRole(statement[1]) || IsConnector(statement[1]) || FindSecret(statement).has_value();
+  return IsRole(statement[1]) || IsConnector(statement[1]) || IsWord(statement[1], "secret") ||
+         FindSecret(statement).has_value();
 }
 
 }  // namespace
@@ -101,13 +107,23 @@ std::string HideSecrets(std::string_view sql) {
   return shown;
 }
 
+bool MayHoldSecret(const ast::Statement& statement) {
+  const ast::Statement::Node& node = statement.node;
+  if (const auto* alter = std::get_if<ast::Alter>(&node))
+    return alter->kind == ast::ObjectKind::kSecret || alter->kind == ast::ObjectKind::kConnection;
+  return std::holds_alternative<ast::AccessPtr>(node) ||
+         std::holds_alternative<ast::CreateSource>(node) ||
+         std::holds_alternative<ast::CreateSecret>(node) ||
+         std::holds_alternative<ast::CreateConnection>(node);
+}
+
 SqlError WithoutQuotedSecrets(const SqlError& error, std::string_view sql) {
   const size_t quotation = error.message().find(" at or near ");
   if (quotation == std::string::npos) return error;
   const std::vector<Token> tokens = TokenizeStart(sql);
   const auto is_end = [](const Token& token) { return IsSymbol(token, ";"); };
   const auto start = std::find_if(tokens.rbegin(), tokens.rend(), is_end).base();
-  if (!MayHoldSecret({start, tokens.end()})) return error;
+  if (!MayHoldSecret(std::span(start, tokens.end()))) return error;
   return SqlError(error.state(), std::string(error.message().substr(0, quotation)))
       .At(error.position().value_or(0));
 }

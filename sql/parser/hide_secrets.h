@@ -8,6 +8,13 @@
 
 namespace freshet {
 
+namespace ast {
+struct Statement;
+}
+
+// Whether it is of a kind that can hold a password.
+bool MayHoldSecret(const ast::Statement& statement);
+
 // Cuts the text off where a password or a connector's options may begin. It works on tokens, since
 // a statement that is mistyped or cut short has no tree, and holds its secrets all the same.
 std::string HideSecrets(std::string_view sql);

@@ -25,7 +25,7 @@ struct ClassName {
   std::string_view one;
   std::string_view many;  // Empty if it is never written so.
 };
-constexpr std::array<ClassName, 13> kClassNames = {{
+constexpr std::array<ClassName, 15> kClassNames = {{
     {Class::kTable, "table", "tables"},
     {Class::kView, "view", "views"},
     {Class::kMaterializedView, "materialized view", "materialized views"},
@@ -39,6 +39,8 @@ constexpr std::array<ClassName, 13> kClassNames = {{
     {Class::kFunction, "routine", "routines"},
     {Class::kSchema, "schema", "schemas"},
     {Class::kDatabase, "database", ""},
+    {Class::kSecret, "secret", "secrets"},
+    {Class::kConnection, "connection", "connections"},
 }};
 
 const ClassName* ClassAt(const TokenStream& in, size_t ahead) {
@@ -159,8 +161,8 @@ ast::AlterDefaultPrivileges ParseDefaultPrivileges(TokenStream& in) {
   }
   alter.change = ParseChangeStart(in);
   in.Expect("on");
-  alter.object_class =
-      ParsePlural(in, {Class::kView, Class::kMaterializedView, Class::kSource, Class::kSink});
+  alter.object_class = ParsePlural(in, {Class::kView, Class::kMaterializedView, Class::kSource,
+                                        Class::kSink, Class::kSecret, Class::kConnection});
   ParseChangeEnd(in, "with grant option", alter.change);
   return alter;
 }

@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/parse_feed.h"
 #include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
+#include "sql/parser/parse_options.h"
 #include "sql/parser/parse_query.h"
 #include "sql/parser/parse_roles.h"
 #include "sql/parser/parse_sequence.h"
@@ -37,45 +39,10 @@ SqlError OtherObject(const TokenStream& in, std::string_view verb, size_t positi
   return in.SyntaxError();
 }
 
-// A value may be a password, so these errors do not quote the text that they point at.
-ast::Option ParseOption(TokenStream& in) {
-  ast::Option option;
-  if (in.At(TokenKind::kString) && in.At("=", 1)) {
-    const Token& name = in.Take();
-    option.name = {FoldToLower(name.text), name.position};
-  } else if (!in.At(TokenKind::kString)) {
-    option.name = ParseDottedName(in);
-  }
-  const bool has_value = in.Accept("=") && AtPlainValue(in);
-  if (has_value) option.value = ParsePlainValue(in);
-  if (!has_value || !in.AtAny({",", ")"})) {
-    throw SqlError(SqlState::kSyntaxError, "syntax error in the list of options")
-        .WithHint("Write each as name = 'value', with commas between them.")
-        .At(in.position());
-  }
-  return option;
-}
-
-std::vector<ast::Option> ParseOptions(TokenStream& in) {
-  in.Expect("with");
-  return ParseParenthesizedList(in, ParseOption);
-}
-
 ast::CreateSource ParseCreateSource(TokenStream& in) {
   ast::CreateSource source{.if_not_exists = in.Accept("if not exists")};
   source.name = ParseQualifiedName(in);
-  in.Refuse("with", "a source without a list of columns");
-  source.columns = ParseParenthesizedList(in, ParseSourceColumn);
-  in.RefuseAny({"include"});
-  source.options = ParseOptions(in);
-  if (!in.Accept("format")) {
-    throw in.SyntaxError().WithHint("The options are followed by FORMAT PLAIN ENCODE JSON.");
-  }
-  source.format = ParseLabel(in);
-  in.Expect("encode");
-  source.encoding = ParseLabel(in);
-  in.Refuse("(", "an option of ENCODE");
-  in.RefuseAny({"key encode"});
+  source.feed = ParseFeed(in, source.name.name);
   return source;
 }
 
@@ -118,7 +85,8 @@ ast::CreateSink ParseCreateSink(TokenStream& in) {
   sink.query_text = whole_table ? "SELECT * FROM " : "";
   sink.query_text += in.TextSince(start);
   in.RefuseAny({"emit on window close"});
-  sink.options = ParseOptions(in);
+  in.Expect("with");
+  sink.options = ParseConnectorOptions(in);
   in.Refuse("format", "FORMAT on a sink");
   return sink;
 }
@@ -189,6 +157,8 @@ std::optional<ast::ObjectKind> ParseObjectKind(TokenStream& in) {
   if (in.Accept("type")) return ast::ObjectKind::kType;
   if (in.Accept("schema")) return ast::ObjectKind::kSchema;
   if (in.Accept("sequence")) return ast::ObjectKind::kSequence;
+  if (in.Accept("secret")) return ast::ObjectKind::kSecret;
+  if (in.Accept("connection")) return ast::ObjectKind::kConnection;
   if (!in.Accept("materialized")) return std::nullopt;
   in.Expect("view");
   return ast::ObjectKind::kMaterializedView;
@@ -204,6 +174,8 @@ ast::Alter ParseAlterSchema(TokenStream& in) {
 
 ast::Statement::Node ParseUnloggedTable(TokenStream& in) {
   ast::Statement::Node node = ParseCreateTable(in);
+  if (const auto* fed = std::get_if<ast::CreateSource>(&node))
+    throw NotSupported("an unlogged table with a connector", fed->name.position);
   if (auto* table = std::get_if<ast::CreateTable>(&node)) table->unlogged = true;
   if (auto* table = std::get_if<ast::CreateTableAs>(&node)) table->unlogged = true;
   return node;
@@ -228,6 +200,8 @@ ast::Statement::Node ParseCreated(TokenStream& in, size_t position) {
   if (kind == ast::ObjectKind::kSequence) return ParseCreateSequence(in);
   if (kind == ast::ObjectKind::kSource) return ParseCreateSource(in);
   if (kind == ast::ObjectKind::kSink) return ParseCreateSink(in);
+  if (kind == ast::ObjectKind::kSecret) return ParseCreateSecret(in);
+  if (kind == ast::ObjectKind::kConnection) return ParseCreateConnection(in);
   return ParseCreateView(in, kind == ast::ObjectKind::kMaterializedView);
 }
 

@@ -29,6 +29,8 @@ constexpr KindWords kKinds[] = {
     {Described::kSchema, "schema", "schemas"},
     {Described::kRole, "role", "roles"},
     {Described::kDatabase, "database", "databases"},
+    {Described::kSecret, "secret", "secrets"},
+    {Described::kConnection, "connection", "connections"},
 };
 
 Described ParseKind(TokenStream& in) {

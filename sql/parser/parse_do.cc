@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/hide_secrets.h"
 #include "sql/parser/nodes.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parser.h"
@@ -58,9 +59,8 @@ ast::Statement ParsePlainStatement(TokenStream& in) {
   while (!in.At(";") && !in.At(TokenKind::kEnd)) in.Take();
   ast::Statement statement = std::move(Parse(in.TextSince(start)).front());
   // These may hold a password, which nothing could hide inside the block's string.
-  if (std::holds_alternative<ast::AccessPtr>(statement.node) ||
-      std::holds_alternative<ast::CreateSource>(statement.node))
-    throw NotInBlock("a statement on roles, privileges, databases or sources", start);
+  if (MayHoldSecret(statement))
+    throw NotInBlock("a statement on roles, privileges, databases, sources or secrets", start);
   return statement;
 }
 

@@ -7,10 +7,12 @@
 
 #include "sql/parser/errors.h"
 #include "sql/parser/parse_expr.h"
+#include "sql/parser/parse_feed.h"
 #include "sql/parser/parse_foreign_key.h"
 #include "sql/parser/parse_from.h"
 #include "sql/parser/parse_like.h"
 #include "sql/parser/parse_name.h"
+#include "sql/parser/parse_options.h"
 #include "sql/parser/parse_query.h"
 #include "sql/parser/parse_sequence.h"
 #include "sql/parser/parse_storage.h"
@@ -38,11 +40,6 @@ std::optional<std::string> ParseConstraintName(TokenStream& in) {
 bool AtColumnConstraint(const TokenStream& in) {
   return in.AtAny({"constraint", "not", "null", "default", "primary", "check", "unique",
                    "references", "generated", "as", "collate", "compression"});
-}
-
-bool AtTableConstraint(const TokenStream& in) {
-  return in.AtAny(
-      {"constraint", "primary", "check", "unique", "foreign", "exclude using", "exclude ("});
 }
 
 ast::Expr ParseParenthesizedExpr(TokenStream& in) {
@@ -90,60 +87,6 @@ void ParseColumnValue(TokenStream& in, ast::ColumnDefinition& column) {
     in.Expect("generated always as");
     column.generated = ParseParenthesizedExpr(in);
     in.Expect("stored");
-  }
-}
-
-// Of the last column.
-void ParseColumnConstraints(TokenStream& in, std::string_view table, ast::TableElements& elements) {
-  ast::ColumnDefinition& column = elements.columns.back();
-  bool nullable = false;
-  while (AtColumnConstraint(in)) {
-    const size_t position = in.position();
-    const auto conflict = [&](std::string_view problem) {
-      return SqlError(SqlState::kSyntaxError, fmt::format(R"({} for column "{}" of table "{}")",
-                                                          problem, column.name.text, table))
-          .At(position);
-    };
-    std::optional<std::string> name = ParseConstraintName(in);
-    RefuseOtherConstraints(in);
-    in.RefuseAny({"compression"});
-    in.Refuse("as", "a generated column without GENERATED ALWAYS");
-    if (in.AtAny({"default", "generated"})) {
-      if (column.default_value || column.identity || column.generated)
-        throw conflict("multiple default values specified");
-      ParseColumnValue(in, column);
-    } else if (in.At("collate")) {
-      ParseColumnCollation(in, column.type);
-    } else if (in.Accept("null")) {
-      nullable = true;
-    } else if (in.At("not")) {
-      in.Expect("not null");
-      column.not_null = true;
-    } else if (in.At("references")) {
-      elements.foreign_keys.push_back(ParseForeignKey(in, std::move(name), &column.name));
-    } else {
-      ParseKeyOrCheck(in, {.constraint_name = std::move(name), .position = position}, &column.name,
-                      elements);
-    }
-    if (nullable && (column.not_null || column.identity))
-      throw conflict("conflicting NULL/NOT NULL declarations");
-  }
-}
-
-void ParseTableElement(TokenStream& in, std::string_view table, ast::TableElements& elements) {
-  if (in.At("like")) return ParseLike(in, elements);
-  if (!AtTableConstraint(in)) {
-    elements.columns.push_back(ParseColumn(in));
-    ParseColumnConstraints(in, table, elements);
-    return;
-  }
-  ast::Key key{.position = in.position()};
-  key.constraint_name = ParseConstraintName(in);
-  RefuseOtherConstraints(in);
-  if (in.At("foreign")) {
-    elements.foreign_keys.push_back(ParseForeignKey(in, std::move(key.constraint_name), nullptr));
-  } else {
-    ParseKeyOrCheck(in, std::move(key), nullptr, elements);
   }
 }
 
@@ -249,6 +192,9 @@ ast::Alter::Action ParseAlterAction(TokenStream& in, const ast::Alter& alter) {
     if (in.Accept("validate constraint")) return ast::AlterConstraint{ParseName(in)};
     if (in.Accept("alter")) return ParseColumnChange(in);
   }
+  if (alter.kind == ast::ObjectKind::kSecret) return ParseSecretChange(in);
+  if (alter.kind == ast::ObjectKind::kConnection) return ParseConnectionChange(in);
+  if (alter.kind == ast::ObjectKind::kSource && in.Accept("resnapshot")) return ast::Resnapshot{};
   if (alter.kind == ast::ObjectKind::kSequence && AtSequenceOption(in))
     return ParseSequenceOptions(in);
   if (!in.At(TokenKind::kWord) || in.At("rename")) throw in.SyntaxError();
@@ -261,6 +207,10 @@ ast::Alter::Action ParseAlterAction(TokenStream& in, const ast::Alter& alter) {
 ast::Statement::Node ParseCreateTable(TokenStream& in) {
   ast::CreateTable table{.if_not_exists = in.Accept("if not exists")};
   table.name = ParseQualifiedName(in);
+  if (AtFeed(in)) {
+    ast::FeedPtr feed = ParseFeed(in, table.name.name);
+    return ast::CreateSource{std::move(table.name), table.if_not_exists, true, std::move(feed)};
+  }
   size_t after_columns = in.At("(") ? in.Peek().closer + 1 : 0;
   if (in.At("with (", after_columns)) after_columns += in.Peek(after_columns + 1).closer + 2;
   const bool has_query = in.AtAny(
@@ -308,14 +258,62 @@ ast::ColumnDefinition ParseColumn(TokenStream& in) {
   return {std::move(name), ParseTypeName(in)};
 }
 
-ast::ColumnDefinition ParseSourceColumn(TokenStream& in) {
-  if (AtTableConstraint(in)) throw NotSupported("a constraint on a source", in.position());
-  ast::ColumnDefinition column = ParseColumn(in);
-  if (in.AtAny({"generated", "as"})) throw NotSupported("a generated column", in.position());
-  if (AtColumnConstraint(in)) {
-    throw NotSupported("a constraint or default on a source's column", in.position());
+bool AtTableConstraint(const TokenStream& in) {
+  return in.AtAny(
+      {"constraint", "primary", "check", "unique", "foreign", "exclude using", "exclude ("});
+}
+
+void ParseColumnConstraints(TokenStream& in, std::string_view table, ast::TableElements& elements) {
+  ast::ColumnDefinition& column = elements.columns.back();
+  bool nullable = false;
+  while (AtColumnConstraint(in)) {
+    const size_t position = in.position();
+    const auto conflict = [&](std::string_view problem) {
+      return SqlError(SqlState::kSyntaxError, fmt::format(R"({} for column "{}" of table "{}")",
+                                                          problem, column.name.text, table))
+          .At(position);
+    };
+    std::optional<std::string> name = ParseConstraintName(in);
+    RefuseOtherConstraints(in);
+    in.RefuseAny({"compression"});
+    in.Refuse("as", "a generated column without GENERATED ALWAYS");
+    if (in.AtAny({"default", "generated"})) {
+      if (column.default_value || column.identity || column.generated)
+        throw conflict("multiple default values specified");
+      ParseColumnValue(in, column);
+    } else if (in.At("collate")) {
+      ParseColumnCollation(in, column.type);
+    } else if (in.Accept("null")) {
+      nullable = true;
+    } else if (in.At("not")) {
+      in.Expect("not null");
+      column.not_null = true;
+    } else if (in.At("references")) {
+      elements.foreign_keys.push_back(ParseForeignKey(in, std::move(name), &column.name));
+    } else {
+      ParseKeyOrCheck(in, {.constraint_name = std::move(name), .position = position}, &column.name,
+                      elements);
+    }
+    if (nullable && (column.not_null || column.identity))
+      throw conflict("conflicting NULL/NOT NULL declarations");
   }
-  return column;
+}
+
+void ParseTableElement(TokenStream& in, std::string_view table, ast::TableElements& elements) {
+  if (in.At("like")) return ParseLike(in, elements);
+  if (!AtTableConstraint(in)) {
+    elements.columns.push_back(ParseColumn(in));
+    ParseColumnConstraints(in, table, elements);
+    return;
+  }
+  ast::Key key{.position = in.position()};
+  key.constraint_name = ParseConstraintName(in);
+  RefuseOtherConstraints(in);
+  if (in.At("foreign")) {
+    elements.foreign_keys.push_back(ParseForeignKey(in, std::move(key.constraint_name), nullptr));
+  } else {
+    ParseKeyOrCheck(in, std::move(key), nullptr, elements);
+  }
 }
 
 std::vector<ast::IndexKey> ParseIndexKeys(TokenStream& in,

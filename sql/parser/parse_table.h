@@ -11,7 +11,12 @@ ast::Statement::Node ParseCreateTable(TokenStream& in);
 ast::Alter ParseAlterActions(TokenStream& in, ast::ObjectKind kind);
 
 ast::ColumnDefinition ParseColumn(TokenStream& in);  // A name and a type.
-ast::ColumnDefinition ParseSourceColumn(TokenStream& in);
+
+bool AtTableConstraint(const TokenStream& in);
+void ParseTableElement(TokenStream& in, std::string_view table, ast::TableElements& elements);
+
+// Of the last column of `elements`.
+void ParseColumnConstraints(TokenStream& in, std::string_view table, ast::TableElements& elements);
 
 // (key [class] [ASC | DESC] [NULLS ...], ...), as in CREATE INDEX and ON CONFLICT.
 std::vector<ast::IndexKey> ParseIndexKeys(TokenStream& in,

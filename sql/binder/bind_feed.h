@@ -1,0 +1,19 @@
+// Defines sources, and tables that a connector fills.
+#pragma once
+
+#include <string_view>
+
+#include "sql/ast/statement.h"
+#include "sql/binder/context.h"
+
+namespace freshet {
+
+BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context);
+
+// Throws 42809 for a table that a connector fills. `action` is as in "cannot truncate table t".
+void RefuseIfFed(const Relation& table, std::string_view action);
+
+// Throws unless the relation stands for a captured database.
+void RequireCapturedDatabase(const Relation& source);
+
+}  // namespace freshet

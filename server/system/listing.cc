@@ -37,8 +37,6 @@ std::optional<ListedClass> AsClass(const Relation& relation) {
     case RelationKind::kConnection:
     case RelationKind::kRole:
     case RelationKind::kDatabase:
-    case RelationKind::kSecret:
-    case RelationKind::kConnection:
       break;
   }
   return std::nullopt;

@@ -223,8 +223,6 @@ std::string CreateStatementOf(const Relation& relation, const Catalog& catalog) 
       return fmt::format("CREATE CONNECTION {} {}", QualifiedName(relation),
                          WithClause(relation, catalog));
     case RelationKind::kSystem:
-    case RelationKind::kSecret:
-    case RelationKind::kConnection:
     case RelationKind::kRole:
     case RelationKind::kDatabase:
       break;

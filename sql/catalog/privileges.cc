@@ -105,8 +105,6 @@ Privileges PrivilegesOfKind(RelationKind kind) {
       return kUsage | kCreate;
     case RelationKind::kDatabase:
       return kCreate | kTemporary | kConnect;
-    case RelationKind::kSecret:
-    case RelationKind::kConnection:
     case RelationKind::kRole:
       break;
   }

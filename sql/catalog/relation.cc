@@ -52,10 +52,6 @@ std::string_view KindName(RelationKind kind) {
       return "role";
     case RelationKind::kDatabase:
       return "database";
-    case RelationKind::kSecret:
-      return "secret";
-    case RelationKind::kConnection:
-      return "connection";
   }
   FRESHET_FAIL("unknown kind of relation {}", static_cast<int>(kind));
 }

@@ -1,12 +1,11 @@
 connectors_uses = [
-  query_dep, kafka_dep, formats_dep, spdlog_dep, threads_dep, dependency('absl_strings'),
+  query_dep, formats_dep, spdlog_dep, threads_dep, dependency('absl_strings'),
   dependency('libcrypto'),
 ]
 connectors_dep = declare_dependency(
   link_with: static_library(
     'connectors',
     files(
-      'chunk_builder.cc',
       'keyring.cc',
       'options.cc',
       'reaper.cc',

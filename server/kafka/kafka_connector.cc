@@ -2,8 +2,12 @@
 
 #include <utility>
 
+#include "server/connectors/options.h"
 #include "server/kafka/kafka_reader.h"
+#include "server/kafka/topic_sample.h"
 #include "server/kafka/topic_watcher.h"
+#include "server/messages/describe.h"
+#include "server/messages/encoding_options.h"
 
 namespace freshet {
 namespace {
@@ -11,19 +15,32 @@ namespace {
 // With the last attempt's time-outs, this stays under the 15 s that a statement may wait.
 constexpr std::chrono::seconds kPatience{10};
 
+void RefuseCsvHeader(const Relation& source) {
+  if (ParseMessageOptions(source).value.without_header.value_or(true)) return;
+  throw InvalidOptionValue("without_header", "false")
+      .WithDetail("Each message of a topic is one record, so there is no header.");
+}
+
 }  // namespace
 
-UpstreamShape KafkaConnector::Describe(const Relation& /*source*/, const CancelToken& /*cancel*/) {
-  throw SqlError(SqlState::kFeatureNotSupported, "inferring columns is not supported");
+UpstreamShape KafkaConnector::Describe(const Relation& source, const CancelToken& cancel) {
+  const std::shared_ptr<TopicProbe> probe = PassingProbe(source);
+  if (source.feed.encoding == MessageEncoding::kCsv) {
+    throw SqlError(SqlState::kInvalidTableDefinition,
+                   "cannot infer columns from CSV in a topic, which has no header")
+        .WithHint("List the columns, in the order of their values.");
+  }
+  const auto sample = [&] {
+    return SampleTopic(probe->options(), probe->Bounds(kPatience, cancel), cancel);
+  };
+  return DescribeMessages(source, {probe->options().topic, sample}, cancel);
 }
 
 void KafkaConnector::Prepare(Relation& source, const CancelToken& cancel) {
-  // The source may never be committed, so nothing is kept for it.
-  const auto release = [this](TopicProbe* probe) {
-    reaper_.Release(std::shared_ptr<TopicProbe>(probe));
-  };
-  const std::unique_ptr<TopicProbe, decltype(release)> probe(
-      new TopicProbe(ParseKafkaOptions(source)), release);
+  const std::shared_ptr<TopicProbe> probe = PassingProbe(source);
+  RefuseCsvHeader(source);
+  ConsultRegistry(source, probe->options().topic, cancel);
+  CheckMessageColumns(source);
   source.start = probe->Start(kPatience, cancel);
 }
 
@@ -43,10 +60,21 @@ void KafkaConnector::Forget(RelationId source) {
   if (auto entry = watchers_.extract(source)) reaper_.Release(std::move(entry.mapped()));
 }
 
+// The source may never be committed, so nothing is kept for it.
+std::shared_ptr<TopicProbe> KafkaConnector::PassingProbe(const Relation& source) {
+  const auto release = [this](TopicProbe* probe) {
+    reaper_.Release(std::shared_ptr<TopicProbe>(probe));
+  };
+  return {new TopicProbe(ParseKafkaOptions(source)), release};
+}
+
+// ALTER SECRET and ALTER CONNECTION change a source's options, and not its id.
 std::shared_ptr<TopicWatcher> KafkaConnector::WatcherOf(const Relation& source) {
+  KafkaOptions options = ParseKafkaOptions(source);
   const std::lock_guard lock(mutex_);
   std::shared_ptr<TopicWatcher>& watcher = watchers_[source.id];
-  if (!watcher) watcher = std::make_shared<TopicWatcher>(ParseKafkaOptions(source));
+  if (watcher && watcher->options() != options) reaper_.Release(std::exchange(watcher, nullptr));
+  if (!watcher) watcher = std::make_shared<TopicWatcher>(std::move(options));
   return watcher;
 }
 

@@ -1,4 +1,4 @@
-// Sources that read JSON from a Kafka topic.
+// Sources and tables that read a Kafka topic.
 #pragma once
 
 #include <map>
@@ -11,6 +11,7 @@
 
 namespace freshet {
 
+class TopicProbe;
 class TopicWatcher;
 
 class KafkaConnector final : public SourceConnector {
@@ -26,6 +27,7 @@ class KafkaConnector final : public SourceConnector {
   void Forget(RelationId source) override;
 
  private:
+  std::shared_ptr<TopicProbe> PassingProbe(const Relation& source);
   std::shared_ptr<TopicWatcher> WatcherOf(const Relation& source);
 
   MemoryBudget& budget_;

@@ -166,10 +166,6 @@ KafkaOptions ParseKafkaOptions(const Relation& source) {
   parsed.topic = ReadTopic(options);
   parsed.brokers = ReadBrokers(options);
   ReadStartup(options, parsed);
-  parsed.timestamp_unit = ChoiceOption<TimestampUnit>(options, kTimestampUnit,
-                                                      {{"seconds", TimestampUnit::kSeconds},
-                                                       {"millis", TimestampUnit::kMillis},
-                                                       {"micros", TimestampUnit::kMicros}});
 
   kafka::Properties& properties = parsed.properties;
   properties["bootstrap.servers"] = parsed.brokers;

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "sql/catalog/relation.h"
-#include "wire/formats/timestamp_unit.h"
 #include "wire/kafka/properties.h"
 
 namespace freshet {
@@ -14,11 +12,12 @@ namespace freshet {
 enum class StartupMode : uint8_t { kEarliest, kLatest, kTimestamp };
 
 struct KafkaOptions {
+  bool operator==(const KafkaOptions&) const = default;
+
   std::string topic;
   std::string brokers;
   StartupMode startup_mode = StartupMode::kEarliest;
-  int64_t startup_millis = 0;  // With kTimestamp.
-  std::optional<TimestampUnit> timestamp_unit;
+  int64_t startup_millis = 0;    // With kTimestamp.
   kafka::Properties properties;  // For librdkafka, the brokers and consumer group included.
 };
 

@@ -2,15 +2,19 @@
 
 #include <fmt/core.h>
 #include <pthread.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <condition_variable>
+#include <mutex>
 #include <optional>
 #include <thread>
 #include <utility>
 
-#include "server/connectors/chunk_builder.h"
 #include "server/connectors/reader_queue.h"
 #include "server/kafka/fetch_sizer.h"
+#include "server/messages/chunk_builder.h"
+#include "server/messages/encoding_options.h"
 #include "wire/kafka/consumer.h"
 
 namespace freshet {
@@ -22,19 +26,33 @@ constexpr std::chrono::seconds kPollTimeout{5};
 // A high watermark also counts markers and open transactions, so a small lag proves nothing.
 constexpr int64_t kBacklogRecords = 1000;
 
+// Between attempts to reach a schema registry.
+constexpr std::chrono::milliseconds kFirstRegistryPause{100};
+constexpr std::chrono::milliseconds kLongestRegistryPause{1000};
+
+// False if it was stopped.
+bool PauseUnlessStopped(std::chrono::milliseconds pause, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, pause, [] { return false; });
+  return !stop.stop_requested();
+}
+
 // Lives on the reader's thread. A chunk is handed over when it is full, when another partition's
 // records follow, or when librdkafka has nothing more: none ever waits to fill.
 class FetchLoop final : private kafka::FetchHandler {
  public:
   FetchLoop(const ReadRequest& request, TopicWatcher& watcher, MemoryBudget& budget,
-            ReaderQueue<SourceChunk>& queue, FetchSizer& sizer, std::stop_token stop)
+            ReaderQueue<SourceChunk>& queue, FetchSizer& sizer, const SchemaLookup& lookup,
+            std::stop_token stop)
       : request_(request),
         watcher_(watcher),
         queue_(queue),
         sizer_(sizer),
         stop_(std::move(stop)),
         fetched_(budget, MemoryUse::kSources),
-        builder_(*request.source, request.columns, watcher.options().timestamp_unit),
+        builder_(*request.source, request.columns, lookup),
+        needs_(builder_.needs()),
         consumer_(watcher.options().topic, watcher.options().properties, sizer.fetch_bytes()) {}
 
   // Until it is stopped or the fetch size changes, and then says where to go on from. Throws if
@@ -101,10 +119,47 @@ class FetchLoop final : private kafka::FetchHandler {
 
   void OnRecord(const kafka::Record& record) override {
     if (stop_.stop_requested()) return;
+    Message message{.partition = record.partition,
+                    .offset = record.offset,
+                    .value = record.value,
+                    .tombstone = record.tombstone};
+    if (needs_.any()) AddParts(record, message);
+    Advance(record.partition, record.offset);
+    try {
+      builder_.Add(message);
+    } catch (const SqlError& error) {
+      if (!OutlastRegistry(message, error.message())) return;
+    }
     Advance(record.partition, record.offset + 1);
-    if (record.tombstone) return;
-    builder_.Add(record.offset, record.value);
     if (builder_.full()) HandOver();
+  }
+
+  void AddParts(const kafka::Record& record, Message& message) {
+    if (needs_.key) message.key = record.Key();
+    if (needs_.timestamp) message.timestamp_millis = record.TimestampMillis();
+    if (!needs_.headers) return;
+    headers_.clear();
+    while (const std::optional<kafka::Header> header = record.HeaderAt(headers_.size()))
+      headers_.push_back({header->name, header->value});
+    message.headers = headers_;
+  }
+
+  // Hands over what came before the message, and tries it again until its schema can be had. False
+  // if the reader is stopped first.
+  bool OutlastRegistry(const Message& message, std::string outage) {
+    HandOver();
+    if (!stop_.stop_requested()) spdlog::warn("{}; retrying", outage);
+    for (auto pause = kFirstRegistryPause;; pause = std::min(2 * pause, kLongestRegistryPause)) {
+      queue_.SetOutage(outage);
+      if (!PauseUnlessStopped(pause, stop_)) return false;
+      try {
+        builder_.Add(message);
+        queue_.SetOutage("");
+        return true;
+      } catch (const SqlError& error) {
+        outage = error.message();
+      }
+    }
   }
 
   void OnPosition(int32_t partition, int64_t next_offset) override {
@@ -151,7 +206,7 @@ class FetchLoop final : private kafka::FetchHandler {
     return SqlError(SqlState::kObjectNotInPrerequisiteState,
                     fmt::format("Kafka topic \"{}\" was replaced or truncated: {}",
                                 watcher_.options().topic, sign))
-        .WithHint("Drop the source and create it again.");
+        .WithHint(fmt::format("Drop the {} and create it again.", KindName(request_.source->kind)));
   }
 
   // The broker's refusal does not say on which side of its range the offset lies, so this asks.
@@ -166,11 +221,13 @@ class FetchLoop final : private kafka::FetchHandler {
     } catch (const SqlError& error) {
       lost += fmt::format(" ({})", error.message());
     }
+    const bool is_table = request_.source->kind == RelationKind::kTable;
     return SqlError(SqlState::kObjectNotInPrerequisiteState,
                     fmt::format("records were lost before they were read: partition {} of Kafka "
                                 "topic \"{}\" no longer retains {}",
                                 partition, watcher_.options().topic, lost))
-        .WithHint("Create the source's views again to start from the oldest record retained.");
+        .WithHint(fmt::format("Create {} again to start from the oldest record retained.",
+                              is_table ? "the table" : "the source's views"));
   }
 
   const ReadRequest& request_;
@@ -180,6 +237,8 @@ class FetchLoop final : private kafka::FetchHandler {
   std::stop_token stop_;
   Reservation fetched_;
   ChunkBuilder builder_;
+  MessageNeeds needs_;
+  std::vector<MessageHeader> headers_;  // Of the current record.
   kafka::Consumer consumer_;
   std::vector<Partition> partitions_;
   std::optional<int32_t> open_partition_;  // Whose chunk is being built.
@@ -198,9 +257,12 @@ struct Fetcher {
   void Run(MemoryBudget& budget, const std::stop_token& stop) {
     pthread_setname_np(pthread_self(), "kafka-reader");
     try {
+      CancelToken stopping;
+      const std::stop_callback on_stop(stop, [&] { stopping.Cancel(); });
+      const SchemaLookup lookup = RegistryLookup(ParseMessageOptions(*request.source), stopping);
       FetchSizer sizer(QueueBytes(budget));
       while (!stop.stop_requested())
-        request.from = FetchLoop(request, *watcher, budget, queue, sizer, stop).Run();
+        request.from = FetchLoop(request, *watcher, budget, queue, sizer, lookup, stop).Run();
     } catch (...) {
       queue.Fail(std::current_exception());
     }

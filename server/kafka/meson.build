@@ -8,6 +8,7 @@ kafka_source_dep = declare_dependency(
       'kafka_options.cc',
       'kafka_reader.cc',
       'topic_probe.cc',
+      'topic_sample.cc',
       'topic_watcher.cc',
     ),
     dependencies: kafka_source_uses,

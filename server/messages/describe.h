@@ -29,6 +29,10 @@ UpstreamShape DescribeMessages(const Relation& source, const MessageOrigin& orig
                                const CancelToken& cancel);
 
 // For Prepare. Throws unless the options of ENCODE are valid and the columns can be read with them.
-void CheckMessageColumns(const Relation& source, const CancelToken& cancel);
+void CheckMessageColumns(const Relation& source);
+
+// For Prepare, before that. If `source` names a registry, throws unless it answers, and keeps in
+// `feed.found` the Avro schema whose defaults and aliases apply to older messages.
+void ConsultRegistry(Relation& source, const std::string& topic, const CancelToken& cancel);
 
 }  // namespace freshet

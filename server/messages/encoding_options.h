@@ -1,11 +1,15 @@
 // The options of ENCODE (...) and KEY ENCODE (...), checked and typed.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "sql/catalog/relation.h"
 #include "wire/formats/timestamp_unit.h"
+#include "wire/registry/schema_registry.h"
 
 namespace freshet {
 
@@ -18,18 +22,39 @@ struct EncodingOptions {
   char quote = '"';
   std::string null_text;
   std::optional<bool> without_header;
+  std::vector<std::string> header;  // No option gives this, but a file may.
 
   // Of Avro and Protobuf.
   std::optional<std::string> schema;
   std::string message;  // Its full name. Empty if none is given.
+
+  bool is_registered = false;  // Each payload starts with the id of its schema.
+
+  // Of registered Avro: the subject's latest schema when the source was created.
+  std::optional<RegisteredSchema> declared;
 };
+
+// How a registry's subjects are named.
+enum class SubjectNaming : uint8_t { kTopic, kRecord, kTopicAndRecord };
 
 struct MessageOptions {
   EncodingOptions value;
-  EncodingOptions key;
+  EncodingOptions key;  // Without KEY ENCODE, those of the value, or JSON if they cannot serve.
+  bool key_is_stated = false;
+
+  std::optional<RegistryOptions> registry;
+  SubjectNaming naming = SubjectNaming::kTopic;
 };
 
 // Throws SqlError, naming the option, for one that is unknown, missing or invalid.
 MessageOptions ParseMessageOptions(const Relation& source);
+
+// Empty if there is no registry. `cancel` outlives it.
+SchemaLookup RegistryLookup(const MessageOptions& options, const CancelToken& cancel);
+
+// Stores what later becomes `value.declared`.
+void DeclareSchema(const RegisteredSchema& schema, Feed& feed);
+
+std::string_view EncodeName(MessageEncoding encoding);  // "JSON"
 
 }  // namespace freshet

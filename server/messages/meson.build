@@ -1,1 +1,21 @@
-messages_dep = declare_dependency(dependencies: connectors_dep)
+messages_uses = [connectors_dep, debezium_dep, registry_dep]
+messages_dep = declare_dependency(
+  link_with: static_library(
+    'messages',
+    files(
+      'chunk_builder.cc',
+      'column_roles.cc',
+      'describe.cc',
+      'encoding_options.cc',
+      'fault_list.cc',
+      'formats.cc',
+      'generated_column.cc',
+      'included_column.cc',
+      'json_schema.cc',
+      'key_decoder.cc',
+      'payload_decoder.cc',
+    ),
+    dependencies: messages_uses,
+  ),
+  dependencies: messages_uses,
+)

@@ -1,7 +1,5 @@
 """Sources on a real broker: what is read, where reading starts, and what goes wrong."""
 
-import socket
-import struct
 import time
 from contextlib import closing
 from datetime import UTC, datetime
@@ -41,18 +39,6 @@ def warnings_of(freshet, query):
         )
         connection.execute(query)
     return " ".join(warnings)
-
-
-def delete_records(topic, before):
-    """Does to partition 0 what retention would. Debian's client lacks the DeleteRecords request."""
-    name = topic.name.encode()
-    header = struct.pack(">hhih", 21, 0, 1, -1)  # API key, version, correlation id, no client id.
-    body = struct.pack(f">ih{len(name)}siiqi", 1, len(name), name, 1, 0, before, 30_000)
-    host, port = topic.kafka.address.split(":")
-    with socket.create_connection((host, port), 60) as broker, broker.makefile("rb") as answers:
-        broker.sendall(struct.pack(">i", len(header + body)) + header + body)
-        answer = answers.read(*struct.unpack(">i", answers.read(4)))
-    assert struct.unpack(">qh", answer[-10:]) == (before, 0)  # The new start, and no error.
 
 
 def test_every_spelling_gives_the_same_row(freshet, kafka):
@@ -181,7 +167,7 @@ def test_records_lost_to_retention_halt_the_view(freshet, kafka):
     follow(freshet, topic)
     freshet.kill()
     topic.send(numbered([2, 3]))
-    delete_records(topic, before=2)
+    topic.delete_records(before=2)
     freshet.start()
 
     assert "no longer retains offsets 1 to 1" in complaint(freshet, "FLUSH")

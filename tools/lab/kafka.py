@@ -3,9 +3,11 @@
 import json
 import os
 import signal
+import socket
+import struct
 import subprocess
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -41,6 +43,10 @@ transaction.state.log.replication.factor=1
 def dotted(settings: dict[str, object]) -> dict[str, object]:
     """Keyword arguments under Kafka's names: `linger_ms` is linger.ms."""
     return {name.replace("_", "."): value for name, value in settings.items()}
+
+
+def payload(message: object) -> bytes | str | None:
+    return message if message is None or isinstance(message, bytes | str) else json.dumps(message)
 
 
 class Kafka:
@@ -81,17 +87,28 @@ class Topic:
         self, messages: Iterable[object], partition: int = ANY_PARTITION, timestamp_ms: int = 0
     ) -> None:
         """Waits for acknowledgement. Bytes, text and None go as they are, all else as JSON."""
+        self.send_keyed(((None, message) for message in messages), partition, timestamp_ms)
+
+    def send_keyed(
+        self,
+        pairs: Iterable[tuple[object, object]],
+        partition: int = ANY_PARTITION,
+        timestamp_ms: int = 0,
+        headers: Sequence[tuple[str, bytes | None]] = (),
+    ) -> None:
+        """Likewise for keys and values."""
         failures: list[KafkaError] = []
 
         def delivered(error: KafkaError | None, _: object) -> None:
             if error:
                 failures.append(error)
 
-        for message in messages:
-            is_raw = message is None or isinstance(message, bytes | str)
+        for key, value in pairs:
             self.producer.produce(
                 self.name,
-                message if is_raw else json.dumps(message),
+                payload(value),
+                payload(key),
+                headers=list(headers),
                 partition=partition,
                 timestamp=timestamp_ms,
                 on_delivery=delivered,
@@ -103,16 +120,17 @@ class Topic:
 
     def create_source(self, name: str, columns: str, options: str = "") -> str:
         """The statement that declares this topic to Freshet. `options` reads "a = 'x', b = 'y'"."""
+        return self.declare(f"SOURCE {name} ({columns})", "PLAIN ENCODE JSON", options)
+
+    def declare(self, what: str, form: str, options: str = "") -> str:
+        """CREATE `what` WITH (...) FORMAT `form`."""
         settings = [
             "connector = 'kafka'",
             f"topic = '{self.name}'",
             f"properties.bootstrap.server = '{self.kafka.address}'",
             *([options] if options else []),
         ]
-        return (
-            f"CREATE SOURCE {name} ({columns}) WITH ({', '.join(settings)})"
-            " FORMAT PLAIN ENCODE JSON"
-        )
+        return f"CREATE {what} WITH ({', '.join(settings)}) FORMAT {form}"
 
     def ends(self) -> list[int]:
         """Each partition's end, open transactions included, once the broker serves them all."""
@@ -136,6 +154,18 @@ class Topic:
         self.partitions = partitions
         self.ends()
         self.producer = self.kafka.producer()  # The old one would not notice for minutes.
+
+    def delete_records(self, before: int) -> None:
+        """Does what retention would to partition 0. Debian's client lacks this request."""
+        name = self.name.encode()
+        header = struct.pack(">hhih", 21, 0, 1, -1)  # API key, version, correlation, no client.
+        body = struct.pack(f">ih{len(name)}siiqi", 1, len(name), name, 1, 0, before, 30_000)
+        host, port = self.kafka.address.split(":")
+        broker = socket.create_connection((host, int(port)), REQUEST_SECONDS)
+        with broker, broker.makefile("rb") as answers:
+            broker.sendall(struct.pack(">i", len(header + body)) + header + body)
+            answer = answers.read(*struct.unpack(">i", answers.read(4)))
+        assert struct.unpack(">qh", answer[-10:]) == (before, 0)  # The new start, and no error.
 
     def delete(self) -> None:
         admin = self.kafka.admin()

@@ -1,6 +1,7 @@
 #include "wire/kafka/consumer.h"
 
 #include <exception>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -70,6 +71,28 @@ FetchError::Kind Classify(rd_kafka_resp_err_t error) {
 
 }  // namespace
 
+std::optional<std::string_view> Record::Key() const {
+  if (message->key == nullptr) return std::nullopt;
+  return std::string_view(static_cast<const char*>(message->key), message->key_len);
+}
+
+std::optional<int64_t> Record::TimestampMillis() const {
+  const int64_t millis = rd_kafka_message_timestamp(message, nullptr);
+  return millis == -1 ? std::nullopt : std::optional(millis);
+}
+
+std::optional<Header> Record::HeaderAt(size_t index) const {
+  rd_kafka_headers_t* headers = nullptr;
+  const char* name = nullptr;
+  const void* bytes = nullptr;
+  size_t size = 0;
+  if (rd_kafka_message_headers(message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR ||
+      rd_kafka_header_get_all(headers, index, &name, &bytes, &size) != RD_KAFKA_RESP_ERR_NO_ERROR)
+    return std::nullopt;
+  if (bytes == nullptr) return Header{name};
+  return Header{name, std::string_view(static_cast<const char*>(bytes), size)};
+}
+
 // Records are taken through rd_kafka_consume_callback_queue, which empties the queue under one
 // lock. The batch calls lock it for every record, and wait until their array is full.
 struct Consumer::Impl {
@@ -94,8 +117,11 @@ struct Consumer::Impl {
   }
 
   ~Impl() {
-    for (int32_t partition = 0; partition < partitions; ++partition)
-      rd_kafka_consume_stop(topic.get(), partition);
+    for (int32_t partition = 0; partition < partitions; ++partition) Stop(partition);
+  }
+
+  void Stop(int32_t partition) {
+    if (stopped.insert(partition).second) rd_kafka_consume_stop(topic.get(), partition);
   }
 
   static void OnMessage(rd_kafka_message_t* message, void* opaque) noexcept {
@@ -112,7 +138,8 @@ struct Consumer::Impl {
       drain.handler.OnRecord({.partition = message->partition,
                               .offset = message->offset,
                               .tombstone = message->payload == nullptr,
-                              .value = {static_cast<const char*>(message->payload), message->len}});
+                              .value = {static_cast<const char*>(message->payload), message->len},
+                              .message = message});
     } catch (...) {
       drain.thrown = std::current_exception();
     }
@@ -167,6 +194,7 @@ struct Consumer::Impl {
   TopicHandle topic;
   Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> queue;
   int32_t partitions = 0;
+  std::set<int32_t> stopped;
   std::chrono::steady_clock::time_point busy_until;
 };
 
@@ -183,6 +211,8 @@ void Consumer::StartNextPartition(int64_t offset) {
   FRESHET_CHECK(result == 0, "cannot start partition {} at offset {}", impl_->partitions, offset);
   ++impl_->partitions;
 }
+
+void Consumer::StopPartition(int32_t partition) { impl_->Stop(partition); }
 
 void Consumer::RefreshLeaders() {
   const rd_kafka_metadata_t* answer = nullptr;

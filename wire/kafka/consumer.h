@@ -5,18 +5,32 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "wire/kafka/properties.h"
 
+struct rd_kafka_message_s;
+
 namespace freshet::kafka {
 
+struct Header {
+  std::string_view name;
+  std::optional<std::string_view> value;
+};
+
+// All of it lasts until the handler returns.
 struct Record {
+  std::optional<std::string_view> Key() const;
+  std::optional<int64_t> TimestampMillis() const;
+  std::optional<Header> HeaderAt(size_t index) const;  // Nothing past the last.
+
   int32_t partition;
   int64_t offset;
   bool tombstone;
-  std::string_view value;  // Lasts until the handler returns.
+  std::string_view value;
+  const rd_kafka_message_s* message;
 };
 
 struct FetchError {
@@ -60,6 +74,7 @@ class Consumer {
   // Partitions are numbered from 0, and started in that order.
   int32_t partitions() const;
   void StartNextPartition(int64_t offset);
+  void StopPartition(int32_t partition);  // For good, and not from a handler.
 
   // Looks for the partitions' leaders now, rather than at the next periodic refresh.
   void RefreshLeaders();

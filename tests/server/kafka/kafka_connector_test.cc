@@ -160,6 +160,17 @@ TEST_F(KafkaConnectorTest, AnOutageIsShownAndRetried) {
   EXPECT_EQ(reader_->Outage(), "");
 }
 
+TEST_F(KafkaConnectorTest, FollowsAChangeOfOptions) {
+  Relation source = *CreateSource();
+  Send(0, {"{}"});
+  EXPECT_EQ(connector_.Bounds(source, cancel_).end, (Offsets{{0, 1}, {1, 0}}));
+
+  kafka::MockCluster other;
+  other.CreateTopic("orders", 1);
+  source.options["properties.bootstrap.server"] = other.address();
+  EXPECT_EQ(connector_.Bounds(source, cancel_).end, (Offsets{{0, 0}}));
+}
+
 TEST_F(KafkaConnectorTest, PreparingCanBeCancelled) {
   cluster_.SetReachable(false);
   cancel_.Cancel();

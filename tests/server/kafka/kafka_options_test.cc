@@ -31,7 +31,6 @@ std::string Refusal(const Options& changes) {
 TEST(KafkaOptionsTest, HasDefaults) {
   const KafkaOptions options = ParseWith({});
   EXPECT_EQ(options.startup_mode, StartupMode::kEarliest);
-  EXPECT_EQ(options.timestamp_unit, std::nullopt);
   EXPECT_EQ(options.properties.at("group.id"), "freshet-sales");
 }
 
@@ -45,13 +44,11 @@ TEST(KafkaOptionsTest, ReadsEachOption) {
   EXPECT_EQ(options.properties.at("group.id"), "mine");
   EXPECT_EQ(options.startup_mode, StartupMode::kTimestamp);
   EXPECT_EQ(options.startup_millis, 1700000000000);
-  EXPECT_EQ(options.timestamp_unit, TimestampUnit::kMicros);
 }
 
 TEST(KafkaOptionsTest, NamesEachMistake) {
   const std::pair<Options, std::string_view> cases[] = {
       {{{"connector", "-"}}, "\"connector\" is required"},
-      {{{"connector", "kinesis"}, {"stream", "s"}}, "connector \"kinesis\" is not supported"},
       {{{"topic", "-"}}, "\"topic\" is required"},
       {{{"topic", "-"}, {"topics", "a"}}, "unknown option \"topics\" Did you mean \"topic\"?"},
       {{{"topic", "a,b"}}, "reads one topic"},
@@ -64,7 +61,6 @@ TEST(KafkaOptionsTest, NamesEachMistake) {
       {{{"scan.startup.mode", "timestamp"}}, "\"scan.startup.timestamp.millis\" is required"},
       {{{"scan.startup.mode", "latest"}, {"scan.startup.timestamp.millis", "1"}}, "needs scan"},
       {{{"scan.startup.timestamp.millis", "-1"}}, "milliseconds since 1970"},
-      {{{"timestamp.unit", "ms"}}, "'seconds', 'millis', 'micros'"},
       {{{"colour", "red"}}, "The options are"},
       {{{"properties.sasl.pasword", "x"}}, "mean \"properties.sasl.password\"?"},
       {{{"properties.fetch.min.bytes", "many"}}, "value for option \"properties.fetch.min.bytes\""},

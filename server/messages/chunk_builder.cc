@@ -1,0 +1,183 @@
+#include "server/messages/chunk_builder.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <variant>
+
+#include "server/messages/formats.h"
+#include "server/messages/generated_column.h"
+#include "server/messages/included_column.h"
+
+namespace freshet {
+namespace {
+
+// Memory is measured again after messages of so many bytes, each counted as at least a few.
+constexpr size_t kUnmeasuredBytes = 8192;
+constexpr size_t kLeastMessageBytes = 128;
+
+using AnyFormat = std::variant<PlainFormat, UpsertFormat, DebeziumFormat>;
+
+AnyFormat ChooseFormat(MessageFormat format, const ColumnRoles& roles,
+                       const MessageOptions& options, const SchemaLookup& lookup) {
+  switch (format) {
+    case MessageFormat::kPlain:
+      break;
+    case MessageFormat::kUpsert:
+      return AnyFormat(std::in_place_type<UpsertFormat>, roles, options, lookup);
+    case MessageFormat::kDebezium:
+      return AnyFormat(std::in_place_type<DebeziumFormat>, roles, options, lookup);
+  }
+  return AnyFormat(std::in_place_type<PlainFormat>, roles, options, lookup);
+}
+
+}  // namespace
+
+struct ChunkBuilder::Impl {
+  Impl(const Relation& source, std::span<const uint32_t> columns, const SchemaLookup& lookup)
+      : wanted(columns.begin(), columns.end()),
+        roles(source, columns),
+        options(ParseMessageOptions(source)),
+        format(ChooseFormat(source.feed.format, roles, options, lookup)),
+        needs{.key = source.feed.format != MessageFormat::kPlain} {
+    included.reserve(roles.included.size());
+    for (const uint32_t column : roles.included) {
+      included.emplace_back(FieldOfColumn(source, column), *source.columns[column].included,
+                            options.value.timestamp_unit);
+      included.back().AddNeeds(needs);
+    }
+    generated.reserve(roles.generated.size());
+    for (const uint32_t column : roles.generated) {
+      generated.emplace_back(source, column);
+      keeps_records = keeps_records || generated.back().may_fail();
+    }
+  }
+
+  // Adds what the format does not, to a row that it has added.
+  void CompleteRow(const Message& message, bool deletes) {
+    const auto row = static_cast<uint32_t>(rows.offsets.size());
+    rows.offsets.push_back(message.offset);
+    for (size_t index = 0; index < included.size(); ++index) {
+      const uint32_t column = roles.included[index];
+      if (deletes && !roles.is_key[column]) {
+        included[index].AddNull();
+      } else if (const DecodeFault* fault = included[index].Add(message)) {
+        faults.Add(message, row, *fault, {&column, 1});
+      }
+    }
+    if (keeps_records)
+      rows.records.push_back(record_bytes.Copy(message.value.substr(0, kKeptRecordBytes)));
+  }
+
+  // Of two rows from one message, the first deletes the old key.
+  void Complete(const Message& message, Effect effect) {
+    if (effect.rows > 1) CompleteRow(message, /*deletes=*/true);
+    if (effect.rows > 0) {
+      CompleteRow(message, effect.deletes);
+      ends_with_delete = effect.deletes;
+    }
+    if (effect.truncates) {
+      TakeRows();
+      faults.ForgetRows();
+      truncates = true;
+    }
+  }
+
+  void Measure() {
+    unmeasured_bytes = 0;
+    held_bytes = std::visit([](const auto& any) { return any.bytes(); }, format) + faults.bytes() +
+                 record_bytes.bytes();
+    for (IncludedColumn& column : included) held_bytes += column.bytes();
+  }
+
+  DecodedRows TakeRows() {
+    DecodedRows taken = std::exchange(rows, {});
+    rows.offsets.reserve(taken.offsets.size());
+    taken.upserts = std::visit([](auto& any) { return any.Finish(); }, format);
+
+    const std::vector<uint32_t> filled = FilledColumns(roles);
+    std::vector<Column> columns(roles.is_key.size());
+    for (size_t index = 0; index < filled.size(); ++index)
+      columns[filled[index]] = std::move(taken.upserts.rows.columns[index]);
+    for (size_t index = 0; index < included.size(); ++index)
+      columns[roles.included[index]] = included[index].Finish();
+    taken.upserts.rows.columns = std::move(columns);
+    for (KeptValue& kept : taken.upserts.kept) kept.column = filled[kept.column];
+    return taken;
+  }
+
+  std::vector<uint32_t> wanted;
+  ColumnRoles roles;
+  MessageOptions options;
+  AnyFormat format;
+  std::vector<IncludedColumn> included;
+  std::vector<GeneratedColumn> generated;
+  MessageNeeds needs;
+  bool keeps_records = false;
+
+  // Of the chunk that is being built.
+  DecodedRows rows;
+  Arena record_bytes;
+  FaultList faults;
+  bool truncates = false;
+  bool ends_with_delete = false;
+  size_t message_bytes = 0;
+  size_t unmeasured_bytes = 0;
+  size_t held_bytes = 0;
+};
+
+ChunkBuilder::ChunkBuilder(const Relation& source, std::span<const uint32_t> columns,
+                           const SchemaLookup& lookup)
+    : impl_(std::make_unique<Impl>(source, columns, lookup)) {}
+
+ChunkBuilder::~ChunkBuilder() = default;
+
+MessageNeeds ChunkBuilder::needs() const { return impl_->needs; }
+
+void ChunkBuilder::UseHeader(std::string_view record) {
+  Impl& self = *impl_;
+  self.options.value.header = SplitCsvHeader(record, self.options.value);
+  self.format.emplace<PlainFormat>(self.roles, self.options, SchemaLookup());
+}
+
+void ChunkBuilder::Add(const Message& message) {
+  Impl& self = *impl_;
+  const auto row = static_cast<uint32_t>(self.rows.offsets.size());
+  self.Complete(message, std::visit([&](auto& any) { return any.Add(message, row, self.faults); },
+                                    self.format));
+  const size_t bytes = message.value.size() + (message.key ? message.key->size() : 0);
+  self.message_bytes += bytes;
+  self.unmeasured_bytes += std::max(bytes, kLeastMessageBytes);
+  if (self.unmeasured_bytes >= kUnmeasuredBytes || !message.headers.empty()) self.Measure();
+}
+
+bool ChunkBuilder::full() const {
+  // A delete may be the first half of a change of key, whose second takes values from its row.
+  const size_t scale = impl_->ends_with_delete ? 2 : 1;
+  return impl_->rows.offsets.size() >= scale * kBatchRows ||
+         impl_->held_bytes >= scale * kBatchBytes;
+}
+
+SourceChunk ChunkBuilder::Finish() {
+  Impl& self = *impl_;
+  DecodedRows rows = self.TakeRows();
+  for (const GeneratedColumn& column : self.generated) column.Compute(rows, self.faults);
+  std::ranges::stable_sort(rows.upserts.kept, {}, &KeptValue::row);
+
+  SourceChunk chunk{.offsets = std::move(rows.offsets),
+                    .message_bytes = std::exchange(self.message_bytes, 0),
+                    .kept = std::move(rows.upserts.kept),
+                    .truncates = std::exchange(self.truncates, false)};
+  chunk.rows.weights = std::move(rows.upserts.rows.weights);
+  chunk.rows.columns.reserve(self.wanted.size());
+  for (const uint32_t column : self.wanted)
+    chunk.rows.columns.push_back(rows.upserts.rows.columns[column]);
+  self.faults.MoveTo(chunk, self.wanted);
+  self.record_bytes = {};
+  self.ends_with_delete = false;
+  self.unmeasured_bytes = 0;
+  self.held_bytes = 0;
+  return chunk;
+}
+
+}  // namespace freshet

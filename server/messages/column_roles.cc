@@ -1,0 +1,80 @@
+#include "server/messages/column_roles.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sql/expr/analyze.h"
+#include "sql/types/sql_error.h"
+
+namespace freshet {
+namespace {
+
+std::span<const uint32_t> PrimaryKeyColumns(const Relation& source) {
+  if (!HasPrimaryKey(source)) return {};
+  return source.layout.key;
+}
+
+// By column: whether it is among `columns`, or one of them is generated from it.
+std::vector<bool> WithInputs(const Relation& source, std::span<const uint32_t> columns) {
+  std::vector<bool> marked(source.columns.size());
+  for (const uint32_t column : columns) {
+    marked[column] = true;
+    if (const std::optional<Expr>& expression = source.columns[column].generated) {
+      for (const uint32_t input : ColumnsRead(*expression)) marked[input] = true;
+    }
+  }
+  return marked;
+}
+
+void CheckDebeziumKey(const Relation& source) {
+  for (const uint32_t column : PrimaryKeyColumns(source)) {
+    const ColumnDefinition& definition = source.columns[column];
+    if (!definition.included) continue;
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   fmt::format("column \"{}\" cannot be in the primary key with FORMAT DEBEZIUM",
+                               definition.name))
+        .WithHint("Use the columns of the upstream table's primary key.");
+  }
+}
+
+}  // namespace
+
+void FieldChoice::Add(const MessageField& field, uint32_t column, bool is_wanted) {
+  if (is_wanted) {
+    wanted.push_back(static_cast<uint32_t>(fields.size()));
+    columns.push_back(column);
+  }
+  fields.push_back(field);
+}
+
+ColumnRoles::ColumnRoles(const Relation& source, std::span<const uint32_t> wanted)
+    : is_key(source.columns.size()) {
+  for (const uint32_t column : PrimaryKeyColumns(source)) is_key[column] = true;
+  const MessageFormat format = source.feed.format;
+  if (format == MessageFormat::kDebezium) CheckDebeziumKey(source);
+  const std::vector<bool> needed = WithInputs(source, wanted);
+  for (uint32_t column = 0; column < source.columns.size(); ++column) {
+    const ColumnDefinition& definition = source.columns[column];
+    if (definition.hidden) continue;
+    const MessageField field = FieldOfColumn(source, column);
+    if (definition.included || definition.generated) {
+      if (needed[column]) (definition.included ? included : generated).push_back(column);
+    } else if (format == MessageFormat::kUpsert && is_key[column]) {
+      key.Add(field, column, /*is_wanted=*/true);
+      // A CSV value repeats it, in its place.
+      if (source.feed.encoding == MessageEncoding::kCsv)
+        value.Add({field.name, field.type}, column, /*is_wanted=*/false);
+    } else {
+      value.Add(field, column, needed[column] || format == MessageFormat::kDebezium);
+    }
+  }
+}
+
+MessageField FieldOfColumn(const Relation& source, uint32_t column) {
+  const ColumnDefinition& definition = source.columns[column];
+  const bool is_key = std::ranges::count(PrimaryKeyColumns(source), column) > 0;
+  return {definition.name, definition.type, definition.not_null || is_key};
+}
+
+}  // namespace freshet

@@ -1,0 +1,231 @@
+#include "server/messages/encoding_options.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <utility>
+
+#include "server/connectors/options.h"
+
+namespace freshet {
+namespace {
+
+constexpr const char* kUnitOption = "timestamp.unit";
+constexpr const char* kSchemaOption = "schema";
+constexpr const char* kMessageOption = "message";
+constexpr const char* kKeyMessageOption = "key.message";
+constexpr const char* kRegistryOption = "schema.registry";
+constexpr const char* kRegistryUser = "schema.registry.username";
+constexpr const char* kRegistryPassword = "schema.registry.password";
+constexpr const char* kRegistryCa = "schema.registry.ca_pem_path";
+constexpr const char* kRegistryNaming = "schema.registry.name.strategy";
+constexpr std::array kRegistryDetails = {kRegistryUser, kRegistryPassword, kRegistryCa,
+                                         kRegistryNaming};
+
+// In Feed::found.
+constexpr const char* kFoundSchema = "schema";
+std::string FoundReference(size_t number, std::string_view part) {
+  return fmt::format("reference.{}.{}", number, part);
+}
+
+bool NeedsSchema(MessageEncoding encoding) {
+  return encoding == MessageEncoding::kAvro || encoding == MessageEncoding::kProtobuf;
+}
+
+bool MayBeRegistered(MessageEncoding encoding) {
+  return NeedsSchema(encoding) || encoding == MessageEncoding::kJson;
+}
+
+Options OptionsAfter(std::string_view prefix, const Options& options) {
+  Options own;
+  for (const auto& [name, value] : options) {
+    if (name.starts_with(prefix)) own[name.substr(prefix.size())] = value;
+  }
+  return own;
+}
+
+// A source has one registry, which ENCODE names for keys too.
+std::vector<std::string> KnownEncodeOptions(MessageEncoding encoding, bool of_key) {
+  std::vector<std::string> known;
+  if (encoding != MessageEncoding::kBytes) known.emplace_back(kUnitOption);
+  if (encoding == MessageEncoding::kCsv)
+    known.insert(known.end(), {"delimiter", "quote", "null", "without_header"});
+  if (NeedsSchema(encoding)) known.emplace_back(kSchemaOption);
+  if (!MayBeRegistered(encoding)) return known;
+  known.emplace_back(kMessageOption);
+  if (of_key) return known;
+  known.insert(known.end(), {kKeyMessageOption, kRegistryOption});
+  known.insert(known.end(), kRegistryDetails.begin(), kRegistryDetails.end());
+  return known;
+}
+
+std::optional<TimestampUnit> ReadUnit(const Options& options) {
+  return ChoiceOption<TimestampUnit>(options, kUnitOption,
+                                     {{"seconds", TimestampUnit::kSeconds},
+                                      {"millis", TimestampUnit::kMillis},
+                                      {"micros", TimestampUnit::kMicros}});
+}
+
+char ReadCsvCharacter(const Options& options, const std::string& name, char otherwise) {
+  const std::optional<std::string> text = TextOption(options, name);
+  if (!text) return otherwise;
+  if (*text == "\\t") return '\t';
+  if (text->size() == 1 && *text != "\n" && *text != "\r") return text->front();
+  throw InvalidOptionValue(name, *text).WithHint("Give one ASCII character, or '\\t' for a tab.");
+}
+
+void ReadCsvDialect(const Options& options, EncodingOptions& parsed) {
+  parsed.delimiter = ReadCsvCharacter(options, "delimiter", parsed.delimiter);
+  parsed.quote = ReadCsvCharacter(options, "quote", parsed.quote);
+  parsed.null_text = TextOption(options, "null").value_or("");
+  parsed.without_header = BooleanOption(options, "without_header");
+  if (parsed.delimiter == parsed.quote)
+    throw InvalidOption("options \"delimiter\" and \"quote\" must differ");
+  const std::string special = {parsed.delimiter, parsed.quote, '\r', '\n'};
+  if (parsed.null_text.find_first_of(special) != std::string::npos) {
+    throw InvalidOptionValue("null", parsed.null_text)
+        .WithDetail("It cannot hold the delimiter, the quote or a line break.");
+  }
+}
+
+EncodingOptions ReadEncoding(MessageEncoding encoding, const Options& options, bool of_key) {
+  if (NeedsSchema(encoding) && options.contains("schema.location")) {
+    throw SqlError(SqlState::kFeatureNotSupported, "option \"schema.location\" is not supported")
+        .WithHint("Give the schema's text as \"schema\", or a registry as \"schema.registry\".");
+  }
+  RefuseUnknownOptions(options, KnownEncodeOptions(encoding, of_key));
+  EncodingOptions parsed{.encoding = encoding,
+                         .timestamp_unit = ReadUnit(options),
+                         .schema = TextOption(options, kSchemaOption),
+                         .message = TextOption(options, kMessageOption).value_or("")};
+  if (encoding == MessageEncoding::kCsv) ReadCsvDialect(options, parsed);
+  return parsed;
+}
+
+std::optional<RegistryOptions> ReadRegistry(const Options& options) {
+  const auto needs = [&](const char* name, const char* other) {
+    if (options.contains(name) && !options.contains(other))
+      throw InvalidOption(fmt::format("option \"{}\" needs \"{}\"", name, other));
+  };
+  for (const char* detail : kRegistryDetails) needs(detail, kRegistryOption);
+  needs(kKeyMessageOption, kRegistryOption);
+  needs(kRegistryPassword, kRegistryUser);
+  if (!options.contains(kRegistryOption)) return std::nullopt;
+  if (options.contains(kSchemaOption)) {
+    throw InvalidOption(
+        fmt::format("cannot set both \"{}\" and \"{}\"", kSchemaOption, kRegistryOption));
+  }
+  return RegistryOptions{.urls = options.at(kRegistryOption),
+                         .user = TextOption(options, kRegistryUser).value_or(""),
+                         .password = TextOption(options, kRegistryPassword).value_or(""),
+                         .ca_file = TextOption(options, kRegistryCa).value_or("")};
+}
+
+SubjectNaming ReadNaming(const Options& options) {
+  const SubjectNaming naming =
+      ChoiceOption<SubjectNaming>(options, kRegistryNaming,
+                                  {{"topic_name_strategy", SubjectNaming::kTopic},
+                                   {"record_name_strategy", SubjectNaming::kRecord},
+                                   {"topic_record_name_strategy", SubjectNaming::kTopicAndRecord}})
+          .value_or(SubjectNaming::kTopic);
+  if (naming != SubjectNaming::kTopic) RequiredOption(options, kMessageOption);
+  return naming;
+}
+
+std::optional<RegisteredSchema> ReadDeclaredSchema(const Feed& feed) {
+  if (!feed.found.contains(kFoundSchema)) return std::nullopt;
+  RegisteredSchema schema{.text = feed.found.at(kFoundSchema)};
+  for (size_t number = 0; feed.found.contains(FoundReference(number, "name")); ++number) {
+    schema.references.push_back({feed.found.at(FoundReference(number, "name")),
+                                 feed.found.at(FoundReference(number, "text"))});
+  }
+  return schema;
+}
+
+EncodingOptions ReadKeyEncoding(const Relation& source, const EncodingOptions& value) {
+  if (source.feed.key_encoding) {
+    EncodingOptions key = ReadEncoding(*source.feed.key_encoding,
+                                       OptionsAfter(kKeyEncodePrefix, source.options), true);
+    key.is_registered = value.is_registered && MayBeRegistered(key.encoding) && !key.schema;
+    if (!key.timestamp_unit) key.timestamp_unit = value.timestamp_unit;
+    return key;
+  }
+  if (value.encoding == MessageEncoding::kCsv) return value;
+  return {.encoding = value.is_registered ? value.encoding : MessageEncoding::kJson,
+          .timestamp_unit = value.timestamp_unit,
+          .is_registered = value.is_registered};
+}
+
+void CheckHasSchema(const EncodingOptions& options, std::string_view clause) {
+  if (!NeedsSchema(options.encoding) || options.schema || options.is_registered) return;
+  throw InvalidOption(fmt::format("{} {} needs a schema", clause, EncodeName(options.encoding)))
+      .WithHint("Give its text as \"schema\", or a registry as \"schema.registry\" of ENCODE.");
+}
+
+void CheckDebeziumOptions(const MessageOptions& options) {
+  const EncodingOptions& value = options.value;
+  const bool is_avro = value.encoding == MessageEncoding::kAvro && value.is_registered;
+  if (value.encoding != MessageEncoding::kJson && !is_avro) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "FORMAT DEBEZIUM needs ENCODE JSON, or ENCODE AVRO with \"schema.registry\"");
+  }
+  if (options.key.encoding != value.encoding || options.key.schema) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   "FORMAT DEBEZIUM cannot read keys that are encoded otherwise than values");
+  }
+  if (is_avro && value.timestamp_unit) {
+    throw InvalidOption(fmt::format("cannot set option \"{}\"", kUnitOption))
+        .WithDetail("Debezium's Avro schemas state their units.");
+  }
+}
+
+}  // namespace
+
+MessageOptions ParseMessageOptions(const Relation& source) {
+  const Options options = OptionsAfter(kEncodePrefix, source.options);
+  MessageOptions parsed{.value = ReadEncoding(source.feed.encoding, options, /*of_key=*/false),
+                        .key_is_stated = source.feed.key_encoding.has_value(),
+                        .registry = ReadRegistry(options),
+                        .naming = ReadNaming(options)};
+  EncodingOptions& value = parsed.value;
+  value.is_registered = parsed.registry.has_value();
+  if (value.is_registered) value.declared = ReadDeclaredSchema(source.feed);
+  if (const std::optional<TimestampUnit> unit = ReadUnit(source.options)) {
+    if (value.timestamp_unit)
+      throw InvalidOption(fmt::format("option \"{}\" is given twice", kUnitOption));
+    value.timestamp_unit = unit;
+  }
+  CheckHasSchema(value, "ENCODE");
+  const bool names_nothing = value.encoding != MessageEncoding::kProtobuf && !value.is_registered;
+  if (names_nothing && options.contains(kMessageOption))
+    throw InvalidOption(fmt::format("option \"{}\" needs \"{}\"", kMessageOption, kRegistryOption));
+
+  parsed.key = ReadKeyEncoding(source, value);
+  if (parsed.key.message.empty())
+    parsed.key.message = TextOption(options, kKeyMessageOption).value_or("");
+  CheckHasSchema(parsed.key, "KEY ENCODE");
+  if (source.feed.format == MessageFormat::kDebezium) CheckDebeziumOptions(parsed);
+  return parsed;
+}
+
+SchemaLookup RegistryLookup(const MessageOptions& options, const CancelToken& cancel) {
+  if (!options.registry) return {};
+  return [registry = std::make_shared<SchemaRegistry>(*options.registry), &cancel](int32_t id) {
+    return registry->ById(id, cancel);
+  };
+}
+
+void DeclareSchema(const RegisteredSchema& schema, Feed& feed) {
+  feed.found[kFoundSchema] = schema.text;
+  for (size_t number = 0; number < schema.references.size(); ++number) {
+    feed.found[FoundReference(number, "name")] = schema.references[number].name;
+    feed.found[FoundReference(number, "text")] = schema.references[number].text;
+  }
+}
+
+std::string_view EncodeName(MessageEncoding encoding) {
+  constexpr std::array kNames = {"JSON", "CSV", "TEXT", "BYTES", "AVRO", "PROTOBUF"};
+  return kNames.at(static_cast<size_t>(encoding));
+}
+
+}  // namespace freshet

@@ -1,0 +1,55 @@
+#include "server/messages/payload_decoder.h"
+
+#include <utility>
+
+#include "wire/formats/csv_record.h"
+
+namespace freshet {
+
+PayloadDecoder::PayloadDecoder(std::span<const MessageField> fields,
+                               std::span<const uint32_t> wanted, const EncodingOptions& options,
+                               const SchemaLookup& lookup)
+    : decoder_(Choose(fields, wanted, options, lookup)),
+      skips_frame_(options.encoding == MessageEncoding::kJson && options.is_registered) {}
+
+PayloadDecoder::AnyDecoder PayloadDecoder::Choose(std::span<const MessageField> fields,
+                                                  std::span<const uint32_t> wanted,
+                                                  const EncodingOptions& options,
+                                                  const SchemaLookup& lookup) {
+  using std::in_place_type;
+  const std::optional<TimestampUnit> unit = options.timestamp_unit;
+  switch (options.encoding) {
+    case MessageEncoding::kJson:
+      break;
+    case MessageEncoding::kCsv:
+      return AnyDecoder(in_place_type<CsvDecoder>, fields, wanted, CsvOptionsOf(options));
+    case MessageEncoding::kText:
+      return AnyDecoder(in_place_type<TextDecoder>, fields, wanted, unit);
+    case MessageEncoding::kBytes:
+      return AnyDecoder(in_place_type<BytesDecoder>, fields, wanted);
+    case MessageEncoding::kAvro:
+    case MessageEncoding::kProtobuf:
+      static_cast<void>(lookup);
+      throw SqlError(SqlState::kFeatureNotSupported, "this encoding is not supported");
+  }
+  return AnyDecoder(in_place_type<JsonDecoder>, fields, wanted, unit);
+}
+
+CsvOptions CsvOptionsOf(const EncodingOptions& options) {
+  return {.delimiter = options.delimiter,
+          .quote = options.quote,
+          .null = options.null_text,
+          .header = options.header,
+          .unit = options.timestamp_unit};
+}
+
+std::vector<std::string> SplitCsvHeader(std::string_view record, const EncodingOptions& options) {
+  CsvSplitter splitter(CsvOptionsOf(options));
+  const std::span<const RecordValue> values = splitter.Split(record);
+  std::vector<std::string> names;
+  names.reserve(values.size());
+  for (const RecordValue& value : values) names.emplace_back(value.text);
+  return names;
+}
+
+}  // namespace freshet

@@ -1,0 +1,77 @@
+#include "wire/avro/avro_meanings.h"
+
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "wire/avro/twos_complement.h"
+#include "wire/formats/json_column.h"
+
+namespace freshet {
+namespace {
+
+// What Debezium sends for PostgreSQL's infinities. Those of dates have overflowed.
+constexpr int64_t kDebeziumLatestTicks = 9'223'372'036'825'200'000;
+constexpr int64_t kDebeziumEarliestTicks = -9'223'372'036'832'400'000;
+constexpr int64_t kDebeziumLatestDay = -2'147'472'692;
+constexpr int64_t kDebeziumEarliestDay = -2'147'472'691;
+
+int64_t TicksToMicros(const AvroValue& value) {
+  const int64_t ticks = value.integer;
+  if (value.node->tick_nanos < kAvroMicroTick)
+    return ticks / kAvroMicroTick - int{ticks % kAvroMicroTick < 0};
+  int64_t micros = 0;
+  if (__builtin_mul_overflow(ticks, value.node->tick_nanos / kAvroMicroTick, &micros))
+    ThrowMisfit("it is out of range");
+  return micros;
+}
+
+}  // namespace
+
+Numeric AvroToNumeric(const AvroValue& value, Arena& arena) {
+  if (value.node->meaning == AvroMeaning::kDecimal)
+    return AvroDecimalFromBytes(value.bytes, value.node->scale, arena);
+  AvroInput input(value);
+  const bool scale_leads = value.node->meaning == AvroMeaning::kVariableDecimal;
+  int32_t scale = scale_leads ? input.ReadInt() : 0;
+  const std::string_view coefficient = input.ReadBytes();
+  if (!scale_leads) scale = input.ReadInt();
+  if (input.remaining() > 0) ThrowMisfit("bytes follow the decimal's scale");
+  return AvroDecimalFromBytes(coefficient, scale, arena);
+}
+
+Date AvroToDate(const AvroValue& value) {
+  const int64_t days = value.integer + kAvroEpochDays;
+  if (IsDateInRange(days)) return {static_cast<int32_t>(days)};
+  if (value.node->is_debezium && value.integer == kDebeziumLatestDay) return kDateInfinity;
+  if (value.node->is_debezium && value.integer == kDebeziumEarliestDay) return kDateMinusInfinity;
+  ThrowMisfit("date out of range");
+}
+
+Timestamp AvroToTimestamp(const AvroValue& value) {
+  if (value.node->is_debezium) {
+    if (value.integer >= kDebeziumLatestTicks) return kTimestampInfinity;
+    if (value.integer <= kDebeziumEarliestTicks) return kTimestampMinusInfinity;
+  }
+  return TimestampFromUnixMicros(TicksToMicros(value));
+}
+
+Time AvroToTime(const AvroValue& value) {
+  const int64_t micros = TicksToMicros(value);
+  if (micros < 0 || micros > kMicrosPerDay) ThrowMisfit("it is not a time of day");
+  return {micros};
+}
+
+Interval AvroToInterval(const AvroValue& value) {
+  if (value.node->meaning != AvroMeaning::kDuration) return {.micros = TicksToMicros(value)};
+  std::array<uint32_t, 3> counts{};
+  std::memcpy(counts.data(), value.bytes.data(), sizeof counts);
+  const auto [months, days, millis] = counts;
+  if (!std::in_range<int32_t>(months) || !std::in_range<int32_t>(days))
+    ThrowMisfit("interval out of range");
+  return {.micros = int64_t{millis} * 1000,
+          .days = static_cast<int32_t>(days),
+          .months = static_cast<int32_t>(months)};
+}
+
+}  // namespace freshet

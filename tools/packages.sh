@@ -6,11 +6,12 @@ BUILD_PACKAGES=(
   ccache g++ meson mold ninja-build pkg-config tzdata
   libabsl-dev libboost1.81-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev libicu-dev
   libmimalloc-dev libpq-dev librdkafka-dev libre2-dev librocksdb-dev libsimdjson-dev libspdlog-dev
-  libcurl4-openssl-dev libssl-dev libutf8proc-dev libxxhash-dev
+  libcurl4-openssl-dev libprotobuf-dev libprotoc-dev libssl-dev libutf8proc-dev libxxhash-dev
 )
 CLIENT_PACKAGES=(kcat postgresql-client-15)
 SERVICE_PACKAGES=(default-jdk-headless maven postgresql-15 python3-confluent-kafka python3-psycopg)
 TEST_PACKAGES=(
+  protobuf-compiler python3-protobuf
   libpostgresql-jdbc-java python3-psycopg2 python3-pytest python3-pytest-timeout python3-sqlalchemy
 )
 LINT_PACKAGES=(clang-format-16 clang-tidy-16 git mypy python3-psycopg python3-venv shellcheck)

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -76,6 +75,8 @@ struct ProtoMessage;
 
 struct ProtoField {
   bool is_map() const;
+  ProtoMeaning meaning() const;
+  std::string_view type_name() const;  // As a .proto file has it.
 
   std::string name;
   std::string json_name;
@@ -88,26 +89,60 @@ struct ProtoField {
   int32_t oneof = -1;         // Which of its message's oneofs it belongs to.
   const ProtoMessage* message = nullptr;
   const ProtoEnum* enumeration = nullptr;
+};
 
-  // What confluent.field_meta says of a decimal.
-  std::optional<int32_t> precision;
-  std::optional<int32_t> scale;
+// All that reading a field's bytes needs to know of it.
+struct ProtoSlot {
+  uint32_t number = 0;
+  uint32_t field = 0;  // Its place in `fields`.
+
+  // A bit for each wire type that it may have. None for a number that is no field's.
+  uint8_t wire_types = 0;
+
+  bool is_plain = false;  // A value replaces any earlier one, and does nothing else.
 };
 
 struct ProtoMessage {
   std::string full_name;
   ProtoMeaning meaning = ProtoMeaning::kNone;
-  std::vector<ProtoField> fields;  // As declared, or by number if it has a meaning.
+  std::vector<ProtoField> fields;  // As declared.
   uint32_t oneof_count = 0;
   std::vector<const ProtoMessage*> nested;
+
+  std::vector<ProtoSlot> low_slots;   // The number is the index.
+  std::vector<ProtoSlot> high_slots;  // The rest, by number.
 
   // Its place in its file, and then in each message around it. Empty if its file is imported.
   std::vector<int32_t> indexes;
 };
 
-inline bool ProtoField::is_map() const {
-  return repeated && message != nullptr && message->meaning == ProtoMeaning::kMapEntry;
+inline ProtoMeaning ProtoField::meaning() const {
+  return message == nullptr ? ProtoMeaning::kNone : message->meaning;
 }
+
+inline bool ProtoField::is_map() const { return repeated && meaning() == ProtoMeaning::kMapEntry; }
+
+// Whether such a message is one value of SQL's, and whether it is one of JSON's.
+inline bool MeansScalar(ProtoMeaning meaning) {
+  return meaning >= ProtoMeaning::kWrapper && meaning <= ProtoMeaning::kGoogleDecimal;
+}
+inline bool MeansJson(ProtoMeaning meaning) { return meaning >= ProtoMeaning::kStruct; }
+
+inline bool HoldsScalars(const ProtoField& field) {
+  return field.message == nullptr || MeansScalar(field.message->meaning);
+}
+
+// The places of google.protobuf.Value's fields.
+enum ProtoValueField : uint8_t {
+  kNullValueField,
+  kNumberValueField,
+  kStringValueField,
+  kBoolValueField,
+  kStructValueField,
+  kListValueField,
+};
+
+struct ProtoTypes;
 
 // Immutable and cheap to copy. Its messages last as long as any copy does.
 class ProtobufSchema {
@@ -123,10 +158,8 @@ class ProtobufSchema {
   // The one that the indexes of a frame lead to, or null.
   const ProtoMessage* MessageAt(std::span<const int32_t> indexes) const;
 
-  struct Types;
-
  private:
-  std::shared_ptr<const Types> types_;
+  std::shared_ptr<const ProtoTypes> types_;
 };
 
 }  // namespace freshet

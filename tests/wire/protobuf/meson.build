@@ -1,0 +1,1 @@
+wire_test_sources += files('protobuf_test.cc')

@@ -277,7 +277,8 @@ AvroDecoder::~AvroDecoder() = default;
 
 const DecodeFault* AvroDecoder::Add(std::string_view message) {
   Impl& self = *impl_;
-  const AvroProgram* program = self.bare_program ? &*self.bare_program : self.FramedProgram(message);
+  const AvroProgram* program =
+      self.bare_program ? &*self.bare_program : self.FramedProgram(message);
   if (program == nullptr) return &self.fault;
   if (const std::optional<std::string> problem = self.Scan(*program, message)) {
     self.BreakAsInvalid(message, *problem);

@@ -149,7 +149,8 @@ WritePlan PlanValue(Type type, const AvroNode& declared, const std::string& path
   plan.node = &node;
   plan.branch_bytes = BranchBytes(declared, &node);
   if (type.id == TypeId::kRecord) plan.parts = PlanFields(RecordFields(type), node, path + ".");
-  if (type.id == TypeId::kMap) plan.parts.push_back(PlanValue(MapValueType(type), node.item(), path));
+  if (type.id == TypeId::kMap)
+    plan.parts.push_back(PlanValue(MapValueType(type), node.item(), path));
   if (type.id == TypeId::kArray) PlanElements(node, path, plan);
   return plan;
 }

@@ -74,7 +74,8 @@ void AvroInput::ReadOther(const AvroNode& node, AvroValue& value) {
 // A block's size would let us jump over it, but a message must be as broken for one view as for
 // another.
 void AvroInput::SkipNested(const AvroNode& node) {
-  if (++depth_ > kMaxAvroDepth) Refuse(fmt::format("it is nested more than {} deep", kMaxAvroDepth));
+  if (++depth_ > kMaxAvroDepth)
+    Refuse(fmt::format("it is nested more than {} deep", kMaxAvroDepth));
   AvroValue part;
   if (node.kind == AvroKind::kRecord) {
     Spend(node.fields.size());

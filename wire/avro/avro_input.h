@@ -8,6 +8,7 @@
 
 #include "storage/runtime/varint.h"
 #include "wire/avro/avro_schema.h"
+#include "wire/formats/plain_ascii.h"
 
 namespace freshet {
 
@@ -102,7 +103,7 @@ class AvroInput {
 
   void ReadString(AvroValue& value) {
     value.bytes = ReadBytes();
-    value.has_nul = !IsPlainAscii(value.bytes) && CheckUtf8AndFindNul(value.bytes);
+    value.has_nul = !IsAsciiWithoutNul(value.bytes) && CheckUtf8AndFindNul(value.bytes);
   }
 
  private:
@@ -113,31 +114,6 @@ class AvroInput {
       RefuseLength(size);
     at_ += size;
     return {at_ - size, static_cast<size_t>(size)};
-  }
-
-  // Subtracting one from each byte sets the high bit of a NUL.
-  template <typename Word>
-  static Word SpecialBits(const char* at) {
-    constexpr Word kOnes = static_cast<Word>(~Word{0}) / 0xff;
-    Word word;
-    std::memcpy(&word, at, sizeof word);
-    return static_cast<Word>((word | (word - kOnes)) & (kOnes << 7));
-  }
-
-  // The last word overlaps those before it.
-  static bool IsPlainAscii(std::string_view text) {
-    const char* at = text.data();
-    const char* end = at + text.size();
-    uint64_t special = 0;
-    if (text.size() >= sizeof(uint64_t)) {
-      for (; end - at > 8; at += 8) special |= SpecialBits<uint64_t>(at);
-      special |= SpecialBits<uint64_t>(end - 8);
-    } else if (text.size() >= sizeof(uint32_t)) {
-      special = SpecialBits<uint32_t>(at) | SpecialBits<uint32_t>(end - 4);
-    } else {
-      for (; at < end; ++at) special |= SpecialBits<uint8_t>(at);
-    }
-    return special == 0;
   }
 
   static bool CheckUtf8AndFindNul(std::string_view text);

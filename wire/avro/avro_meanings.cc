@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
-#include "wire/avro/twos_complement.h"
 #include "wire/formats/json_column.h"
+#include "wire/formats/twos_complement.h"
 
 namespace freshet {
 namespace {
@@ -30,14 +30,14 @@ int64_t TicksToMicros(const AvroValue& value) {
 
 Numeric AvroToNumeric(const AvroValue& value, Arena& arena) {
   if (value.node->meaning == AvroMeaning::kDecimal)
-    return AvroDecimalFromBytes(value.bytes, value.node->scale, arena);
+    return NumericFromTwosComplement(value.bytes, value.node->scale, arena);
   AvroInput input(value);
   const bool scale_leads = value.node->meaning == AvroMeaning::kVariableDecimal;
   int32_t scale = scale_leads ? input.ReadInt() : 0;
   const std::string_view coefficient = input.ReadBytes();
   if (!scale_leads) scale = input.ReadInt();
   if (input.remaining() > 0) ThrowMisfit("bytes follow the decimal's scale");
-  return AvroDecimalFromBytes(coefficient, scale, arena);
+  return NumericFromTwosComplement(coefficient, scale, arena);
 }
 
 Date AvroToDate(const AvroValue& value) {

@@ -165,7 +165,8 @@ void AvroNested::AddPart(size_t kind, const AvroValue& value) {
   if (value.is_null()) return cells_.AddNull();
   ColumnBuilder& builder = parts_[kind].builder();
   const TypeId type = builder.type().id;
-  if (value.kind == AvroKind::kLong && type == TypeId::kInt64) return cells_.AddValue(value.integer);
+  if (value.kind == AvroKind::kLong && type == TypeId::kInt64)
+    return cells_.AddValue(value.integer);
   if (value.kind == AvroKind::kString && type == TypeId::kText && !value.has_nul)
     return cells_.Add(value.bytes);
 

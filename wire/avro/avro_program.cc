@@ -139,7 +139,8 @@ void AvroProgram::CompileRecord(const AvroNode& record, std::span<const AvroTarg
       step_of(field).slot = target.slot;
       matches_any_ = true;
     } else if (target.default_bytes) {
-      defaults_.push_back({target.slot, AvroInput(*target.default_bytes).Read(*target.field->node)});
+      defaults_.push_back(
+          {target.slot, AvroInput(*target.default_bytes).Read(*target.field->node)});
     }
   }
   for (size_t i = 0; i < groups.size(); ++i) {

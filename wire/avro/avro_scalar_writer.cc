@@ -15,7 +15,7 @@
 #include "sql/types/text_format.h"
 #include "wire/avro/avro_meanings.h"
 #include "wire/avro/avro_output.h"
-#include "wire/avro/twos_complement.h"
+#include "wire/formats/twos_complement.h"
 
 namespace freshet {
 namespace {
@@ -236,7 +236,7 @@ void AvroScalarWriter::AppendDecimal(Numeric value, const AvroNode& node, std::s
     value = scaled;
   }
   scratch_.clear();
-  AppendAvroCoefficient(value, scratch_);
+  AppendTwosComplement(value, scratch_);
 
   if (node.kind == AvroKind::kFixed) {
     if (scratch_.size() > node.size) ThrowAvroCannotHold("it is out of range");
@@ -246,7 +246,8 @@ void AvroScalarWriter::AppendDecimal(Numeric value, const AvroNode& node, std::s
   }
   const bool is_wrapped = node.meaning == AvroMeaning::kBigDecimal;
   if (is_wrapped) {
-    const size_t counts = VarintSize(ZigZag(std::ssize(scratch_))) + VarintSize(ZigZag(value.scale));
+    const size_t counts =
+        VarintSize(ZigZag(std::ssize(scratch_))) + VarintSize(ZigZag(value.scale));
     AppendAvroLong(static_cast<int64_t>(counts + scratch_.size()), out);
   }
   if (node.meaning == AvroMeaning::kVariableDecimal) AppendAvroLong(value.scale, out);

@@ -16,9 +16,9 @@ namespace {
 
 constexpr size_t kMaxAvroNameBytes = 1024;
 
-constexpr std::string_view kAvroKindNames[] = {"null",  "boolean", "int",    "long",   "float",
-                                               "double", "bytes",  "string", "record", "enum",
-                                               "array", "map",     "fixed",  "union"};
+constexpr std::string_view kAvroKindNames[] = {"null",   "boolean", "int",    "long",   "float",
+                                               "double", "bytes",   "string", "record", "enum",
+                                               "array",  "map",     "fixed",  "union"};
 
 std::optional<AvroKind> KindNamed(std::string_view name) {
   if (name == "error") return AvroKind::kRecord;

@@ -80,7 +80,8 @@ void AppendPrimitiveText(const AvroValue& value, std::string& out) {
 // Whether a scalar's text stands in JSON without quotes.
 bool IsBareInJson(const AvroValue& value) {
   const AvroMeaning meaning = value.node->meaning;
-  if (meaning != AvroMeaning::kNone) return IsAvroDecimal(meaning) || meaning == AvroMeaning::kInt16;
+  if (meaning != AvroMeaning::kNone)
+    return IsAvroDecimal(meaning) || meaning == AvroMeaning::kInt16;
   if (value.kind == AvroKind::kFloat) return std::isfinite(value.as_float<float>());
   if (value.kind == AvroKind::kDouble) return std::isfinite(value.as_float<double>());
   return value.kind <= AvroKind::kLong;
@@ -168,7 +169,8 @@ std::string DescribeAvroValue(const AvroValue& value) {
   } catch (const SqlError&) {
     text = is_integer ? std::to_string(value.integer) : "";
   }
-  return text.empty() ? fmt::format("({} of {} bytes)", value.node->name, value.bytes.size()) : text;
+  return text.empty() ? fmt::format("({} of {} bytes)", value.node->name, value.bytes.size())
+                      : text;
 }
 
 }  // namespace freshet

@@ -17,7 +17,6 @@ avro_dep = declare_dependency(
       'avro_schema.cc',
       'avro_schema_text.cc',
       'avro_text.cc',
-      'twos_complement.cc',
     ),
     dependencies: avro_uses,
   ),

@@ -264,7 +264,7 @@ void ProtoColumn::AppendTemporal(const ProtoScalar& value) {
 
 // Text means what it would in a string of JSON's, but in a JSON column it is the whole value.
 void ProtoColumn::AppendSpelled(std::string_view text) {
-  if (!IsPlainAscii(text)) CheckValidText(text);
+  if (!IsAsciiWithoutNul(text)) CheckValidText(text);
   ColumnBuilder& out = builder();
   if (out.type() == TypeId::kText) return out.Append(out.arena().Copy(text));
   if (IsJsonType(out.type().id)) return ParseText(text, out);

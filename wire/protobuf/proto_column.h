@@ -12,6 +12,7 @@
 #include "sql/types/cell.h"
 #include "sql/types/sql_error.h"
 #include "wire/formats/json_column.h"
+#include "wire/formats/plain_ascii.h"
 #include "wire/protobuf/jsonb_reader.h"
 #include "wire/protobuf/scalar_fields.h"
 
@@ -84,7 +85,7 @@ class ProtoColumn {
     using enum ProtoBinding::Way;
     ColumnBuilder& out = builder();
     if (binding.way == kBits64) return AppendBits(value.bits);
-    if (binding.way == kText && IsPlainAscii(value.bytes()))
+    if (binding.way == kText && IsAsciiWithoutNul(value.bytes()))
       return out.Append(out.arena().Copy(value.bytes()));
     if (binding.way == kBits32) return AppendBits(static_cast<uint32_t>(value.bits));
     if (binding.way == kWidened) return out.Append(int64_t{static_cast<int32_t>(value.bits)});
@@ -101,24 +102,6 @@ class ProtoColumn {
   template <typename Bits>
   [[gnu::always_inline]] void AppendBits(Bits bits) {
     std::memcpy(builder().Extend<Bits>(1).data(), &bits, sizeof bits);
-  }
-
-  // Without NUL. It reads whole words, the last of which may overlap the one before.
-  [[gnu::always_inline]] static bool IsPlainAscii(std::string_view text) {
-    constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
-    uint64_t high_bits = 0;
-    const auto check = [&](size_t at) {
-      uint64_t word = 0;
-      std::memcpy(&word, text.data() + at, sizeof word);
-      high_bits |= word | (word - kOnes);
-    };
-    if (text.size() < sizeof high_bits) {
-      for (const char byte : text) high_bits |= static_cast<uint8_t>(byte | (byte - 1));
-    } else {
-      for (size_t at = 0; at + sizeof high_bits < text.size(); at += sizeof high_bits) check(at);
-      check(text.size() - sizeof high_bits);
-    }
-    return (high_bits & kOnes << 7) == 0;
   }
 
   void AppendGathered(const ProtoBinding& binding, FieldValues& values);

@@ -115,10 +115,10 @@ std::vector<ProtoTarget> TargetMessage(const ProtoMessage& message,
                                        std::span<const MessageField> columns, bool has_unit);
 
 [[noreturn]] void ThrowCannotWrite(const ProtoField& field, Type type) {
-  throw SqlError(SqlState::kDatatypeMismatch,
-                 fmt::format("cannot write type {} to Protobuf field \"{}\" of type {}{}",
-                             TypeName(type), field.name, field.repeated ? "repeated " : "",
-                             field.type_name()));
+  throw SqlError(
+      SqlState::kDatatypeMismatch,
+      fmt::format("cannot write type {} to Protobuf field \"{}\" of type {}{}", TypeName(type),
+                  field.name, field.repeated ? "repeated " : "", field.type_name()));
 }
 
 // For one value of the field, even if it is repeated.

@@ -16,7 +16,7 @@ namespace freshet {
 inline void TakeMessageIndexes(std::string_view& message, std::vector<int32_t>& indexes) {
   WireReader reader(message);
   const auto next = [&reader](int64_t greatest) {
-    const int64_t number = FromZigZag(reader.Varint());
+    const int64_t number = UnZigZag(reader.Varint());
     if (number < 0 || number > greatest) ThrowMalformed("its frame has no valid message indexes");
     return static_cast<int32_t>(number);
   };
@@ -28,8 +28,8 @@ inline void TakeMessageIndexes(std::string_view& message, std::vector<int32_t>& 
 
 inline void AppendMessageIndexes(std::span<const int32_t> indexes, std::string& out) {
   if (indexes.size() == 1 && indexes[0] == 0) indexes = {};
-  AppendVarint(ToZigZag(std::ssize(indexes)), out);
-  for (const int32_t index : indexes) AppendVarint(ToZigZag(index), out);
+  AppendVarint(ZigZag(std::ssize(indexes)), out);
+  for (const int32_t index : indexes) AppendVarint(ZigZag(index), out);
 }
 
 }  // namespace freshet

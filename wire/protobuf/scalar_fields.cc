@@ -1,7 +1,5 @@
 #include "wire/protobuf/scalar_fields.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <initializer_list>
@@ -9,6 +7,7 @@
 
 #include "sql/types/utf8.h"
 #include "wire/formats/json_column.h"
+#include "wire/formats/twos_complement.h"
 
 namespace freshet {
 namespace {
@@ -29,74 +28,8 @@ ProtoScalar TimeOfDayScalar(int32_t hours, int32_t minutes, int32_t seconds, int
   const bool is_in_range = (hours | minutes | seconds | nanos) >= 0 && hours < 24 && minutes < 60 &&
                            seconds < 60 && nanos < kProtoNanosPerSecond;
   if (!is_midnight && !is_in_range) ThrowMisfit("there is no such time of day");
-  return {.kind = ProtoScalar::Kind::kTime, .ticks = {(hours * 60 + minutes) * 60 + seconds, nanos}};
-}
-
-[[noreturn]] void ThrowLongDecimal() {
-  ThrowMisfit(fmt::format("its digits take more than {} bytes", kMaxProtoDecimalBytes));
-}
-
-// Changes the base of a number whose most significant digit comes first. A digit is a byte's value.
-std::string ChangeBase(std::string_view digits, unsigned from, unsigned to) {
-  std::string changed;  // The least significant first.
-  for (const char digit : digits) {
-    unsigned carry = static_cast<uint8_t>(digit);
-    for (char& place : changed) {
-      carry += static_cast<uint8_t>(place) * from;
-      place = static_cast<char>(carry % to);
-      carry /= to;
-    }
-    for (; carry > 0; carry /= to) changed += static_cast<char>(carry % to);
-  }
-  std::ranges::reverse(changed);
-  return changed;
-}
-
-void NegateBigEndian(std::string& bytes) {
-  unsigned carry = 1;
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
-    carry += static_cast<uint8_t>(~*byte);
-    *byte = static_cast<char>(carry);
-    carry >>= 8;
-  }
-}
-
-bool HasSignBit(char byte) { return static_cast<uint8_t>(byte) >= 0x80; }
-
-// The coefficient is in two's complement, with the most significant byte first.
-Numeric NumericOfBigEndian(std::string_view bytes, int32_t scale, Arena& arena) {
-  const bool negative = !bytes.empty() && HasSignBit(bytes[0]);
-  if (bytes.size() <= sizeof(Int128) && scale >= 0 && scale <= kMaxNumericScale) {
-    UInt128 bits = negative ? ~UInt128{0} : 0;
-    for (const char byte : bytes) bits = bits << 8 | static_cast<uint8_t>(byte);
-    return Numeric::FromInt128(static_cast<Int128>(bits), scale, arena);
-  }
-  if (bytes.size() > kMaxProtoDecimalBytes) ThrowLongDecimal();
-  std::string magnitude(bytes);
-  if (negative) NegateBigEndian(magnitude);
-  std::string digits = ChangeBase(magnitude, 256, 10);
-  for (char& digit : digits) digit = static_cast<char>('0' + digit);
-  return Numeric::FromDigits(negative, digits, scale, arena);
-}
-
-// In as few bytes as hold it, as Java's BigInteger has it.
-void BigEndianOfNumeric(const Numeric& number, std::string& bytes) {
-  if (number.is_small()) {
-    bytes.clear();
-    for (int shift = 120; shift >= 0; shift -= 8)
-      bytes += static_cast<char>(number.coefficient() >> shift);
-  } else {
-    std::string digits(number.large_digits());
-    if (digits.size() > 3 * kMaxProtoDecimalBytes) ThrowLongDecimal();
-    for (char& digit : digits) digit = static_cast<char>(digit - '0');
-    bytes = '\0' + ChangeBase(digits, 10, 256);
-    if (number.sign() < 0) NegateBigEndian(bytes);
-  }
-  size_t spare = 0;
-  while (spare + 1 < bytes.size() && bytes[spare] == (HasSignBit(bytes[spare + 1]) ? '\xff' : '\0'))
-    ++spare;
-  bytes.erase(0, spare);
-  if (bytes.size() > kMaxProtoDecimalBytes) ThrowLongDecimal();
+  return {.kind = ProtoScalar::Kind::kTime,
+          .ticks = {(hours * 60 + minutes) * 60 + seconds, nanos}};
 }
 
 // The fields of `type` from `first` on, which are varints.
@@ -142,9 +75,9 @@ ProtoScalar ScalarFieldReader::Read(const ProtoField& field, WireValue value) {
     case ProtoKind::kFixed32:
       return IntegerScalar(low_bits);
     case ProtoKind::kSint32:
-      return IntegerScalar(FromZigZag(low_bits));
+      return IntegerScalar(UnZigZag(low_bits));
     case ProtoKind::kSint64:
-      return IntegerScalar(FromZigZag(value.bits));
+      return IntegerScalar(UnZigZag(value.bits));
     case ProtoKind::kBool:
       return {.kind = ProtoScalar::Kind::kBool, .integer = value.bits != 0 ? 1 : 0};
     case ProtoKind::kEnum:
@@ -179,7 +112,8 @@ ProtoScalar ScalarFieldReader::ReadWellKnown(const ProtoMessage& type, std::stri
   if (arena_.bytes() > 0) arena_ = Arena();
   ProtoScalar value = {.kind = ProtoScalar::Kind::kDecimal, .decimal = {}};
   if (type.meaning == ProtoMeaning::kConfluentDecimal) {
-    value.decimal = NumericOfBigEndian(first.bytes(), Int32Part(2), arena_);
+    const std::string_view bytes = first.bits > 0 ? first.bytes() : std::string_view("\0", 1);
+    value.decimal = NumericFromTwosComplement(bytes, Int32Part(2), arena_);
   } else if (first.bits > 0) {
     CheckValidText(first.bytes());
     value.decimal = ParseNumeric(first.bytes(), arena_);
@@ -225,9 +159,9 @@ WireValue ScalarFieldWriter::ToWire(const ProtoField& field, const ProtoScalar& 
     case ProtoKind::kFixed32:
       return {.bits = ToInteger<uint32_t>(value)};
     case ProtoKind::kSint32:
-      return {.bits = ToZigZag(ToInteger<int32_t>(value))};
+      return {.bits = ZigZag(ToInteger<int32_t>(value))};
     case ProtoKind::kSint64:
-      return {.bits = ToZigZag(ToInteger<int64_t>(value))};
+      return {.bits = ZigZag(ToInteger<int64_t>(value))};
     case ProtoKind::kBool:
       return {.bits = ScalarToBool(value) ? 1U : 0U};
     case ProtoKind::kBytes:
@@ -275,12 +209,12 @@ void ScalarFieldWriter::WriteDecimal(const ProtoMessage& type, const ProtoScalar
   Arena arena;
   const Numeric number = ScalarToNumeric(value, arena);
   if (!number.is_finite()) ThrowMisfit("it is not a finite number");
+  scratch_.clear();
   if (type.meaning == ProtoMeaning::kGoogleDecimal) {
-    scratch_.clear();
     AppendNumeric(number, scratch_);
     return AppendWireField(type.fields[0], WireBytes(scratch_), out);
   }
-  BigEndianOfNumeric(number, scratch_);
+  AppendTwosComplement(number, scratch_);
   AppendWireField(type.fields[0], WireBytes(scratch_), out);
   const auto precision = static_cast<int64_t>(CoefficientDigits(number).view().size());
   AppendVarintParts(type, 1, {std::max<int64_t>(precision, 1), number.scale}, out);

@@ -10,9 +10,6 @@
 
 namespace freshet {
 
-// Of the digits of a confluent.type.Decimal, whose conversion takes quadratic time. It allows 1,232.
-inline constexpr size_t kMaxProtoDecimalBytes = 512;
-
 class ScalarFieldReader {
  public:
   // The result lasts until the next call. Throws SqlError if the value is not one of its type.

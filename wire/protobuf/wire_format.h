@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "storage/runtime/varint.h"
 #include "wire/protobuf/protobuf_schema.h"
 
 namespace freshet {
@@ -24,11 +25,6 @@ struct WireValue {
   const char* data = nullptr;
   uint64_t bits = 0;  // The number, or the count of the bytes.
 };
-
-inline int64_t FromZigZag(uint64_t bits) { return static_cast<int64_t>(bits >> 1 ^ -(bits & 1)); }
-inline uint64_t ToZigZag(int64_t value) {
-  return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
-}
 
 // Throws SqlError 22P03, which says what is wrong with some bytes.
 [[noreturn]] void ThrowMalformed(std::string_view cause);
@@ -102,11 +98,6 @@ class WireReader {
 
 inline uint64_t MakeTag(uint32_t number, WireType type) {
   return uint64_t{number} << 3 | static_cast<uint8_t>(type);
-}
-
-inline void AppendVarint(uint64_t value, std::string& out) {
-  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
-  out += static_cast<char>(value);
 }
 
 // Without a tag. `type` is not that of a group.

@@ -63,7 +63,9 @@ class Subjects {
 
 Fields FieldsOfSchema(const RegisteredSchema& schema, const EncodingOptions& options) {
   if (options.encoding == MessageEncoding::kJson) return InferJsonSchemaFields(schema.text);
-  throw SqlError(SqlState::kFeatureNotSupported, "this encoding is not supported");
+  if (options.encoding == MessageEncoding::kAvro) return InferAvroFields(schema);
+  return InferProtobufFields(
+      ProtobufSchema(schema.text, schema.references).Message(options.message));
 }
 
 UpstreamShape ShapeOfFields(const Fields& fields, std::vector<std::string> key = {}) {
@@ -231,6 +233,10 @@ void ConsultRegistry(Relation& source, const std::string& topic, const CancelTok
   if (!schema) return;
   if (schema->kind == SchemaKind::kAvro && source.feed.format != MessageFormat::kDebezium)
     DeclareSchema(*schema, source.feed);
+
+  // Each frame names its own type, so nothing else would notice a name that is misspelt.
+  if (schema->kind == SchemaKind::kProtobuf)
+    ProtobufSchema(schema->text, schema->references).Message(options.value.message);
 }
 
 }  // namespace freshet

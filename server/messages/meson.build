@@ -1,4 +1,4 @@
-messages_uses = [connectors_dep, debezium_dep, registry_dep]
+messages_uses = [connectors_dep, avro_dep, debezium_dep, protobuf_dep, registry_dep]
 messages_dep = declare_dependency(
   link_with: static_library(
     'messages',

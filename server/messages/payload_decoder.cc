@@ -5,6 +5,16 @@
 #include "wire/formats/csv_record.h"
 
 namespace freshet {
+namespace {
+
+AvroOptions AvroOptionsOf(const EncodingOptions& options, const SchemaLookup& lookup) {
+  if (options.is_registered)
+    return {.schema = options.declared, .lookup = lookup, .unit = options.timestamp_unit};
+  return {.schema = RegisteredSchema{.text = options.schema.value()},
+          .unit = options.timestamp_unit};
+}
+
+}  // namespace
 
 PayloadDecoder::PayloadDecoder(std::span<const MessageField> fields,
                                std::span<const uint32_t> wanted, const EncodingOptions& options,
@@ -28,9 +38,12 @@ PayloadDecoder::AnyDecoder PayloadDecoder::Choose(std::span<const MessageField> 
     case MessageEncoding::kBytes:
       return AnyDecoder(in_place_type<BytesDecoder>, fields, wanted);
     case MessageEncoding::kAvro:
+      return AnyDecoder(in_place_type<AvroDecoder>, fields, wanted, AvroOptionsOf(options, lookup));
     case MessageEncoding::kProtobuf:
-      static_cast<void>(lookup);
-      throw SqlError(SqlState::kFeatureNotSupported, "this encoding is not supported");
+      if (options.is_registered)
+        return AnyDecoder(in_place_type<ProtobufDecoder>, fields, wanted, lookup, unit);
+      return AnyDecoder(in_place_type<ProtobufDecoder>, fields, wanted,
+                        ProtobufSchema(options.schema.value()), options.message, unit);
   }
   return AnyDecoder(in_place_type<JsonDecoder>, fields, wanted, unit);
 }

@@ -37,7 +37,8 @@ class PayloadDecoder {
   }
 
  private:
-  using AnyDecoder = std::variant<JsonDecoder, CsvDecoder, TextDecoder, BytesDecoder>;
+  using AnyDecoder = std::variant<JsonDecoder, CsvDecoder, TextDecoder, BytesDecoder, AvroDecoder,
+                                  ProtobufDecoder>;
 
   static AnyDecoder Choose(std::span<const MessageField> fields, std::span<const uint32_t> wanted,
                            const EncodingOptions& options, const SchemaLookup& lookup);

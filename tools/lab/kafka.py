@@ -175,7 +175,10 @@ class Topic:
 class Broker(Kafka):
     """A cluster of one node. It keeps its address and its records when stopped and started."""
 
-    def __init__(self, home: Path, port: int = 0) -> None:
+    def __init__(
+        self, home: Path, port: int = 0, settings: str = "", format_flags: Sequence[str] = ()
+    ) -> None:
+        """`settings` override BROKER_SETTINGS, and may use the same placeholders."""
         self.port = port or free_port()
         super().__init__(f"{LOOPBACK}:{self.port}")
         self.process = Process(home / "kafka.log")
@@ -183,9 +186,11 @@ class Broker(Kafka):
         self._settings = home / "server.properties"
         controller = f"{LOOPBACK}:{free_port()}"
         self._settings.write_text(
-            BROKER_SETTINGS.format(address=self.address, controller=controller, data=home / "data")
+            (BROKER_SETTINGS + settings).format(
+                address=self.address, controller=controller, data=home / "data"
+            )
         )
-        format_storage = ["kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c"]
+        format_storage = ["kafka.tools.StorageTool", "format", *format_flags, "-t", CLUSTER_ID, "-c"]
         subprocess.run(
             [*self._java, *format_storage, self._settings], check=True, capture_output=True
         )

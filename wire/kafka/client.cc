@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <syslog.h>
 
+#include <algorithm>
 #include <string_view>
 #include <tuple>
 
@@ -20,6 +21,21 @@ constexpr std::chrono::seconds kLogInterval{30};
 std::string_view WithoutThreadName(std::string_view text) {
   const size_t end = text.find("]: ");
   return text.starts_with("[thrd:") && end != std::string_view::npos ? text.substr(end + 3) : text;
+}
+
+// 2.6.1, before which librdkafka repeats its nonce in the last message of SCRAM.
+constexpr int kFirstSoundScramVersion = 0x02060100;
+
+// A broker that refuses such a message reports only invalid credentials.
+std::string ScramAdvice(const Properties& properties) {
+  const bool uses_scram = std::ranges::any_of(properties, [](const auto& property) {
+    return property.first.starts_with("sasl.mechanism") && property.second.starts_with("SCRAM");
+  });
+  if (!uses_scram || rd_kafka_version() >= kFirstSoundScramVersion) return "";
+  return fmt::format(
+      "; if the password is right, the cause is this server's librdkafka {}, which cannot use "
+      "SCRAM with Kafka 4: run Freshet with librdkafka 2.6.1 or later, or use PLAIN over TLS",
+      rd_kafka_version_str());
 }
 
 class GroupMember {
@@ -49,7 +65,8 @@ PartitionList ListPartitions(const std::string& topic, int32_t count, int64_t of
   return list;
 }
 
-Client::Client(rd_kafka_type_t type, const Properties& properties) {
+Client::Client(rd_kafka_type_t type, const Properties& properties)
+    : login_advice_(ScramAdvice(properties)) {
   for (const auto& [name, value] : properties) {
     if (IsSecret(name) && !value.empty()) secrets_.push_back(value);
   }
@@ -96,7 +113,9 @@ void Client::OnLog(const rd_kafka_t* handle, int level, const char* facility,
   // That a broker cannot be told not to create topics concerns only the mock cluster.
   if (std::string_view(facility) == "AUTOCREATE") return;
   Client& client = *static_cast<Client*>(rd_kafka_opaque(handle));
-  const std::string message = client.WithoutSecrets(std::string(WithoutThreadName(text)));
+  std::string message = client.WithoutSecrets(std::string(WithoutThreadName(text)));
+  if (message.find("SASL authentication error") != std::string::npos)
+    message += client.login_advice_;
   const auto now = std::chrono::steady_clock::now();
 
   const std::lock_guard lock(client.mutex_);

@@ -61,6 +61,7 @@ class Client {
   std::string WithoutSecrets(std::string text) const;
 
   std::vector<std::string> secrets_;
+  std::string login_advice_;  // What to add when a broker refuses the password.
   mutable std::mutex mutex_;  // Guards the next two.
   std::string last_failure_;
   std::chrono::steady_clock::time_point quiet_until_;

@@ -1,1 +1,1 @@
-wire_test_sources += files()
+wire_test_sources += files('debezium_decoder_test.cc')

@@ -1,1 +1,1 @@
-wire_test_sources += files()
+wire_test_sources += files('schema_registry_test.cc')

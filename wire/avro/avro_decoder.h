@@ -6,9 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "sql/types/batch.h"
 #include "wire/formats/decoding.h"
@@ -27,15 +25,6 @@ struct AvroOptions {
   SchemaLookup lookup;
 
   std::optional<TimestampUnit> unit;
-
-  // For an envelope. Either empty, or for each field the name of the record within the message that
-  // holds it, such as "after", or "" for the message itself. Names may then repeat among records.
-  // The fields of a record that is null or missing are NULL.
-  std::vector<std::string> within;
-
-  // If not empty, what the writer sends for a value that it left out: as a string or bytes, as the
-  // only item of an array or key of a map, or as an array of its bytes.
-  std::string placeholder;
 };
 
 // Its members are as decoding.h describes them. A schema whose top is not a record, or a union of
@@ -50,9 +39,6 @@ class AvroDecoder {
   const DecodeFault* Add(std::string_view message);
   size_t bytes() const;
   Batch Finish();
-
-  // The columns in which the row that was just added had the placeholder. They are NULL.
-  std::span<const uint32_t> placeholder_columns() const;
 
  private:
   struct Impl;

@@ -14,6 +14,7 @@ avro_dep = declare_dependency(
       'avro_output.cc',
       'avro_program.cc',
       'avro_scalar_writer.cc',
+      'avro_scanner.cc',
       'avro_schema.cc',
       'avro_schema_text.cc',
       'avro_text.cc',

@@ -10,7 +10,7 @@
 #include "sql/types/datetime_text.h"
 #include "sql/types/text_format.h"
 #include "sql/types/time_of_day.h"
-#include "wire/debezium/change_list.h"
+#include "wire/debezium/event.h"
 #include "wire/formats/json_lookup.h"
 #include "wire/formats/twos_complement.h"
 
@@ -19,14 +19,6 @@ namespace {
 
 using Meaning = ConnectSchema::Kind;
 
-// kUnavailableValue in base64 and in hex, as an hstore in JSON, and as the UUID that Java derives
-// from it for an array of those.
-constexpr std::string_view kUnavailableBase64 = "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==";
-constexpr std::string_view kUnavailableHex =
-    "5f5f646562657a69756d5f756e617661696c61626c655f76616c7565";
-constexpr std::string_view kUnavailableHstore =
-    R"({"__debezium_unavailable_value":"__debezium_unavailable_value"})";
-constexpr std::string_view kUnavailableUuid = "b68a35a7-17ad-35b3-af2a-ae46edb4545a";
 constexpr size_t kLongestPlaceholderString = 128;
 
 // An element is copied as soon as it is converted, so what its column keeps past this is waste.
@@ -39,6 +31,10 @@ constexpr int32_t kMillisPrecision = 3;
 // nanoseconds that is the year 2262, so there the margin is narrow.
 constexpr int64_t kInfiniteTicks = 9'200'000'000'000'000'000;
 constexpr int64_t kInfiniteNanos = 9'223'372'036'000'000'000;
+
+// An infinite date is sent as a count of days that has overflowed.
+constexpr int64_t kInfiniteDays = -2'147'472'692;
+constexpr int64_t kMinusInfiniteDays = -2'147'472'691;
 
 JsonValue ScanValid(Json json) {
   const std::string_view text = json.bytes;
@@ -70,6 +66,8 @@ int64_t TicksToMicros(int64_t ticks, TickUnit unit) {
 }
 
 Date DateOfTicks(int64_t days) {
+  if (days == kInfiniteDays) return kDateInfinity;
+  if (days == kMinusInfiniteDays) return kDateMinusInfinity;
   if (!std::in_range<int32_t>(days) || !IsDateInRange(days + kUnixEpochDays))
     ThrowMisfit("date out of range");
   return {static_cast<int32_t>(days + kUnixEpochDays)};
@@ -135,11 +133,8 @@ ChangeColumn::ChangeColumn(Type type, std::optional<TimestampUnit> unit)
 
 bool ChangeColumn::IsPlaceholder(const JsonValue& value, const ConnectSchema& schema) {
   if (value.text[0] == '[') return IsPlaceholderArray({value.text}, schema.Element());
-  if (!value.is_string()) return value.text == kUnavailableHstore;
-  if (value.text.size() > kLongestPlaceholderString) return false;
-  const std::string_view text = TextOf(value);
-  return text == kUnavailableValue || text == kUnavailableBase64 || text == kUnavailableHex ||
-         text == kUnavailableHstore;
+  if (!value.is_string()) return IsUnavailableText(value.text);
+  return value.text.size() <= kLongestPlaceholderString && IsUnavailableText(TextOf(value));
 }
 
 // It has the placeholder as its only element, or a number for each of the placeholder's bytes.

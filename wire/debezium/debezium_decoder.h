@@ -39,10 +39,11 @@ class DebeziumDecoder {
 
   // For Avro, framed as a registry's clients do it.
   DebeziumDecoder(std::span<const MessageField> fields, std::span<const uint32_t> key,
-                  SchemaLookup lookup);
+                  const SchemaLookup& lookup);
   ~DebeziumDecoder();
 
-  // A key or value that is null is given as no bytes.
+  // A key or value that is null is given as no bytes. Throws only what the lookup does, and then
+  // has added nothing.
   DebeziumOutcome Add(std::string_view key, std::string_view value);
 
   // Whether the last row is a delete, and so perhaps half of a change of key. The other half can

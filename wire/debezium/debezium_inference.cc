@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sql/types/sql_error.h"
+#include "wire/avro/avro_inference.h"
 #include "wire/debezium/connect_json.h"
 #include "wire/formats/json_lookup.h"
 
@@ -65,6 +66,12 @@ bool ReadIfSound(ConnectJson& reader, std::string_view message) {
   }
 }
 
+// Routing several tables to one topic adds a field to the key that is no column.
+void AddToKey(std::string name, DebeziumShape& shape) {
+  if (std::ranges::count(shape.fields, name, &MessageField::name) > 0)
+    shape.key.push_back(std::move(name));
+}
+
 }  // namespace
 
 std::optional<DebeziumShape> InferDebeziumJson(std::string_view key, std::string_view value) {
@@ -84,18 +91,22 @@ std::optional<DebeziumShape> InferDebeziumJson(std::string_view key, std::string
     shape.fields.push_back({.name = field.name, .type = TypeOfConnectSchema(field)});
   ConnectJson key_message;
   if (!ReadIfSound(key_message, key)) return shape;
-
-  // Routing several tables to one topic adds a field to the key that is no column.
-  for (const JsonMember& member : key_message.members()) {
-    std::string name = StringOf({member.name.text});
-    if (std::ranges::count(shape.fields, name, &MessageField::name) > 0)
-      shape.key.push_back(std::move(name));
-  }
+  for (const JsonMember& member : key_message.members())
+    AddToKey(StringOf({member.name.text}), shape);
   return shape;
 }
 
-DebeziumShape InferDebeziumAvro(const std::optional<RegisteredSchema>&, const RegisteredSchema&) {
-  throw SqlError(SqlState::kFeatureNotSupported, "FORMAT DEBEZIUM ENCODE AVRO is not supported");
+DebeziumShape InferDebeziumAvro(const std::optional<RegisteredSchema>& key,
+                                const RegisteredSchema& value) {
+  DebeziumShape shape{.fields = InferAvroFields(value, "after")};
+
+  // As in JSON, a decimal gets no modifier.
+  for (MessageField& field : shape.fields) {
+    if (field.type.id == TypeId::kNumeric) field.type = TypeId::kNumeric;
+  }
+  if (!key) return shape;
+  for (MessageField& field : InferAvroFields(*key)) AddToKey(std::move(field.name), shape);
+  return shape;
 }
 
 }  // namespace freshet

@@ -134,6 +134,7 @@ TEST(DebeziumDecoderTest, ReadsEveryHandlingMode) {
       {TypeId::kFloat64, kBare, R"("-Infinity")", "-Infinity"},
       {TypeId::kBool, kBare, "1", "t"},
       {TypeId::kDate, kBare, "-1", "1969-12-31"},
+      {TypeId::kDate, kBare, "-2147472692", "infinity"},
       {TypeId::kDate, Named("IsoDate"), R"("2024-02-29Z")", "2024-02-29"},
       {TypeId::kText, Named("Date"), "19782", "2024-02-29"},
       {timestamp, Named("Date"), "19782", "2024-02-29 00:00:00"},
@@ -186,8 +187,8 @@ TEST(DebeziumDecoderTest, GuessesNothing) {
       {ArrayType(TypeId::kInt32), kBare, "[[1]]", "one dimension"},
   };
   for (const ValueCase& test : cases) {
-    EXPECT_THAT(DecodeTwice(test), testing::AllOf(testing::StartsWith("misfit"),
-                                                  HasSubstr(test.expected)))
+    EXPECT_THAT(DecodeTwice(test),
+                testing::AllOf(testing::StartsWith("misfit"), HasSubstr(test.expected)))
         << test.json;
   }
 }
@@ -271,10 +272,9 @@ TEST(DebeziumDecoderTest, SurvivesDamagedMessages) {
 }
 
 TEST(DebeziumInferenceTest, NeedsASchema) {
-  const DebeziumShape shape =
-      InferDebeziumJson(R"({"id":1,"__dbz__physicalTableIdentifier":"a"})",
-                        UpdateOf(Named("MicroTimestamp"), "null"))
-          .value_or(DebeziumShape{});
+  const DebeziumShape shape = InferDebeziumJson(R"({"id":1,"__dbz__physicalTableIdentifier":"a"})",
+                                                UpdateOf(Named("MicroTimestamp"), "null"))
+                                  .value_or(DebeziumShape{});
   ASSERT_EQ(shape.fields.size(), 2);
   EXPECT_EQ(shape.fields[1].type, Type(TypeId::kTimestamp));
   EXPECT_THAT(shape.key, ElementsAre("id"));

@@ -86,7 +86,7 @@ std::vector<bool> UpsertTable::FindOrphans(const Upserts& upserts,
     bool& present = is_present.try_emplace(numbers[row], was_held).first->second;
     met_a_row[row] = present;
     for (; kept != upserts.kept.end() && kept->row == row; ++kept) {
-      if (!met_a_row[kept->from_row]) orphans[row] = true;
+      if (!present && !met_a_row[kept->from_row]) orphans[row] = true;
     }
     if (!orphans[row]) present = upserts.rows.weights[row] > 0;
   }
@@ -113,8 +113,12 @@ Column UpsertTable::FillKept(const Upserts& upserts, uint32_t column,
     replaced[row] = last;
     if (orphans[row]) continue;
     last = row;
-    const uint32_t from = from_rows[row];
-    if (from == kNoRow) continue;
+    if (from_rows[row] == kNoRow) continue;
+
+    // A change to a key that is taken has come twice, and the old key may be another row's by now.
+    const bool is_taken = replaced[row] != kNoRow ? upserts.rows.weights[replaced[row]] > 0
+                                                  : !entries_[numbers[row]].current.empty();
+    const uint32_t from = is_taken ? row : from_rows[row];
     if (replaced[from] != kNoRow) {
       origins[row] = origins[replaced[from]];
     } else {

@@ -157,15 +157,16 @@ TEST(SchemaRegistryTest, OnlyItsOwnCodeMeansNoSchema) {
 
 TEST(SchemaRegistryTest, BoundsAChainOfReferences) {
   int next = 0;
-  const CannedServer server([&](const std::string&) { return Entry("", {std::to_string(++next)}); });
+  const CannedServer server(
+      [&](const std::string&) { return Entry("", {std::to_string(++next)}); });
   EXPECT_THAT(Fetch({.urls = server.url()}), HasSubstr("more than 100 levels"));
 }
 
 TEST(SchemaRegistryTest, RefusesUrlsWithoutShowingThem) {
   const CannedServer server(Entry("unasked"));
-  for (const std::string& start : std::vector<std::string>{
-           "ftp://ann:hunter2@", "ann:hunter2@", "http://ann:1/hunter2@", "http://ann:1,hunter2@",
-           "http://ann:1#hunter2@", ","}) {
+  for (const std::string& start :
+       std::vector<std::string>{"ftp://ann:hunter2@", "ann:hunter2@", "http://ann:1/hunter2@",
+                                "http://ann:1,hunter2@", "http://ann:1#hunter2@", ","}) {
     EXPECT_THAT([&] { SchemaRegistry({.urls = start + server.host()}); },
                 testing::ThrowsMessage<SqlError>(
                     testing::AllOf(HasSubstr("not a valid http"), Not(HasSubstr("hunter2")))));

@@ -25,6 +25,14 @@ class FieldReader {
   char Byte() { return Bytes(1)[0]; }
   uint16_t Uint16() { return static_cast<uint16_t>(BigEndian(2)); }
   int32_t Int32() { return static_cast<int32_t>(BigEndian(4)); }
+  uint32_t Uint32() { return BigEndian(4); }
+
+  int64_t Int64() {
+    const uint64_t high = Uint32();
+    return static_cast<int64_t>(high << 32 | Uint32());
+  }
+
+  std::string_view rest() const { return rest_; }
 
   // Up to a zero byte, which is skipped.
   std::string_view String() {

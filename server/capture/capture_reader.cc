@@ -20,15 +20,20 @@ using std::chrono::milliseconds;
 using std::chrono::steady_clock;
 
 // How long a quiet log may keep the loop from a new table, or from a snapshot that has ended.
-constexpr milliseconds kQuietWait{100};
+constexpr milliseconds kQuietWait{50};
 constexpr milliseconds kCopyingWait{10};
 
 constexpr milliseconds kExtentInterval{1000};
+constexpr milliseconds kAuditInterval{1000};
 constexpr milliseconds kFirstRetryPause{100};
 constexpr milliseconds kLongestRetryPause{2000};
 
 bool IsLasting(const SqlError& error) {
   return error.state() == SqlState::kObjectNotInPrerequisiteState;
+}
+
+bool Includes(const std::vector<RelationPtr>& tables, RelationId id) {
+  return std::ranges::any_of(tables, [id](const RelationPtr& table) { return table->id == id; });
 }
 
 // What a reader shares with its thread, which outlasts it until the thread has ended.
@@ -45,6 +50,7 @@ struct CaptureState {
   ReaderQueue<ChangeSet> queue;
   CancelToken cancel;
   std::atomic<LogPlace> durable = 0;
+  std::atomic<LogPlace> audit_wanted = 0;
 
   std::mutex mutex;  // Guards the next three.
   std::map<RelationId, FollowedTable> tables;
@@ -94,14 +100,57 @@ class CaptureLoop {
 
   void TendTables() {
     if (copier_ && copy_.failure) FailCopy();
+    const bool may_end_copy = copier_ && copy_.is_done && collector_.handed() >= copy_.place;
+    if (may_end_copy || IsAuditDue()) Audit();
     std::unique_lock lock(state_.mutex);
     for (const RelationId halted : collector_.TakeHalted()) Forget(halted);
     lock.unlock();
-    if (copier_ && copy_.is_done && collector_.handed() >= copy_.place) EndCopy();
+    if (copier_ && may_end_copy) EndCopy();
     lock.lock();
     const bool changed = state_.tables_changed;
     lock.unlock();
     if (changed) FollowTables();
+  }
+
+  bool IsAuditDue() const {
+    const LogPlace wanted = state_.audit_wanted;
+    if (audited_ < wanted && wanted <= collector_.handed()) return true;
+    return audited_ < collector_.handed() && steady_clock::now() >= next_audit_;
+  }
+
+  void Audit() {
+    std::vector<AuditedTable> tables;
+    std::unique_lock lock(state_.mutex);
+    tables.reserve(state_.tables.size());
+    for (const auto& [id, followed] : state_.tables)
+      tables.push_back({followed.table, {followed.note}});
+    lock.unlock();
+    log_->Audit(tables);
+    for (const AuditedTable& audited : tables) {
+      if (audited.halt) {
+        HaltIfCollected(audited.table->id, *audited.halt);
+      } else {
+        TakeNote(audited.table->id, audited.note);
+      }
+    }
+    audited_ = collector_.handed();
+    state_.queue.Push({.audited = audited_});
+    next_audit_ = steady_clock::now() + kAuditInterval;
+  }
+
+  // A copy that is under way may be older than what the audit saw, so it starts again.
+  void TakeNote(RelationId table, const TableNote& note) {
+    std::unique_lock lock(state_.mutex);
+    const auto followed = state_.tables.find(table);
+    if (followed == state_.tables.end()) return;
+    if (std::exchange(followed->second.note, note.text) == note.text && !note.needs_copy) return;
+    if (note.needs_copy) followed->second.needs_copy = state_.tables_changed = true;
+    lock.unlock();
+    if (note.needs_copy && Includes(copied_, table)) AbandonCopy();
+    if (note.needs_copy) collector_.Remove(table);
+    auto spool = std::make_unique<ChangeSpool>(SpoolLimits());
+    spool->Add({table, note}, LogPlace());
+    state_.queue.Push({.changes = std::move(spool)});
   }
 
   void Forget(RelationId table) {
@@ -116,7 +165,7 @@ class CaptureLoop {
     } catch (const SqlError& error) {
       if (IsLasting(error) && !copy_.table) throw;
       if (IsLasting(error)) {
-        HaltCopied(*copy_.table, error);
+        HaltIfCollected(*copy_.table, error);
       } else {
         state_.queue.SetOutage(WithRemedy(error));
         copy_has_failed_ = true;
@@ -126,9 +175,9 @@ class CaptureLoop {
     AbandonCopy();
   }
 
-  void HaltCopied(RelationId table, const SqlError& cause) {
-    const auto is_it = [&](const RelationPtr& followed) { return followed->id == table; };
-    if (std::ranges::any_of(collector_.tables(), is_it)) collector_.Halt(table, cause);
+  // One that still waits for its snapshot is checked when that is read.
+  void HaltIfCollected(RelationId table, const SqlError& cause) {
+    if (Includes(collector_.tables(), table)) collector_.Halt(table, cause);
     collector_.HandOverSoon();
   }
 
@@ -188,6 +237,8 @@ class CaptureLoop {
   std::unique_ptr<UpstreamLog> log_;
   TransactionCollector collector_;
   steady_clock::time_point next_measure_;
+  steady_clock::time_point next_audit_;
+  LogPlace audited_ = 0;
 
   std::optional<TableCopier> copier_;
   std::vector<RelationPtr> copied_;
@@ -252,6 +303,10 @@ class CaptureReader final : public ChangeReader {
   LogExtent Extent() const override {
     const std::lock_guard lock(state_->mutex);
     return state_->extent;
+  }
+
+  void RequestAudit(LogPlace place) override {
+    state_->audit_wanted = std::max<LogPlace>(state_->audit_wanted, place);
   }
 
   void ReportDurable(LogPlace place) override { state_->durable = place; }

@@ -8,7 +8,9 @@
 
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 
 #include "server/connectors/changes.h"
 #include "server/connectors/source.h"
@@ -28,6 +30,13 @@ class UpstreamSnapshot {
 
   // All of the table's columns. Each stream is read to its end before the next is asked for.
   virtual std::unique_ptr<BatchStream> Read(const Relation& table) = 0;
+};
+
+// One table, as an audit is given it and leaves it.
+struct AuditedTable {
+  RelationPtr table;
+  TableNote note;  // Its text is what the last audit left, or empty.
+  std::optional<SqlError> halt;
 };
 
 // A connection that follows the log. Used by one thread.
@@ -50,6 +59,10 @@ class UpstreamLog {
 
   // Called about once a second.
   virtual LogExtent Extent() = 0;
+
+  // Looks for changes of which the log does not tell, if it leaves out any. Called between
+  // transactions: about once a second while the log moves, and before a FLUSH returns.
+  virtual void Audit(std::span<AuditedTable> /*tables*/) {}
 };
 
 // Made for one source, whose options it checks, without connecting. Thread-safe. The relations that

@@ -22,6 +22,8 @@ namespace {
 }
 
 std::FILE* OpenNameless(const std::filesystem::path& directory) {
+  std::error_code reported_by_mkstemp;
+  std::filesystem::create_directories(directory, reported_by_mkstemp);
   std::string path = directory / "changes-XXXXXX";
   const int descriptor = mkstemp(path.data());
   if (descriptor < 0) ThrowSpoolFailure("create");

@@ -80,12 +80,14 @@ void TransactionCollector::Truncate(RelationId table) {
 void TransactionCollector::Halt(RelationId table, const SqlError& cause) {
   TableRows& rows = tables_.at(table);
   if (rows.is_halted_) return;
-  // The snapshot is newer than this transaction, and reading it checks the table for itself.
-  if (rows.is_copying_ && current_ && *current_ < copy_place_.value_or(INT64_MIN)) {
-    rows.Finish();
+  Cut(rows);
+  rows.Finish();  // Forgets a row that was begun, if it was the only one.
+  // If the snapshot proves newer than this transaction, the halt is dropped with its rows.
+  if (rows.is_copying_ && current_ && *current_ < copy_place_.value_or(INT64_MAX)) {
+    if (!copy_place_ && std::exchange(rows.held_halt_, *current_) != *current_)
+      held_->Add({table, TableHalt{WithRemedy(cause)}}, *current_);
     return;
   }
-  Cut(rows);
   if (current_) SpoolOf(rows).DropTransaction(table, *current_);
   pending_->Add({table, TableHalt{WithRemedy(cause)}}, reached_);
   rows.is_halted_ = true;

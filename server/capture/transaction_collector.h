@@ -50,6 +50,7 @@ class TableRows {
 
   LogPlace place_ = -1;        // Of the last transaction that has rows here.
   uint32_t earlier_rows_ = 0;  // Those of the transactions before it.
+  LogPlace held_halt_ = -1;    // Of the last transaction whose halt was held back.
   bool is_touched_ = false;
   bool is_copying_ = false;
   bool is_halted_ = false;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -17,6 +18,9 @@ namespace freshet {
 // A place in the upstream's log. It rises within one generation of a source, and is partition 0 of
 // its Offsets.
 using LogPlace = int64_t;
+
+// Begins the names in `feed.found` that tell what was seen upstream, and not what was made there.
+inline constexpr std::string_view kObservedPrefix = "observed.";
 
 // Between a table's CopyStart and its CopyEnd, all its changes build a new copy that nobody sees.
 // At the end that copy stands at the same place in the log as the other tables.
@@ -33,9 +37,15 @@ struct TableHalt {
   std::string cause;  // With the remedy.
 };
 
+// What the last audit saw of the upstream table. It is stored, and only the reader understands it.
+struct TableNote {
+  std::string text;
+  bool needs_copy = false;  // Its rows may have changed in a way that the log does not tell.
+};
+
 struct TableChange {
   RelationId table;
-  std::variant<Upserts, Truncation, CopyStart, CopiedRows, CopyEnd, TableHalt> what;
+  std::variant<Upserts, Truncation, CopyStart, CopiedRows, CopyEnd, TableHalt, TableNote> what;
 };
 
 // Changes in order, which may be on disk.
@@ -52,6 +62,7 @@ struct ChangeSet {
   std::unique_ptr<ChangeStream> changes;  // Null if it only moves the place.
   size_t memory_bytes = 0;
   std::optional<LogPlace> reached;  // All transactions before this have now been handed over.
+  std::optional<LogPlace> audited;  // So has what happened before this and is not in the log.
   uint64_t rows = 0;
   uint64_t value_bytes = 0;
   bool backlog = false;  // More is on its way.
@@ -60,6 +71,7 @@ struct ChangeSet {
 struct FollowedTable {
   RelationPtr table;
   bool needs_copy = false;
+  std::string note;  // Empty at the start of each generation.
 };
 
 // As last seen upstream.
@@ -83,6 +95,9 @@ class ChangeReader {
 
   virtual std::string Outage() const = 0;  // Empty when the upstream can be reached.
   virtual LogExtent Extent() const = 0;
+
+  // Asks for an audit as soon as the log has reached `place`, for one who waits.
+  virtual void RequestAudit(LogPlace place) = 0;
 
   // Lets the upstream discard its log before `place`.
   virtual void ReportDurable(LogPlace place) = 0;

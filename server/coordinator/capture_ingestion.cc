@@ -43,6 +43,7 @@ class CaptureIngestion final : public Ingestion {
       generation_ = source_->feed.generation;
       position_.offsets = source_->start;
       stored_place_ = 0;
+      audited_ = 0;
     }
 
     std::map<RelationId, CapturedTable> before = std::exchange(tables_, {});
@@ -104,7 +105,9 @@ class CaptureIngestion final : public Ingestion {
   }
 
   bool HasReached(const Offsets& target) const override {
-    return !failure_.empty() || (!IsCopying() && freshet::HasReached(position_.offsets, target));
+    if (!failure_.empty()) return true;
+    if (reader_) reader_->RequestAudit(OffsetOf(target, 0));
+    return !IsCopying() && audited_ >= OffsetOf(target, 0);
   }
 
   void ReportDurable() override {
@@ -144,13 +147,16 @@ class CaptureIngestion final : public Ingestion {
 
   void Apply(const ChangeSet& set) {
     if (set.reached) position_.offsets[0] = *set.reached;
+    if (set.audited) audited_ = *set.audited;
     position_.totals[0].rows += set.rows;
     position_.totals[0].bytes += set.value_bytes;
     if (!set.changes) return;
     taken_bytes_ += std::max<size_t>(set.bytes(), set.value_bytes);
     while (const std::optional<TableChange> change = set.changes->Next()) {
       const auto table = tables_.find(change->table);
-      if (table != tables_.end()) table->second.Apply(*change);
+      if (table == tables_.end() || table->second.is_halted()) continue;
+      table->second.Apply(*change);
+      if (table->second.is_halted()) reader_->Unfollow(change->table);
     }
   }
 
@@ -163,6 +169,7 @@ class CaptureIngestion final : public Ingestion {
   std::optional<uint32_t> generation_;  // Of position_.
   SourcePosition position_;
   LogPlace stored_place_ = 0;
+  LogPlace audited_ = 0;  // Never past the position.
   std::chrono::steady_clock::time_point next_idle_commit_;
   size_t taken_bytes_ = 0;  // In this epoch.
 

@@ -20,12 +20,19 @@ CapturedTable::CapturedTable(RelationPtr table, const IngestionContext& context)
     copied_in_ = static_cast<uint32_t>(ReadVarint(in));
     halted_in_ = static_cast<uint32_t>(ReadVarint(in));
     halt_cause_ = ReadSized(in);
+    noted_in_ = static_cast<uint32_t>(ReadVarint(in));
+    note_.needs_copy = ReadVarint(in) != 0;
+    note_.text = ReadSized(in);
   }
 }
 
 void CapturedTable::Define(RelationPtr table, uint32_t generation) {
   table_ = std::move(table);
   generation_ = generation;
+}
+
+FollowedTable CapturedTable::followed() const {
+  return {table_, needs_copy(), noted_in_ == generation_ + 1 ? note_.text : ""};
 }
 
 JobStatus CapturedTable::Status() const {
@@ -75,6 +82,7 @@ void CapturedTable::Take(const CopiedRows& rows) {
 void CapturedTable::Take(const CopyEnd& /*end*/) {
   Flush();
   copied_in_ = generation_ + 1;
+  note_.needs_copy = false;
   StageState();
   if (!copy_) return;
   copy_.reset();
@@ -92,11 +100,25 @@ void CapturedTable::Take(const TableHalt& halt) {
   store_.StageDrop(CopyKeyspace(table_->id));
 }
 
+void CapturedTable::Take(const TableNote& note) {
+  if (note.needs_copy) {
+    spdlog::info("table \"{}\" is copied again, for a change that is not in the upstream's log",
+                 table_->name);
+    Flush();
+  }
+  noted_in_ = generation_ + 1;
+  note_ = {note.text, note.needs_copy || note_.needs_copy};
+  StageState();
+}
+
 void CapturedTable::StageState() {
   std::string record;
   AppendVarint(copied_in_, record);
   AppendVarint(halted_in_, record);
   AppendSized(halt_cause_, record);
+  AppendVarint(noted_in_, record);
+  AppendVarint(note_.needs_copy ? 1 : 0, record);
+  AppendSized(note_.text, record);
   StageRecord(store_, kCapturesKeyspace, table_->id, record);
 }
 

@@ -5,7 +5,9 @@
 // epoch then applies the difference.
 //
 // Stored form, in kCapturesKeyspace: how many of the source's generations lie behind its rows (0
-// before the first copy has ended), the generation that halted it plus one or else 0, and why.
+// before the first copy has ended), the generation that halted it plus one or else 0, and why;
+// then the generation of its note plus one, whether the note asked for a copy that has yet to end,
+// and its text.
 #pragma once
 
 #include <cstdint>
@@ -25,8 +27,8 @@ class CapturedTable {
   void Define(RelationPtr table, uint32_t generation);
 
   bool is_halted() const { return halted_in_ == generation_ + 1; }
-  bool needs_copy() const { return copied_in_ != generation_ + 1; }
-  FollowedTable followed() const { return {table_, needs_copy()}; }
+  bool needs_copy() const { return copied_in_ != generation_ + 1 || note_.needs_copy; }
+  FollowedTable followed() const;
   JobStatus Status() const;
 
   void Apply(const TableChange& change);
@@ -39,6 +41,7 @@ class CapturedTable {
   void Take(const CopiedRows& rows);
   void Take(const CopyEnd& end);
   void Take(const TableHalt& halt);
+  void Take(const TableNote& note);
 
   // Of what changes go to now.
   UpsertTable& Target() { return copy_ ? *copy_ : rows_; }
@@ -56,6 +59,8 @@ class CapturedTable {
   uint32_t copied_in_ = 0;
   uint32_t halted_in_ = 0;
   std::string halt_cause_;
+  uint32_t noted_in_ = 0;
+  TableNote note_;
 };
 
 }  // namespace freshet

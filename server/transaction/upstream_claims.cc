@@ -3,6 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <map>
+#include <string>
 #include <utility>
 
 #include "server/connectors/connectors.h"
@@ -11,6 +13,15 @@
 #include "sql/catalog/references.h"
 
 namespace freshet {
+namespace {
+
+std::map<std::string, std::string> MadeUpstream(const Feed& feed) {
+  std::map<std::string, std::string> made = feed.found;
+  std::erase_if(made, [](const auto& entry) { return entry.first.starts_with(kObservedPrefix); });
+  return made;
+}
+
+}  // namespace
 
 void UpstreamClaims::Add(const Relation& relation, const Catalog& catalog) {
   if (relation.feed.kind == FeedKind::kDatabase || relation.feed.kind == FeedKind::kCaptured)
@@ -54,7 +65,7 @@ bool UpstreamClaims::AreAlike(const Claim& left, const Claim& right) {
   const Feed& one = left.relation->feed;
   const Feed& other = right.relation->feed;
   return left.source == right.source && left.generation == right.generation &&
-         one.kind == other.kind && one.found == other.found;
+         one.kind == other.kind && MadeUpstream(one) == MadeUpstream(other);
 }
 
 bool UpstreamClaims::HasSource(const Claim& claim, const Catalog& catalog) {

@@ -39,7 +39,7 @@ RelationMessage ReadRelationMessage(FieldReader& fields) {
   RelationMessage relation{.table = fields.Uint32()};
   const std::string_view schema = fields.String();
   relation.name = fmt::format("{}.{}", schema, fields.String());
-  fields.Byte();  // The kind of replica identity, which the columns' flags spell out.
+  relation.has_full_identity = fields.Byte() == 'f';
   relation.columns.resize(fields.Uint16());
   for (LoggedColumn& column : relation.columns) {
     column.is_identity = (fields.Byte() & 1) != 0;

@@ -43,6 +43,7 @@ struct LoggedColumn {
 struct RelationMessage {
   uint32_t table = 0;
   std::string name;  // With its schema.
+  bool has_full_identity = false;
   std::vector<LoggedColumn> columns;
 };
 

@@ -1,0 +1,94 @@
+#include "server/capture/postgres_source.h"
+
+#include <utility>
+#include <vector>
+
+#include "server/connectors/options.h"
+
+namespace freshet {
+namespace {
+
+pg::TlsMode PostgresTlsMode(const Options& options) {
+  using enum pg::TlsMode;
+  return ChoiceOption<pg::TlsMode>(options, "ssl.mode",
+                                   {{"disable", kDisable},
+                                    {"disabled", kDisable},
+                                    {"prefer", kPrefer},
+                                    {"preferred", kPrefer},
+                                    {"require", kRequire},
+                                    {"required", kRequire},
+                                    {"verify-ca", kVerifyCa},
+                                    {"verify-full", kVerifyFull}})
+      .value_or(kPrefer);
+}
+
+// With row_security off, a policy that would hide rows raises an error instead.
+Options PostgresSessionSettings() {
+  return {{"application_name", "freshet"},
+          {"bytea_output", "hex"},
+          {"client_encoding", "UTF8"},
+          {"DateStyle", "ISO"},
+          {"default_transaction_isolation", "read committed"},
+          {"default_transaction_read_only", "off"},
+          {"extra_float_digits", "3"},
+          {"idle_in_transaction_session_timeout", "0"},
+          {"IntervalStyle", "postgres"},
+          {"jit", "off"},
+          {"lock_timeout", "0"},
+          {"row_security", "off"},
+          {"search_path", "pg_catalog"},
+          {"standard_conforming_strings", "on"},
+          {"statement_timeout", "0"},
+          {"synchronous_commit", "local"},
+          {"TimeZone", "UTC"},
+          {"wal_sender_timeout", "60s"}};
+}
+
+}  // namespace
+
+PostgresSource::PostgresSource(const Relation& relation) {
+  const Options& options = relation.options;
+  const std::vector<std::string> known = {
+      "connector",     "hostname",    "port",     "username",      "password",
+      "database.name", "schema.name", "ssl.mode", "ssl.root.cert", "publication.name"};
+  RefuseUnknownOptions(options, known);
+  client.host = RequiredOption(options, "hostname");
+  client.port =
+      static_cast<uint16_t>(IntegerOption(options, "port", 1, UINT16_MAX).value_or(client.port));
+  client.user = RequiredOption(options, "username");
+  client.password = TextOption(options, "password").value_or("");
+  client.database = RequiredOption(options, "database.name");
+  client.tls = PostgresTlsMode(options);
+  client.root_certificates = TextOption(options, "ssl.root.cert").value_or("");
+  if (!client.root_certificates.empty() && client.tls < pg::TlsMode::kRequire) {
+    throw InvalidOption("option \"ssl.root.cert\" needs an \"ssl.mode\" that checks certificates")
+        .WithHint("Add ssl.mode = 'verify-full'.");
+  }
+  client.settings = PostgresSessionSettings();
+  default_schema = TextOption(options, "schema.name").value_or("public");
+
+  const Options& found = relation.feed.found;
+  slot = TextOption(found, "slot").value_or("");
+  system_id = TextOption(found, "system").value_or("");
+  publication = TextOption(found, "publication")
+                    .value_or(TextOption(options, "publication.name").value_or(""));
+  owns_publication = slot.empty() ? !options.contains("publication.name") : publication == slot;
+}
+
+void PostgresSource::StoreIn(Feed& feed) const {
+  feed.found = {{"slot", slot}, {"system", system_id}, {"publication", publication}};
+}
+
+std::unique_ptr<pg::Client> PostgresSource::Connect(Session session,
+                                                    const CancelToken& cancel) const {
+  pg::ClientOptions options = client;
+  if (session == Session::kReplication) options.settings["replication"] = "database";
+  return std::make_unique<pg::Client>(options, cancel);
+}
+
+SqlError PostgresRefusal(std::string message, std::string remedy) {
+  return SqlError(SqlState::kObjectNotInPrerequisiteState, std::move(message))
+      .WithHint(std::move(remedy));
+}
+
+}  // namespace freshet

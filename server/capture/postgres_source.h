@@ -1,0 +1,39 @@
+// How to reach a captured PostgreSQL database, and the names of what its source uses there.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "sql/catalog/relation.h"
+#include "wire/postgres/client.h"
+
+namespace freshet {
+
+struct PostgresSource {
+  enum class Session : uint8_t { kQueries, kReplication };
+
+  // Of a source, or of one of its tables. Checks the options.
+  explicit PostgresSource(const Relation& relation);
+
+  // The session prints values as Freshet reads them, whatever the server's defaults are.
+  std::unique_ptr<pg::Client> Connect(Session session, const CancelToken& cancel) const;
+
+  pg::ClientOptions client;
+  std::string default_schema;
+
+  // False if the option publication.name names one, which is then never changed.
+  bool owns_publication = true;
+
+  // These come from `feed.found`, once the source is prepared.
+  std::string publication;
+  std::string slot;
+  std::string system_id;  // Differs between servers that do not share a history.
+
+  void StoreIn(Feed& feed) const;
+};
+
+// An error for which trying again cannot help (captured_database.h).
+SqlError PostgresRefusal(std::string message, std::string remedy);
+
+}  // namespace freshet

@@ -53,8 +53,8 @@ bool HasNeverHeldRows(const PostgresPart& part, pg::Client& client) {
   if (part.file != part.oid) return false;
   try {
     return client
-        .QueryRow(fmt::format("SET LOCAL lock_timeout = '1s'; SELECT pg_relation_size({}) = 0",
-                              part.oid))
+        .QueryRow(
+            fmt::format("SET LOCAL lock_timeout = '1s'; SELECT pg_relation_size({}) = 0", part.oid))
         .Bool(0);
   } catch (const SqlError& error) {
     if (error.state() != SqlState::kLockNotAvailable) throw;

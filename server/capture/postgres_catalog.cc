@@ -111,11 +111,11 @@ bool MeansTheSameHere(Type type) {
 
 uint32_t FindPostgresTable(pg::Client& client, const PostgresSource& source,
                            const std::string& written) {
-  const std::vector<pg::ResultRow> rows = client.Query(fmt::format(
-      "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace, "
-      "parse_ident({}) parts WHERE ARRAY[n.nspname, c.relname] = "
-      "CASE cardinality(parts) WHEN 1 THEN {}::text || parts ELSE parts END::name[]",
-      pg::QuoteText(written), pg::QuoteText(source.default_schema)));
+  const std::vector<pg::ResultRow> rows = client.Query(
+      fmt::format("SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace, "
+                  "parse_ident({}) parts WHERE ARRAY[n.nspname, c.relname] = "
+                  "CASE cardinality(parts) WHEN 1 THEN {}::text || parts ELSE parts END::name[]",
+                  pg::QuoteText(written), pg::QuoteText(source.default_schema)));
   if (!rows.empty()) return rows[0].Oid(0);
   throw SqlError(SqlState::kUndefinedTable,
                  fmt::format("table \"{}\" does not exist in upstream database \"{}\"", written,
@@ -130,8 +130,9 @@ std::map<uint32_t, PostgresTable> ReadPostgresTables(pg::Client& client,
   const std::string publication = pg::QuoteText(source.publication);
   const bool is_finer = client.major_version() >= kFinerPublicationsVersion;
   std::map<uint32_t, PostgresTable> tables;
-  for (const pg::ResultRow& row : client.Query(
-           fmt::format(kTablesSql, array, publication, is_finer ? kSchemaMembershipSql : "NULL", is_finer ? "r.prqual" : "NULL")))
+  for (const pg::ResultRow& row : client.Query(fmt::format(kTablesSql, array, publication,
+                                                           is_finer ? kSchemaMembershipSql : "NULL",
+                                                           is_finer ? "r.prqual" : "NULL")))
     tables[row.Oid(0)] = PostgresTableOf(row);
   for (const pg::ResultRow& row : client.Query(fmt::format(
            kColumnsSql, array, publication, kKeyNamesSql, is_finer ? "r.prattrs" : "NULL")))

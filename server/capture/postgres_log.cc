@@ -147,10 +147,10 @@ class PostgresLog final : public UpstreamLog {
   }
 
   LogExtent Extent() override {
-    const pg::ResultRow row = queries_->QueryRow(fmt::format(
-        "SELECT pg_current_wal_flush_lsn(), (SELECT pg_current_wal_lsn() - restart_lsn "
-        "FROM pg_replication_slots WHERE slot_name = {})",
-        pg::QuoteText(source_.slot)));
+    const pg::ResultRow row = queries_->QueryRow(
+        fmt::format("SELECT pg_current_wal_flush_lsn(), (SELECT pg_current_wal_lsn() - restart_lsn "
+                    "FROM pg_replication_slots WHERE slot_name = {})",
+                    pg::QuoteText(source_.slot)));
     return {.end = pg::ParseLsn(row.Text(0)), .retained_bytes = row.Integer(1)};
   }
 
@@ -158,7 +158,8 @@ class PostgresLog final : public UpstreamLog {
     if (tables.empty()) return;
     std::vector<uint32_t> oids;
     oids.reserve(tables.size());
-    for (const AuditedTable& audited : tables) oids.push_back(PostgresBinding(*audited.table).oid());
+    for (const AuditedTable& audited : tables)
+      oids.push_back(PostgresBinding(*audited.table).oid());
     queries_->Query("BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ");
     const std::map<uint32_t, PostgresTable> upstream = ReadPostgresTables(*queries_, source_, oids);
     queries_->Query("COMMIT");
@@ -195,8 +196,9 @@ class PostgresLog final : public UpstreamLog {
                                     slots[0].Text(0), pg::LsnText(from)));
     }
     if (pg::ParseLsn(system.Text(2)) < from) {
-      throw SlotFailure(fmt::format("the log of replication slot \"{}\" has gone back from {} to {}",
-                                    slot, pg::LsnText(from), system.Text(2)));
+      throw SlotFailure(
+          fmt::format("the log of replication slot \"{}\" has gone back from {} to {}", slot,
+                      pg::LsnText(from), system.Text(2)));
     }
   }
 
@@ -236,7 +238,8 @@ class PostgresLog final : public UpstreamLog {
     } else if (const auto* truncation = std::get_if<pg::TruncateMessage>(&message)) {
       last_described_ = 0;
       for (const uint32_t oid : truncation->tables) {
-        for (const SlotFollower& follower : FollowersOf(oid)) collector.Truncate(follower.table->id);
+        for (const SlotFollower& follower : FollowersOf(oid))
+          collector.Truncate(follower.table->id);
       }
     }
     return false;

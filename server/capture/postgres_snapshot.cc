@@ -59,9 +59,9 @@ class PostgresCopyRows final : public BatchStream {
       if (error.state() != SqlState::kCharacterNotInRepertoire &&
           error.state() != SqlState::kUntranslatableCharacter)
         throw;
-      throw PostgresRefusal("the upstream table holds text that has no UTF-8 form: " +
-                                error.message(),
-                            "Correct it there, and run ALTER SOURCE ... RESNAPSHOT.");
+      throw PostgresRefusal(
+          "the upstream table holds text that has no UTF-8 form: " + error.message(),
+          "Correct it there, and run ALTER SOURCE ... RESNAPSHOT.");
     }
   }
 
@@ -101,9 +101,10 @@ class PostgresSnapshot final : public UpstreamSnapshot {
     client_->set_patience(std::nullopt);
     client_->Query("BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ");
     place_ = pg::ParseLsn(
-        client_->QueryRow(fmt::format("CREATE_REPLICATION_SLOT {} TEMPORARY LOGICAL pgoutput "
-                                      "USE_SNAPSHOT",
-                                      slot))
+        client_
+            ->QueryRow(fmt::format("CREATE_REPLICATION_SLOT {} TEMPORARY LOGICAL pgoutput "
+                                   "USE_SNAPSHOT",
+                                   slot))
             .Text(1));
     client_->Query("DROP_REPLICATION_SLOT " + slot);
 
@@ -161,9 +162,9 @@ class PostgresSnapshot final : public UpstreamSnapshot {
     const std::string query = fmt::format("SELECT bool_and(same) FROM (VALUES {}) parts(same)",
                                           absl::StrJoin(conditions, ", "));
     if (client_->QueryRow(query).Bool(0)) return;
-    throw SqlError(SqlState::kSerializationFailure,
-                   fmt::format("upstream table \"{}\" was altered as its snapshot began",
-                               table.plain_name));
+    throw SqlError(
+        SqlState::kSerializationFailure,
+        fmt::format("upstream table \"{}\" was altered as its snapshot began", table.plain_name));
   }
 
   PostgresSource source_;

@@ -173,11 +173,10 @@ const PostgresTable& PostgresBinding::Check(const std::map<uint32_t, PostgresTab
 void PostgresBinding::CheckPublished(const PostgresTable& upstream,
                                      const PostgresSource& source) const {
   const auto refusal = [&](std::string_view fault, std::string_view alteration) {
-    return PostgresRefusal(
-        fmt::format("publication \"{}\" {} upstream table \"{}\"", source.publication, fault,
-                    name_),
-        fmt::format("Run there: ALTER PUBLICATION {} {};", pg::QuoteName(source.publication),
-                    alteration));
+    return PostgresRefusal(fmt::format("publication \"{}\" {} upstream table \"{}\"",
+                                       source.publication, fault, name_),
+                           fmt::format("Run there: ALTER PUBLICATION {} {};",
+                                       pg::QuoteName(source.publication), alteration));
   };
   const std::string& name = upstream.self().name;
   if (upstream.membership.empty()) throw refusal("does not include", "ADD TABLE " + name);
@@ -239,9 +238,10 @@ void PostgresBinding::Append(size_t column, std::string_view text, ColumnBuilder
   try {
     ParseText(text, out);
   } catch (const SqlError& error) {
-    throw PostgresRefusal(fmt::format("column \"{}\" cannot hold a value of upstream table \"{}\": {}",
-                                      table_.columns[column].name, name_, error.message()),
-                          "Drop this table and create it again with that column as text.");
+    throw PostgresRefusal(
+        fmt::format("column \"{}\" cannot hold a value of upstream table \"{}\": {}",
+                    table_.columns[column].name, name_, error.message()),
+        "Drop this table and create it again with that column as text.");
   }
 }
 

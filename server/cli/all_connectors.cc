@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "server/capture/capture_reader.h"
+#include "server/capture/postgres_database.h"
 #include "server/connectors/options.h"
 
 namespace freshet {
@@ -47,6 +48,7 @@ SourceConnector& AllConnectors::MessagesOf(const Relation& relation) {
 
 std::shared_ptr<CapturedDatabase> AllConnectors::DatabaseOf(const Relation& relation) {
   const std::string name = ConnectorName(relation);
+  if (name == "postgres-cdc") return MakePostgresDatabase(relation);
   throw NoSuchConnector(relation);
 }
 

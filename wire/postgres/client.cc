@@ -106,8 +106,7 @@ Client::Client(const ClientOptions& options, const CancelToken& cancel)
 // A server notices a closed connection only when it next uses it, which one that waits for a lock
 // may not do for hours.
 Client::~Client() {
-  if (is_busy_ && !is_streaming_)
-    socket_->SendAside(StartupPacket(kClientCancelCode, cancel_key_));
+  if (is_busy_ && !is_streaming_) socket_->SendAside(StartupPacket(kClientCancelCode, cancel_key_));
   try {
     patience_ = std::chrono::seconds(0);
     Send('X', "");

@@ -171,7 +171,7 @@ class PostgresLog final : public UpstreamLog {
                                         binding.Check(upstream, source_), *queries_);
       } catch (const SqlError& error) {
         if (error.state() != SqlState::kObjectNotInPrerequisiteState) throw;
-        audited.halt = error;
+        audited.halt = AsPostgresHalt(error);
       }
     }
   }

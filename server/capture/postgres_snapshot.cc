@@ -119,8 +119,12 @@ class PostgresSnapshot final : public UpstreamSnapshot {
 
   std::unique_ptr<BatchStream> Read(const Relation& table) override {
     const PostgresBinding binding(table);
-    const PostgresTable& upstream = binding.Check(tables_, source_);
-    binding.CheckPrivileges(upstream, source_);
+    try {
+      binding.CheckPrivileges(binding.Check(tables_, source_), source_);
+    } catch (const SqlError& refusal) {
+      throw AsPostgresHalt(refusal);
+    }
+    const PostgresTable& upstream = tables_.at(binding.oid());
     CheckIsAsInSnapshot(upstream);
     std::vector<std::string> names;
     names.reserve(binding.columns().size());

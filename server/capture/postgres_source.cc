@@ -91,4 +91,10 @@ SqlError PostgresRefusal(std::string message, std::string remedy) {
       .WithHint(std::move(remedy));
 }
 
+SqlError AsPostgresHalt(SqlError refusal) {
+  if (!refusal.hint().ends_with(';')) return refusal;
+  std::string remedy = refusal.hint() + " and then here: ALTER SOURCE ... RESNAPSHOT;";
+  return std::move(refusal).WithHint(std::move(remedy));
+}
+
 }  // namespace freshet

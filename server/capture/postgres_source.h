@@ -36,4 +36,7 @@ struct PostgresSource {
 // An error for which trying again cannot help (captured_database.h).
 SqlError PostgresRefusal(std::string message, std::string remedy);
 
+// For a table that was being captured: what a refusal says to run upstream is then not enough.
+SqlError AsPostgresHalt(SqlError refusal);
+
 }  // namespace freshet

@@ -4,7 +4,7 @@ import argparse
 import signal
 import subprocess
 
-from benchmarks import busy_reads, catalogs, changes, connections, copying, formats, serving
+from benchmarks import busy_reads, capture, catalogs, changes, connections, copying, formats, serving
 from benchmarks.nexmark import command as nexmark
 from benchmarks.tpch import command as tpch
 from lab.paths import ROOT
@@ -20,6 +20,7 @@ def main() -> None:
     busy_reads.declare(commands.add_parser("busy-reads", help="reads during full-speed ingest"))
     catalogs.declare(commands.add_parser("catalogs", help="clients' questions of a large catalog"))
     copying.declare(commands.add_parser("copy", help="COPY in and out beside PostgreSQL"))
+    capture.declare(commands.add_parser("cdc", help="capture beside PostgreSQL's own subscriber"))
     formats.declare(commands.add_parser("formats", help="Avro and Protobuf beside JSON"))
     serving.declare_freshness(commands.add_parser("freshness", help="from Kafka to a view"))
     serving.declare_idle(commands.add_parser("idle", help="the cost of a server with no work"))

@@ -29,7 +29,7 @@ constexpr size_t kClientNonceBytes = 18;
 
 Deadline After(std::chrono::seconds wait) { return std::chrono::steady_clock::now() + wait; }
 
-std::string StartupPacket(int32_t code, std::string_view body) {
+std::string FirstPacket(int32_t code, std::string_view body) {
   std::string packet;
   SendNumber(static_cast<int32_t>(2 * kLengthBytes + body.size()), packet);
   SendNumber(code, packet);
@@ -106,7 +106,7 @@ Client::Client(const ClientOptions& options, const CancelToken& cancel)
 // A server notices a closed connection only when it next uses it, which one that waits for a lock
 // may not do for hours.
 Client::~Client() {
-  if (is_busy_ && !is_streaming_) socket_->SendAside(StartupPacket(kClientCancelCode, cancel_key_));
+  if (is_busy_ && !is_streaming_) socket_->SendAside(FirstPacket(kClientCancelCode, cancel_key_));
   try {
     patience_ = std::chrono::seconds(0);
     Send('X', "");
@@ -125,7 +125,7 @@ void Client::Connect(const ClientOptions& options, const CancelToken& cancel) {
   settings["database"] = options.database;
   std::string body;
   for (const auto& [name, value] : settings) body += fmt::format("{1}{0}{2}{0}", '\0', name, value);
-  socket_->Send(StartupPacket(kClientVersionCode, body + '\0'), deadline);
+  socket_->Send(FirstPacket(kClientVersionCode, body + '\0'), deadline);
   LogIn(options);
   is_ready_ = true;
   patience_ = kUsualPatience;
@@ -133,7 +133,7 @@ void Client::Connect(const ClientOptions& options, const CancelToken& cancel) {
 
 // Only one byte is read, so that nothing sent before the handshake can pass for encrypted.
 void Client::NegotiateTls(const ClientOptions& options, Deadline deadline) {
-  socket_->Send(StartupPacket(kClientTlsCode, ""), deadline);
+  socket_->Send(FirstPacket(kClientTlsCode, ""), deadline);
   char answer = 0;
   if (socket_->Receive({&answer, 1}, deadline) == 0)
     throw SqlError(SqlState::kConnectionFailure, "the server does not answer");

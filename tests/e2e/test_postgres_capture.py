@@ -47,7 +47,9 @@ class Upstream(Database):
         return [self.source(**changes), *(captured(table) for table in tables), "FLUSH"]
 
     def slots(self, what="slot_name"):
-        return self.rows(f"SELECT {what} FROM pg_replication_slots WHERE database = current_catalog")
+        return self.rows(
+            f"SELECT {what} FROM pg_replication_slots WHERE database = current_catalog"
+        )
 
 
 def captured(table, columns="*"):
@@ -156,7 +158,11 @@ def test_values_survive_the_snapshot_and_the_log(freshet, upstream):
             ", ".join(f'"C {i}" {kind}' for i, kind in enumerate(columns))
         ),
     )
-    for setting in ["DateStyle = German", "IntervalStyle = sql_standard", "extra_float_digits = -5"]:
+    for setting in [
+        "DateStyle = German",
+        "IntervalStyle = sql_standard",
+        "extra_float_digits = -5",
+    ]:
         upstream.run(f"ALTER DATABASE {upstream.database} SET {setting}")
 
     def insert():
@@ -288,7 +294,9 @@ def test_transfers_stay_whole_through_kills_and_added_tables(freshet, upstream):
 
     with meanwhile(transfer, 0.001):
         freshet.run(*upstream.capture("a"), captured("b"))
-        freshet.run("CREATE MATERIALIZED VIEW v AS SELECT sum(n) FROM (TABLE a UNION ALL TABLE b) t")
+        freshet.run(
+            "CREATE MATERIALIZED VIEW v AS SELECT sum(n) FROM (TABLE a UNION ALL TABLE b) t"
+        )
         for step in [freshet.crash, lambda: freshet.run("ALTER SOURCE shop RESNAPSHOT")] * 2:
             step()
             assert [freshet.value("TABLE v") for _ in range(100)] == [0] * 100
@@ -316,7 +324,9 @@ def test_a_transaction_larger_than_memory(start_freshet, upstream):
     upstream.run("CREATE TABLE t (id int PRIMARY KEY, body text)")
     freshet.run(*upstream.capture("t"))
     freshet.run("CREATE MATERIALIZED VIEW v AS SELECT count(*), sum(octet_length(body)) FROM t")
-    upstream.run("INSERT INTO t SELECT i, repeat(md5(i::text), 320) FROM generate_series(1, 30000) i")
+    upstream.run(
+        "INSERT INTO t SELECT i, repeat(md5(i::text), 320) FROM generate_series(1, 30000) i"
+    )
     eventually("some of it shows", lambda: freshet.rows("TABLE v") != [(0, None)], 240)
     assert freshet.rows("TABLE v") == [(30000, 30000 * 32 * 320)]
     assert freshet.process.peak_memory_bytes() <= 256 << 20

@@ -4,7 +4,16 @@ import argparse
 import signal
 import subprocess
 
-from benchmarks import busy_reads, capture, catalogs, changes, connections, copying, formats, serving
+from benchmarks import (
+    busy_reads,
+    capture,
+    catalogs,
+    changes,
+    connections,
+    copying,
+    formats,
+    serving,
+)
 from benchmarks.nexmark import command as nexmark
 from benchmarks.tpch import command as tpch
 from lab.paths import ROOT

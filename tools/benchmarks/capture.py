@@ -49,7 +49,9 @@ def seconds_to_catch_up(follower: Freshet | Postgres, upstream: Postgres, change
     follower.run("FLUSH" if isinstance(follower, Freshet) else "CHECKPOINT")
     follower.stop()
     upstream.run("SET synchronous_commit = off", change, "RESET synchronous_commit")
-    mark = upstream.value("UPDATE orders SET customer = customer + 1 WHERE id = 1 RETURNING customer")
+    mark = upstream.value(
+        "UPDATE orders SET customer = customer + 1 WHERE id = 1 RETURNING customer"
+    )
     upstream.run("CHECKPOINT")
     follower.start()
     started = time.monotonic()

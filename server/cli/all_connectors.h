@@ -34,6 +34,8 @@ class AllConnectors final : public Connectors {
                                             std::function<void()> ready) override;
   void Release(const Relation& relation) override;
 
+  Keyring& keyring() { return keyring_; }
+
  private:
   Relation Unsealed(const Relation& relation);
 

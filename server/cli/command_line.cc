@@ -30,6 +30,7 @@ struct ServerFlags {
   std::string tls_certificate;
   std::string tls_key;
   std::string secret_key_file;
+  bool allows_lost_secrets = false;
   std::string require_tls = "none";
 };
 
@@ -61,6 +62,10 @@ void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& da
                   "The key that encrypts stored secrets; by default, one in the data directory")
       ->envname("FRESHET_SECRET_KEY_FILE")
       ->type_name("FILE");
+  command
+      .add_flag("--allow-lost-secrets", flags.allows_lost_secrets,
+                "Start although that key does not open every stored secret")
+      ->envname("FRESHET_ALLOW_LOST_SECRETS");
   command
       .add_option("--require-tls", flags.require_tls,
                   "Who must use TLS: none, remote (all but loopback) or all")
@@ -130,7 +135,8 @@ ServerOptions ReadServerFlags(const ServerFlags& flags) {
           .tls_key = flags.tls_key,
           .requires_tls = ReadTlsRequirement(flags),
           .first_password = password != nullptr ? password : "",
-          .secret_key_file = flags.secret_key_file};
+          .secret_key_file = flags.secret_key_file,
+          .allows_lost_secrets = flags.allows_lost_secrets};
 }
 
 }  // namespace

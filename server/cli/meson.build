@@ -11,6 +11,7 @@ cli_dep = declare_dependency(
         'local_session.cc',
         'server.cc',
         'stop_signals.cc',
+        'stored_secrets.cc',
       'all_connectors.cc',
       ),
       dependencies: cli_uses,

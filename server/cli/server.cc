@@ -5,6 +5,7 @@
 
 #include "server/cli/decoy_secret.h"
 #include "server/cli/local_session.h"
+#include "server/cli/stored_secrets.h"
 #include "server/network/descriptors.h"
 
 namespace freshet {
@@ -25,6 +26,8 @@ Server::Server(const ServerOptions& options)
       workers_(options.workers),
       connector_(options, budget_),
       coordinator_(machinery()) {
+  CheckStoredSecrets(*coordinator_.Current()->catalog, connector_.keyring(),
+                     options.allows_lost_secrets);
   coordinator_.Start();
   if (!options.first_password.empty()) SetFirstPassword(options.first_password);
   const SqlServerOptions sql_options = {.host = options.listen.host,

@@ -18,7 +18,8 @@ namespace freshet {
 // stop in the right order.
 class Server {
  public:
-  // Throws if the TLS files or the directory cannot be opened, or a port is taken.
+  // Throws if the TLS files or the directory cannot be opened, the key does not fit the stored
+  // secrets, or a port is taken.
   explicit Server(const ServerOptions& options);
 
   // With the port that was picked for 0.

@@ -22,6 +22,7 @@ struct ServerOptions {
   TlsRequirement requires_tls = TlsRequirement::kNone;
   std::string first_password;             // For the superuser, if it has none. Empty for none.
   std::filesystem::path secret_key_file;  // Empty for one in the data directory.
+  bool allows_lost_secrets = false;
   std::vector<std::filesystem::path> file_roots;  // The directories that sources may read.
 };
 

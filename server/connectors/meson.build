@@ -1,11 +1,12 @@
 connectors_uses = [
   query_dep, formats_dep, spdlog_dep, threads_dep, dependency('absl_strings'),
-  dependency('libcrypto'),
+  dependency('libcrypto'), kafka_dep.partial_dependency(links: true, link_args: true),
 ]
 connectors_dep = declare_dependency(
   link_with: static_library(
     'connectors',
     files(
+      'connection_options.cc',
       'keyring.cc',
       'options.cc',
       'reaper.cc',

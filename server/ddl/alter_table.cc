@@ -26,7 +26,6 @@
 #include "sql/binder/restructure.h"
 #include "sql/catalog/comments.h"
 #include "sql/catalog/dependencies.h"
-#include "sql/catalog/references.h"
 #include "sql/expr/build.h"
 #include "sql/expr/evaluate.h"
 #include "sql/optimizer/passes.h"
@@ -164,7 +163,7 @@ RelationPtr Redefine(const RelationPtr& before, Relation after, const StatementC
   for (Expr& value : after.layout.added) value = MakeConstant(EvaluateConstant(value, now));
   ProvideCounter(after, context);
   if (after.kind == RelationKind::kTable) UpdateDependencies(after, *context.transaction.catalog());
-  if (IsSecretOrConnection(after.kind)) SealOptions(after, context);
+  SealOptions(after, context);
   CarryConstraintComments(*before, after);
   auto redefined = std::make_shared<const Relation>(std::move(after));
   context.transaction.Replace(before, redefined);

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/connectors/connection_options.h"
 #include "server/connectors/connectors.h"
 #include "server/statement/table_locks.h"
 #include "sql/binder/fed_columns.h"
@@ -42,6 +43,7 @@ void PrepareAgain(const RelationPtr& before, uint32_t generation, const Statemen
 }  // namespace
 
 void SealOptions(Relation& relation, const StatementContext& context) {
+  if (relation.kind == RelationKind::kConnection) CheckConnectionOptions(relation);
   const auto is_secret = [&](const auto& option) {
     return relation.kind == RelationKind::kSecret || IsSecretOption(option.first);
   };

@@ -6,7 +6,8 @@
 
 namespace freshet {
 
-// Moves the secret values among the relation's `options` to `sealed`.
+// Moves the secret values among the relation's `options` to `sealed`. A connection is checked
+// first, since no connector sees it before it is stored.
 void SealOptions(Relation& relation, const StatementContext& context);
 
 // Gives the relation the columns or the key that its statement left to the upstream.

@@ -261,7 +261,7 @@ StatementResult Session::Run(const ast::Commit& commit) {
 StatementResult Session::Run(const ast::Rollback& rollback) {
   if (!block_.is_open() && rollback.chain) throw OnlyInBlocks("ROLLBACK AND CHAIN");
   if (!block_.is_open()) output_.Warn(NoTransaction());
-  block_.Rollback(rollback.chain);
+  for (const SqlError& warning : block_.Rollback(rollback.chain)) output_.Warn(warning);
   return {.tag = "ROLLBACK"};
 }
 

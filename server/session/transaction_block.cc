@@ -59,12 +59,13 @@ std::vector<SqlError> TransactionBlock::Commit(bool chain) {
   return warnings;
 }
 
-void TransactionBlock::Rollback(bool chain) {
+std::vector<SqlError> TransactionBlock::Rollback(bool chain) {
   Modes modes = std::exchange(failed_modes_, {});
   if (chain && modes.empty()) modes = CurrentModes();
   status_ = Status::kIdle;
-  Abort();
+  std::vector<SqlError> warnings = Abort();
   if (chain) BeginChained(modes);
+  return warnings;
 }
 
 void TransactionBlock::Fail() {
@@ -77,11 +78,14 @@ void TransactionBlock::Fail() {
   if (status_ == Status::kInBlock) status_ = Status::kFailed;
 }
 
-void TransactionBlock::Abort() {
+std::vector<SqlError> TransactionBlock::Abort() {
   savepoints_ = std::vector<Savepoint>();
   session_.portals->EndTransaction(/*committed=*/false);
+  std::vector<SqlError> warnings;
+  if (transaction_) warnings = transaction_->Rollback();
   transaction_.reset();
   ChangeSettings(services_, session_, [](Settings& settings) { settings.Rollback(); });
+  return warnings;
 }
 
 TransactionBlock::Modes TransactionBlock::CurrentModes() const {

@@ -41,9 +41,9 @@ class TransactionBlock {
   void Begin() { status_ = pg::TransactionStatus::kInBlock; }
 
   // These end the block, or an implicit transaction. After a Commit that throws, call Fail. With
-  // `chain`, a new block begins with the same modes. Commit returns warnings for the client.
+  // `chain`, a new block begins with the same modes. Both return warnings for the client.
   std::vector<SqlError> Commit(bool chain = false);
-  void Rollback(bool chain = false);
+  std::vector<SqlError> Rollback(bool chain = false);
 
   // Goes back to the last savepoint, or else to the start. A block stays failed until the client
   // ends it or names a savepoint.
@@ -81,7 +81,7 @@ class TransactionBlock {
 
   Modes CurrentModes() const;
   void BeginChained(const Modes& modes);
-  void Abort();
+  std::vector<SqlError> Abort();
   DeferredMark MarkDeferred();
   void RestoreDeferred(const DeferredMark& mark);
   size_t FindSavepoint(std::string_view name) const;

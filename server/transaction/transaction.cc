@@ -47,10 +47,12 @@ Transaction::Transaction(const Services& services, LockSet* session_locks)
       locks_(services.locks, session_locks),
       memory_(services.budget, MemoryUse::kQueries) {}
 
-Transaction::~Transaction() {
+Transaction::~Transaction() { Rollback(); }
+
+std::vector<SqlError> Transaction::Rollback() {
   // Newest first, so that a job goes before those that it reads.
   for (; !catalog_changes_.empty(); catalog_changes_.pop_back()) Discard(catalog_changes_.back());
-  SettleClaims(0, /*goes_on=*/false);
+  return SettleClaims(0, /*goes_on=*/false);
 }
 
 ReadView Transaction::Read(bool repeatable) {

@@ -99,6 +99,9 @@ class Transaction {
   // would then be unknown. Gives a warning for each thing that it could not release upstream.
   std::vector<SqlError> Commit();
 
+  // What the destructor does, for a caller that can pass warnings on. Nothing may follow it.
+  std::vector<SqlError> Rollback();
+
   // The first half of Commit. `done` is called, on any thread, when the rest need not wait.
   void StartCommit(std::function<void()> done);
 

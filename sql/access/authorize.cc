@@ -103,8 +103,10 @@ class Authorizer {
     const bool is_renamed = alter.after.name != before.name || alter.after.schema != before.schema;
     if (is_renamed) CheckPlace(alter.after);
     CheckParts(alter.after, &before);
-    if (before.kind == RelationKind::kConnection && !is_renamed)
-      CheckConnectorUse(alter.after, "alter");
+    const bool reconnects = alter.resnapshots || alter.after.options != before.options ||
+                            alter.after.sealed != before.sealed ||
+                            alter.after.references != before.references;
+    if (reconnects && UsesConnector(before)) CheckConnectorUse(alter.after, "alter");
     if (const RelationPtr table = catalog_.Find(alter.after.sequence.table))
       RequireOwnership(catalog_, *table);
   }

@@ -90,7 +90,9 @@ class Alteration {
   void operator()(const ast::AlterStorage& change) { AlterStorage(relation_, change); }
   void operator()(const ast::AlterSecret& change) { ChangeSecret(change, relation_); }
   void operator()(const ast::AlterConnection& change) {
-    ChangeConnection(change, relation_, context_.catalog);
+    if (relation_.kind == RelationKind::kConnection)
+      return ChangeConnection(change, relation_, context_.catalog);
+    ChangeLogin(change, relation_, context_.catalog);
   }
   void operator()(const ast::Resnapshot& /*resnapshot*/) {
     RequireCapturedDatabase(relation_);
@@ -398,6 +400,13 @@ void Alteration::operator()(const ast::AlterConstraint& change) {
   }
 }
 
+bool SuitsFedTable(const ast::Alter::Action& action) {
+  if (const auto* rename = std::get_if<ast::Rename>(&action))
+    return rename->part == ast::Rename::Part::kRelation;
+  return std::holds_alternative<ast::SetSchema>(action) ||
+         std::holds_alternative<ast::AlterConnection>(action);
+}
+
 // As in PostgreSQL, ALTER TABLE can rename or move any kind of relation.
 void CheckKind(const ast::Alter& alter, const Relation& relation) {
   RefuseIfSystem(relation);
@@ -408,9 +417,7 @@ void CheckKind(const ast::Alter& alter, const Relation& relation) {
                          !IsSecretOrConnection(relation.kind);
   if (!takes_any && relation.kind != KindOf(alter.kind))
     throw WrongKind(relation, KindOf(alter.kind));
-  const auto* rename = std::get_if<ast::Rename>(&alter.actions.front());
-  if (!only_renames || (rename != nullptr && rename->part != ast::Rename::Part::kRelation))
-    RefuseIfFed(relation, "alter");
+  if (!std::ranges::all_of(alter.actions, SuitsFedTable)) RefuseIfFed(relation, "alter");
 }
 
 // In PostgreSQL a primary key is an index too, which goes by the name of the constraint.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -40,6 +41,20 @@ bool MayTakeSecret(std::string_view option) {
          std::ranges::any_of(kEndings, [&](const char* end) { return option.ends_with(end); });
 }
 
+bool IsAddress(std::string_view option) {
+  constexpr std::array kEndings = {"hostname", "bootstrap.server", "bootstrap.servers",
+                                   "metadata.broker.list", "schema.registry"};
+  return std::ranges::any_of(kEndings, [&](const char* end) { return option.ends_with(end); });
+}
+
+// An address is stored and shown as it is.
+void RefuseLoginInAddress(const ast::ConnectorOption& option) {
+  if (!IsAddress(option.name.text) || option.value.find('@') == std::string::npos) return;
+  throw BadOption(fmt::format("invalid value for option \"{}\"", option.name.text))
+      .WithHint("An address cannot hold a user name or a password. They have options of their own.")
+      .At(option.name.position);
+}
+
 RelationId ResolveReference(const ast::Name& option, const ast::QualifiedName& name,
                             const Catalog& catalog) {
   const bool is_secret = option.text != "connection";
@@ -59,6 +74,11 @@ RelationId ResolveReference(const ast::Name& option, const ast::QualifiedName& n
   }
   if (named->kind != kind) throw WrongKind(*named, kind).At(name.position);
   return named->id;
+}
+
+std::optional<std::string> PlainOption(const Relation& relation, const std::string& name) {
+  const auto found = relation.options.find(name);
+  return found == relation.options.end() ? std::nullopt : std::optional(found->second);
 }
 
 bool RemoveOption(const std::string& name, Relation& relation) {
@@ -112,6 +132,13 @@ void RefuseNestedConnection(const Relation& connection) {
     throw BadOption("a connection cannot name another connection");
 }
 
+Relation BeginLasting(const ast::QualifiedName& name, RelationKind kind, BindContext& context) {
+  Relation relation = BeginDefinition(name, kind, context);
+  if (relation.temporary)
+    throw NotSupported(fmt::format("a temporary {}", KindName(kind)), name.position);
+  return relation;
+}
+
 }  // namespace
 
 void BindOptions(std::span<const ast::ConnectorOption> options, std::string_view prefix,
@@ -126,6 +153,7 @@ void BindOptions(std::span<const ast::ConnectorOption> options, std::string_view
           .At(option.name.position);
     }
     if (!option.reference) {
+      RefuseLoginInAddress(option);
       relation.options[name] = option.value;
       continue;
     }
@@ -153,13 +181,13 @@ void CheckConnections(const Relation& relation, const Catalog& catalog) {
 }
 
 BoundCreate BindCreate(const ast::CreateSecret& create, BindContext& context) {
-  Relation secret = BeginDefinition(create.name, RelationKind::kSecret, context);
+  Relation secret = BeginLasting(create.name, RelationKind::kSecret, context);
   ChangeSecret(create.contents, secret);
   return {std::move(secret), create.if_not_exists};
 }
 
 BoundCreate BindCreate(const ast::CreateConnection& create, BindContext& context) {
-  Relation connection = BeginDefinition(create.name, RelationKind::kConnection, context);
+  Relation connection = BeginLasting(create.name, RelationKind::kConnection, context);
   BindOptions(create.options, "", connection, context.catalog);
   RefuseNestedConnection(connection);
   const std::string_view type = TypeOfConnection(connection).name;
@@ -182,7 +210,7 @@ void ChangeSecret(const ast::AlterSecret& change, Relation& secret) {
 
 void ChangeConnection(const ast::AlterConnection& change, Relation& connection,
                       const Catalog& catalog) {
-  const std::string type = connection.options.at(kConnectionType);
+  const Relation before = connection;
   for (const ast::Name& name : change.reset) {
     if (!RemoveOption(name.text, connection))
       throw BadOption(fmt::format("option \"{}\" is not set", name.text)).At(name.position);
@@ -190,14 +218,45 @@ void ChangeConnection(const ast::AlterConnection& change, Relation& connection,
   for (const ast::ConnectorOption& option : change.set) RemoveOption(option.name.text, connection);
   BindOptions(change.set, "", connection, catalog);
   RefuseNestedConnection(connection);
-  if (std::exchange(connection.options[kConnectionType], type) != type)
-    throw BadOption("cannot change the type of a connection");
+  const auto is_changed = [&](const char* name) {
+    return PlainOption(before, name) != PlainOption(connection, name);
+  };
+  if (is_changed(kConnectionType)) throw BadOption("cannot change the type of a connection");
 
   for (const RelationPtr& user : catalog.Dependents(connection.id)) {
+    if (is_changed("database.name")) {
+      throw SqlError(SqlState::kDependentObjectsStillExist,
+                     fmt::format("cannot change the database of {} because {} depends on it",
+                                 Describe(connection), Describe(*user)));
+    }
     for (const auto& [option, id] : user->references) {
       if (id == connection.id)
         CheckOptionsAreApart(connection, option.substr(0, option.rfind('.') + 1), *user);
     }
+  }
+}
+
+void ChangeLogin(const ast::AlterConnection& change, Relation& fed, const Catalog& catalog) {
+  if (fed.feed.kind != FeedKind::kMessages && fed.feed.kind != FeedKind::kDatabase) {
+    throw SqlError(SqlState::kWrongObjectType,
+                   fmt::format("{} has no connector of its own", Describe(fed)));
+  }
+  for (const ast::ConnectorOption& option : change.set) {
+    const std::string& name = option.name.text;
+    if (!MayTakeSecret(name) && !IsAddress(name) && name != "port") {
+      throw NotSupported(fmt::format("changing option \"{}\"", name), option.name.position)
+          .WithHint("Only an address, a user name, a password, a key or a certificate can change.");
+    }
+    bool is_set = false;
+    for (const std::string_view prefix : {std::string_view(), kEncodePrefix, kKeyEncodePrefix}) {
+      if (!RemoveOption(std::string(prefix) + name, fed)) continue;
+      BindOptions({&option, 1}, prefix, fed, catalog);
+      is_set = true;
+    }
+    if (is_set) continue;
+    throw BadOption(fmt::format("option \"{}\" is not set by {}", name, Describe(fed)))
+        .WithHint("ALTER CONNECTION changes the options that come from a connection.")
+        .At(option.name.position);
   }
 }
 

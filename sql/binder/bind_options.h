@@ -29,4 +29,8 @@ void ChangeSecret(const ast::AlterSecret& change, Relation& secret);
 void ChangeConnection(const ast::AlterConnection& change, Relation& connection,
                       const Catalog& catalog);
 
+// CONNECTOR WITH on a source or a table. It changes how the upstream is reached, never what is
+// read.
+void ChangeLogin(const ast::AlterConnection& change, Relation& fed, const Catalog& catalog);
+
 }  // namespace freshet

@@ -109,8 +109,12 @@ std::string HideSecrets(std::string_view sql) {
 
 bool MayHoldSecret(const ast::Statement& statement) {
   const ast::Statement::Node& node = statement.node;
-  if (const auto* alter = std::get_if<ast::Alter>(&node))
-    return alter->kind == ast::ObjectKind::kSecret || alter->kind == ast::ObjectKind::kConnection;
+  if (const auto* alter = std::get_if<ast::Alter>(&node)) {
+    return std::ranges::any_of(alter->actions, [](const ast::Alter::Action& action) {
+      return std::holds_alternative<ast::AlterSecret>(action) ||
+             std::holds_alternative<ast::AlterConnection>(action);
+    });
+  }
   return std::holds_alternative<ast::AccessPtr>(node) ||
          std::holds_alternative<ast::CreateSource>(node) ||
          std::holds_alternative<ast::CreateSecret>(node) ||

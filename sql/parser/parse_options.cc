@@ -1,7 +1,10 @@
 #include "sql/parser/parse_options.h"
 
+#include <fmt/core.h>
+
 #include <string>
 
+#include "sql/parser/errors.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/spelling.h"
 
@@ -34,6 +37,17 @@ bool AcceptReferenceWord(TokenStream& in, std::string_view word) {
   return !in.AtAny({",", ")", "."}, 1) && in.Accept(word);
 }
 
+// AS FILE asks for the path of a file with the secret in it. Kafka's client takes the same contents
+// under another name, so no secret need be written out.
+void PassAsContents(ast::Name& option, size_t position) {
+  for (const std::string_view part : {"ca", "certificate", "key"}) {
+    if (option.text != fmt::format("properties.ssl.{}.location", part)) continue;
+    option.text = fmt::format("properties.ssl.{}.pem", part);
+    return;
+  }
+  throw NotSupported(fmt::format("AS FILE for option \"{}\"", option.text), position);
+}
+
 ast::ConnectorOption ParseConnectorOption(TokenStream& in) {
   ast::ConnectorOption option{ParseOptionName(in)};
   if (!in.Accept("=")) throw MalformedOptions(in);
@@ -41,6 +55,8 @@ ast::ConnectorOption ParseConnectorOption(TokenStream& in) {
   if (AcceptReferenceWord(in, names_connection ? "connection" : "secret") || names_connection) {
     if (!AtName(in)) throw MalformedOptions(in);
     option.reference = ParseQualifiedName(in);
+    const size_t position = in.position();
+    if (in.Accept("as file")) PassAsContents(option.name, position);
   } else {
     if (!AtPlainValue(in)) throw MalformedOptions(in);
     option.value = ParsePlainValue(in);

@@ -193,7 +193,10 @@ ast::Alter::Action ParseAlterAction(TokenStream& in, const ast::Alter& alter) {
     if (in.Accept("alter")) return ParseColumnChange(in);
   }
   if (alter.kind == ast::ObjectKind::kSecret) return ParseSecretChange(in);
-  if (alter.kind == ast::ObjectKind::kConnection) return ParseConnectionChange(in);
+  const bool may_be_fed =
+      alter.kind == ast::ObjectKind::kSource || alter.kind == ast::ObjectKind::kTable;
+  if (alter.kind == ast::ObjectKind::kConnection || (may_be_fed && in.At("connector with")))
+    return ParseConnectionChange(in);
   if (alter.kind == ast::ObjectKind::kSource && in.Accept("resnapshot")) return ast::Resnapshot{};
   if (alter.kind == ast::ObjectKind::kSequence && AtSequenceOption(in))
     return ParseSequenceOptions(in);

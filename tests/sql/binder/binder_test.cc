@@ -136,7 +136,7 @@ TEST_F(BinderTest, RefusesWithPostgresCodes) {
       {"CREATE SINK s FROM t WITH (connector = 'kafka')", "0A000"},
       {"CREATE SINK s FROM t WITH (conector = 'blackhole')", "22023"},
       {"CREATE SOURCE s (a int) WITH (a = 1, A = 2) FORMAT PLAIN ENCODE JSON", "22023"},
-      {"CREATE SOURCE s (a int) WITH (a = 1) FORMAT PLAIN ENCODE AVRO", "0A000"},
+      {"CREATE SOURCE s (a int) WITH (connector = 'kafka') FORMAT PLAIN ENCODE XML", "0A000"},
   };
   for (const Example& example : kExamples) {
     EXPECT_EQ(SqlStateCode(ErrorOf(example.sql).state()), example.expected) << example.sql;

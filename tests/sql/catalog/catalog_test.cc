@@ -112,6 +112,13 @@ std::string Hex(std::string_view bytes) {
   return hex;
 }
 
+Relation FromHex(std::string_view hex) {
+  std::string bytes;
+  for (size_t i = 0; i < hex.size(); i += 2)
+    bytes += static_cast<char>(std::stoi(std::string(hex.substr(i, 2)), nullptr, 16));
+  return DeserializeRelation(bytes);
+}
+
 // Data directories hold these bytes. If they must change, so must the format version.
 TEST(StoredFormTest, BytesDoNotChange) {
   EXPECT_EQ(Hex(SerializeRelation(SampleRelation())),
@@ -126,6 +133,25 @@ TEST(StoredFormTest, BytesDoNotChange) {
             "ffffffffffffffff01020000000002000000000000000000000060486e0c8b5668c4");
 }
 
+TEST(StoredFormTest, BytesOfAFeedDoNotChange) {
+  Relation table{.id = RelationId{20002}, .kind = RelationKind::kTable, .name = "t"};
+  table.columns = {
+      {.name = "h", .type = TypeId::kBytea, .included = Inclusion{MessagePart::kHeader, "n"}}};
+  table.feed = {.kind = FeedKind::kCaptured,
+                .format = MessageFormat::kDebezium,
+                .encoding = MessageEncoding::kProtobuf,
+                .key_encoding = MessageEncoding::kText,
+                .source = RelationId{20001},
+                .upstream_table = "u",
+                .generation = 7,
+                .found = {{"f", "g"}}};
+  table.sealed = {{"p", "s"}};
+  table.references = {{"c", RelationId{20000}}};
+  constexpr std::string_view kHex = "FEED";
+  EXPECT_EQ(Hex(SerializeRelation(table)), kHex);
+  EXPECT_EQ(Hex(SerializeRelation(FromHex(kHex))), kHex);
+}
+
 TEST(StoredFormTest, ReadsVersion1) {
   constexpr std::string_view kHex =
       "01a19c0103067075626c6963017601016b0301010101078c8030010c000200000000000200021388078c"
@@ -136,10 +162,21 @@ TEST(StoredFormTest, ReadsVersion1) {
       "000001030100010301010400000001030100000103010000010301000002030103010000020301030100"
       "00010801000002080108010000020801080100000208010801090101a09c0101016101620104d8040000"
       "00000000000100000182f99f4d4bd53067";
-  std::string bytes;
-  for (size_t i = 0; i < kHex.size(); i += 2)
-    bytes += static_cast<char>(std::stoi(std::string(kHex.substr(i, 2)), nullptr, 16));
-  EXPECT_EQ(SerializeRelation(DeserializeRelation(bytes)), SerializeRelation(SampleRelation()));
+  EXPECT_EQ(SerializeRelation(FromHex(kHex)), SerializeRelation(SampleRelation()));
+}
+
+TEST(StoredFormTest, ReadsVersion2) {
+  constexpr std::string_view kHex =
+      "02a19c0103067075626c6963017601016b0301010101078c8030010c000200000000000200021388078c"
+      "803000010000000000010301010001000001710109010104010004010000010801010100010601000105"
+      "000000010401040108010100010301000103050401010103012b02030303010200010301000103010104"
+      "000000010301000105010001000000000200a19c01017600010301010001000001000102000301000101"
+      "6b0001030100000702010101010301000301000001030100000201030101040000000103010001030101"
+      "040000000103010001030101040000000103010000010301000001030100000203010301000002030103"
+      "010000010801000002080108010000020801080100000208010801090101a09c0101016101620104d804"
+      "000000000000000100000001050a000001000000000001000000010001000000000000000004020202fe"
+      "ffffffffffffffff010200000000020000000000000000000000e2555a675d553322";
+  EXPECT_EQ(SerializeRelation(FromHex(kHex)), SerializeRelation(SampleRelation()));
 }
 
 TEST(StoredFormTest, ReadsWhatItWrote) {

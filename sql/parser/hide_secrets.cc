@@ -70,12 +70,13 @@ std::optional<size_t> FindSecret(std::span<const Token> tokens) {
   for (size_t i = 0; i + 1 < tokens.size(); ++i) {
     const Token& token = tokens[i];
     const Token& next = tokens[i + 1];
-    if (IsDefinition(token)) {
+    if (IsDefinition(token) || (is_definition && IsWord(token, "replace"))) {
       if (IsWord(next, "secret") && i + 2 < tokens.size()) return tokens[i + 2].position;
       is_definition = true;
       has_connector |= IsConnector(next);
       has_role |= IsRole(next);
     }
+    has_connector |= is_definition && IsWord(token, "connector") && IsWord(next, "with");
     is_block |= IsWord(token, "do") && (i == 0 || IsSymbol(tokens[i - 1], ";"));
     if (is_block && IsCodeWithSecret(next)) return next.position;
     const bool is_option = IsSymbol(next, "=");

@@ -158,11 +158,11 @@ def test_lost_secrets_can_be_set_again(start_freshet, kafka, tmp_path):
     freshet.run(
         "ALTER SECRET pw AS 'x'",
         "ALTER TABLE t CONNECTOR WITH (properties.ssl.key.password = 'x')",
-        "FLUSH",
     )
-    assert freshet.rows("SELECT *, (SELECT sum(n) FROM t) FROM total") == [(3, 3)]
     freshet.flags.pop()
     freshet.restart()
+    freshet.run("FLUSH")
+    assert freshet.rows("SELECT *, (SELECT sum(n) FROM t) FROM total") == [(3, 3)]
 
 
 def test_altering_a_connection_reconnects_all_that_use_it(freshet, kafka):

@@ -39,7 +39,7 @@ std::string UrlPart(CURLU* url, CURLUPart part, unsigned flags = 0) {
 // The multi interface lets a wait be cut short, which curl_easy_perform does only once a second.
 class Transfer {
  public:
-  Transfer(const HttpServer& server, const HttpRequest& request)
+  Transfer(const HttpEndpoint& server, const HttpRequest& request)
       : limit_bytes_(request.limit_bytes) {
     CURL* easy = easy_.get();
     curl_easy_setopt(easy, CURLOPT_URL, (server.url + request.path).c_str());
@@ -113,7 +113,7 @@ class Transfer {
 
 }  // namespace
 
-std::optional<HttpServer> ParseHttpServer(const std::string& url) {
+std::optional<HttpEndpoint> ParseHttpServer(const std::string& url) {
   const CurlOwned<CURLU, curl_url_cleanup> owner(Allocated(curl_url()));
   CURLU* parts = owner.get();
   if (url.find_first_of("?#") != std::string::npos) return std::nullopt;
@@ -121,8 +121,8 @@ std::optional<HttpServer> ParseHttpServer(const std::string& url) {
   const std::string scheme = UrlPart(parts, CURLUPART_SCHEME);
   if (scheme != "http" && scheme != "https") return std::nullopt;
 
-  HttpServer server{.user = UrlPart(parts, CURLUPART_USER, CURLU_URLDECODE),
-                    .password = UrlPart(parts, CURLUPART_PASSWORD, CURLU_URLDECODE)};
+  HttpEndpoint server{.user = UrlPart(parts, CURLUPART_USER, CURLU_URLDECODE),
+                      .password = UrlPart(parts, CURLUPART_PASSWORD, CURLU_URLDECODE)};
   curl_url_set(parts, CURLUPART_USER, nullptr, 0);
   curl_url_set(parts, CURLUPART_PASSWORD, nullptr, 0);
   server.url = UrlPart(parts, CURLUPART_URL);
@@ -139,7 +139,7 @@ std::string EscapePathSegment(std::string_view text) {
   return CurlOwned<char, curl_free>(escaped).get();
 }
 
-HttpResponse SendHttp(const HttpServer& server, const HttpRequest& request,
+HttpResponse SendHttp(const HttpEndpoint& server, const HttpRequest& request,
                       const CancelToken& cancel) {
   static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
   if (started != CURLE_OK) return {.failure = curl_easy_strerror(started)};

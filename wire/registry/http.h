@@ -12,14 +12,14 @@
 
 namespace freshet {
 
-struct HttpServer {
+struct HttpEndpoint {
   std::string url;  // Without a user, a password or a last slash, so it may be shown.
   std::string user;
   std::string password;
 };
 
 // Nothing unless it is an http or https URL without a query or a fragment.
-std::optional<HttpServer> ParseHttpServer(const std::string& url);
+std::optional<HttpEndpoint> ParseHttpServer(const std::string& url);
 
 std::string EscapePathSegment(std::string_view text);
 
@@ -39,7 +39,7 @@ struct HttpResponse {
 };
 
 // Throws only if it is cancelled.
-HttpResponse SendHttp(const HttpServer& server, const HttpRequest& request,
+HttpResponse SendHttp(const HttpEndpoint& server, const HttpRequest& request,
                       const CancelToken& cancel);
 
 }  // namespace freshet

@@ -50,8 +50,8 @@ struct Reply {
   bool refused = false;
 };
 
-std::vector<HttpServer> ParseRegistryUrls(const RegistryOptions& options) {
-  std::vector<HttpServer> servers;
+std::vector<HttpEndpoint> ParseRegistryUrls(const RegistryOptions& options) {
+  std::vector<HttpEndpoint> servers;
   for (size_t start = 0; start <= options.urls.size();) {
     const size_t end = std::min(options.urls.find(',', start), options.urls.size());
     std::string url = options.urls.substr(start, end - start);
@@ -60,7 +60,7 @@ std::vector<HttpServer> ParseRegistryUrls(const RegistryOptions& options) {
     url.erase(url.find_last_not_of(' ') + 1);
 
     // What cannot be parsed cannot be shown either: any part of it may be a password.
-    std::optional<HttpServer> server = ParseHttpServer(url);
+    std::optional<HttpEndpoint> server = ParseHttpServer(url);
     if (!server) {
       throw SqlError(SqlState::kInvalidParameterValue,
                      fmt::format("URL {} of the schema registry is not a valid http or https URL",
@@ -181,7 +181,7 @@ class RegistryServers {
   }
 
  private:
-  std::vector<HttpServer> servers_;
+  std::vector<HttpEndpoint> servers_;
   std::string ca_file_;
   std::chrono::milliseconds timeout_;
   std::atomic<size_t> last_to_answer_ = 0;

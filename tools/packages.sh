@@ -11,7 +11,6 @@ BUILD_PACKAGES=(
 CLIENT_PACKAGES=(kcat postgresql-client-15)
 SERVICE_PACKAGES=(default-jdk-headless maven postgresql-15 python3-confluent-kafka python3-psycopg)
 TEST_PACKAGES=(
-  protobuf-compiler python3-protobuf
   libpostgresql-jdbc-java python3-psycopg2 python3-pytest python3-pytest-timeout python3-sqlalchemy
 )
 LINT_PACKAGES=(clang-format-16 clang-tidy-16 git mypy python3-psycopg python3-venv shellcheck)

@@ -93,6 +93,7 @@ size_t AvroDecoder::bytes() const {
 }
 
 Batch AvroDecoder::Finish() {
+  impl_->scanner.EndBatch();
   const size_t rows = std::exchange(impl_->rows, 0);
   Batch batch;
   batch.weights.assign(rows, 1);

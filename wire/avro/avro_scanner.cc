@@ -13,6 +13,8 @@
 namespace freshet {
 namespace {
 
+constexpr size_t kMaxAvroMessageBytes = size_t{64} << 20;
+
 // Past either, all that were compiled are forgotten.
 constexpr size_t kMaxCompiledSchemas = 1024;
 constexpr size_t kMaxCompiledSchemaBytes = size_t{32} << 20;
@@ -51,6 +53,10 @@ AvroScanner::AvroScanner(std::span<const AvroPath> fields, std::span<const uint3
 }
 
 const DecodeFault* AvroScanner::Scan(std::string_view message) {
+  if (message.size() > kMaxAvroMessageBytes) {
+    Break(fmt::format("invalid Avro: it is larger than {} MB", kMaxAvroMessageBytes >> 20));
+    return &fault_;
+  }
   const AvroProgram* program = bare_program_ ? &*bare_program_ : FramedProgram(message);
   if (program == nullptr) return &fault_;
   const std::optional<std::string> problem = Run(*program, message);
@@ -86,11 +92,15 @@ AvroProgram AvroScanner::Compile(const AvroNode& root) const {
                              AvroKindName(root.kind)));
 }
 
-// Null if the registry has no such schema, which is not remembered, as it may yet get one.
+// Null if the registry has no such schema.
 const AvroScanner::Compiled* AvroScanner::FindSchema(int32_t id) {
   if (const auto known = compiled_.find(id); known != compiled_.end()) return known->second.get();
+  if (missing_ids_.contains(id)) return nullptr;
   const std::optional<RegisteredSchema> registered = lookup_(id);
-  if (!registered) return nullptr;
+  if (!registered) {
+    if (missing_ids_.size() < kMaxCompiledSchemas) missing_ids_.insert(id);
+    return nullptr;
+  }
   if (compiled_.size() >= kMaxCompiledSchemas || compiled_bytes_ > kMaxCompiledSchemaBytes) {
     for (AvroColumn& column : columns_) column.ForgetSchemas();
     compiled_.clear();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -39,6 +40,9 @@ class AvroScanner {
 
   // Null unless the message is broken. A fault lasts until the next call.
   const DecodeFault* Scan(std::string_view message);
+
+  // An id that the registry lacks is asked for once a batch, as it may yet come to have it.
+  void EndBatch() { missing_ids_.clear(); }
 
   // Of the last message, if it was sound: the values in the order of `wanted`, and their schema.
   std::span<const AvroValue> values() const { return {values_.data(), unwanted_}; }
@@ -80,6 +84,7 @@ class AvroScanner {
   std::optional<AvroProgram> bare_program_;
   absl::flat_hash_map<int32_t, std::unique_ptr<Compiled>> compiled_;
   size_t compiled_bytes_ = 0;
+  absl::flat_hash_set<int32_t> missing_ids_;
   int32_t last_id_ = 0;
   const Compiled* last_ = nullptr;
   DecodeFault fault_;

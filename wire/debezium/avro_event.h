@@ -35,6 +35,11 @@ class AvroEvent {
   void Append(EventPart part, uint32_t column) { columns_[column].Append(value(part, column)); }
   ColumnBuilder& builder(uint32_t column) { return columns_[column].builder(); }
 
+  void EndBatch() {
+    key_.EndBatch();
+    event_.EndBatch();
+  }
+
  private:
   const AvroValue& value(EventPart part, uint32_t column) const;
 

@@ -57,6 +57,7 @@ class ChangeReader {
   }
 
   Upserts Finish() {
+    if constexpr (std::is_same_v<decltype(event_), AvroEvent>) event_.EndBatch();
     Upserts upserts{{.weights = std::exchange(weights_, {})}, std::exchange(kept_, {})};
     const size_t rows = upserts.rows.size();  // The next batch is likely to be as long.
     weights_.reserve(rows);

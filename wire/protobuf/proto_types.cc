@@ -70,6 +70,17 @@ void CheckSchemaTokens(std::string_view file, std::string_view text) {
   }
 }
 
+// A frame's indexes count the messages that the text declares, as Confluent's deserializer does,
+// and not those that the parser adds for `map<K, V>`. An entry that the text spells out does count,
+// and its option is not yet interpreted here.
+void MoveImpliedEntriesLast(pb::DescriptorProto& message) {
+  auto& nested = *message.mutable_nested_type();
+  std::stable_partition(
+      nested.pointer_begin(), nested.pointer_end(),
+      [](const pb::DescriptorProto* type) { return !type->options().map_entry(); });
+  for (pb::DescriptorProto& type : nested) MoveImpliedEntriesLast(type);
+}
+
 pb::FileDescriptorProto ParseProtoText(std::string_view file, std::string_view text) {
   CheckSchemaTokens(file, text);
   pb::io::ArrayInputStream input(text.data(), static_cast<int>(text.size()));
@@ -79,6 +90,8 @@ pb::FileDescriptorProto ParseProtoText(std::string_view file, std::string_view t
   parser.RecordErrorsTo(&error);
   pb::FileDescriptorProto proto;
   if (!parser.Parse(&tokenizer, &proto) || !error.text.empty()) ThrowBadSchema(file, error.text);
+  for (pb::DescriptorProto& message : *proto.mutable_message_type())
+    MoveImpliedEntriesLast(message);
   return proto;
 }
 

@@ -48,15 +48,9 @@ std::string ListMessages(std::span<const ProtoMessage* const> messages) {
 
 bool IsMapEntry(const ProtoMessage* message) { return message->meaning == ProtoMeaning::kMapEntry; }
 
-// Some writers count the types that stand for a map's entries, and some do not. No frame means such
-// a type, so an index that leads to one is of the second sort.
 const ProtoMessage* NthMessage(std::span<const ProtoMessage* const> messages, int32_t index) {
   if (index < 0 || std::cmp_greater_equal(index, messages.size())) return nullptr;
-  if (!IsMapEntry(messages[index])) return messages[index];
-  for (const ProtoMessage* message : messages) {
-    if (!IsMapEntry(message) && index-- == 0) return message;
-  }
-  return nullptr;
+  return IsMapEntry(messages[index]) ? nullptr : messages[index];
 }
 
 }  // namespace

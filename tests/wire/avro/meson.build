@@ -1,0 +1,1 @@
+wire_test_sources += files('avro_test.cc')

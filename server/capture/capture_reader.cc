@@ -217,6 +217,7 @@ class CaptureLoop {
       if (followed.needs_copy) {
         waiting.push_back(followed.table);
       } else {
+        log_->Recall(id, followed.note);
         collector_.Add(followed.table);
       }
     }

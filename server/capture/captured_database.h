@@ -30,6 +30,9 @@ class UpstreamSnapshot {
 
   // All of the table's columns. Each stream is read to its end before the next is asked for.
   virtual std::unique_ptr<BatchStream> Read(const Relation& table) = 0;
+
+  // The table's first TableNote, or nothing if the log describes its own rows.
+  virtual std::string Note(const Relation& /*table*/) const { return {}; }
 };
 
 // One table, as an audit is given it and leaves it.
@@ -43,6 +46,9 @@ struct AuditedTable {
 class UpstreamLog {
  public:
   virtual ~UpstreamLog() = default;
+
+  // Before a table that needs no copy is followed: its note as it was when the reader was opened.
+  virtual void Recall(RelationId /*table*/, std::string_view /*note*/) {}
 
   // The tables whose changes are wanted from now on. Called only between transactions. Several may
   // copy one upstream table.

@@ -35,6 +35,11 @@ void TableCopier::Run() {
     Update([&](Progress& progress) { progress.place = snapshot->place(); });
     for (const RelationPtr& table : tables_) {
       Update([&](Progress& progress) { progress.table = table->id; });
+      if (std::string note = snapshot->Note(*table); !note.empty()) {
+        auto spool = std::make_unique<ChangeSpool>(SpoolLimits());
+        spool->Add({table->id, TableNote{std::move(note)}}, LogPlace());
+        queue_.Push({.changes = std::move(spool)});
+      }
       Copy(*table, *snapshot->Read(*table));
     }
     Update([](Progress& progress) { progress.is_done = true; });

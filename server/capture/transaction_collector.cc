@@ -77,6 +77,16 @@ void TransactionCollector::Truncate(RelationId table) {
   SpoolOf(*rows).Add({table, Truncation{}}, rows->place_);
 }
 
+void TransactionCollector::Remember(RelationId table, TableNote note) {
+  if (const TableRows* rows = RowsOf(table))
+    SpoolOf(*rows).Add({table, std::move(note)}, rows->place_);
+}
+
+bool TransactionCollector::AwaitsSnapshot() const {
+  return !copy_place_ &&
+         std::ranges::any_of(tables_, [](const auto& entry) { return entry.second.is_copying_; });
+}
+
 void TransactionCollector::Halt(RelationId table, const SqlError& cause) {
   TableRows& rows = tables_.at(table);
   if (rows.is_halted_) return;

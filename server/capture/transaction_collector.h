@@ -70,6 +70,10 @@ class TransactionCollector {
   TableRows* RowsOf(RelationId table);
 
   void Truncate(RelationId table);
+  void Remember(RelationId table, TableNote note);
+
+  // Whether a table is being copied from a snapshot that is not open yet.
+  bool AwaitsSnapshot() const;
 
   // For a change that cannot be followed. The table stays as it was before this transaction, and a
   // row that was begun is forgotten. The error's hint is the remedy. Call it for each such

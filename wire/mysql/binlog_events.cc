@@ -12,7 +12,6 @@ namespace {
 
 constexpr size_t kTableIdBytes = 6;
 constexpr size_t kFlagsOffset = 17;
-constexpr uint64_t kMaxInflatedBytes = uint64_t{1} << 30;  // As large as any event may be.
 constexpr uint64_t kMaxMappedColumns = 4096;               // The servers' own limit.
 
 uint16_t FlagsOf(std::string_view event) {
@@ -23,7 +22,7 @@ uint16_t FlagsOf(std::string_view event) {
 std::string_view Inflate(std::string_view bytes, std::string& scratch) {
   ByteReader in(bytes);
   uLongf size = in.Big(in.Byte() & 7);
-  if (size > kMaxInflatedBytes) ThrowDamaged("it would inflate beyond 1 GB");
+  if (size > kMaxEventBytes) ThrowDamaged("it would inflate beyond 1 GB");
   scratch.resize(size);
   if (uncompress(reinterpret_cast<Bytef*>(scratch.data()), &size,
                  reinterpret_cast<const Bytef*>(in.rest().data()), in.rest().size()) != Z_OK)
@@ -166,14 +165,6 @@ Event Event::Parse(std::string_view bytes) {
   return event;
 }
 
-// The server rewrites flags, and the body of a format description, as it sends them.
-uint32_t Event::Fingerprint() const {
-  const auto* data = reinterpret_cast<const Bytef*>(bytes.data());
-  const uLong of_header = crc32_z(0, data, kFlagsOffset);
-  if (type == EventType::kFormatDescription) return static_cast<uint32_t>(of_header);
-  return static_cast<uint32_t>(crc32_z(of_header, data + kEventHeaderBytes, body().size()));
-}
-
 bool IsHarmless(const Event& event) {
   constexpr uint16_t kIgnorable = 0x80;
   // Stops, what goes with a statement (its variables, its text, a loaded file), GTIDs and their
@@ -193,7 +184,8 @@ Rotation ParseRotation(const Event& event) {
 GroupStart ParseGroupStart(const Event& event) {
   constexpr uint8_t kStandalone = 1;
   constexpr uint8_t kHasCommitId = 2;
-  constexpr uint8_t kHasXid = 64 | 128;
+  constexpr uint8_t kPreparesXa = 64;
+  constexpr uint8_t kHasXid = kPreparesXa | 128;
   constexpr uint8_t kStartsOrUndoesAlter = 2 | 8;
   ByteReader in(event.body());
   in.Take(12);  // The sequence number and the domain.
@@ -201,8 +193,11 @@ GroupStart ParseGroupStart(const Event& event) {
   if ((flags & kHasCommitId) != 0) in.Take(8);
   const uint8_t more_flags = (flags & kHasXid) != 0 || in.empty() ? 0 : in.Byte();
   return {.is_standalone = (flags & kStandalone) != 0,
-          .is_tentative = (more_flags & kStartsOrUndoesAlter) != 0};
+          .is_tentative = (more_flags & kStartsOrUndoesAlter) != 0,
+ .is_xa = (flags & kPreparesXa) != 0};
 }
+
+bool CommitsInOnePhase(const Event& event) { return ByteReader(event.body()).Byte() != 0; }
 
 QueryEvent ParseQuery(const Event& event, std::string& scratch) {
   ByteReader in(event.body());

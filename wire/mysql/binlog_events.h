@@ -39,13 +39,11 @@ enum class EventType : uint8_t {
 
 inline constexpr size_t kEventHeaderBytes = 19;
 inline constexpr uint32_t kFirstEventOffset = 4;
+inline constexpr uint64_t kMaxEventBytes = uint64_t{1} << 30;  // The servers' own limit.
 
 struct Event {
   // The checksum must be off already. The header's size still counts it.
   static Event Parse(std::string_view bytes);
-
-  // Tells it from any other event that might stand in its place.
-  uint32_t Fingerprint() const;
 
   std::string_view body() const { return bytes.substr(kEventHeaderBytes); }
 
@@ -70,8 +68,16 @@ Rotation ParseRotation(const Event& event);
 struct GroupStart {
   bool is_standalone = false;  // One statement, with no commit after it.
   bool is_tentative = false;   // The start or the rollback of a two-phase ALTER.
+  bool is_xa = false;          // It ends with a kXaPrepare.
 };
 GroupStart ParseGroupStart(const Event& event);
+
+bool CommitsInOnePhase(const Event& event);  // Of a kXaPrepare.
+
+inline bool IsQuery(EventType type) {
+  return type == EventType::kQuery || type == EventType::kCompressedQuery ||
+         type == EventType::kExecuteLoad;
+}
 
 struct QueryEvent {
   std::string_view database;

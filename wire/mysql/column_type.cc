@@ -81,7 +81,7 @@ bool LabelsFitIn(const ColumnType& type, Type target) {
 }
 
 bool KeepsStrings(const ColumnType& from, const ColumnType& to) {
-  const bool is_superset = to.charset == "utf8mb4" && from.charset == "utf8mb3";
+  const bool is_superset = to.charset == "utf8mb4" && (from.charset == "utf8mb3" || from.charset == "ascii");
   if (!to.is_string() || (from.charset != to.charset && !is_superset)) return false;
   // CHAR drops spaces at the end, and BINARY adds zeros.
   if (to.kind == TypeKind::kChar && from.kind != TypeKind::kChar) return false;

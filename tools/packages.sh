@@ -7,9 +7,13 @@ BUILD_PACKAGES=(
   libabsl-dev libboost1.81-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev libicu-dev
   libmimalloc-dev libpq-dev librdkafka-dev libre2-dev librocksdb-dev libsimdjson-dev libspdlog-dev
   libcurl4-openssl-dev libprotobuf-dev libprotoc-dev libssl-dev libutf8proc-dev libxxhash-dev
+  libmariadb-dev libzstd-dev zlib1g-dev
 )
 CLIENT_PACKAGES=(kcat postgresql-client-15)
-SERVICE_PACKAGES=(default-jdk-headless maven postgresql-15 python3-confluent-kafka python3-psycopg)
+SERVICE_PACKAGES=(
+  default-jdk-headless mariadb-server maven postgresql-15 python3-confluent-kafka python3-psycopg
+  python3-pymysql
+)
 TEST_PACKAGES=(
   libpostgresql-jdbc-java python3-psycopg2 python3-pytest python3-pytest-timeout python3-sqlalchemy
 )

@@ -8,6 +8,7 @@
 #include "server/capture/capture_reader.h"
 #include "server/capture/postgres_database.h"
 #include "server/connectors/options.h"
+#include "server/mysql/mysql_database.h"
 
 namespace freshet {
 namespace {
@@ -49,6 +50,7 @@ SourceConnector& AllConnectors::MessagesOf(const Relation& relation) {
 std::shared_ptr<CapturedDatabase> AllConnectors::DatabaseOf(const Relation& relation) {
   const std::string name = ConnectorName(relation);
   if (name == "postgres-cdc") return MakePostgresDatabase(relation);
+  if (name == "mysql-cdc") return MakeMysqlDatabase(relation);
   throw NoSuchConnector(relation);
 }
 

@@ -57,11 +57,11 @@ class BinlogFollower final : public UpstreamLog {
     const BinlogPosition end = ReadBinlogStatus(control_).end;
     if (end < read) throw NeedsResnapshot("the upstream's binlog was reset");
     if (end.file == read.file) return {.end = end.Pack()};
-    BinlogPosition level{read.file, 0};
+    LogPlace level = BinlogPosition{read.file, 0}.Pack();
     for (const BinlogPosition& file_end : ListBinlogs(control_)) {
-      if (file_end.file >= read.file) level.offset += file_end.offset;
+      if (file_end.file >= read.file) level += static_cast<int64_t>(file_end.offset);
     }
-    return {.end = BinlogPosition{read.file, 0}.Pack() + static_cast<int64_t>(level.offset)};
+    return {.end = level};
   }
 
  private:
@@ -156,7 +156,8 @@ class BinlogFollower final : public UpstreamLog {
     const bool ends = group_.is_standalone || control.kind == kCommit || control.kind == kRollback;
     if (control.kind == kNone && !group_.is_tentative) ApplyStatement(query);
     if (control.kind == kSavepoint) savepoints_[SavepointKey(control)] = changes_ + 1;
-    if (control.kind == kRollbackTo) Undo(std::max(savepoints_[SavepointKey(control)], first_change_));
+    if (control.kind == kRollbackTo)
+      Undo(std::max(savepoints_[SavepointKey(control)], first_change_));
     if (control.kind == kRollback) Undo(first_change_);
     if (control.kind == kXaCommit) ApplyPrepared(std::string(control.name));
     if (control.kind == kXaRollback) prepared_.Take(control.name);
@@ -188,9 +189,8 @@ class BinlogFollower final : public UpstreamLog {
   }
 
   void ApplyPrepared(const std::string& name) {
-    if (followed_.empty()) return void(prepared_.Take(name));
     std::optional<PreparedTransaction> transaction = prepared_.Take(name);
-    if (!transaction) {
+    if (!transaction && !followed_.empty()) {
       FindEarlierPrepared();
       transaction = prepared_.Take(name);
     }

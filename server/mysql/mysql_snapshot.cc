@@ -6,7 +6,6 @@
 #include <thread>
 #include <utility>
 
-#include "server/capture/transaction_collector.h"
 #include "server/mysql/column_mapping.h"
 #include "server/mysql/server_checks.h"
 
@@ -86,10 +85,10 @@ class Snapshot final : public UpstreamSnapshot {
       : settings_(settings), connection_(settings.endpoint, cancel) {
     CheckSameServer(connection_, settings.origin);
     for (const RelationPtr& table : tables) definitions_[settings.UpstreamOf(*table)];
-    connection_.Execute(fmt::format(
-        "SET time_zone = '+00:00', net_write_timeout = 3600, wait_timeout = 3600, "
-        "sql_select_limit = 18446744073709551615, {} = 0",
-        connection_.is_mariadb() ? "max_statement_time" : "max_execution_time"));
+    connection_.Execute(
+        fmt::format("SET time_zone = '+00:00', net_write_timeout = 3600, wait_timeout = 3600, "
+                    "sql_select_limit = 18446744073709551615, {} = 0",
+                    connection_.is_mariadb() ? "max_statement_time" : "max_execution_time"));
     connection_.Execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
     Open(cancel);
     connection_.Execute("SET character_set_results = NULL");

@@ -1,6 +1,5 @@
 #include "server/mysql/server_checks.h"
 
-#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
@@ -47,13 +46,6 @@ bool IsReplica(Connection& connection) {
   return connection.QueryRow("SHOW GLOBAL STATUS LIKE 'Slave_running'").at(1) == "ON";
 }
 
-BinlogPosition PositionInRow(const TextRow& row) {
-  uint64_t offset = 0;
-  if (!absl::SimpleAtoi(row.at(1), &offset))
-    throw SqlError(SqlState::kProtocolViolation, "the server gave no valid binlog position");
-  return BinlogPosition::In(row[0], offset);
-}
-
 uint32_t TimeOfFile(uint32_t file, std::string_view stem, const Endpoint& endpoint,
                     const CancelToken& cancel) {
   BinlogCursor cursor(endpoint, cancel, stem, {file}, /*server_id=*/0);
@@ -70,6 +62,13 @@ bool ListsDatabase(const std::string& list, const std::string& database) {
 
 }  // namespace
 
+BinlogPosition ParsePosition(const std::string& file, const std::string& offset) {
+  uint64_t number = 0;
+  if (!absl::SimpleAtoi(offset, &number))
+    throw SqlError(SqlState::kProtocolViolation, "the server gave no valid binlog position");
+  return BinlogPosition::In(file, number);
+}
+
 BinlogStatus ReadBinlogStatus(Connection& connection) {
   const bool has_new_words = !connection.is_mariadb() && connection.version() >= 80200;
   std::vector<TextRow> rows;
@@ -81,13 +80,14 @@ BinlogStatus ReadBinlogStatus(Connection& connection) {
   }
   if (rows.empty()) throw NeedsResnapshot("the upstream's binlog was turned off");
   const TextRow& row = rows.front();
-  return {row[0].substr(0, row[0].rfind('.')), PositionInRow(row), row.at(2), row.at(3)};
+  return {row[0].substr(0, row[0].rfind('.')), ParsePosition(row[0], row.at(1)), row.at(2),
+          row.at(3)};
 }
 
 std::vector<BinlogPosition> ListBinlogs(Connection& connection) {
   std::vector<BinlogPosition> ends;
   for (const TextRow& row : connection.Query("SHOW BINARY LOGS"))
-    ends.push_back(PositionInRow(row));
+    ends.push_back(ParsePosition(row[0], row.at(1)));
   if (ends.empty()) throw NeedsResnapshot("the upstream has no binlog files");
   return ends;
 }
@@ -141,8 +141,9 @@ LogOrigin FindOrigin(Connection& connection, const BinlogStatus& status,
 void CheckSameServer(Connection& connection, const LogOrigin& origin) {
   const std::string identity = IdentityOf(ReadVariables(connection));
   if (identity == origin.server_identity) return;
-  throw NeedsResnapshot(fmt::format("the upstream has {}, and the binlog that was read is that of {}",
-                                    identity, origin.server_identity));
+  throw NeedsResnapshot(
+      fmt::format("the upstream has {}, and the binlog that was read is that of {}", identity,
+                  origin.server_identity));
 }
 
 // A log that was reset takes the same names again, so its first file is known by its time.
@@ -167,8 +168,9 @@ void CheckIsLogged(Connection& connection, const TableName& table) {
   if (status.only_databases.empty() ? !ListsDatabase(status.ignored_databases, table.database)
                                     : ListsDatabase(status.only_databases, table.database))
     return;
-  throw SqlError(SqlState::kObjectNotInPrerequisiteState,
-                 fmt::format("the upstream leaves database \"{}\" out of its binlog", table.database))
+  throw SqlError(
+      SqlState::kObjectNotInPrerequisiteState,
+      fmt::format("the upstream leaves database \"{}\" out of its binlog", table.database))
       .WithHint("Restart it without --binlog-do-db and --binlog-ignore-db.");
 }
 

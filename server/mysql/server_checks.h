@@ -8,6 +8,8 @@
 
 namespace freshet::mysql {
 
+BinlogPosition ParsePosition(const std::string& file, const std::string& offset);
+
 struct BinlogStatus {
   std::string stem;
   BinlogPosition end;
@@ -19,8 +21,9 @@ BinlogStatus ReadBinlogStatus(Connection& connection);
 // The end of each file that the server still has, oldest first.
 std::vector<BinlogPosition> ListBinlogs(Connection& connection);
 
-// Checks the settings and the user's right to read the log, whose current file is `status`'s.
 void CheckBinlogSettings(Connection& connection);
+
+// Also checks the user's right to read the log.
 LogOrigin FindOrigin(Connection& connection, const BinlogStatus& status,
                      const SourceSettings& settings, const CancelToken& cancel);
 

@@ -56,8 +56,8 @@ void LogOrigin::Store(std::map<std::string, std::string>& found) const {
 
 SourceSettings::SourceSettings(const Relation& relation) : origin(LoadOrigin(relation.feed.found)) {
   static const std::vector<std::string> known = {
-      "connector", "database.name", "foreign.key.actions", "hostname",      "password",
-      "port",      "server.id",     "ssl.mode",            "ssl.root.cert", "username"};
+      "connector", "database.name", "foreign.key.actions", "hostname", "password", "port",
+      "server.id", "ssl.mode",      "ssl.root.cert",       "username"};
   const Options& options = relation.options;
   RefuseUnknownOptions(options, known);
   endpoint = EndpointOf(options);

@@ -80,10 +80,11 @@ void TableFollower::ApplyRows(const RowsEvent& rows, TransactionCollector& colle
   };
   if (rows.is_partial || std::ranges::any_of(columns_, is_missing)) {
     return collector.Halt(
-        id(), SqlError(SqlState::kObjectNotInPrerequisiteState,
-                       "an upstream session logged only a part of a row")
-                  .WithHint("Give all sessions binlog_row_image = 'FULL' and, in MySQL, "
-                            "binlog_row_value_options = ''. Then run ALTER SOURCE ... RESNAPSHOT."));
+        id(),
+        SqlError(SqlState::kObjectNotInPrerequisiteState,
+                 "an upstream session logged only a part of a row")
+            .WithHint("Give all sessions binlog_row_image = 'FULL' and, in MySQL, "
+                      "binlog_row_value_options = ''. Then run ALTER SOURCE ... RESNAPSHOT."));
   }
 
   for (ByteReader in(rows.images); !in.empty();) {

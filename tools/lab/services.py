@@ -1,4 +1,4 @@
-"""Starts and stops Kafka and PostgreSQL on loopback. Stopping one deletes its data."""
+"""Starts and stops Kafka, PostgreSQL and MariaDB on loopback. Stopping one deletes its data."""
 
 import argparse
 import json
@@ -7,18 +7,25 @@ import shutil
 import signal
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from lab.kafka import Broker
+from lab.mysql import Mysql
 from lab.paths import CACHE
 from lab.postgres import Postgres
 from lab.process import STOP_SECONDS, is_listening, stat_fields
 from lab.waiting import eventually
 
 # Clear of the usual ports, where a system's own servers may listen.
-DEFAULT_PORTS = {"kafka": 9192, "postgres": 5532}
-STOP_SIGNALS = {"kafka": signal.SIGKILL, "postgres": signal.SIGQUIT}
+DEFAULT_PORTS = {"kafka": 9192, "postgres": 5532, "mariadb": 3406}
+STOP_SIGNALS = {"kafka": signal.SIGKILL, "postgres": signal.SIGQUIT, "mariadb": signal.SIGKILL}
+SERVERS: dict[str, Callable[[Path, int], Broker | Postgres | Mysql]] = {
+    "kafka": Broker,
+    "postgres": Postgres,
+    "mariadb": Mysql,
+}
 
 
 def start_ticks(pid: int) -> str | None:
@@ -61,7 +68,7 @@ def start(name: str, port: int) -> None:
         sys.exit(f"port {port} is in use; choose another for {name} with --port")
 
     home = Path(tempfile.mkdtemp(prefix=f"freshet-{name}-"))
-    server: Broker | Postgres = Broker(home, port) if name == "kafka" else Postgres(home, port)
+    server = SERVERS[name](home, port)
     server.process.detached = True
     server.start()
 
@@ -93,7 +100,7 @@ def describe(name: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/services", description=__doc__)
     parser.add_argument("action", choices=["start", "stop", "status"])
-    parser.add_argument("service", nargs="?", choices=list(DEFAULT_PORTS), help="default: both")
+    parser.add_argument("service", nargs="?", choices=list(DEFAULT_PORTS), help="default: all")
     parser.add_argument("--port", type=int, help=f"default: {DEFAULT_PORTS}")
     options = parser.parse_args()
     if options.port and (options.action != "start" or not options.service):

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kTableIdBytes = 6;
 constexpr size_t kFlagsOffset = 17;
-constexpr uint64_t kMaxMappedColumns = 4096;               // The servers' own limit.
+constexpr uint64_t kMaxMappedColumns = 4096;  // The servers' own limit.
 
 uint16_t FlagsOf(std::string_view event) {
   return static_cast<uint16_t>(ByteReader(event.substr(kFlagsOffset)).Little(2));
@@ -169,8 +169,9 @@ bool IsHarmless(const Event& event) {
   constexpr uint16_t kIgnorable = 0x80;
   // Stops, what goes with a statement (its variables, its text, a loaded file), GTIDs and their
   // lists, group replication's bookkeeping, checkpoints and the start of encryption.
-  constexpr std::string_view kTypes = "\x03\x05\x09\x0b\x0d\x0e\x11\x1c\x1d\x21\x22\x23\x24\x25\x2a"
-                                      "\xa0\xa1\xa3\xa4";
+  constexpr std::string_view kTypes =
+      "\x03\x05\x09\x0b\x0d\x0e\x11\x1c\x1d\x21\x22\x23\x24\x25\x2a"
+      "\xa0\xa1\xa3\xa4";
   return kTypes.find(static_cast<char>(event.type)) != std::string_view::npos ||
          (FlagsOf(event.bytes) & kIgnorable) != 0;
 }
@@ -194,7 +195,7 @@ GroupStart ParseGroupStart(const Event& event) {
   const uint8_t more_flags = (flags & kHasXid) != 0 || in.empty() ? 0 : in.Byte();
   return {.is_standalone = (flags & kStandalone) != 0,
           .is_tentative = (more_flags & kStartsOrUndoesAlter) != 0,
- .is_xa = (flags & kPreparesXa) != 0};
+          .is_xa = (flags & kPreparesXa) != 0};
 }
 
 bool CommitsInOnePhase(const Event& event) { return ByteReader(event.body()).Byte() != 0; }
@@ -276,6 +277,7 @@ RowsEvent ParseRows(const Event& event, std::string& scratch) {
   in.Take(kTableIdBytes + 2);
   if (event.type >= EventType::kWriteRows && !is_compressed) in.Take(in.Little(2) - 2);
   RowsEvent rows{.change = RowChangeOf(event.type), .column_count = in.Packed()};
+  rows.is_partial = event.type == EventType::kPartialUpdateRows;
   if (rows.column_count > kMaxMappedColumns) ThrowDamaged("it has no valid width");
   if (rows.change != RowChange::kInsert) rows.before_columns = in.Bitmap(rows.column_count);
   if (rows.change != RowChange::kDelete) rows.after_columns = in.Bitmap(rows.column_count);

@@ -149,6 +149,7 @@ RowChange RowChangeOf(EventType type);
 struct RowsEvent {
   RowChange change = RowChange::kNone;
   size_t column_count = 0;
+  bool is_partial = false;  // Its JSON values may be differences, which RowImage cannot read.
   std::string_view before_columns;  // Bitmaps of those that each image has.
   std::string_view after_columns;
   std::string_view images;

@@ -46,7 +46,7 @@ class BinlogStream {
 
   Connection connection_;
 
-  std::mutex mutex_;  // Guards the next three.
+  std::mutex mutex_;      // Guards the next three.
   std::string received_;  // Events, each after its size. When it is full, receiving waits.
   std::exception_ptr failure_;
   bool is_closing_ = false;

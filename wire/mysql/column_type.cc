@@ -81,7 +81,8 @@ bool LabelsFitIn(const ColumnType& type, Type target) {
 }
 
 bool KeepsStrings(const ColumnType& from, const ColumnType& to) {
-  const bool is_superset = to.charset == "utf8mb4" && (from.charset == "utf8mb3" || from.charset == "ascii");
+  const bool is_superset =
+      to.charset == "utf8mb4" && (from.charset == "utf8mb3" || from.charset == "ascii");
   if (!to.is_string() || (from.charset != to.charset && !is_superset)) return false;
   // CHAR drops spaces at the end, and BINARY adds zeros.
   if (to.kind == TypeKind::kChar && from.kind != TypeKind::kChar) return false;
@@ -192,7 +193,8 @@ bool KeepsValues(const ColumnType& from, const ColumnType& to) {
     case TypeKind::kInteger:
       return MagnitudeBits(to) >= MagnitudeBits(from) && (from.is_unsigned || !to.is_unsigned);
     case TypeKind::kDecimal:
-      return to.size >= from.size && to.scale == from.scale && (from.is_unsigned || !to.is_unsigned);
+      return to.size >= from.size && to.scale == from.scale &&
+             (from.is_unsigned || !to.is_unsigned);
     case TypeKind::kEnum:  // A row keeps its label, if that is still there.
       return std::ranges::all_of(from.labels, [&](const std::string& label) {
         return std::ranges::count(to.labels, label) > 0;

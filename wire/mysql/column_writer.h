@@ -15,7 +15,8 @@
 
 namespace freshet::mysql {
 
-// What to select, with character_set_results = NULL and time_zone = '+00:00', to get all of a value.
+// What to select, with character_set_results = NULL and time_zone = '+00:00', to get all of a
+// value.
 std::string SelectExpression(std::string_view column, const ColumnType& type);
 
 // Whether a column of this type is logged in this way.

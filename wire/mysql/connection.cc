@@ -43,6 +43,8 @@ SqlState StateOfError(unsigned number) {
     case ER_BAD_DB_ERROR:
     case ER_NO_SUCH_TABLE:
       return SqlState::kUndefinedTable;
+    case ER_LOCK_WAIT_TIMEOUT:
+      return SqlState::kLockNotAvailable;
     default:
       return SqlState::kConnectionFailure;
   }
@@ -134,10 +136,9 @@ void Connection::Fail() const {
         fmt::format("the server at {} did not answer for {} s", address_, patience_.count()));
   }
   const char* cause = last_error() == 0 ? "it ended the connection" : mysql_error(handle_.get());
-  throw SqlError(StateOfError(last_error()),
-                 fmt::format("could not {} the server at {}: {}",
-                             socket_ < 0 ? "connect to" : "read from", address_,
-                             MakePrintable(cause)));
+  throw SqlError(StateOfError(last_error()), fmt::format("could not {} the server at {}: {}",
+                                                         socket_ < 0 ? "connect to" : "read from",
+                                                         address_, MakePrintable(cause)));
 }
 
 bool Connection::is_mariadb() const { return mariadb_connection(handle_.get()) != 0; }

@@ -39,7 +39,8 @@ inline constexpr unsigned kBinlogReadError = 1236;
 using TextRow = std::vector<std::string>;  // NULL is empty.
 
 // Used by one thread at a time. A failure throws: 28P01 for a refused login, 42501 for a missing
-// privilege, 42P01 for a missing table and otherwise 08006.
+// privilege, 42P01 for a missing table, 55P03 for a lock that was not had in time, and otherwise
+// 08006.
 class Connection {
  public:
   // `cancel` outlives this. Any wait for the server fails after `patience` of silence.

@@ -84,7 +84,8 @@ Moment UnpackDate(std::string_view bytes) {
 }
 
 int64_t ClockOfFields(uint64_t fields, uint64_t micros) {
-  const uint64_t seconds = ((fields >> 12) & 1023) * 3600 + ((fields >> 6) & 63) * 60 + (fields & 63);
+  const uint64_t seconds =
+      ((fields >> 12) & 1023) * 3600 + ((fields >> 6) & 63) * 60 + (fields & 63);
   return static_cast<int64_t>(seconds * kMicrosPerSecond + micros);
 }
 

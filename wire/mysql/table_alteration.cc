@@ -31,7 +31,8 @@ bool BeginsTableOption(const Token& first) {
 
 // These have commas of their own, and come last.
 bool BeginsLastClause(const Token& first) {
-  return first.IsAny({"ANALYZE", "CHECK", "COALESCE", "OPTIMIZE", "ORDER", "REBUILD", "REORGANIZE"});
+  return first.IsAny(
+      {"ANALYZE", "CHECK", "COALESCE", "OPTIMIZE", "ORDER", "REBUILD", "REORGANIZE"});
 }
 
 // The servers apply all drops, changes and renames at once, to the old names. They then add and

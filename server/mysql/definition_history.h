@@ -18,12 +18,11 @@ using DefinitionPtr = std::shared_ptr<const TableDefinition>;
 // Thread-safe.
 class DefinitionHistory {
  public:
-  // From the table's memo, unless more is known already.
-  void Recover(const Relation& table) {
-    const auto memo = table.feed.found.find(kMemoKey);
+  // From the table's stored note, unless more is known already.
+  void Recover(RelationId table, std::string_view note) {
     const std::lock_guard lock(mutex_);
-    if (memo == table.feed.found.end() || tables_.contains(table.id)) return;
-    tables_[table.id][0] = std::make_shared<TableDefinition>(DecodeDefinition(memo->second));
+    if (note.empty() || tables_.contains(table)) return;
+    tables_[table][0] = std::make_shared<TableDefinition>(DecodeDefinition(note));
   }
 
   void Restart(RelationId table, LogPlace since, DefinitionPtr definition) {

@@ -28,6 +28,8 @@ class BinlogFollower final : public UpstreamLog {
                     settings.replica_id.value_or(settings.origin.replica_id));
   }
 
+  void Recall(RelationId table, std::string_view note) override { history_.Recover(table, note); }
+
   void Follow(std::span<const RelationPtr> tables) override {
     followed_.clear();
     for (const RelationPtr& table : tables) {

@@ -102,7 +102,7 @@ class Snapshot final : public UpstreamSnapshot {
 
   LogPlace place() const override { return place_.Pack(); }
 
-  std::string Memo(const Relation& table) const override {
+  std::string Note(const Relation& table) const override {
     const std::optional<TableDefinition>& definition = DefinitionOf(table);
     return definition ? EncodeDefinition(*definition) : "";
   }

@@ -22,6 +22,9 @@ Endpoint EndpointOf(const Options& options) {
                                        {{"disabled", TlsMode::kDisabled},
                                         {"preferred", TlsMode::kPreferred},
                                         {"required", TlsMode::kRequired},
+                                        {"disable", TlsMode::kDisabled},
+                                        {"prefer", TlsMode::kPreferred},
+                                        {"require", TlsMode::kRequired},
                                         {"verify-full", TlsMode::kVerified}})
                      .value_or(endpoint.tls);
   if (!endpoint.root_certificate.empty() && endpoint.tls != TlsMode::kVerified)

@@ -36,9 +36,7 @@ TableFollower::TableFollower(RelationPtr table, const SourceSettings& settings,
     : table_(std::move(table)),
       settings_(settings),
       history_(history),
-      upstream_(settings.UpstreamOf(*table_)) {
-  history_.Recover(*table_);
-}
+      upstream_(settings.UpstreamOf(*table_)) {}
 
 bool TableFollower::Map(std::string_view description, LogPlace place,
                         TransactionCollector& collector) {

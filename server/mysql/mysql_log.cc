@@ -155,7 +155,8 @@ class BinlogFollower final : public UpstreamLog {
     using enum Control::Kind;
     const Control control = ParseControl(query.text);
     Begin({.is_standalone = control.kind != kBegin && control.kind != kXaStart});
-    const bool ends = group_.is_standalone || control.kind == kCommit || control.kind == kRollback;
+    const bool ends = group_.is_standalone || control.kind == kCommit ||
+                      control.kind == kRollback || control.kind == kXaRollback;
     if (control.kind == kNone && !group_.is_tentative) ApplyStatement(query);
     if (control.kind == kSavepoint) savepoints_[SavepointKey(control)] = changes_ + 1;
     if (control.kind == kRollbackTo)

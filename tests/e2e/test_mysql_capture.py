@@ -144,7 +144,6 @@ def test_a_large_transaction_appears_at_once_and_one_rolled_back_never(simple, f
 
 
 # A type upstream, ours, and values as written there and as shown here.
-# fmt: off
 TYPES = [
     ("tinyint", "smallint", {"-128": "-128", "127": "127"}),
     ("tinyint unsigned", "smallint", {"255": "255"}),
@@ -160,15 +159,29 @@ TYPES = [
     ("year", "smallint", {"2155": "2155", "0": "0"}),
     ("float", "real", {"1.2345678": "1.2345678", "-3e38": "-3e+38"}),
     ("float(7, 2)", "real", {"12345.67": "12345.67"}),
-    ("double", "double precision", {"0.1": "0.1", "1.7976931348623157e308": "1.7976931348623157e+308"}),
+    (
+        "double",
+        "double precision",
+        {"0.1": "0.1", "1.7976931348623157e308": "1.7976931348623157e+308"},
+    ),
     ("decimal(5, 2)", "numeric(5,2)", {"5.5": "5.50", "-0.01": "-0.01", "0": "0.00"}),
     ("decimal(65, 30)", "numeric(65,30)", {f"-{'9' * 35}.{'1' * 30}": f"-{'9' * 35}.{'1' * 30}"}),
     ("date", "date", {"'9999-12-31'": "9999-12-31", "'0000-00-00'": None, "'2024-02-00'": None}),
-    ("datetime(6)", "timestamp without time zone",
-     {"'1000-01-01 23:59:59.000001'": "1000-01-01 23:59:59.000001", "'0000-00-00'": None}),
-    ("datetime(1)", "timestamp without time zone", {"'2024-02-29 01:02:03.4'": "2024-02-29 01:02:03.4"}),
-    ("timestamp(3) NULL", "timestamp with time zone",
-     {"'2038-01-19 05:14:07.999'": "2038-01-19 03:14:07.999+00", "0": None}),
+    (
+        "datetime(6)",
+        "timestamp without time zone",
+        {"'1000-01-01 23:59:59.000001'": "1000-01-01 23:59:59.000001", "'0000-00-00'": None},
+    ),
+    (
+        "datetime(1)",
+        "timestamp without time zone",
+        {"'2024-02-29 01:02:03.4'": "2024-02-29 01:02:03.4"},
+    ),
+    (
+        "timestamp(3) NULL",
+        "timestamp with time zone",
+        {"'2038-01-19 05:14:07.999'": "2038-01-19 03:14:07.999+00", "0": None},
+    ),
     ("time", "interval", {"'-838:59:59'": "-838:59:59", "'24:00:01'": "24:00:01"}),
     ("time(2)", "interval", {"'-00:00:00.01'": "-00:00:00.01", "'-01:02:03.5'": "-01:02:03.5"}),
     ("time(6)", "interval", {"'-00:00:01.000001'": "-00:00:01.000001"}),
@@ -183,25 +196,37 @@ TYPES = [
     ("blob", "bytea", {"0x00ff": "\\x00ff", "''": "\\x"}),
     ("enum('a''b', 'c\\\\d', 'é, ü')", "text", {"1": "a'b", "2": "c\\d", "3": "é, ü", "'no'": ""}),
     ("set('x', 'y', 'z')", "text", {"'z,x'": "x,z", "''": ""}),
-    ("json", "jsonb", {
-        """'{"b": [1, 2.5, null, true], "aa": {"é": -70000}}'""":
-            '{"b": [1, 2.5, null, true], "aa": {"é": -70000}}',
-        "'18446744073709551615'": "18446744073709551615", "'null'": "null", "'[2.0]'": "[2.0]",
-        "json_array(5.50, repeat('x', 70000))": f'[5.50, "{"x" * 70000}"]'}),
+    (
+        "json",
+        "jsonb",
+        {
+            """'{"b": [1, 2.5, null, true], "aa": {"é": -70000}}'""": '{"b": [1, 2.5, null, true], "aa": {"é": -70000}}',
+            "'18446744073709551615'": "18446744073709551615",
+            "'null'": "null",
+            "'[2.0]'": "[2.0]",
+            "json_array(5.50, repeat('x', 70000))": f'[5.50, "{"x" * 70000}"]',
+        },
+    ),
     ("point", "bytea", {"point(0, 0)": "\\x000000000101000000" + "00" * 16}),
     ("int AS (id + 1) VIRTUAL", "integer", {}),
 ]
+UUID = "a0eebc99-9c0b-1ef8-bb6d-6bb9bd380000"
 MARIADB_TYPES = [
-    ("uuid", "uuid", {"'a0eebc99-9c0b-1ef8-bb6d-6bb9bd380000'": "a0eebc99-9c0b-1ef8-bb6d-6bb9bd380000"}),
+    ("uuid", "uuid", {f"'{UUID}'": UUID}),
     ("inet6", "inet", {"'2001:db8::'": "2001:db8::"}),
     ("inet4", "inet", {"'10.0.0.0'": "10.0.0.0"}),
 ]
 MYSQL_TYPES = [
-    ("json", "jsonb", {
-        "json_array(date '2024-02-29', time '-01:02:03', timestamp '2024-02-29 01:02:03.5', x'00')":
-            '["2024-02-29", "-01:02:03.000000", "2024-02-29 01:02:03.500000", "base64:type15:AA=="]'}),
+    (
+        "json",
+        "jsonb",
+        {
+            "json_array(date '2024-02-29', time '-01:02:03')": '["2024-02-29", "-01:02:03.000000"]',
+            "json_array(timestamp '2024-02-29 01:02:03.5')": '["2024-02-29 01:02:03.500000"]',
+            "json_array(x'00')": '["base64:type15:AA=="]',
+        },
+    ),
 ]
-# fmt: on
 
 
 def test_values_are_the_same_from_the_snapshot_and_from_the_log(up, freshet):
@@ -295,6 +320,35 @@ def test_columns_are_followed_through_alterations_and_restarts(up, freshet):
     freshet.run("DROP TABLE t", up.table("t", "id int, n int"), "FLUSH")
     up.run("UPDATE t SET n = 0")
     up.compare("SELECT id, n FROM t ORDER BY id")
+
+
+def test_random_alterations_never_mix_up_columns(up):
+    """All are integers, so nothing but the statements tells which is which."""
+    chance = random.Random(2)
+    up.run("CREATE TABLE t (id int PRIMARY KEY, a int, b int)")
+    up.capture("t")
+    others = []
+    for step in range(40):
+        clauses, names = [], ["id", "a", "b", *others]
+        anchor, *touched = chance.sample(names, 3)
+        for name in [*touched, None]:
+            place = chance.choice(["", "FIRST", f"AFTER {anchor}"])
+            new = f"c{step}_{len(clauses)}"
+            if name is None:
+                clauses.append(f"ADD {new} int DEFAULT 7 {place}")
+                others.append(new)
+            elif name not in others:
+                clauses.append(f"MODIFY {name} int {place}")
+            elif chance.random() < 0.6:
+                clauses.append(f"DROP {name}")
+                others.remove(name)
+            else:
+                clauses.append(f"CHANGE {name} {new} int DEFAULT 7 {place}")
+                others[others.index(name)] = new
+        chance.shuffle(clauses)
+        up.run(f"ALTER TABLE t {', '.join(clauses)}")
+        up.run(f"INSERT INTO t (id, a, b) VALUES ({step}, {step + 100}, {step + 200})")
+    up.compare("SELECT id, a, b FROM t ORDER BY id")
 
 
 # Statements on a table like `simple`'s, and a part of the cause for which they halt it.
@@ -434,7 +488,8 @@ def test_an_outage_is_shown_and_outlasted(simple, freshet):
 
 
 def test_what_cannot_be_captured_is_refused_with_its_remedy(up, freshet):
-    for name, value, good in ("binlog_format", "MIXED", "ROW"), ("binlog_row_image", "NOBLOB", "FULL"):
+    settings = [("binlog_format", "MIXED", "ROW"), ("binlog_row_image", "NOBLOB", "FULL")]
+    for name, value, good in settings:
         up.run(f"SET GLOBAL {name} = {value}")
         try:
             assert f"{name} = '{good}'" in freshet.error(up.source()).message_hint

@@ -14,8 +14,11 @@ bool PreparedTransactions::Keep(const Event& event) {
     open_.emplace();
     return false;
   }
-  // A crash can leave a group without its end.
-  if (event.type == EventType::kFormatDescription) open_.reset();
+  // It is logged without being prepared if it also wrote what cannot be rolled back, and a crash
+  // can leave it without its end.
+  if (control.kind == Control::Kind::kRollback || control.kind == Control::Kind::kXaRollback ||
+      event.type == EventType::kFormatDescription)
+    open_.reset();
   if (!open_) return false;
   if (event.type == EventType::kXaPrepare) {
     const std::string name = CommitsInOnePhase(event) ? "" : open_name_;

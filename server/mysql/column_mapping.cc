@@ -28,8 +28,12 @@ void CheckCapturable(const TableName& name, const TableDefinition& upstream) {
     throw Uncapturable(name, "is system-versioned", alter("DROP SYSTEM VERSIONING"));
 }
 
-void CheckFits(const ColumnDefinition& ours, const DeclaredColumn& theirs) {
-  if (const std::optional<std::string> why = WhyUnreadable(theirs.type)) {
+void CheckFits(const ColumnDefinition& ours, const DeclaredColumn& theirs, bool is_mariadb) {
+  std::optional<std::string> why = WhyUnreadable(theirs.type);
+  // It may depend on the clock, or on an AUTO_INCREMENT that was not yet drawn when it was logged.
+  if (theirs.is_virtual && is_mariadb)
+    why = "MariaDB's binlog can have a wrong value for a virtual column";
+  if (why) {
     throw SqlError(SqlState::kFeatureNotSupported,
                    fmt::format("cannot capture column \"{}\": {}", theirs.name, *why))
         .WithHint("Create the table with a list of the other columns.");
@@ -89,7 +93,7 @@ std::vector<MappedColumn> MapColumns(const Relation& table, const TableDefinitio
           fmt::format("upstream table \"{}\" has no column \"{}\"", name.Shown(), ours.name))
           .WithHint("Create the table without that column.");
     }
-    CheckFits(ours, upstream.columns[*theirs]);
+    CheckFits(ours, upstream.columns[*theirs], settings.origin.server.is_mariadb);
     const bool is_key = std::ranges::count(table.layout.key, place) > 0;
     columns.push_back(
         {place, static_cast<uint32_t>(*theirs), is_key,

@@ -208,7 +208,6 @@ TYPES = [
         },
     ),
     ("point", "bytea", {"point(0, 0)": "\\x000000000101000000" + "00" * 16}),
-    ("int AS (id + 1) VIRTUAL", "integer", {}),
 ]
 UUID = "a0eebc99-9c0b-1ef8-bb6d-6bb9bd380000"
 MARIADB_TYPES = [
@@ -252,8 +251,6 @@ def test_values_are_the_same_from_the_snapshot_and_from_the_log(up, freshet):
     assert described == [(ours,) for _, ours, _ in types]
     for i, (theirs, _, values) in enumerate(types):
         expected = [*values.values(), *[None] * (height - len(values))] * 2
-        if "VIRTUAL" in theirs:
-            expected = [str(n) for (n,) in up.rows(f"SELECT c{i} FROM t ORDER BY id")]
         shown = [value for (value,) in freshet.answer(f"SELECT c{i} FROM t ORDER BY id").rows]
         assert shown == expected, theirs
 
@@ -269,6 +266,19 @@ def test_listed_columns_choose_their_types(up, freshet):
     up.run("INSERT INTO t (id, at) VALUES (3, '01:00:00'), (4, '25:00:00')")
     assert "25:00:00 is not a time of day" in up.problem("t")
     assert freshet.answer("SELECT * FROM t ORDER BY id").rows == rows
+
+
+def test_generated_columns(up, freshet):
+    up.run("CREATE TABLE t (id int PRIMARY KEY, v int AS (n + 1), s int AS (n + 2) STORED, n int)")
+    freshet.run(up.source())
+    columns = ["id", "v", "s"]
+    if up.is_mariadb:  # It can log a virtual value that no query gives.
+        assert "virtual" in freshet.error(up.table("t")).message_primary
+        columns.remove("v")
+    freshet.run(up.table("t", ", ".join(f"{name} int" for name in columns)), "FLUSH")
+    up.run("INSERT INTO t (id, n) VALUES (1, 1), (2, 2), (3, 3)")
+    up.run("UPDATE t SET n = 7 WHERE id = 1", "UPDATE t SET id = 4 WHERE id = 2")
+    up.compare(f"SELECT {', '.join(columns)} FROM t ORDER BY id")
 
 
 def test_awkward_changes(up):
@@ -304,7 +314,7 @@ def test_columns_are_followed_through_alterations_and_restarts(up, freshet):
         "MODIFY mood enum('glad', 'cross', 'calm') -- FIRST",
         "CHANGE between_ last int, CHANGE last between_ bigint unsigned FIRST",
         "ADD (x decimal(9, 2), y text, INDEX (n)), ALGORITHM = COPY",
-        "MODIFY note varchar(300) /*!50000 FIRST */, RENAME COLUMN x TO z, ALTER z SET DEFAULT 1",
+        "MODIFY note varchar(300) /*!50000 FIRST */, RENAME COLUMN x TO z, ALTER n SET DEFAULT 1",
         "COMMENT 'drop n', ENGINE = InnoDB, CONVERT TO CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
     ]
     mariadb = ["ADD UNIQUE (y)", "NOWAIT ADD IF NOT EXISTS n int FIRST, DROP IF EXISTS absent"]
@@ -365,13 +375,24 @@ UNFOLLOWABLE = [
     (["DROP TABLE IF EXISTS absent, {}"], "was dropped"),
     (["SET binlog_row_image = MINIMAL", "UPDATE {} SET n = 2"], "binlog_row_image"),
     (
-        ["SET sql_log_bin = 0", "ALTER TABLE {} ADD x int FIRST"]
-        + ["SET sql_log_bin = 1", "UPDATE {} SET n = 2"],
+        [
+            "SET sql_log_bin = 0",
+            "ALTER TABLE {} ADD x int FIRST",
+            "SET sql_log_bin = 1",
+            "UPDATE {} SET n = 2",
+        ],
         "the binlog does not say how",
     ),
     (
-        ["BEGIN", "UPDATE {} SET n = 2", "SAVEPOINT s", "DELETE FROM {}"]
-        + ["INSERT INTO plain VALUES (1)", "ROLLBACK TO s", "COMMIT"],
+        [
+            "BEGIN",
+            "UPDATE {} SET n = 2",
+            "SAVEPOINT s",
+            "DELETE FROM {}",
+            "INSERT INTO plain VALUES (1)",
+            "ROLLBACK TO s",
+            "COMMIT",
+        ],
         "rolled back",
     ),
 ]

@@ -143,7 +143,9 @@ void ReadColumnAttribute(TokenCursor& in, DeclaredColumn& column) {
   } else if (in.AcceptAny({"AUTO_INCREMENT", "SERIAL"})) {
     column.is_numbered = column.not_null = true;
   } else if (in.Accept("AS")) {
-    column.is_generated = true;
+    column.is_generated = column.is_virtual = true;
+  } else if (in.AcceptAny({"STORED", "PERSISTENT"})) {
+    column.is_virtual = false;
   } else if (in.Accept("COMPRESSED")) {
     type = {};
   } else if (in.Accept("CHECK")) {

@@ -17,6 +17,7 @@ struct DeclaredColumn {
   bool not_null = false;
   bool is_numbered = false;  // AUTO_INCREMENT
   bool is_generated = false;
+  bool is_virtual = false;  // Generated, and not stored.
 };
 
 // Reads a name, a type and attributes, up to the end or to FIRST or AFTER.

@@ -96,14 +96,15 @@ bool HasReferentialAction(const TokenCursor& clause) {
 std::string EncodeDefinition(const TableDefinition& table) {
   std::string out;
   AppendVarint(table.columns.size(), out);
-  for (const auto& [name, type, not_null, is_numbered, is_generated] : table.columns) {
+  for (const auto& [name, type, not_null, is_numbered, is_generated, is_virtual] : table.columns) {
     AppendSized(name, out);
     out += static_cast<char>(type.kind);
     AppendVarint(type.size, out);
     AppendVarint(type.scale, out);
     AppendSized(type.charset, out);
     AppendStrings(type.labels, out);
-    for (const bool flag : {type.is_unsigned, type.holds_json, not_null, is_numbered, is_generated})
+    for (const bool flag :
+         {type.is_unsigned, type.holds_json, not_null, is_numbered, is_generated, is_virtual})
       out += static_cast<char>(flag);
   }
   AppendStrings(table.key, out);
@@ -118,14 +119,15 @@ TableDefinition DecodeDefinition(std::string_view bytes) {
   const char* in = bytes.data();
   TableDefinition table;
   table.columns.resize(ReadVarint(in));
-  for (auto& [name, type, not_null, is_numbered, is_generated] : table.columns) {
+  for (auto& [name, type, not_null, is_numbered, is_generated, is_virtual] : table.columns) {
     name = ReadSized(in);
     type.kind = static_cast<TypeKind>(*in++);
     type.size = static_cast<uint32_t>(ReadVarint(in));
     type.scale = static_cast<uint32_t>(ReadVarint(in));
     type.charset = ReadSized(in);
     type.labels = ReadStrings(in);
-    for (bool* flag : {&type.is_unsigned, &type.holds_json, &not_null, &is_numbered, &is_generated})
+    for (bool* flag :
+         {&type.is_unsigned, &type.holds_json, &not_null, &is_numbered, &is_generated, &is_virtual})
       *flag = *in++ != 0;
   }
   table.key = ReadStrings(in);

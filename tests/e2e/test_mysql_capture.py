@@ -143,6 +143,8 @@ def test_a_large_transaction_appears_at_once_and_one_rolled_back_never(simple, f
     eventually("the transaction arrives", arrived, 120)
 
 
+DOCUMENT = '{"b": [1, 2.5, null, true], "aa": {"é": -70000}}'
+
 # A type upstream, ours, and values as written there and as shown here.
 TYPES = [
     ("tinyint", "smallint", {"-128": "-128", "127": "127"}),
@@ -200,7 +202,7 @@ TYPES = [
         "json",
         "jsonb",
         {
-            """'{"b": [1, 2.5, null, true], "aa": {"é": -70000}}'""": '{"b": [1, 2.5, null, true], "aa": {"é": -70000}}',
+            f"'{DOCUMENT}'": DOCUMENT,
             "'18446744073709551615'": "18446744073709551615",
             "'null'": "null",
             "'[2.0]'": "[2.0]",
@@ -383,23 +385,10 @@ UNFOLLOWABLE = [
         ],
         "the binlog does not say how",
     ),
-    (
-        [
-            "BEGIN",
-            "UPDATE {} SET n = 2",
-            "SAVEPOINT s",
-            "DELETE FROM {}",
-            "INSERT INTO plain VALUES (1)",
-            "ROLLBACK TO s",
-            "COMMIT",
-        ],
-        "rolled back",
-    ),
 ]
 
 
 def test_a_change_that_cannot_be_followed_halts_only_its_table(simple, freshet):
-    simple.run("CREATE TABLE plain (n int) ENGINE = MyISAM")
     names = [f"h{i}" for i in range(len(UNFOLLOWABLE))]
     for name in names:
         simple.run(f"CREATE TABLE {name} LIKE t", f"INSERT INTO {name} VALUES (1, 1, 'one')")
@@ -411,6 +400,31 @@ def test_a_change_that_cannot_be_followed_halts_only_its_table(simple, freshet):
         assert freshet.rows(f"SELECT * FROM {name}") == [(1, 1, "one")]
     simple.run("UPDATE t SET n = 0")
     eventually("t goes on", lambda: freshet.value("SELECT sum(n) FROM t") == 0)
+
+
+@pytest.mark.parametrize("ending", [["ROLLBACK"], ["ROLLBACK TO s", "COMMIT"]])
+def test_rows_that_are_logged_and_then_rolled_back_never_count(simple, freshet, ending):
+    simple.run("BEGIN", "UPDATE t SET n = 0", "SAVEPOINT s", "DELETE FROM t")
+    simple.run("CREATE TEMPORARY TABLE x (n int)", *ending)
+    if simple.is_mariadb:
+        assert "rolled back" in simple.problem("t")
+        assert freshet.value("SELECT sum(n) FROM t") == 30
+        freshet.run("ALTER SOURCE shop RESNAPSHOT")
+    simple.compare()
+
+
+def test_statements_are_read_as_their_session_wrote_them(simple):
+    simple.run("SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'")
+    simple.run(r"""ALTER TABLE "t" ADD "a b" int COMMENT '\' FIRST""", "SET sql_mode = DEFAULT")
+    simple.run("SET NAMES sjis")  # In which this character ends with a backslash's byte.
+    simple.run("ALTER TABLE t ADD b int COMMENT '表' AFTER id".encode("sjis"), "SET NAMES utf8mb4")
+    if simple.is_mariadb:
+        simple.run("SET STATEMENT lock_wait_timeout = 9 FOR ALTER TABLE t ADD c int FIRST")
+        simple.run("SET binlog_alter_two_phase = ON", "ALTER TABLE t ADD d int FIRST, FORCE")
+        with pytest.raises(Exception, match="Duplicate"):
+            simple.run("ALTER TABLE t DROP n, ADD e int DEFAULT 1 UNIQUE, ALGORITHM = COPY")
+    simple.run("UPDATE t SET n = n + 1")
+    simple.compare("SELECT id, n, note FROM t ORDER BY id")
 
 
 def test_a_write_logged_as_a_statement_halts_until_a_new_snapshot(simple, freshet):
@@ -449,6 +463,16 @@ def test_an_xa_transaction_counts_when_it_commits(simple, freshet):
     assert freshet.value("SELECT sum(n) FROM t") == 101
 
 
+def test_an_xa_transaction_past_the_limit_halts_only_its_tables(simple, freshet):
+    simple.run("CREATE TABLE big (id int PRIMARY KEY, body longtext)")
+    freshet.run(simple.table("big"), "FLUSH")
+    fill = f"INSERT INTO big SELECT i, repeat('x', 1 << 20) FROM {series(33)}"
+    simple.run("XA START 'x'", fill, "XA END 'x'", "XA PREPARE 'x'", "XA COMMIT 'x'")
+    assert "32 MB" in simple.problem("big")
+    simple.run("UPDATE t SET n = 0")
+    eventually("t goes on", lambda: freshet.value("SELECT sum(n) FROM t") == 0)
+
+
 def test_compressed_logs_with_and_without_checksums_and_names(simple):
     compress = "GLOBAL log_bin_compress" if simple.is_mariadb else "binlog_transaction_compression"
     metadata = "NO_LOG" if simple.is_mariadb else "MINIMAL"
@@ -483,7 +507,7 @@ def test_a_purged_binlog_halts_the_source_until_a_new_snapshot(simple, freshet):
 @pytest.mark.parametrize("is_running", [False, True])
 def test_a_binlog_that_was_reset_halts_the_source(up, freshet, is_running):
     reset = "RESET MASTER" if up.is_mariadb else "RESET BINARY LOGS AND GTIDS"
-    # The new log gets the old one's name and passes its size, but is of another time.
+    # The new log gets the old one's name and passes its size, but was begun at another time.
     up.run("SET timestamp = 1000000000", reset, "CREATE TABLE t (id int PRIMARY KEY)")
     up.capture("t")
     if not is_running:
@@ -571,7 +595,7 @@ def test_each_missing_privilege_is_named_with_its_grant(up, freshet):
     up.compare()
 
 
-def test_tls_and_a_server_without_a_binlog(freshet, tmp_path):
+def test_tls_a_missing_or_filtered_binlog_and_another_server(freshet, tmp_path):
     def certify(name):
         command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test"
         flags = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", name, "-keyout", f"{name}.key"]
@@ -583,7 +607,7 @@ def test_tls_and_a_server_without_a_binlog(freshet, tmp_path):
         up = Upstream(server, freshet)
         assert "--log-bin" in freshet.error(up.source()).message_hint
         server.stop()
-        server.settings.remove("skip-log-bin")
+        server.settings[-1] = "binlog-ignore-db=mysql"
         server.start()
         up.reconnect()
         up.run("CREATE USER safe@'127.0.0.1' IDENTIFIED BY 'x' REQUIRE SSL")
@@ -597,6 +621,16 @@ def test_tls_and_a_server_without_a_binlog(freshet, tmp_path):
         freshet.run(source("verify-full", **{"ssl.root.cert": ours}), up.table("t"), "FLUSH")
         up.run(f"INSERT INTO t SELECT i FROM {series(10_000)}")
         up.compare()
+
+        up.run("CREATE TABLE mysql.t (id int PRIMARY KEY)")
+        unlogged = freshet.error("CREATE TABLE unlogged_t (*) FROM shop TABLE 'mysql.t'")
+        assert "--binlog-ignore-db" in unlogged.message_hint
+
+        server.stop()
+        server.settings.append("server-id=2")
+        (server.data / "auto.cnf").unlink(missing_ok=True)  # It holds MySQL's server_uuid.
+        server.start()
+        assert "the binlog that was read is that of server_" in up.source_problem()
 
 
 def test_the_manual_leads_to_a_live_view(up, freshet):

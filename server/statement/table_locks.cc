@@ -26,8 +26,10 @@ std::vector<RelationPtr> RulesOf(RelationId table, const Catalog& catalog) {
   return rules;
 }
 
+// A source is listed as a table, so pg_dump locks it.
 bool IsLockable(const Relation& relation) {
-  return relation.kind == RelationKind::kTable || relation.kind == RelationKind::kView;
+  return relation.kind == RelationKind::kTable || relation.kind == RelationKind::kView ||
+         relation.kind == RelationKind::kSource;
 }
 
 void LockAsAsked(const Relation& relation, const ast::LockTables& lock,

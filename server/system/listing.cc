@@ -18,6 +18,7 @@ std::optional<ListedClass> AsClass(const Relation& relation) {
   switch (relation.kind) {
     case RelationKind::kTable:
     case RelationKind::kSource:
+      if (relation.feed.kind == FeedKind::kDatabase) break;  // Tools would try to read it.
       return ListedClass{oid, 'r', relation};
     case RelationKind::kView:
       return ListedClass{oid, 'v', relation};

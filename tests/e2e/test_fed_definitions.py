@@ -1,6 +1,7 @@
 """Fed tables as definitions: what they refuse, and what a transaction leaves upstream."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -67,10 +68,11 @@ def test_only_its_connector_writes_a_fed_table(freshet, kafka):
         assert freshet.outcome(statement) == "42809", statement
 
     freshet.run("CREATE SCHEMA far", "ALTER TABLE t RENAME TO u", "ALTER TABLE u SET SCHEMA far")
+    freshet.run("CREATE INDEX ON far.u (n)")
     freshet.run("CREATE TABLE own (LIKE far.u INCLUDING ALL)", "INSERT INTO own VALUES (1, 1)")
     topic.send([{"id": 1, "n": 3}])
     freshet.run("FLUSH")
-    assert freshet.rows("SELECT * FROM far.u") == [(1, 3)]
+    assert freshet.rows("SELECT * FROM far.u WHERE n = 3") == [(1, 3)]
 
 
 def test_show_create_gives_what_was_inferred(freshet, kafka):
@@ -98,11 +100,13 @@ def test_show_create_gives_what_was_inferred(freshet, kafka):
     assert [freshet.rows(f"SHOW CREATE {name}")[0][1] for name in objects] == shown
 
 
-def test_other_tools_can_read_the_catalog(freshet, upstream):
+def test_pg_dump_takes_what_has_rows_for_a_table(freshet, upstream, kafka):
+    freshet.run(kafka.create_topic().create_source("ticks", "n int"))
     freshet.run("CREATE SECRET pw AS 'x'", create_shop(upstream).replace("'unused'", "SECRET pw"))
     freshet.run(copy_of_orders("orders"), "FLUSH")
     dump = subprocess.check_output(["pg_dump", "--exclude-schema=freshet", freshet.dsn], text=True)
-    assert "CREATE TABLE public.orders" in dump
+    assert "CREATE TABLE public.orders" in dump and "CREATE TABLE public.ticks" in dump
+    assert "shop" not in dump
     assert freshet.outcome("SELECT * FROM shop") == "42809"
 
 
@@ -144,6 +148,26 @@ def test_resnapshot_keeps_one_slot_whatever_its_outcome(freshet, upstream):
         freshet.run("FLUSH")
         assert freshet.value("SELECT count(*) FROM orders") == number
         assert claims(upstream) == [1, 1, 1]
+
+
+def test_a_new_password_reaches_a_captured_database(freshet, upstream):
+    freshet.run("CREATE SECRET pw AS 'old'", "CREATE SECRET other AS 'newer'")
+    freshet.run(create_shop(upstream).replace("'unused'", "SECRET pw"), copy_of_orders("orders"))
+    rules = Path(upstream.value("SHOW hba_file"))
+    rules.write_text(rules.read_text().replace("trust", "scram-sha-256"))
+    changes = {
+        "new": "ALTER SECRET pw AS 'new'",
+        "newer": "ALTER SOURCE shop CONNECTOR WITH (password = SECRET other)",
+        "newest": "ALTER SOURCE shop CONNECTOR WITH (password = 'newest')",
+    }
+    for number, (password, change) in enumerate(changes.items(), start=2):
+        upstream.run(f"ALTER ROLE postgres PASSWORD '{password}'", "SELECT pg_reload_conf()")
+        upstream.run("SELECT pg_terminate_backend(pid) FROM pg_stat_replication")
+        upstream.run(f"INSERT INTO orders VALUES ({number})")
+        freshet.run(change, "FLUSH")
+        assert freshet.value("SELECT count(*) FROM orders") == number
+    freshet.run("DROP SECRET pw, other", "DROP SOURCE shop CASCADE")
+    assert claims(upstream) == [0, 0, 0]
 
 
 @pytest.mark.parametrize(

@@ -24,9 +24,13 @@ constexpr milliseconds kQuietWait{50};
 constexpr milliseconds kCopyingWait{10};
 
 constexpr milliseconds kExtentInterval{1000};
-constexpr milliseconds kAuditInterval{1000};
 constexpr milliseconds kFirstRetryPause{100};
 constexpr milliseconds kLongestRetryPause{2000};
+
+// An audit holds up the log, so one of many tables is run less often.
+constexpr milliseconds kShortestAuditPause{1000};
+constexpr milliseconds kLongestAuditPause{30'000};
+constexpr int kAuditPauseFactor = 100;
 
 bool IsLasting(const SqlError& error) {
   return error.state() == SqlState::kObjectNotInPrerequisiteState;
@@ -125,7 +129,10 @@ class CaptureLoop {
     for (const auto& [id, followed] : state_.tables)
       tables.push_back({followed.table, {followed.note}});
     lock.unlock();
+    const steady_clock::time_point start = steady_clock::now();
     log_->Audit(tables);
+    const auto pause =
+        kAuditPauseFactor * std::chrono::ceil<milliseconds>(steady_clock::now() - start);
     for (const AuditedTable& audited : tables) {
       if (audited.halt) {
         HaltIfCollected(audited.table->id, *audited.halt);
@@ -135,7 +142,7 @@ class CaptureLoop {
     }
     audited_ = collector_.handed();
     state_.queue.Push({.audited = audited_});
-    next_audit_ = steady_clock::now() + kAuditInterval;
+    next_audit_ = steady_clock::now() + std::clamp(pause, kShortestAuditPause, kLongestAuditPause);
   }
 
   // A copy that is under way may be older than what the audit saw, so it starts again.

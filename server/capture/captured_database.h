@@ -67,7 +67,7 @@ class UpstreamLog {
   virtual LogExtent Extent() = 0;
 
   // Looks for changes of which the log does not tell, if it leaves out any. Called between
-  // transactions: about once a second while the log moves, and before a FLUSH returns.
+  // transactions: at most once a second while the log moves, and before a FLUSH returns.
   virtual void Audit(std::span<AuditedTable> /*tables*/) {}
 };
 

@@ -31,9 +31,13 @@ std::string ColumnsFact(const PostgresBinding& binding, const PostgresTable& ups
 }
 
 PostgresFacts FactsOf(const Relation& table, const PostgresTable& upstream) {
+  const PostgresBinding binding(table);
   PostgresFacts facts = {"published:" + upstream.membership, FileFact(upstream),
-                         ColumnsFact(PostgresBinding(table), upstream)};
-  for (const std::string& label : upstream.labels) facts.insert("label:" + label);
+                         ColumnsFact(binding, upstream)};
+  for (const auto& [number, label] : upstream.labels) {
+    if (std::ranges::count(binding.columns(), number, &PostgresBinding::BoundColumn::number) > 0)
+      facts.insert("label:" + label);
+  }
   for (const PostgresPart& part : std::span(upstream.parts).subspan(1))
     facts.insert(PartitionFact(part));
   return facts;

@@ -54,13 +54,14 @@ constexpr std::string_view kPartsSql = R"(
   FROM part JOIN pg_class c ON c.oid = part.oid ORDER BY c.oid <> root, c.oid)";
 
 constexpr std::string_view kLabelsSql = R"(
-  WITH RECURSIVE used(root, type) AS (
-    SELECT attrelid, atttypid FROM pg_attribute WHERE attrelid = ANY ({0}) AND attnum > 0
+  WITH RECURSIVE used(root, number, type) AS (
+    SELECT attrelid, attnum, atttypid FROM pg_attribute WHERE attrelid = ANY ({0}) AND attnum > 0
     UNION
-    SELECT root, inside FROM used JOIN pg_type t ON t.oid = type,
+    SELECT root, number, inside FROM used JOIN pg_type t ON t.oid = type,
       unnest(ARRAY[t.typbasetype, t.typelem] ||
              ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid)) inside)
-  SELECT root, e.oid || ':' || md5(e.enumlabel) FROM used JOIN pg_enum e ON e.enumtypid = type)";
+  SELECT root, number, e.oid || ':' || md5(e.enumlabel)
+  FROM used JOIN pg_enum e ON e.enumtypid = type)";
 
 PostgresTable PostgresTableOf(const pg::ResultRow& row) {
   return {.plain_name = row.Text(1),
@@ -138,7 +139,7 @@ std::map<uint32_t, PostgresTable> ReadPostgresTables(pg::Client& client,
            kColumnsSql, array, publication, kKeyNamesSql, is_finer ? "r.prattrs" : "NULL")))
     tables[row.Oid(0)].columns.push_back(PostgresColumnOf(row));
   for (const pg::ResultRow& row : client.Query(fmt::format(kLabelsSql, array)))
-    tables[row.Oid(0)].labels.insert(row.Text(1));
+    tables[row.Oid(0)].labels.emplace(row.Integer(1), row.Text(2));
   for (const pg::ResultRow& row : client.Query(fmt::format(kPartsSql, array, kKeyNamesSql)))
     tables[row.Oid(0)].parts.push_back(PostgresPartOf(row));
   std::erase_if(tables, [](const auto& entry) { return entry.second.parts.empty(); });

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -57,8 +56,8 @@ struct PostgresTable {
   bool publishes_everything = false;  // All four kinds of change.
   bool publishes_by_root = false;
 
-  // One for each label of the enums in its columns. It changes when that is renamed.
-  std::set<std::string> labels;
+  // By the column's number, one for each label of the enums in it, which changes on renaming.
+  std::multimap<int64_t, std::string> labels;
 };
 
 // `written` is as in SQL. Throws if there is no such table.

@@ -19,8 +19,9 @@ constexpr std::chrono::seconds kStatusInterval{5};
 // A server that is busy decoding answers within half of its wal_sender_timeout.
 constexpr std::chrono::seconds kLongestSilence{60};
 
-// A server sends each change as it decodes it. While those are old anyway, letting some gather
-// saves both sides most of their system calls, and the coordinator most of its epochs.
+// A server sends each change as it decodes it. While those are old anyway, or part of a large
+// transaction, letting some gather saves most system calls, and the coordinator most of its epochs.
+constexpr size_t kBacklogRows = 1000;
 constexpr std::chrono::milliseconds kBacklogAge{200};
 constexpr std::chrono::microseconds kBacklogPause{500};
 constexpr std::chrono::milliseconds kLongestRead{50};
@@ -220,8 +221,10 @@ class PostgresLog final : public UpstreamLog {
   bool Take(const pg::StreamMessage& message, TransactionCollector& collector) {
     if (const auto* row = std::get_if<pg::RowMessage>(&message)) {
       TakeRow(*row, collector);
+      if (++transaction_rows_ == kBacklogRows) is_backlog_ = true;
     } else if (const auto* begin = std::get_if<pg::BeginMessage>(&message)) {
       collector.Begin(begin->commit);
+      transaction_rows_ = 0;
     } else if (const auto* commit = std::get_if<pg::CommitMessage>(&message)) {
       received_ = std::max(received_, commit->end);
       is_backlog_ = commit->age >= kBacklogAge;
@@ -294,6 +297,7 @@ class PostgresLog final : public UpstreamLog {
   std::chrono::steady_clock::time_point next_status_;
   bool is_reply_due_ = false;
   bool is_backlog_ = false;
+  size_t transaction_rows_ = 0;
 };
 
 }  // namespace

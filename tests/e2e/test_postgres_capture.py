@@ -214,6 +214,9 @@ def test_changes_that_the_log_leaves_out_are_copied(freshet, upstream):
     upstream.run("CREATE TABLE u (id int PRIMARY KEY, n int, m mood)")
     upstream.run("INSERT INTO u VALUES (1, 1, 'calm')")
     freshet.run(*upstream.capture("t", "u"))
+    upstream.run("CREATE TYPE spare AS ENUM ('x')", "ALTER TABLE t ADD s spare")
+    freshet.run("FLUSH")
+    upstream.run("ALTER TABLE t DROP s")
     freshet.run("CREATE MATERIALIZED VIEW v AS SELECT id, n FROM t")
     [(slot,)] = upstream.slots()
 
@@ -304,6 +307,50 @@ def test_transfers_stay_whole_through_kills_and_added_tables(freshet, upstream):
         assert_same(freshet, upstream, f"TABLE {table} ORDER BY id")
 
 
+def test_an_open_transaction_delays_only_what_needs_a_snapshot(freshet, upstream):
+    upstream.run("CREATE TABLE t (id int PRIMARY KEY)", "CREATE TABLE u (id int PRIMARY KEY)")
+    with upstream.connect() as writer:
+        with writer.transaction():
+            writer.execute("INSERT INTO t VALUES (1)")
+            freshet.run("SET statement_timeout = 500")
+            assert freshet.outcome(upstream.source()) == "57014"
+            freshet.run("RESET statement_timeout")
+            assert upstream.slots() == upstream.rows("TABLE pg_publication") == []
+        freshet.run(*upstream.capture("u"))
+        with writer.transaction():
+            writer.execute("INSERT INTO t VALUES (2)")
+            freshet.run(captured("t"))
+            writer.execute("INSERT INTO t VALUES (3)")
+            upstream.run("INSERT INTO t VALUES (4); INSERT INTO u VALUES (1)")
+            eventually("the other table goes on", lambda: freshet.rows("TABLE u"))
+            assert status(freshet, "t")[0] == "snapshotting"
+    upstream.run("INSERT INTO t VALUES (5)")
+    assert_same(freshet, upstream)
+
+
+def test_a_rewrite_as_a_snapshot_begins_loses_no_rows(freshet, upstream):
+    """PostgreSQL shows a rewritten table as empty to a snapshot that is older than the rewrite."""
+    upstream.run("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1), (2)")
+    freshet.run(upstream.source())
+    waits = "SELECT FROM pg_stat_activity WHERE backend_type = 'walsender' AND wait_event = '{}'"
+    with upstream.connect() as first, upstream.connect() as second, upstream.connect() as third:
+        # A new slot waits for the writers that it finds, then for those that began meanwhile, and
+        # no longer.
+        first.execute("BEGIN; SELECT pg_current_xact_id()")
+        freshet.run(captured("t"))
+        eventually("the slot waits", lambda: upstream.rows(waits.format("transactionid")))
+        second.execute("BEGIN")
+        [(xid,)] = second.execute("SELECT pg_current_xact_id()::text").fetchall()
+        first.execute("COMMIT")
+        awaited = f"SELECT FROM pg_locks WHERE NOT granted AND transactionid::text = '{xid}'"
+        eventually("the slot waits again", lambda: upstream.rows(awaited))
+        third.execute("BEGIN; ALTER TABLE t ADD noise float8 DEFAULT random()")
+        second.execute("COMMIT")
+        eventually("the snapshot waits", lambda: upstream.rows(waits.format("relation")))
+        third.execute("COMMIT")
+    assert_same(freshet, upstream, "SELECT id FROM t ORDER BY id")
+
+
 def test_a_kill_during_a_snapshot(freshet, upstream):
     upstream.run(
         "CREATE TABLE t AS SELECT id, repeat(md5(id::text), 30) FROM generate_series(1, 40000) id",
@@ -354,6 +401,26 @@ def test_a_lost_slot_halts_until_resnapshot(freshet, upstream, loss):
     assert_same(freshet, upstream)
     assert freshet.value("TABLE v") == 423
     assert len(upstream.slots()) == upstream.value("SELECT count(*) FROM pg_publication") == 1
+
+
+def test_a_dropped_publication_and_an_invalidated_slot_halt(freshet, stock_server):
+    configure(stock_server, *LOGICAL, "max_slot_wal_keep_size=0")
+    stock_server.start()
+    stock_server.run("CREATE TABLE t (id int PRIMARY KEY)")
+    freshet.run(*Upstream(stock_server).capture("t"))
+    stock_server.run(f"DROP PUBLICATION {stock_server.value('SELECT pubname FROM pg_publication')}")
+    stock_server.run("INSERT INTO t VALUES (1)")
+    assert re.search("publication.*RESNAPSHOT", freshet.error("FLUSH").message_primary)
+    freshet.run("ALTER SOURCE shop RESNAPSHOT")
+    assert_same(freshet, stock_server)
+
+    freshet.kill()
+    for key in (2, 3):
+        stock_server.run(f"INSERT INTO t VALUES ({key})", "SELECT pg_switch_wal()", "CHECKPOINT")
+    freshet.start()
+    assert "has removed log" in freshet.error("FLUSH").message_primary
+    freshet.run("ALTER SOURCE shop RESNAPSHOT")
+    assert_same(freshet, stock_server)
 
 
 def test_the_upstream_is_left_tidy(freshet, upstream):

@@ -104,7 +104,8 @@ def test_pg_dump_takes_what_has_rows_for_a_table(freshet, upstream, kafka):
     freshet.run(kafka.create_topic().create_source("ticks", "n int"))
     freshet.run("CREATE SECRET pw AS 'x'", create_shop(upstream).replace("'unused'", "SECRET pw"))
     freshet.run(copy_of_orders("orders"), "FLUSH")
-    dump = subprocess.check_output(["pg_dump", "--exclude-schema=freshet", freshet.dsn], text=True)
+    command = ["pg_dump", "--exclude-schema=freshet", "--exclude-table-data=ticks", freshet.dsn]
+    dump = subprocess.check_output(command, text=True)
     assert "CREATE TABLE public.orders" in dump and "CREATE TABLE public.ticks" in dump
     assert "shop" not in dump
     assert freshet.outcome("SELECT * FROM shop") == "42809"

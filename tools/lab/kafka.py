@@ -190,9 +190,9 @@ class Broker(Kafka):
                 address=self.address, controller=controller, data=home / "data"
             )
         )
-        format_storage = ["kafka.tools.StorageTool", "format", *format_flags, "-t", CLUSTER_ID, "-c"]
+        format_storage = ["kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, *format_flags]
         subprocess.run(
-            [*self._java, *format_storage, self._settings], check=True, capture_output=True
+            [*self._java, *format_storage, "-c", self._settings], check=True, capture_output=True
         )
 
     def start(self) -> None:

@@ -127,7 +127,7 @@ def handler_for(registry: Registry) -> type[BaseHTTPRequestHandler]:
             self.end_headers()
             self.wfile.write(content)
 
-        do_GET = do_POST = respond  # noqa: N815
+        do_GET = do_POST = respond
 
         def log_message(self, *_: object) -> None:
             pass

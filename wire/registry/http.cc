@@ -7,7 +7,7 @@
 #include <memory>
 #include <new>
 
-namespace freshet {
+namespace freshet::registry {
 namespace {
 
 constexpr int kCancelCheckMillis = 50;
@@ -113,7 +113,7 @@ class Transfer {
 
 }  // namespace
 
-std::optional<HttpEndpoint> ParseHttpServer(const std::string& url) {
+std::optional<HttpEndpoint> ParseHttpEndpoint(const std::string& url) {
   const CurlOwned<CURLU, curl_url_cleanup> owner(Allocated(curl_url()));
   CURLU* parts = owner.get();
   if (url.find_first_of("?#") != std::string::npos) return std::nullopt;
@@ -146,4 +146,4 @@ HttpResponse SendHttp(const HttpEndpoint& server, const HttpRequest& request,
   return Transfer(server, request).Run(cancel);
 }
 
-}  // namespace freshet
+}  // namespace freshet::registry

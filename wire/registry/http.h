@@ -10,7 +10,7 @@
 
 #include "sql/types/cancel_token.h"
 
-namespace freshet {
+namespace freshet::registry {
 
 struct HttpEndpoint {
   std::string url;  // Without a user, a password or a last slash, so it may be shown.
@@ -19,7 +19,7 @@ struct HttpEndpoint {
 };
 
 // Nothing unless it is an http or https URL without a query or a fragment.
-std::optional<HttpEndpoint> ParseHttpServer(const std::string& url);
+std::optional<HttpEndpoint> ParseHttpEndpoint(const std::string& url);
 
 std::string EscapePathSegment(std::string_view text);
 
@@ -42,4 +42,4 @@ struct HttpResponse {
 HttpResponse SendHttp(const HttpEndpoint& server, const HttpRequest& request,
                       const CancelToken& cancel);
 
-}  // namespace freshet
+}  // namespace freshet::registry

@@ -20,6 +20,10 @@
 namespace freshet {
 namespace {
 
+using registry::HttpEndpoint;
+using registry::HttpRequest;
+using registry::HttpResponse;
+
 constexpr size_t kMaxRememberedBytes = size_t{64} << 20;
 constexpr size_t kShownRefusalBytes = 400;
 constexpr size_t kShownNameBytes = 256;
@@ -60,7 +64,7 @@ std::vector<HttpEndpoint> ParseRegistryUrls(const RegistryOptions& options) {
     url.erase(url.find_last_not_of(' ') + 1);
 
     // What cannot be parsed cannot be shown either: any part of it may be a password.
-    std::optional<HttpEndpoint> server = ParseHttpServer(url);
+    std::optional<HttpEndpoint> server = registry::ParseHttpEndpoint(url);
     if (!server) {
       throw SqlError(SqlState::kInvalidParameterValue,
                      fmt::format("URL {} of the schema registry is not a valid http or https URL",
@@ -105,10 +109,11 @@ Question AskForVersion(std::string_view subject, int32_t version) {
   // A version that was soft-deleted still serves the schemas that refer to it.
   const std::string which =
       version == kLatestVersion ? "latest" : fmt::format("{}?deleted=true", version);
-  return {.path = fmt::format("/subjects/{}/versions/{}", EscapePathSegment(subject), which),
-          .answer_member = "schema",
-          .answer_kind = JsonKind::kString,
-          .refusals = kNoSuchVersion};
+  return {
+      .path = fmt::format("/subjects/{}/versions/{}", registry::EscapePathSegment(subject), which),
+      .answer_member = "schema",
+      .answer_kind = JsonKind::kString,
+      .refusals = kNoSuchVersion};
 }
 
 SchemaKind KindOfEntry(Json entry) {
@@ -169,7 +174,7 @@ class RegistryServers {
     const size_t first = last_to_answer_;
     for (size_t tried = 0; tried < servers_.size(); ++tried) {
       const size_t index = (first + tried) % servers_.size();
-      const HttpResponse response = SendHttp(servers_[index], request, cancel);
+      const HttpResponse response = registry::SendHttp(servers_[index], request, cancel);
       if (std::optional<Reply> reply = Recognize(response, question)) {
         last_to_answer_ = index;
         return std::move(*reply);
@@ -310,11 +315,12 @@ std::optional<RegisteredSchema> SchemaRegistry::Latest(std::string_view subject,
 int32_t SchemaRegistry::Register(std::string_view subject, SchemaKind kind, std::string_view text,
                                  std::span<const SchemaReference> references,
                                  const CancelToken& cancel) {
-  const Question question{.path = fmt::format("/subjects/{}/versions", EscapePathSegment(subject)),
-                          .body = RegistrationBody(kind, text, references),
-                          .answer_member = "id",
-                          .answer_kind = JsonKind::kNumber,
-                          .refusals = kSchemaRefused};
+  const Question question{
+      .path = fmt::format("/subjects/{}/versions", registry::EscapePathSegment(subject)),
+      .body = RegistrationBody(kind, text, references),
+      .answer_member = "id",
+      .answer_kind = JsonKind::kNumber,
+      .refusals = kSchemaRefused};
   const Reply reply = impl_->servers.Ask(question, cancel);
   if (!reply.refused) return IdOfEntry(reply.json());
   const std::string cause = StringOf(MemberOf(reply.json(), "message"));

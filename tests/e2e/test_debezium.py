@@ -1,6 +1,7 @@
 """Tables with FORMAT DEBEZIUM, in both encodings."""
 
 import random
+import ssl
 from datetime import datetime
 from decimal import Decimal
 
@@ -8,6 +9,7 @@ import pytest
 
 from lab.payloads import avro
 from lab.registry import framed
+from lab.secured_kafka import Identity
 from lab.waiting import eventually
 
 UNAVAILABLE = "__debezium_unavailable_value"
@@ -220,3 +222,19 @@ def test_a_registry_that_is_down_breaks_no_event(freshet, topic, registry):
     registry.start()
     assert stored(freshet) == [(2, 0, "")]
     assert errors(freshet) == []
+
+
+def test_a_registry_behind_tls(freshet, topic, registry, tmp_path):
+    identity = Identity.create(tmp_path, "registry")
+    registry.stop()
+    registry.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    registry.tls.load_cert_chain(identity.certificate, identity.key)
+    registry.start()
+    events = AvroEvents(registry, topic)
+    topic.send_keyed([events.event("c", 1, after=(1, 2, "three"))])
+
+    refusal = freshet.error(topic.declare("TABLE t (*)", events.form))
+    assert "certificate" in refusal.message_primary
+    authority = f"schema.registry.ca_pem_path = '{identity.certificate}'"
+    freshet.run(topic.declare("TABLE t (*)", events.form.replace(")", f", {authority})")))
+    assert stored(freshet) == [(1, 2, "three")]

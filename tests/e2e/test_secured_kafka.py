@@ -79,6 +79,18 @@ def test_each_way_to_log_in(freshet, broker, topic):
     assert_shows_no_secret(freshet)
 
 
+def test_a_client_key_can_be_a_secret(freshet, broker, topic):
+    properties = by_certificate(broker)
+    key = properties.pop("ssl.key.location").read_text()
+    options = f"connector = 'kafka', topic = '{topic.name}', {listed(properties)}"
+    freshet.run(
+        f"CREATE SECRET client_key AS '{key}'",
+        f"CREATE SOURCE s (n int) WITH ({options}, properties.ssl.key.pem = SECRET client_key)"
+        f" {JSON}",
+    )
+    assert freshet.value("SELECT sum(n) FROM s") == 3
+
+
 def test_a_refusal_names_its_cause(freshet, broker, topic):
     cases = [
         (login(broker, sasl_password="wrong-s3cret"), "Invalid username or password"),

@@ -1,4 +1,4 @@
-rdkafka_dep = dependency('rdkafka', version: '>=2.0.2')
+rdkafka_dep = dependency('rdkafka', version: '>=2.0.2', include_type: 'system')
 if rdkafka_dep.version().version_compare('<2.6.1')
   message('This librdkafka cannot use SCRAM with Kafka 4; see docs/kafka-security.md.')
 endif

@@ -32,6 +32,8 @@ AllConnectors::AllConnectors(const ServerOptions& options, MemoryBudget& budget)
       keyring_(
           options.secret_key_file.empty() ? options.data / "SECRET_KEY" : options.secret_key_file,
           /*may_create=*/options.secret_key_file.empty()),
+      file_access_(options.file_roots, {options.data, options.secret_key_file, options.tls_key}),
+      files_(file_access_, budget),
       kafka_(budget) {}
 
 Relation AllConnectors::Unsealed(const Relation& relation) {
@@ -44,6 +46,7 @@ Relation AllConnectors::Unsealed(const Relation& relation) {
 SourceConnector& AllConnectors::MessagesOf(const Relation& relation) {
   const std::string name = ConnectorName(relation);
   if (name == "kafka") return kafka_;
+  if (name == "file") return files_;
   throw NoSuchConnector(relation);
 }
 

@@ -10,6 +10,7 @@
 #include "server/connectors/connectors.h"
 #include "server/connectors/keyring.h"
 #include "server/connectors/reaper.h"
+#include "server/files/file_connector.h"
 #include "server/kafka/kafka_connector.h"
 
 namespace freshet {
@@ -46,6 +47,8 @@ class AllConnectors final : public Connectors {
   MemoryBudget& budget_;
   std::filesystem::path scratch_;
   Keyring keyring_;
+  FileAccess file_access_;
+  FileConnector files_;
   KafkaConnector kafka_;
   Reaper reaper_;
 };

@@ -32,6 +32,7 @@ struct ServerFlags {
   std::string secret_key_file;
   bool allows_lost_secrets = false;
   std::string require_tls = "none";
+  std::vector<std::string> allow_files;
 };
 
 void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& data_help) {
@@ -72,6 +73,12 @@ void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& da
       ->envname("FRESHET_REQUIRE_TLS")
       ->type_name("WHO")
       ->capture_default_str();
+  command
+      .add_option("--allow-files", flags.allow_files,
+                  "Directories whose files SQL may name, with colons between them")
+      ->envname("FRESHET_ALLOW_FILES")
+      ->type_name("DIR")
+      ->delimiter(':');
   command.footer(
       "FRESHET_PASSWORD in the environment gives the superuser a password, if it has none.");
 }
@@ -136,7 +143,8 @@ ServerOptions ReadServerFlags(const ServerFlags& flags) {
           .requires_tls = ReadTlsRequirement(flags),
           .first_password = password != nullptr ? password : "",
           .secret_key_file = flags.secret_key_file,
-          .allows_lost_secrets = flags.allows_lost_secrets};
+          .allows_lost_secrets = flags.allows_lost_secrets,
+          .file_roots = {flags.allow_files.begin(), flags.allow_files.end()}};
 }
 
 }  // namespace

@@ -134,9 +134,10 @@ ChunkBuilder::~ChunkBuilder() = default;
 
 MessageNeeds ChunkBuilder::needs() const { return impl_->needs; }
 
-void ChunkBuilder::UseHeader(std::string_view record) {
+void ChunkBuilder::UseHeader(std::span<const std::string> header, char delimiter) {
   Impl& self = *impl_;
-  self.options.value.header = SplitCsvHeader(record, self.options.value);
+  self.options.value.header.assign(header.begin(), header.end());
+  self.options.value.delimiter = delimiter;
   self.format.emplace<PlainFormat>(self.roles, self.options, SchemaLookup());
 }
 

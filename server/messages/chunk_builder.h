@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string_view>
+#include <string>
 
 #include "server/connectors/source.h"
 #include "server/messages/message.h"
@@ -21,9 +21,9 @@ class ChunkBuilder {
 
   MessageNeeds needs() const;
 
-  // For CSV: the record that names the fields of those that follow, which are otherwise in the
-  // order of the columns. Due while the builder is empty. Throws SqlError if it cannot be followed.
-  void UseHeader(std::string_view record);
+  // For CSV: how the records that follow are written. With an empty header, their values are in the
+  // order of the columns. Due while the builder is empty.
+  void UseHeader(std::span<const std::string> header, char delimiter);
 
   // What `lookup` throws passes through, and then the message may be added again.
   void Add(const Message& message);

@@ -115,21 +115,6 @@ Guess GuessJson(Json value) {
   return guess;
 }
 
-// A number is as JSON writes it, so 007 and +4930123 are text. So is 12E3, which may be a code.
-TypeId TypeOfCsvValue(std::string_view written) {
-  const std::string_view text = TrimPadding(written);
-  if (text.empty()) return TypeId::kUnknown;
-  const absl::string_view word(text.data(), text.size());
-  if (absl::EqualsIgnoreCase(word, "true") || absl::EqualsIgnoreCase(word, "false"))
-    return TypeId::kBool;
-  JsonValue number;
-  const char* end = text.data() + text.size();
-  if (ScanNumber(text.data(), end, number) != end) return TypeOfString(text);
-  const bool may_be_code = text.find_first_of("eE") != std::string_view::npos &&
-                           text.find_first_of(".+-") == std::string_view::npos;
-  return may_be_code ? TypeId::kText : TypeOfNumber(text);
-}
-
 SqlError CannotInfer(std::string_view cause, SqlState state = SqlState::kIndeterminateDatatype) {
   return SqlError(state, fmt::format("could not infer the columns: {}", cause))
       .WithHint("List the columns in place of *.");
@@ -226,6 +211,21 @@ SqlError AllBroken(size_t count, std::string_view cause) {
 }
 
 }  // namespace
+
+// A number is as JSON writes it, so 007 and +4930123 are text. So is 12E3, which may be a code.
+TypeId TypeOfCsvValue(std::string_view written) {
+  const std::string_view text = TrimPadding(written);
+  if (text.empty()) return TypeId::kUnknown;
+  const absl::string_view word(text.data(), text.size());
+  if (absl::EqualsIgnoreCase(word, "true") || absl::EqualsIgnoreCase(word, "false"))
+    return TypeId::kBool;
+  JsonValue number;
+  const char* end = text.data() + text.size();
+  if (ScanNumber(text.data(), end, number) != end) return TypeOfString(text);
+  const bool may_be_code = text.find_first_of("eE") != std::string_view::npos &&
+                           text.find_first_of(".+-") == std::string_view::npos;
+  return may_be_code ? TypeId::kText : TypeOfNumber(text);
+}
 
 std::vector<MessageField> InferJsonFields(std::span<const std::string> messages) {
   if (messages.empty()) throw CannotInfer("there are no records yet");

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "wire/formats/csv_options.h"
@@ -13,6 +14,9 @@
 namespace freshet {
 
 inline constexpr size_t kMaxInferredFields = 1000;
+
+// What one value would make of its column. Unknown if it is blank.
+TypeId TypeOfCsvValue(std::string_view written);
 
 // Both skip broken messages. They throw SqlError if that leaves no field, or there are too many.
 

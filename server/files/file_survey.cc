@@ -100,7 +100,8 @@ bool IsJsonStream(std::string_view text) {
   const bool opens_array = text.starts_with('[');
   if (TrimPadding(first_line) == "[" || TrimPadding(first_line) == "{") return true;
   const std::optional<std::string_view> first = JsonCutter().Next(text);
-  return first ? !parser.Parse(*first) : opens_array;
+  if (!first) return opens_array;
+  return opens_array ? first->starts_with('{') : !parser.Parse(*first);
 }
 
 // False if `text` is too short to hold a record.

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import pytest
 
+from lab.paths import ROOT
 from lab.waiting import eventually
 
 COLUMNS = "id int, name text, price numeric"
@@ -153,6 +154,7 @@ FORMS = {
         "title": "Prices in March,,\n,,\n" + CSV,
         "empty rows": CSV + ",,\n,,\n",
         "capitals": CSV.replace("id,name,price", "ID, Name ,PRICE"),
+        "spaced": 'id, name, price\n1, Zoë, 5.50\n2, "a ""b"", c", \n3, € two, 7\n',
         "empty column": CSV.replace("\n", ",\n"),
         "joined": CSV.replace("3,", "\ufeffid,name,price\n3,"),
     },
@@ -227,6 +229,27 @@ def test_what_files_cannot_do_is_refused(freshet, root):
     for number in range(1001):
         write(root / f"{number}.csv", "")
     assert freshet.outcome(declare(table, "*.csv")) == "54000"
+
+
+def test_only_the_space_that_the_header_has_too_is_dropped(freshet, root):
+    write(root / "1", 'a, b\n x, " y"\nx,  y\nx, \n')
+    write(root / "2", "a,b\nx, y\n")
+    freshet.run(declare("SOURCE s (a text, b text)", "*"))
+    assert freshet.rows("SELECT * FROM s") == [(" x", " y"), ("x", " y"), ("x", None), ("x", " y")]
+
+
+def test_a_broken_first_object_does_not_hide_the_rest_of_an_array(freshet, root):
+    write(root / "a", '[{"n": NaN}, {"n": 1}]')
+    freshet.run(declare("TABLE t (n int)", "a", "JSON"))
+    assert flushed(freshet, "TABLE t") == [(1,)]
+    assert list(errors(freshet)) == ["a:1"]
+
+
+def test_the_example_in_the_manual_runs(freshet, root):
+    write(root / "orders.csv", "store,amount\na,1\na,2\n")
+    manual = (ROOT / "docs/files.md").read_text()
+    freshet.run(*manual.split("```sql\n")[1].split("```")[0].splitlines())
+    assert freshet.rows("TABLE revenue") == [("a", 3)]
 
 
 def test_bad_records_are_listed_once_by_line(freshet, root):

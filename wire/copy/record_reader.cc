@@ -282,7 +282,8 @@ void RecordReader::SplitText(std::string_view record) {
 }
 
 void RecordReader::AddValue(std::string_view text, std::string_view written) {
-  if (values_.size() < kMaxValues) values_.push_back({text, written == format_.null});
+  if (values_.size() < kMaxValues)
+    values_.push_back({text, written == format_.null, text.size() == written.size()});
 }
 
 }  // namespace freshet

@@ -17,6 +17,7 @@ namespace freshet {
 struct RecordValue {
   std::string_view text;  // Without quotes and escapes.
   bool is_null = false;   // It was written exactly as the format's NULL.
+  bool is_plain = true;   // It was written without quotes and escapes.
 };
 
 enum class RecordDialect : uint8_t {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -20,13 +21,26 @@ CopyFormat CsvFormat(const CsvOptions& options) {
 }
 
 CsvSplitter::CsvSplitter(const CsvOptions& options)
-    : format_(CsvFormat(options)), reader_(format_, RecordDialect::kCommonCsv) {}
+    : format_(CsvFormat(options)),
+      reader_(format_, RecordDialect::kCommonCsv),
+      is_spaced_(options.header.size() > 1 &&
+                 std::all_of(options.header.begin() + 1, options.header.end(),
+                             [](const std::string& name) { return name.starts_with(' '); })) {}
 
 std::span<const RecordValue> CsvSplitter::Split(std::string_view record) {
   if (record.starts_with(kUtf8Mark)) record.remove_prefix(kUtf8Mark.size());
   if (record.ends_with('\n')) record.remove_suffix(1);
   if (record.ends_with('\r')) record.remove_suffix(1);
-  return reader_.SplitAlone(record);
+  const std::span<const RecordValue> values = reader_.SplitAlone(record);
+  if (!is_spaced_) return values;
+
+  unspaced_.assign(values.begin(), values.end());
+  for (RecordValue& value : std::span(unspaced_).subspan(1)) {
+    if (!value.is_plain || !value.text.starts_with(' ')) continue;
+    value.text.remove_prefix(1);
+    value.is_null = value.text == format_.null;
+  }
+  return unspaced_;
 }
 
 std::string_view TrimPadding(std::string_view value) {

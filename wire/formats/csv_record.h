@@ -33,6 +33,8 @@ class CsvSplitter {
  private:
   CopyFormat format_;
   RecordReader reader_;
+  bool is_spaced_;  // As in `a, b`, the header has a space after each delimiter, which is no data.
+  std::vector<RecordValue> unspaced_;
 };
 
 std::string_view TrimPadding(std::string_view value);

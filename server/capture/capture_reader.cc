@@ -12,6 +12,7 @@
 
 #include "server/capture/table_copier.h"
 #include "server/capture/transaction_collector.h"
+#include "server/connectors/remedy.h"
 
 namespace freshet {
 namespace {

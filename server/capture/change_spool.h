@@ -1,16 +1,16 @@
-// Holds changes until their transaction is whole: in memory at first, and past a limit in a file
-// without a name, which a crash therefore does not leave behind.
+// Holds changes until their transaction is whole: in memory at first, and past a limit in a
+// scratch file.
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <deque>
 #include <filesystem>
 #include <map>
-#include <memory>
+#include <optional>
 #include <vector>
 
 #include "server/connectors/changes.h"
+#include "server/connectors/scratch_file.h"
 
 namespace freshet {
 
@@ -45,9 +45,8 @@ class ChangeSpool final : public ChangeStream {
     LogPlace place;
     size_t earlier_rows;
     bool only_earlier = false;
-    int64_t file_offset = 0;
-    size_t chunk_bytes = 0;  // These two are what the file holds there.
-    size_t kept_count = 0;
+    ScratchFile::Extent chunk;
+    ScratchFile::Extent kept;
   };
 
   void WriteOut(Entry& entry);
@@ -56,8 +55,7 @@ class ChangeSpool final : public ChangeStream {
   SpoolLimits limits_;
   std::deque<Entry> entries_;
   size_t memory_bytes_ = 0;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
-  int64_t file_bytes_ = 0;
+  std::optional<ScratchFile> file_;
   std::map<RelationId, std::vector<Type>> types_;  // Of the tables in the file.
 };
 

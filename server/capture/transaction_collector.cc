@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/connectors/remedy.h"
+
 namespace freshet {
 
 TableRows::TableRows(RelationPtr table) : table_(std::move(table)) {
@@ -179,15 +181,6 @@ void TransactionCollector::EndCopy() {
   }
   const size_t memory_bytes = held_->memory_bytes();
   queue_.Push({.changes = std::move(held_), .memory_bytes = memory_bytes});
-}
-
-std::string WithRemedy(const SqlError& error) {
-  std::string text = error.message();
-  if (!error.detail().empty() || !error.hint().empty()) text += '.';
-  for (const std::string* sentence : {&error.detail(), &error.hint()}) {
-    if (!sentence->empty()) text += ' ' + *sentence;
-  }
-  return text;
 }
 
 }  // namespace freshet

@@ -130,7 +130,4 @@ class TransactionCollector {
   std::optional<LogPlace> copy_place_;
 };
 
-// "The message. The hint.", as freshet.sources shows an error.
-std::string WithRemedy(const SqlError& error);
-
 }  // namespace freshet

@@ -1,6 +1,7 @@
 #include "server/cli/all_connectors.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <fmt/core.h>
 
 #include <utility>
@@ -9,9 +10,12 @@
 #include "server/capture/postgres_database.h"
 #include "server/connectors/options.h"
 #include "server/mysql/mysql_database.h"
+#include "wire/postgres/scram.h"
 
 namespace freshet {
 namespace {
+
+constexpr size_t kSinkTokenBytes = 16;
 
 std::string ConnectorName(const Relation& relation) {
   return absl::AsciiStrToLower(RequiredOption(relation.options, "connector"));
@@ -57,6 +61,16 @@ std::shared_ptr<CapturedDatabase> AllConnectors::DatabaseOf(const Relation& rela
   throw NoSuchConnector(relation);
 }
 
+std::unique_ptr<SinkTarget> AllConnectors::TargetOf(const Relation& sink) {
+  const Relation unsealed = Unsealed(sink);
+  const std::string name = ConnectorName(unsealed);
+  throw SqlError(SqlState::kFeatureNotSupported,
+                 fmt::format("connector \"{}\" is not supported for sinks", name))
+      .WithHint(
+          "The connectors are 'kafka', 'postgres', 'mysql', 'deltalake', 'webhook' and "
+          "'blackhole'.");
+}
+
 UpstreamShape AllConnectors::Describe(const Relation& relation, const CancelToken& cancel) {
   const Relation unsealed = Unsealed(relation);
   return relation.feed.kind == FeedKind::kCaptured
@@ -66,7 +80,10 @@ UpstreamShape AllConnectors::Describe(const Relation& relation, const CancelToke
 
 void AllConnectors::Prepare(Relation& relation, const CancelToken& cancel) {
   Relation unsealed = Unsealed(relation);
-  if (relation.feed.kind == FeedKind::kDatabase) {
+  if (relation.feed.is_sink()) {
+    unsealed.feed.found[kSinkToken] = absl::BytesToHexString(pg::RandomBytes(kSinkTokenBytes));
+    TargetOf(unsealed)->Prepare(unsealed, cancel);
+  } else if (relation.feed.kind == FeedKind::kDatabase) {
     DatabaseOf(unsealed)->PrepareSource(unsealed, cancel);
   } else if (relation.feed.kind == FeedKind::kCaptured) {
     DatabaseOf(unsealed)->PrepareTable(unsealed, cancel);
@@ -104,6 +121,7 @@ void AllConnectors::Release(const Relation& relation) {
   const Relation unsealed = Unsealed(relation);
   if (relation.feed.kind == FeedKind::kDatabase) DatabaseOf(unsealed)->ReleaseSource(unsealed);
   if (relation.feed.kind == FeedKind::kCaptured) DatabaseOf(unsealed)->ReleaseTable(unsealed);
+  if (relation.feed.is_sink()) TargetOf(unsealed)->Release();
 }
 
 }  // namespace freshet

@@ -10,6 +10,7 @@
 #include "server/connectors/connectors.h"
 #include "server/connectors/keyring.h"
 #include "server/connectors/reaper.h"
+#include "server/connectors/sink.h"
 #include "server/files/file_connector.h"
 #include "server/kafka/kafka_connector.h"
 
@@ -35,6 +36,9 @@ class AllConnectors final : public Connectors {
                                             std::function<void()> ready) override;
   void Release(const Relation& relation) override;
 
+  std::unique_ptr<SinkTarget> TargetOf(const Relation& sink);
+
+  const std::filesystem::path& scratch() const { return scratch_; }
   Keyring& keyring() { return keyring_; }
 
  private:

@@ -18,6 +18,7 @@ namespace freshet {
 namespace {
 
 constexpr size_t kMinMemoryBytes = size_t{128} << 20;
+constexpr size_t kMinBacklogBytes = size_t{1} << 20;
 constexpr int kMaxWorkers = 256;
 
 // As they are written.
@@ -27,6 +28,7 @@ struct ServerFlags {
   std::string http = "127.0.0.1:8088";
   int workers = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, kMaxWorkers);
   std::string memory = "4G";
+  std::string max_backlog = "16G";
   std::string tls_certificate;
   std::string tls_key;
   std::string secret_key_file;
@@ -49,6 +51,12 @@ void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& da
       ->check(CLI::Range(1, kMaxWorkers));
   command.add_option("--memory", flags.memory, "The most memory to use, from 128M")
       ->envname("FRESHET_MEMORY")
+      ->type_name("SIZE");
+  command
+      .add_option(
+          "--max-backlog", flags.max_backlog,
+          "The most disk for changes that one sink, or one view's subscribers, have yet to take")
+      ->envname("FRESHET_MAX_BACKLOG")
       ->type_name("SIZE");
   command.option_defaults()->always_capture_default(false);
   command
@@ -94,21 +102,21 @@ std::optional<size_t> UnitBytes(const std::string& spelling) {
   return size_t{1} << (10 * (power + 1));
 }
 
-size_t ParseMemory(const std::string& text) {
+size_t ParseSize(std::string_view flag, const std::string& text, size_t least_bytes) {
   size_t count = 0;
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, count);
   const std::optional<size_t> unit = UnitBytes({stop, end});
   if (error != std::errc() || !unit || count > std::numeric_limits<size_t>::max() / *unit) {
     throw SqlError(SqlState::kInvalidParameterValue,
-                   fmt::format("invalid --memory \"{}\": give a whole number and a unit, such as "
+                   fmt::format("invalid {} \"{}\": give a whole number and a unit, such as "
                                "512M or 4G",
-                               text));
+                               flag, text));
   }
-  if (count * *unit < kMinMemoryBytes) {
+  if (count * *unit < least_bytes) {
     throw SqlError(
         SqlState::kInvalidParameterValue,
-        fmt::format("--memory {} is too little: the least is {}M", text, kMinMemoryBytes >> 20));
+        fmt::format("{} {} is too little: the least is {}M", flag, text, least_bytes >> 20));
   }
   return count * *unit;
 }
@@ -137,7 +145,8 @@ ServerOptions ReadServerFlags(const ServerFlags& flags) {
           .listen = ParseListenAddress("--listen", flags.listen),
           .http = ParseListenAddress("--http", flags.http),
           .workers = static_cast<size_t>(flags.workers),
-          .memory_bytes = ParseMemory(flags.memory),
+          .memory_bytes = ParseSize("--memory", flags.memory, kMinMemoryBytes),
+          .max_backlog_bytes = ParseSize("--max-backlog", flags.max_backlog, kMinBacklogBytes),
           .tls_certificate = flags.tls_certificate,
           .tls_key = flags.tls_key,
           .requires_tls = ReadTlsRequirement(flags),

@@ -51,7 +51,7 @@ bool HoldsEarlierShop(const Catalog& catalog) {
 }
 
 void CreateShop(const DemoShop& shop, Server& server, LocalSession& session) {
-  if (HoldsEarlierShop(*server.coordinator().Current()->catalog)) {
+  if (HoldsEarlierShop(*server.services().coordinator.Current()->catalog)) {
     fmt::print("Replacing the last demo's shop, whose Kafka ended with it.\n");
     session.Run(DemoShop::DropSql());
   }
@@ -107,7 +107,7 @@ void RunDemo(const DemoCommand& command, const StopSignals& signals) {
   DemoShop shop;
   shop.PlaceOrders(kOpeningOrders);
   Server server(options);
-  LocalSession session(server.coordinator(), server.machinery());
+  LocalSession session(server.services());
   CreateShop(shop, server, session);
   PrintIntroduction(shop, server);
 

@@ -4,9 +4,7 @@
 
 #include "server/session/portal_runner.h"
 #include "server/session/session.h"
-#include "server/transaction/lock_table.h"
 #include "server/transaction/services.h"
-#include "server/transaction/session_directory.h"
 #include "sql/parser/parser.h"
 #include "sql/types/text_format.h"
 
@@ -32,10 +30,7 @@ void AppendRows(const Batch& batch, std::vector<TextRow>& rows) {
 }  // namespace
 
 struct LocalSession::Impl {
-  Impl(Coordinator& coordinator, const Machinery& machinery)
-      : services{coordinator, machinery.connector, machinery.budget, machinery.clock, locks,
-                 sessions},
-        session(services, link, cancel) {}
+  explicit Impl(const Services& given) : services(given), session(services, link, cancel) {}
 
   std::vector<TextRow> Execute(ast::Statement syntax, bool among_several) {
     if (std::holds_alternative<ast::Copy>(syntax.node))
@@ -53,16 +48,13 @@ struct LocalSession::Impl {
     return rows;
   }
 
-  LockTable locks;
-  SessionDirectory sessions;
-  Services services;
+  const Services& services;
   NoClient link;
   CancelToken cancel;
   Session session;
 };
 
-LocalSession::LocalSession(Coordinator& coordinator, const Machinery& machinery)
-    : impl_(std::make_unique<Impl>(coordinator, machinery)) {}
+LocalSession::LocalSession(const Services& services) : impl_(std::make_unique<Impl>(services)) {}
 
 LocalSession::~LocalSession() = default;
 

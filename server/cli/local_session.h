@@ -6,16 +6,15 @@
 #include <string_view>
 #include <vector>
 
-#include "server/coordinator/coordinator.h"
+#include "server/transaction/services.h"
 
 namespace freshet {
 
 using TextRow = std::vector<std::string>;
 
-// It shares no row locks with the SQL port, so it is not for writing rows that clients write too.
 class LocalSession {
  public:
-  LocalSession(Coordinator& coordinator, const Machinery& machinery);
+  explicit LocalSession(const Services& services);  // Which outlives it.
   ~LocalSession();
 
   // Runs the statements as one transaction. Returns the rows of the last, with NULL as "".

@@ -6,7 +6,6 @@
 #include "server/cli/decoy_secret.h"
 #include "server/cli/local_session.h"
 #include "server/cli/stored_secrets.h"
-#include "server/network/descriptors.h"
 
 namespace freshet {
 namespace {
@@ -19,13 +18,18 @@ std::unique_ptr<TlsIdentity> LoadTls(const ServerOptions& options) {
 }  // namespace
 
 Server::Server(const ServerOptions& options)
-    : descriptors_(RaiseDescriptorLimit()),
+    : socket_limits_(SocketLimitsWithin(RaiseDescriptorLimit())),
       tls_(LoadTls(options)),
       budget_(options.memory_bytes),
       store_({.directory = options.data}, budget_, clock_),
       workers_(options.workers),
       connector_(options, budget_),
-      coordinator_(machinery()) {
+      coordinator_({store_, budget_, workers_, connector_, clock_, options.max_backlog_bytes}),
+      sessions_(socket_limits_.sessions),
+      services_{coordinator_, connector_, budget_,     clock_,
+                locks_,       sessions_,  deliveries_, connector_.scratch()},
+      deliveries_({coordinator_, budget_, clock_, connector_.scratch(),
+                   [this](const RelationPtr& sink) { return connector_.TargetOf(*sink); }}) {
   CheckStoredSecrets(*coordinator_.Current()->catalog, connector_.keyring(),
                      options.allows_lost_secrets);
   coordinator_.Start();
@@ -33,11 +37,12 @@ Server::Server(const ServerOptions& options)
   const SqlServerOptions sql_options = {.host = options.listen.host,
                                         .port = options.listen.port,
                                         .io_threads = options.workers,
-                                        .descriptors = descriptors_,
+                                        .waiting_connections = socket_limits_.waiting,
                                         .tls = tls_.get(),
                                         .requires_tls = options.requires_tls,
                                         .decoy_secret = LoadDecoySecret(options.data)};
-  sql_.emplace(sql_options, coordinator_, connector_, budget_, clock_);
+  deliveries_.Start();
+  sql_.emplace(sql_options, services_);
   sql_address_ = {options.listen.host, sql_->port()};
   http_.emplace(options.http.host, options.http.port);  // Last, so that healthy means ready.
   spdlog::info("ready: SQL on {}, HTTP on {}, data in {}", ToString(sql_address_),
@@ -58,8 +63,7 @@ void Server::SetFirstPassword(const std::string& password) {
   const RelationPtr superuser = coordinator_.Current()->catalog->Find(kFirstRole);
   if (!superuser->role.verifier.empty()) return;
   const std::string verifier = pg::MakeScramVerifier(password).ToString();
-  LocalSession(coordinator_, machinery())
-      .Run(fmt::format("ALTER ROLE CURRENT_USER PASSWORD '{}'", verifier));
+  LocalSession(services_).Run(fmt::format("ALTER ROLE CURRENT_USER PASSWORD '{}'", verifier));
   spdlog::info("gave \"{}\" its first password", superuser->name);
 }
 

@@ -9,8 +9,13 @@
 #include "server/cli/all_connectors.h"
 #include "server/cli/server_options.h"
 #include "server/coordinator/coordinator.h"
+#include "server/delivery/deliveries.h"
+#include "server/network/descriptors.h"
 #include "server/network/sql_server.h"
 #include "server/network/tls.h"
+#include "server/transaction/lock_table.h"
+#include "server/transaction/services.h"
+#include "server/transaction/session_directory.h"
 
 namespace freshet {
 
@@ -25,8 +30,7 @@ class Server {
   // With the port that was picked for 0.
   const ListenAddress& sql_address() const { return sql_address_; }
 
-  Machinery machinery() { return {store_, budget_, workers_, connector_, clock_}; }
-  Coordinator& coordinator() { return coordinator_; }
+  const Services& services() const { return services_; }
 
   // Logs the outcome. After a failure the old certificate stays in use.
   void ReloadTls();
@@ -34,7 +38,7 @@ class Server {
  private:
   void SetFirstPassword(const std::string& password);
 
-  size_t descriptors_;
+  SocketLimits socket_limits_;
   std::unique_ptr<TlsIdentity> tls_;  // Null if there is none.
   SystemClock clock_;
   MemoryBudget budget_;
@@ -42,6 +46,10 @@ class Server {
   WorkerPool workers_;
   AllConnectors connector_;
   Coordinator coordinator_;
+  LockTable locks_;
+  SessionDirectory sessions_;
+  Services services_;  // Of those that follow too.
+  Deliveries deliveries_;
   std::optional<SqlServer> sql_;
   std::optional<HttpServer> http_;
   ListenAddress sql_address_;

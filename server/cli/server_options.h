@@ -17,6 +17,7 @@ struct ServerOptions {
   ListenAddress http;
   size_t workers = 1;
   size_t memory_bytes = 0;
+  size_t max_backlog_bytes = 0;
   std::filesystem::path tls_certificate;  // Both are empty, or neither.
   std::filesystem::path tls_key;
   TlsRequirement requires_tls = TlsRequirement::kNone;

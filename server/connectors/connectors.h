@@ -13,8 +13,8 @@
 namespace freshet {
 
 // Thread-safe. Every relation that it is given has been through WithReferences, and only here are
-// its secrets opened. Of SourceConnector's members, Prepare takes every kind of feed, Describe also
-// a captured table, and Bounds also a captured database.
+// its secrets opened. Of SourceConnector's members, Prepare takes every kind of feed but a sink
+// into a table, Describe also a captured table, and Bounds also a captured database.
 class Connectors : public SourceConnector {
  public:
   // For Relation::sealed.
@@ -25,8 +25,8 @@ class Connectors : public SourceConnector {
                                                     std::vector<FollowedTable> tables,
                                                     std::function<void()> ready) = 0;
 
-  // Undoes what Prepare did upstream for a captured database or table. Waits up to 15 s, and then
-  // throws an error that names what is left there and how to remove it.
+  // Undoes what Prepare did upstream for a captured database, its table or a sink. Waits up to 15
+  // s, and then throws an error that names what is left there and how to remove it.
   virtual void Release(const Relation& relation) = 0;
 };
 

@@ -10,6 +10,7 @@ connectors_dep = declare_dependency(
       'keyring.cc',
       'options.cc',
       'reaper.cc',
+      'scratch_file.cc',
       'source_scan.cc',
     ),
     dependencies: connectors_uses,

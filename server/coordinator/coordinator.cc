@@ -23,7 +23,7 @@ struct Coordinator::Impl {
   explicit Impl(const Machinery& given)
       : machinery(given),
         engine(machinery, [this] { inbox.Wake(); }),
-        publisher(machinery.store, engine.Describe()) {}
+        publisher(machinery.store, machinery.clock, engine.Describe()) {}
 
   // A request cuts the wait short.
   void Gather(bool may_wait) {
@@ -126,6 +126,8 @@ RelationId Coordinator::NewRelationId() { return impl_->engine.NewRelationId(); 
 int64_t Coordinator::NewRowIds(size_t count) { return impl_->engine.NewRowIds(count); }
 
 SequenceCounters& Coordinator::sequences() { return impl_->engine.sequences(); }
+
+Watches& Coordinator::watches() { return impl_->engine.watches(); }
 
 void Coordinator::Submit(CommitRequest request, Completion done) {
   impl_->inbox.Add(std::move(request), std::move(done));

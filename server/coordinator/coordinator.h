@@ -22,9 +22,12 @@ struct Machinery {
   WorkerPool& workers;
   Connectors& connector;
   const Clock& clock;
+  size_t max_backlog_bytes =
+      SIZE_MAX;  // Of the changes kept for one sink or one relation's subscribers.
 };
 
 struct Readings;
+class Watches;
 class SequenceCounters;
 
 // Thread-safe, and no call waits for the loop.
@@ -49,6 +52,7 @@ class Coordinator {
   int64_t NewRowIds(size_t count);  // The first of `count` that were never used.
 
   SequenceCounters& sequences();
+  Watches& watches();
 
   void Submit(CommitRequest request, Completion done);
   void Submit(StartRequest request, Completion done);

@@ -55,7 +55,8 @@ Engine::Engine(const Machinery& machinery, std::function<void()> wake)
     : machinery_(machinery),
       sequences_(machinery.store),
       upstreams_(machinery, epoch_, wake),
-      ingestions_({machinery, upstreams_, next_row_id_, std::move(wake)}) {
+      ingestions_({machinery, upstreams_, next_row_id_, std::move(wake)}),
+      histories_(machinery, upstreams_, epoch_) {
   Recover();
   ingestions_.Follow(*catalog_);
   Measure();
@@ -65,7 +66,8 @@ void Engine::Recover() {
   storage::Store& store = machinery_.store;
   if (const auto counters = ReadRecord(store, kCountersKeyspace, kServer)) {
     const char* in = counters->data();
-    epoch_ = ReadVarint(in) + 1;
+    committed_ = ReadVarint(in);
+    epoch_ = committed_ + 1;
     next_relation_id_ = static_cast<uint32_t>(ReadVarint(in));
     next_row_id_ = static_cast<int64_t>(ReadVarint(in));
   }
@@ -110,6 +112,32 @@ void Engine::Recover() {
   ForEachRecord(store, kPositionsKeyspace, [&](RelationId id, std::string_view /*record*/) {
     if (!catalog_->Find(id)) upstreams_.DropSourceState(id);
   });
+  if (histories_.Recover(*catalog_)) must_commit_ = true;
+  RetireOverrunSinks();
+}
+
+// Its timestamp is the next whole millisecond, and so later than any time that a client took before
+// it sent a write.
+void Engine::ChooseEpoch() {
+  const auto now = machinery_.clock.Wall().time_since_epoch();
+  int64_t timestamp = std::chrono::floor<std::chrono::milliseconds>(now).count() + 1;
+  if (histories_.HasReaders()) timestamp = std::max(timestamp, TimestampOf(committed_) + 1);
+  epoch_ = std::max(epoch_, FirstEpochAt(std::max<int64_t>(timestamp, 0)));
+}
+
+void Engine::RetireOverrunSinks() {
+  for (auto& [sink, cause] : histories_.TakeOverrun()) jobs_.at(sink)->Retire(std::move(cause));
+}
+
+bool Engine::CanBeRead(RelationId id) const {
+  if (const auto job = jobs_.find(id); job != jobs_.end()) {
+    return job->second->relation().kind == RelationKind::kMaterializedView &&
+           job->second->state() != JobState::kBackfilling;
+  }
+  const RelationPtr table = catalog_->Find(id);
+  const auto fed = ingestions_.statuses().find(id);
+  return table != nullptr && table->kind == RelationKind::kTable &&
+         (fed == ingestions_.statuses().end() || fed->second.has_rows);
 }
 
 void Engine::StageCounters() {
@@ -144,6 +172,7 @@ void Engine::Begin(Requests requests) {
   for (auto& commit : requests.commits) answers_.push_back({std::move(commit.done), nullptr});
   std::move(requests.flushes.begin(), requests.flushes.end(), std::back_inserter(flushing_));
 
+  ChooseEpoch();
   // New jobs come before writes: they pin their inputs as the last epoch left them.
   for (PendingStart& start : requests.starts) StartJob(start);
   for (const RelationId id : requests.abandoned) {
@@ -166,6 +195,7 @@ void Engine::Begin(Requests requests) {
   if (catalog_ != old_catalog) {
     upstreams_.Follow(*catalog_);
     ingestions_.Follow(*catalog_);
+    histories_.Follow(*catalog_);
   }
   upstreams_.BeginEpoch();
 }
@@ -185,6 +215,7 @@ void Engine::StartJob(PendingStart& start) {
   const RelationId id = start.request.relation->id;
   jobs_[id] = std::make_unique<Job>(start.request.relation, machinery_, upstreams_, epoch_,
                                     std::move(start.cancel));
+  if (start.request.relation->feed.is_sink()) histories_.StartSink(id);
   try {
     jobs_[id]->Start(start.request.sources);
   } catch (const SqlError& error) {
@@ -196,6 +227,7 @@ void Engine::RemoveJob(RelationId id, const SqlError& cause) {
   const auto removed = jobs_.extract(id);
   if (removed.empty()) return;
   removed.mapped()->Erase();
+  histories_.Drop(id);
   must_commit_ = true;
   if (auto waiting = starting_.extract(id))
     answers_.push_back({std::move(waiting.mapped()), std::make_exception_ptr(cause)});
@@ -251,6 +283,10 @@ Engine::Validated Engine::Validate(const CommitRequest& request) const {
                      "a table that this transaction changed was dropped meanwhile");
     }
   }
+  for (const DeliveryReport& report : request.deliveries) {
+    if (!validated.catalog->Find(report.sink))
+      throw SqlError(SqlState::kUndefinedTable, "the sink was dropped meanwhile");
+  }
   return validated;
 }
 
@@ -270,6 +306,7 @@ void Engine::Apply(const CommitRequest& request, Validated validated) {
   }
   catalog_ = std::move(validated.catalog);
   change_times_.Record(request);
+  for (const DeliveryReport& report : request.deliveries) histories_.Apply(report);
 
   for (const auto& [table, writes] : request.writes) {
     if (!catalog_->Find(table)) continue;
@@ -294,6 +331,7 @@ void Engine::Drop(const Relation& relation) {
     RemoveJob(relation.id, SqlError(SqlState::kQueryCanceled, "the relation was dropped"));
   if (relation.kind == RelationKind::kTable) machinery_.store.StageDrop(RowsKeyspace(relation.id));
   ingestions_.Drop(relation);
+  histories_.Drop(relation.id);
 }
 
 void Engine::StepJobs() {
@@ -363,9 +401,10 @@ void Engine::AnswerFlushes() {
     const std::string message =
         fmt::format("{} \"{}\" is halted: {}", KindName(job->relation().kind), job->name(),
                     job->failure()->message());
-    failure =
-        std::make_exception_ptr(SqlError(SqlState::kObjectNotInPrerequisiteState, message)
-                                    .WithHint("Drop it, or restart the server to try it again."));
+    failure = std::make_exception_ptr(
+        SqlError(SqlState::kObjectNotInPrerequisiteState, message)
+            .WithHint(job->is_retired() ? job->failure()->hint()
+                                        : "Drop it, or restart the server to try it again."));
   }
   for (Pending<FlushRequest>& flush : std::exchange(flushing_, {})) {
     const std::map<RelationId, Offsets>& ends = flush.request.ends;
@@ -398,6 +437,8 @@ EpochOutcome Engine::Run() {
   for (const auto& [id, job] : jobs_) {
     if (job->EndEpoch()) must_commit_ = true;
   }
+  if (histories_.EndEpoch([this](RelationId id) { return CanBeRead(id); })) must_commit_ = true;
+  RetireOverrunSinks();
   AnswerStarts();
   AnswerFlushes();
   upstreams_.EndEpoch(*catalog_);
@@ -408,8 +449,11 @@ EpochOutcome Engine::Run() {
   if (std::exchange(must_commit_, false)) {
     StageCounters();
     outcome.commit = machinery_.store.Seal();
-    ++epoch_;
+    outcome.epoch = committed_ = epoch_++;
+    outcome.awaits_its_time = histories_.HasReaders();
   }
+  if (Completion news = histories_.TakeNews())
+    answers_.insert(answers_.begin(), {std::move(news), nullptr});
   outcome.answers = std::exchange(answers_, {});
   return outcome;
 }
@@ -437,7 +481,10 @@ EpochOutcome Engine::Describe() {
   std::map<RelationId, JobStatus> statuses = Statuses();
   if (!statuses_ || *statuses_ != statuses)
     statuses_ = std::make_shared<const std::map<RelationId, JobStatus>>(std::move(statuses));
-  return {.catalog = catalog_, .jobs = statuses_, .commits = change_times_.commits()};
+  return {.catalog = catalog_,
+          .jobs = statuses_,
+          .commits = change_times_.commits(),
+          .epoch = committed_};
 }
 
 std::vector<Answer> Engine::TakeUnanswered() {

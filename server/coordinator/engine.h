@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "server/coordinator/change_times.h"
+#include "server/coordinator/histories.h"
 #include "server/coordinator/inbox.h"
 #include "server/coordinator/ingestions.h"
 #include "server/coordinator/job.h"
@@ -28,6 +29,7 @@ class Engine {
   RelationId NewRelationId() { return RelationId{next_relation_id_++}; }
   int64_t NewRowIds(size_t count) { return next_row_id_.fetch_add(static_cast<int64_t>(count)); }
   SequenceCounters& sequences() { return sequences_; }
+  Watches& watches() { return histories_.watches(); }
 
   const Meters& meters() const { return meters_; }
 
@@ -53,6 +55,9 @@ class Engine {
   };
 
   void Recover();
+  void ChooseEpoch();
+  void RetireOverrunSinks();
+  bool CanBeRead(RelationId id) const;
   void StartJob(PendingStart& start);
   void RemoveJob(RelationId id, const SqlError& cause);
   void RemoveReadersOf(RelationId id, std::string_view name);
@@ -72,7 +77,8 @@ class Engine {
   void Measure();
 
   const Machinery& machinery_;
-  uint64_t epoch_ = 1;
+  Epoch committed_ = 0;
+  Epoch epoch_ = 1;
   std::atomic<uint32_t> next_relation_id_ = static_cast<uint32_t>(kFirstUserRelation);
   std::atomic<int64_t> next_row_id_ = 1;
   SequenceCounters sequences_;
@@ -81,6 +87,7 @@ class Engine {
   ChangeTimes change_times_;
   Upstreams upstreams_;
   Ingestions ingestions_;
+  Histories histories_;
   std::map<RelationId, std::unique_ptr<Job>> jobs_;  // By id, so each comes after those it reads.
   std::shared_ptr<const std::map<RelationId, JobStatus>> statuses_;
 

@@ -40,7 +40,7 @@ void Ingestions::Follow(const Catalog& catalog) {
 }
 
 void Ingestions::Drop(const Relation& relation) {
-  if (relation.feed.kind == FeedKind::kNone) return;
+  if (relation.feed.kind == FeedKind::kNone || relation.feed.is_sink()) return;
   ingestions_.erase(relation.id);
   context_.upstreams.DropSourceState(relation.id);
   StageRecordRemoval(context_.machinery.store, kCapturesKeyspace, relation.id);

@@ -127,9 +127,11 @@ void Job::RunStep() {
       if (ChangeLog* log = upstreams_.FindLog(relation_->id)) log->Add(changes);
     };
     auto output = relation_->kind == RelationKind::kSink
-                      ? MakeBlackhole(pass_on)
+                      ? MakeSinkOutput(pass_on)
                       : MakeViewWriter(relation_->layout, context_, pass_on);
     circuit_ = std::make_unique<Circuit>(*relation_->plan, context_, std::move(output));
+    // A sink that passes on a topic's records keeps each partition's order.
+    if (relation_->feed.is_sink() && relation_->layout.append_only) circuit_->KeepOrder();
   }
   const auto deadline = context_.clock.Steady() + kCatchUpTime;
   size_t bytes = 0;
@@ -182,6 +184,15 @@ void Job::Halt(SqlError cause) {
   failure_ = std::move(cause);
 }
 
+void Job::Retire(SqlError cause) {
+  spdlog::error("{} \"{}\" is halted: {}", KindName(relation_->kind), name_, cause.message());
+  circuit_.reset();
+  inputs_.clear();
+  status_.state = JobState::kHalted;
+  status_.problem = cause.message();
+  failure_ = std::move(cause);
+}
+
 void Job::WaitFor(const Job& upstream) {
   if (state() == JobState::kHalted) return;
   const std::string reason = fmt::format("materialized view \"{}\" is not live", upstream.name());
@@ -201,7 +212,7 @@ bool Job::EndEpoch() {
     input->EndEpoch();
     if (status_.problem.empty()) status_.problem = input->Problem();
   }
-  if (state() == JobState::kLive) return false;
+  if (state() == JobState::kLive || is_retired()) return false;
 
   const bool caught_up = std::all_of(inputs_.begin(), inputs_.end(),
                                      [](const auto& input) { return input->IsCaughtUp(); });

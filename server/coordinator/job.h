@@ -53,6 +53,10 @@ class Job {
   bool Step();
   void WaitFor(const Job& upstream);
 
+  // Halts it between epochs, and lets go of its inputs. It must be retired again after a restart.
+  void Retire(SqlError cause);
+  bool is_retired() const { return inputs_.size() < leaves_.size(); }
+
   // Returns whether its state has changed, or its stored form.
   bool EndEpoch();
 

@@ -4,16 +4,18 @@
 #include <pthread.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "server/coordinator/coordinator.h"
 
 namespace freshet {
 
-Publisher::Publisher(storage::Store& store, const EpochOutcome& recovered)
+Publisher::Publisher(storage::Store& store, const Clock& clock, const EpochOutcome& recovered)
     : store_(store),
+      clock_(clock),
       current_(std::make_shared<Snapshot>(
-          Snapshot{store.Current(), recovered.catalog, recovered.jobs})) {
+          Snapshot{store.Current(), recovered.catalog, recovered.jobs, 0, recovered.epoch})) {
   store_.OnFold([this] { FollowFold(); });
 }
 
@@ -63,16 +65,25 @@ void Publisher::Publish(const EpochOutcome& outcome) {
   } catch (const std::exception&) {
     Fail(ToSqlError(std::current_exception()));
   }
+  if (outcome.awaits_its_time && thread_.joinable()) AwaitTime(outcome.epoch);
   std::exception_ptr failure;
   SnapshotPtr replaced;  // Freed outside the lock.
   {
     const std::lock_guard lock(mutex_);
     failure = failure_;
     if (!failure)
-      replaced = current_.exchange(std::make_shared<Snapshot>(
-          Snapshot{store_.Current(), outcome.catalog, outcome.jobs, outcome.commits}));
+      replaced = current_.exchange(std::make_shared<Snapshot>(Snapshot{
+          store_.Current(), outcome.catalog, outcome.jobs, outcome.commits, outcome.epoch}));
   }
   for (const Answer& answer : outcome.answers) answer.done(failure ? failure : answer.failure);
+}
+
+// So a time that a client takes after a write is never before that write's timestamp. If the clock
+// was set back, timestamps run ahead of it instead, and commits are slowed until it catches up.
+void Publisher::AwaitTime(Epoch epoch) const {
+  constexpr std::chrono::nanoseconds kLongestWait = std::chrono::milliseconds(2);
+  const std::chrono::milliseconds timestamp(TimestampOf(epoch));
+  std::this_thread::sleep_for(std::min(timestamp - clock_.Wall().time_since_epoch(), kLongestWait));
 }
 
 // A snapshot that stayed as it is would keep folded runs in memory until the next commit.

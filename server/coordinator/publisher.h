@@ -27,13 +27,15 @@ struct EpochOutcome {
   std::shared_ptr<storage::SealedCommit> commit;  // Null if nothing was written.
   CatalogPtr catalog;
   std::shared_ptr<const std::map<RelationId, JobStatus>> jobs;
-  uint64_t commits = 0;         // As in Snapshot.
-  std::vector<Answer> answers;  // Given once the rest is published.
+  uint64_t commits = 0;          // As in Snapshot.
+  Epoch epoch = 0;               // Likewise.
+  bool awaits_its_time = false;  // It is not published before the clock reaches its timestamp.
+  std::vector<Answer> answers;   // Given once the rest is published.
 };
 
 class Publisher {
  public:
-  Publisher(storage::Store& store, const EpochOutcome& recovered);
+  Publisher(storage::Store& store, const Clock& clock, const EpochOutcome& recovered);
   ~Publisher();  // Finishes what it was handed.
 
   void StartThread();
@@ -52,9 +54,11 @@ class Publisher {
  private:
   void Serve(const std::stop_token& stop);
   void Publish(const EpochOutcome& outcome);
+  void AwaitTime(Epoch epoch) const;
   void FollowFold();
 
   storage::Store& store_;
+  const Clock& clock_;
   std::atomic<SnapshotPtr> current_;
 
   mutable std::mutex mutex_;  // Guards the fields below, and changes of `current_`.

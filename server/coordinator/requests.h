@@ -9,6 +9,7 @@
 #include "server/connectors/source.h"
 #include "sql/catalog/catalog.h"
 #include "sql/types/batch.h"
+#include "sql/types/epoch.h"
 #include "storage/store/run.h"
 
 namespace freshet {
@@ -21,6 +22,13 @@ using Completion = std::function<void(std::exception_ptr)>;
 struct TableWrites {
   std::vector<Batch> changes;         // All columns: old rows with weight -1, new ones with +1.
   std::vector<storage::RunPtr> runs;  // From WriteRowChanges.
+};
+
+// How far a sink has come. It fails the commit if the sink is gone.
+struct DeliveryReport {
+  RelationId sink;
+  Epoch delivered = 0;  // Its changes up to here are not needed again.
+  storage::RunPtr run;  // For its DeliveryKeyspace, or null.
 };
 
 // A transaction, which is applied whole or not at all. Its session holds the locks on the rows
@@ -36,6 +44,8 @@ struct CommitRequest {
 
   // Removed, with all that depends on them by then. One that is gone is no failure.
   std::vector<RelationId> swept;
+
+  std::vector<DeliveryReport> deliveries;
 };
 
 inline bool RunsAsJob(const Relation& relation) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "sql/catalog/catalog.h"
+#include "sql/types/epoch.h"
 #include "storage/store/version.h"
 
 namespace freshet {
@@ -29,6 +30,9 @@ struct Snapshot {
   // Those not yet committed too, and the tables that a connector fills.
   std::shared_ptr<const std::map<RelationId, JobStatus>> jobs;
   uint64_t commits = 0;  // How many transactions it holds of those since the server started.
+
+  // Of its last commit. While any table or view has a History, no later one has the same timestamp.
+  Epoch epoch = 0;
 };
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
 

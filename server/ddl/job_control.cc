@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "server/delivery/deliveries.h"
 #include "server/statement/reading.h"
 #include "server/transaction/pending_request.h"
 #include "sql/catalog/privileges.h"
@@ -123,7 +124,9 @@ bool MaySeeAllProblems(const StatementContext& context) {
   const RelationId role = catalog.viewpoint().role;
   return IsSuperuser(catalog, role) || std::ranges::all_of(*newest->jobs, [&](const auto& job) {
            const RelationPtr relation = catalog.Find(job.first);
-           return job.second.state == JobState::kLive ||
+           const bool may_have_failed =
+               job.second.state != JobState::kLive || (relation && relation->feed.is_sink());
+           return !may_have_failed ||
                   (relation != nullptr && MaySeeErrors(catalog, role, *relation));
          });
 }
@@ -176,11 +179,13 @@ void FlushJobs(const StatementContext& context) {
   context.services.coordinator.Submit(std::move(request), flush.completion());
   try {
     while (!flush.WaitBriefly()) context.cancel.ThrowIfCancelled();
+    context.services.deliveries.Flush([&](const Relation& sink) { return catalog.Shows(sink); },
+                                      context.cancel);
   } catch (const SqlError& error) {
     if (error.state() != SqlState::kObjectNotInPrerequisiteState || MaySeeAllProblems(context))
       throw;
-    throw SqlError(error.state(), "a materialized view, sink or table is halted")
-        .WithHint("A superuser can find it in freshet.jobs.");
+    throw SqlError(error.state(), "a materialized view, sink or table is halted or cannot deliver")
+        .WithHint("A superuser can find it in freshet.jobs or freshet.sinks.");
   }
 }
 

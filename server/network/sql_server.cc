@@ -14,9 +14,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/network/connection.h"
-#include "server/network/descriptors.h"
 #include "server/network/thread.h"
-#include "server/transaction/lock_table.h"
 
 namespace freshet {
 namespace {
@@ -99,11 +97,8 @@ ClientInfo DescribeClient(const tcp::endpoint& client, const tcp::endpoint& serv
 }  // namespace
 
 struct SqlServer::Impl {
-  Impl(const SqlServerOptions& options, SocketLimits limits, Coordinator& coordinator,
-       Connectors& connector, MemoryBudget& budget, const Clock& clock)
-      : sessions(limits.sessions),
-        waiting_room(limits.waiting),
-        services{coordinator, connector, budget, clock, locks, sessions},
+  Impl(const SqlServerOptions& options, const Services& services)
+      : waiting_room(options.waiting_connections),
         context{services, pool, waiting_room, options.tls,
                 LoginPolicy{options.tls != nullptr, options.requires_tls, options.decoy_secret}} {}
 
@@ -140,10 +135,7 @@ struct SqlServer::Impl {
     }
   }
 
-  LockTable locks;
-  SessionDirectory sessions;
   WaitingRoom waiting_room;
-  Services services;
   std::deque<IoThread> threads;
   ElasticPool pool;  // Destroyed before the event loops, to which its threads post.
   ConnectionContext context;
@@ -151,10 +143,8 @@ struct SqlServer::Impl {
   uint16_t port = 0;
 };
 
-SqlServer::SqlServer(const SqlServerOptions& options, Coordinator& coordinator,
-                     Connectors& connector, MemoryBudget& budget, const Clock& clock)
-    : impl_(std::make_unique<Impl>(options, SocketLimitsWithin(options.descriptors), coordinator,
-                                   connector, budget, clock)) {
+SqlServer::SqlServer(const SqlServerOptions& options, const Services& services)
+    : impl_(std::make_unique<Impl>(options, services)) {
   do {
     impl_->threads.emplace_back();
   } while (impl_->threads.size() < options.io_threads);

@@ -11,17 +11,14 @@
 
 namespace freshet {
 
-class Clock;
-class Coordinator;
-class MemoryBudget;
-class Connectors;
 class TlsIdentity;
+struct Services;
 
 struct SqlServerOptions {
   std::string host;   // A numeric address.
   uint16_t port = 0;  // 0 picks a free one.
   size_t io_threads = 1;
-  size_t descriptors = 0;            // The process's limit.
+  size_t waiting_connections = 0;    // The most that have yet to log in.
   const TlsIdentity* tls = nullptr;  // If there is one. It outlives the server.
   TlsRequirement requires_tls = TlsRequirement::kNone;
   pg::ScramKey decoy_secret{};  // As in LoginPolicy.
@@ -30,9 +27,8 @@ struct SqlServerOptions {
 // Serves clients on threads of its own, from construction to destruction.
 class SqlServer {
  public:
-  // Throws SqlError if it cannot listen. The references outlive the server.
-  SqlServer(const SqlServerOptions& options, Coordinator& coordinator, Connectors& connector,
-            MemoryBudget& budget, const Clock& clock);
+  // Throws SqlError if it cannot listen. `services` outlives the server.
+  SqlServer(const SqlServerOptions& options, const Services& services);
 
   // Cancels running statements, tells each client why (57P01) and joins the threads. A commit
   // under way is awaited, so the coordinator must still be running.

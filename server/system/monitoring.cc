@@ -118,7 +118,9 @@ size_t StateBytes(const Relation& view, const storage::Version& version) {
 
 void AddSourceRows(const Observation& seen, SystemRows& rows) {
   for (const auto& [id, relation] : seen.catalog.relations()) {
-    if (relation->feed.kind == FeedKind::kNone || !MayList(seen.catalog, *relation)) continue;
+    if (relation->feed.kind == FeedKind::kNone || relation->feed.is_sink() ||
+        !MayList(seen.catalog, *relation))
+      continue;
     if (relation->feed.kind == FeedKind::kCaptured) {
       AddCapturedTable(seen, *relation, rows);
     } else {

@@ -1,4 +1,4 @@
-transaction_uses = [coordinator_dep, settings_dep, absl_hash_dep]
+transaction_uses = [delivery_dep, settings_dep, absl_hash_dep]
 transaction_dep = declare_dependency(
   link_with: static_library(
     'transaction',

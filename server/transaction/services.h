@@ -1,10 +1,13 @@
 // What all the sessions of one server share. It outlives them.
 #pragma once
 
+#include <filesystem>
+
 namespace freshet {
 
 class Clock;
 class Coordinator;
+class Deliveries;
 class LockTable;
 class MemoryBudget;
 class SessionDirectory;
@@ -17,6 +20,8 @@ struct Services {
   const Clock& clock;
   LockTable& locks;
   SessionDirectory& sessions;
+  Deliveries& deliveries;
+  const std::filesystem::path& scratch;  // A directory for what does not fit in memory.
 };
 
 }  // namespace freshet

@@ -24,7 +24,9 @@ std::map<std::string, std::string> MadeUpstream(const Feed& feed) {
 }  // namespace
 
 void UpstreamClaims::Add(const Relation& relation, const Catalog& catalog) {
-  if (relation.feed.kind == FeedKind::kDatabase || relation.feed.kind == FeedKind::kCaptured)
+  const FeedKind kind = relation.feed.kind;
+  if (kind == FeedKind::kDatabase || kind == FeedKind::kCaptured ||
+      kind == FeedKind::kMessageSink || kind == FeedKind::kRowSink)
     claims_.push_back(ClaimOf(relation, catalog));
 }
 

@@ -1,11 +1,12 @@
-// How a source or a table gets its rows from outside. The numbers of these enums are stored: add,
-// never renumber.
+// How a source or a table gets its rows from outside, or where a sink sends its own. The numbers of
+// these enums are stored: add, never renumber.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "sql/plan/relation_id.h"
 
@@ -16,6 +17,17 @@ enum class FeedKind : uint8_t {
   kMessages = 1,  // A source or a table that reads a topic or files.
   kDatabase = 2,  // A source that stands for a captured database. It has no columns.
   kCaptured = 3,  // A table that copies one of such a database's.
+
+  // Sinks, but for a blackhole.
+  kMessageSink = 4,  // With FORMAT and ENCODE.
+  kRowSink = 5,      // Without.
+  kTableSink = 6,    // INTO a table.
+};
+
+enum class SinkMode : uint8_t {
+  kAppend = 0,     // Of a changing query, only the rows that each version adds.
+  kUpsert = 1,     // By a key that is unique.
+  kChangelog = 2,  // Every change, as a row that says which.
 };
 
 enum class MessageFormat : uint8_t { kPlain = 0, kUpsert = 1, kDebezium = 2 };
@@ -49,21 +61,28 @@ inline constexpr std::string_view kEncodePrefix = "encode.";
 inline constexpr std::string_view kKeyEncodePrefix = "key.encode.";
 
 struct Feed {
+  bool is_sink() const { return kind >= FeedKind::kMessageSink; }
+
   FeedKind kind = FeedKind::kNone;
 
-  // Of kMessages.
+  // Of kMessages and kMessageSink.
   MessageFormat format = MessageFormat::kPlain;
   MessageEncoding encoding = MessageEncoding::kJson;
   std::optional<MessageEncoding> key_encoding;
 
   // Of kCaptured.
-  RelationId source{};
+  RelationId source{};         // Or the table of kTableSink.
   std::string upstream_table;  // As written.
 
   uint32_t generation = 0;  // Of kDatabase: how often RESNAPSHOT has started it anew.
 
   // What the connector found or made upstream, such as the name of a slot. Only it reads these.
   std::map<std::string, std::string> found;
+
+  // Of a sink.
+  SinkMode mode = SinkMode::kAppend;
+  std::vector<uint32_t> key;  // Its columns, or none. In kAppend, rows may share a key.
+  bool sends_snapshot = true;
 };
 
 }  // namespace freshet

@@ -19,6 +19,8 @@ constexpr storage::KeyspaceId RowsKeyspace(RelationId id) { return StateKeyspace
 constexpr storage::KeyspaceId ChangeLogKeyspace(RelationId id) { return StateKeyspace(id, {}, 1); }
 constexpr storage::KeyspaceId ErrorsKeyspace(RelationId id) { return StateKeyspace(id, {}, 2); }
 constexpr storage::KeyspaceId CopyKeyspace(RelationId id) { return StateKeyspace(id, {}, 3); }
+constexpr storage::KeyspaceId MarksKeyspace(RelationId id) { return StateKeyspace(id, {}, 4); }
+constexpr storage::KeyspaceId DeliveryKeyspace(RelationId id) { return StateKeyspace(id, {}, 5); }
 
 inline constexpr storage::KeyspaceId kCountersKeyspace = StateKeyspace({}, {}, 0);
 inline constexpr storage::KeyspaceId kCatalogKeyspace = StateKeyspace({}, {}, 1);
@@ -26,5 +28,6 @@ inline constexpr storage::KeyspaceId kJobsKeyspace = StateKeyspace({}, {}, 2);
 inline constexpr storage::KeyspaceId kPositionsKeyspace = StateKeyspace({}, {}, 3);
 inline constexpr storage::KeyspaceId kSequencesKeyspace = StateKeyspace({}, {}, 4);
 inline constexpr storage::KeyspaceId kCapturesKeyspace = StateKeyspace({}, {}, 5);
+inline constexpr storage::KeyspaceId kHistoriesKeyspace = StateKeyspace({}, {}, 6);
 
 }  // namespace freshet

@@ -238,6 +238,8 @@ struct Relation {
   Feed feed;
   std::map<std::string, std::string> sealed;     // Options whose values are secret, encrypted.
   std::map<std::string, RelationId> references;  // Options that name a secret or a connection.
+
+  int64_t retain_history_ms = 0;  // Of a table or a materialized view.
 };
 using RelationPtr = std::shared_ptr<const Relation>;
 

@@ -119,6 +119,7 @@ void Transfer(auto& io, Of<Inclusion> auto& inclusion) { io(inclusion.part, incl
 void Transfer(auto& io, Of<Feed> auto& feed) {
   io(feed.kind, feed.format, feed.encoding, feed.key_encoding);
   io(feed.source, feed.upstream_table, feed.generation, feed.found);
+  io(feed.mode, feed.key, feed.sends_snapshot);
 }
 void Transfer(auto& io, Of<ColumnDefinition> auto& column) {
   io(column.name, column.type, column.not_null, column.default_value, column.hidden);
@@ -192,7 +193,7 @@ void Transfer(auto& io, Of<Relation> auto& relation) {
   io(relation.redefined);
   io(relation.oids);
   if (io.version() < 3) return;
-  io(relation.feed, relation.sealed, relation.references);
+  io(relation.feed, relation.sealed, relation.references, relation.retain_history_ms);
 }
 
 class Writer {
@@ -294,7 +295,8 @@ constexpr FrameExclusion Greatest(FrameExclusion) { return FrameExclusion::kTies
 constexpr SharedId Greatest(SharedId) { return SharedId{UINT32_MAX}; }
 constexpr Arrangement Greatest(Arrangement) { return Arrangement::kSystem; }
 constexpr RelationKind Greatest(RelationKind) { return RelationKind::kConnection; }
-constexpr FeedKind Greatest(FeedKind) { return FeedKind::kCaptured; }
+constexpr FeedKind Greatest(FeedKind) { return FeedKind::kTableSink; }
+constexpr SinkMode Greatest(SinkMode) { return SinkMode::kChangelog; }
 constexpr MessageFormat Greatest(MessageFormat) { return MessageFormat::kDebezium; }
 constexpr MessageEncoding Greatest(MessageEncoding) { return MessageEncoding::kProtobuf; }
 constexpr MessagePart Greatest(MessagePart) { return MessagePart::kHeaders; }

@@ -37,6 +37,7 @@ ChangeLog::ChangeLog(RelationId relation, storage::Store& store, MemoryBudget& b
 }
 
 void ChangeLog::Add(const Batch& changes) {
+  if (changes.empty()) return;
   const std::lock_guard lock(mutex_);
   held_.push_back(changes);
   memory_.Resize(memory_.bytes() + changes.bytes());
@@ -50,7 +51,9 @@ void ChangeLog::WriteHeld() {
   if (!stored_from_) stored_from_ = EpochStart();
   storage::RunBuilder run;
   for (const Batch& changes : std::exchange(held_, {})) {
-    run.Put(LogPosition{epoch_, next_sequence_++}.Key(), EncodeChunk(changes));
+    const std::string chunk = EncodeChunk(changes);
+    run.Put(LogPosition{epoch_, next_sequence_++}.Key(), chunk);
+    stored_bytes_ += chunk.size();
     if (run.bytes() > 2 * kBatchBytes) store_.Stage(keyspace_, run.Finish());
   }
   if (!run.empty()) store_.Stage(keyspace_, run.Finish());
@@ -79,9 +82,15 @@ std::optional<LogPosition> ChangeLog::Read(LogPosition from, std::span<const Typ
   return std::nullopt;
 }
 
+size_t ChangeLog::StoreEpoch() {
+  WriteHeld();
+  return stored_bytes_;
+}
+
 void ChangeLog::ForgetEpoch() {
   held_.clear();
   next_sequence_ = 0;
+  stored_bytes_ = 0;
 }
 
 void ChangeLog::EndEpoch() {
@@ -95,6 +104,7 @@ void ChangeLog::EndEpoch() {
   held_.clear();
   memory_.Resize(0);
   next_sequence_ = 0;
+  stored_bytes_ = 0;
 }
 
 }  // namespace freshet

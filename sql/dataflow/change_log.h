@@ -1,5 +1,5 @@
 // A stored relation's changes, for the jobs that read it. Those of the epoch under way are held in
-// memory while they fit. They go to the store when they do not, or when a job is behind on them.
+// memory while they fit. They go to the store when they do not, or when someone is behind on them.
 //
 // Stored form: (epoch, sequence) -> a column chunk.
 #pragma once
@@ -49,6 +49,9 @@ class ChangeLog {
   std::optional<LogPosition> Read(LogPosition from, std::span<const Type> types,
                                   std::span<const uint32_t> columns, const Consume& consume);
 
+  // Puts all of this epoch's changes in the store, and returns what they take there.
+  size_t StoreEpoch();
+
   // Forgets this epoch's changes, after a failed step's writes have been discarded from the store.
   void ForgetEpoch();
 
@@ -68,6 +71,7 @@ class ChangeLog {
   std::vector<Batch> held_;  // They follow those that are stored.
   Reservation memory_;
   uint64_t next_sequence_ = 0;
+  size_t stored_bytes_ = 0;  // Of this epoch.
   std::optional<LogPosition> needed_;
   // The store holds nothing before this, or nothing at all.
   std::optional<LogPosition> stored_from_;

@@ -197,7 +197,7 @@ void Circuit::Push(size_t input, Batch changes) {
 
 void Circuit::RunQueued() {
   const auto run = [&](size_t i) { inputs_[queued_[i].first].Push(0, queued_[i].second); };
-  if (queued_rows_ >= kBatchRows) {
+  if (queued_rows_ >= kBatchRows && !keeps_order_) {
     context_.workers.ForEach(queued_.size(), run);
   } else {
     for (size_t i = 0; i < queued_.size(); ++i) run(i);

@@ -29,6 +29,9 @@ class Circuit {
   // Queues changes of one of CircuitInputs, and runs them on the workers when enough have come.
   void Push(size_t input, Batch changes);
 
+  // From now on, batches go through one at a time, in the order in which they were pushed.
+  void KeepOrder() { keeps_order_ = true; }
+
   // Ends a step. If this or Push throws, the circuit is of no more use.
   void Finish();
 
@@ -59,6 +62,7 @@ class Circuit {
   std::vector<std::pair<size_t, Batch>> queued_;
   size_t queued_rows_ = 0;
   bool has_recursion_ = false;
+  bool keeps_order_ = false;
 };
 
 }  // namespace freshet

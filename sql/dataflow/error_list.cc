@@ -1,8 +1,15 @@
 #include "sql/dataflow/error_list.h"
 
+#include "sql/types/utf8.h"
 #include "storage/runtime/varint.h"
 
 namespace freshet {
+
+std::string ShortenedForList(std::string text) {
+  constexpr size_t kMaxTextBytes = 1024;
+  if (text.size() <= kMaxTextBytes) return text;
+  return std::string(TruncateToBytes(text, kMaxTextBytes)) + "...";
+}
 
 std::string EncodeErrorEntry(const ErrorEntry& entry) {
   std::string bytes;

@@ -22,6 +22,9 @@ struct ErrorEntry {
   int64_t count = 0;
 };
 
+// A message or a record, cut to the length that is listed.
+std::string ShortenedForList(std::string text);
+
 std::string EncodeErrorEntry(const ErrorEntry& entry);
 ErrorEntry DecodeErrorEntry(std::string_view bytes);  // Points into `bytes`.
 

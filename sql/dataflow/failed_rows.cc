@@ -3,7 +3,6 @@
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/error_list.h"
 #include "sql/types/text_format.h"
-#include "sql/types/utf8.h"
 #include "sql/types/wall_time.h"
 #include "storage/runtime/varint.h"
 
@@ -11,12 +10,6 @@ namespace freshet {
 namespace {
 
 constexpr size_t kMaxPendingEntries = 1024;
-constexpr size_t kMaxTextBytes = 1024;
-
-std::string Shortened(std::string text) {
-  if (text.size() <= kMaxTextBytes) return text;
-  return std::string(TruncateToBytes(text, kMaxTextBytes)) + "...";
-}
 
 }  // namespace
 
@@ -29,8 +22,8 @@ void FailedRows::Add(const Batch& input, const RowErrors& errors) {
   if (errors.empty()) return;
   const std::lock_guard lock(mutex_);
   for (const auto& [row, error] : errors) {
-    pending_[{Shortened(error.message()), Shortened(DescribeRow(input.columns, row))}] +=
-        input.weights[row];
+    pending_[{ShortenedForList(error.message()),
+              ShortenedForList(DescribeRow(input.columns, row))}] += input.weights[row];
   }
   if (pending_.size() > kMaxPendingEntries) Flush();
 }

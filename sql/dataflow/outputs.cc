@@ -55,9 +55,9 @@ class ViewWriter final : public Operator {
   std::vector<std::unique_ptr<StateWriter>> idle_;
 };
 
-class Blackhole final : public Operator {
+class SinkOutput final : public Operator {
  public:
-  explicit Blackhole(std::function<void(const Batch&)> changed) : changed_(std::move(changed)) {}
+  explicit SinkOutput(std::function<void(const Batch&)> changed) : changed_(std::move(changed)) {}
 
   void Push(size_t /*port*/, const Batch& changes) override { changed_(changes); }
 
@@ -72,8 +72,8 @@ std::unique_ptr<Operator> MakeViewWriter(const Layout& layout, const JobContext&
   return std::make_unique<ViewWriter>(layout, context, std::move(changed));
 }
 
-std::unique_ptr<Operator> MakeBlackhole(std::function<void(const Batch&)> changed) {
-  return std::make_unique<Blackhole>(std::move(changed));
+std::unique_ptr<Operator> MakeSinkOutput(std::function<void(const Batch&)> changed) {
+  return std::make_unique<SinkOutput>(std::move(changed));
 }
 
 }  // namespace freshet

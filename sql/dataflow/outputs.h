@@ -14,7 +14,7 @@ namespace freshet {
 std::unique_ptr<Operator> MakeViewWriter(const Layout& layout, const JobContext& context,
                                          std::function<void(const Batch&)> changed);
 
-// Drops a blackhole sink's rows.
-std::unique_ptr<Operator> MakeBlackhole(std::function<void(const Batch&)> changed);
+// Only shows the changes: a sink stores no rows.
+std::unique_ptr<Operator> MakeSinkOutput(std::function<void(const Batch&)> changed);
 
 }  // namespace freshet

@@ -96,6 +96,15 @@ std::string EncodeChunk(const Batch& batch) {
   return chunk;
 }
 
+size_t ChunkWidth(std::string_view chunk) {
+  const char* in = chunk.data();
+  ReadVarint(in);
+  ReadSized(in);
+  size_t width = 0;
+  for (; in < chunk.data() + chunk.size(); ++width) ReadSized(in);
+  return width;
+}
+
 Batch DecodeChunk(std::string_view chunk, std::span<const Type> types,
                   std::span<const uint32_t> wanted) {
   const char* in = chunk.data();

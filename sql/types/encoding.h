@@ -55,5 +55,6 @@ void SkipRows(std::span<std::string_view> rows, std::span<const Type> types);
 std::string EncodeChunk(const Batch& batch);
 Batch DecodeChunk(std::string_view chunk, std::span<const Type> types,
                   std::span<const uint32_t> wanted);
+size_t ChunkWidth(std::string_view chunk);  // How many columns it has.
 
 }  // namespace freshet

@@ -1,0 +1,26 @@
+#include "server/changes/logged_changes.h"
+
+#include "sql/dataflow/change_log.h"
+#include "sql/dataflow/key_index.h"
+#include "sql/dataflow/stored_rows.h"
+#include "sql/types/encoding.h"
+
+namespace freshet {
+
+LoggedChanges::LoggedChanges(const storage::KeyspaceView& log, Epoch after)
+    : cursor_(log.ScanFrom(LogPosition{after + 1, 0}.Key())) {
+  Next();
+}
+
+Epoch LoggedChanges::epoch() const { return LogPosition::FromKey(cursor_.key()).epoch; }
+
+Batch LoggedChanges::Read(const Layout& layout, std::span<const uint32_t> columns) const {
+  const size_t width = ChunkWidth(cursor_.value());
+  if (width >= layout.types.size()) return DecodeChunk(cursor_.value(), layout.types, columns);
+  Batch changes =
+      DecodeChunk(cursor_.value(), std::span(layout.types).first(width), AllRows(width));
+  WidenRows(layout, changes);
+  return changes.Select(columns);
+}
+
+}  // namespace freshet

@@ -488,6 +488,15 @@ def test_compressed_logs_with_and_without_checksums_and_names(simple):
         simple.run(f"SET {compress} = OFF", f"SET GLOBAL binlog_row_metadata = {metadata}")
 
 
+def test_a_dropped_source_leaves_no_reader_upstream(up, freshet):
+    """Not even the one that read only the start of a binlog file too large for its socket."""
+    up.run("CREATE TABLE t (id int PRIMARY KEY, body longtext)")
+    up.run(f"INSERT INTO t SELECT i, repeat('x', 1 << 20) FROM {series(12)}")
+    freshet.run(up.source(), up.table("t", "id int"), "FLUSH", "DROP SOURCE shop CASCADE")
+    readers = "SELECT id FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'"
+    eventually("the server's readers end", lambda: not up.rows(readers), 20)
+
+
 def test_a_purged_binlog_halts_the_source_until_a_new_snapshot(simple, freshet):
     freshet.kill()
     simple.run("DELETE FROM t WHERE id = 1", "FLUSH BINARY LOGS", "UPDATE t SET n = 0")

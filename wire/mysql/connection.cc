@@ -144,7 +144,14 @@ void Connection::Fail() const {
 bool Connection::is_mariadb() const { return mariadb_connection(handle_.get()) != 0; }
 unsigned long Connection::version() const { return mysql_get_server_version(handle_.get()); }
 unsigned Connection::last_error() const { return mysql_errno(handle_.get()); }
-void Connection::Interrupt() const { shutdown(socket_, SHUT_RDWR); }
+
+// Closing must then reset the connection. A server that is waiting to send does not notice an
+// orderly end, and goes on holding its binlog file or its snapshot.
+void Connection::Interrupt() const {
+  const linger at_once{.l_onoff = 1, .l_linger = 0};
+  setsockopt(socket_, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+  shutdown(socket_, SHUT_RDWR);
+}
 
 void Connection::StartQuery(std::string_view statement) {
   cancel_.ThrowIfCancelled();

@@ -1,0 +1,1 @@
+server_test_sources += files('chunk_builder_test.cc')

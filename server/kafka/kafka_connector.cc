@@ -21,6 +21,25 @@ void RefuseCsvHeader(const Relation& source) {
       .WithDetail("Each message of a topic is one record, so there is no header.");
 }
 
+void CheckMessageOptions(const Relation& source) {
+  const CancelToken never;
+  RegistryLookup(ParseMessageOptions(source), never);
+}
+
+// Stands in while a source's options cannot be used. ALTER does not check them, and its mistake
+// must not halt views that a second ALTER could let go on.
+class MisconfiguredReader final : public SourceReader {
+ public:
+  explicit MisconfiguredReader(std::string cause) : cause_(std::move(cause)) {}
+
+  std::optional<SourceChunk> TryTake() override { return std::nullopt; }
+  std::string Outage() const override { return cause_; }
+  void ReportDurable(const Offsets& /*offsets*/) override {}
+
+ private:
+  std::string cause_;
+};
+
 }  // namespace
 
 UpstreamShape KafkaConnector::Describe(const Relation& source, const CancelToken& cancel) {
@@ -45,13 +64,21 @@ void KafkaConnector::Prepare(Relation& source, const CancelToken& cancel) {
 }
 
 OffsetRange KafkaConnector::Bounds(const Relation& source, const CancelToken& cancel) {
+  CheckMessageOptions(source);
   return WatcherOf(source)->Bounds(kPatience, cancel);
 }
 
 std::unique_ptr<SourceReader> KafkaConnector::Open(const RelationPtr& source, const Offsets& from,
                                                    const std::vector<uint32_t>& columns,
                                                    std::function<void()> ready) {
-  return OpenKafkaReader({.source = source, .from = from, .columns = columns}, WatcherOf(*source),
+  std::shared_ptr<TopicWatcher> watcher;
+  try {
+    CheckMessageOptions(*source);
+    watcher = WatcherOf(*source);
+  } catch (const SqlError& error) {
+    return std::make_unique<MisconfiguredReader>(error.message());
+  }
+  return OpenKafkaReader({.source = source, .from = from, .columns = columns}, std::move(watcher),
                          budget_, reaper_, std::move(ready));
 }
 

@@ -263,6 +263,11 @@ struct Fetcher {
       FetchSizer sizer(QueueBytes(budget));
       while (!stop.stop_requested())
         request.from = FetchLoop(request, *watcher, budget, queue, sizer, lookup, stop).Run();
+    } catch (const SqlError& error) {
+      // librdkafka refuses some options only here. The ALTER that corrects them opens a new reader.
+      if (error.state() == SqlState::kInvalidParameterValue)
+        return queue.SetOutage(error.message());
+      queue.Fail(std::current_exception());
     } catch (...) {
       queue.Fail(std::current_exception());
     }

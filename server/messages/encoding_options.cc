@@ -115,11 +115,6 @@ std::optional<RegistryOptions> ReadRegistry(const Options& options) {
     throw InvalidOption(
         fmt::format("cannot set both \"{}\" and \"{}\"", kSchemaOption, kRegistryOption));
   }
-  if (options.at(kRegistryOption).find('@') != std::string::npos) {
-    throw InvalidOption(fmt::format("option \"{}\" cannot hold a login", kRegistryOption))
-        .WithDetail("Its value is shown in the catalog, and is stored unencrypted.")
-        .WithHint(fmt::format("Use \"{}\" and \"{}\".", kRegistryUser, kRegistryPassword));
-  }
   return RegistryOptions{.urls = options.at(kRegistryOption),
                          .user = TextOption(options, kRegistryUser).value_or(""),
                          .password = TextOption(options, kRegistryPassword).value_or(""),

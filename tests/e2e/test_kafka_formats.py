@@ -40,8 +40,8 @@ def errors(freshet):
 
 def columns(freshet):
     return freshet.value(
-        "SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attnum)"
-        " FROM pg_attribute WHERE attrelid = 's'::regclass AND attnum > 0"
+        "SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', '"
+        " ORDER BY attnum) FROM pg_attribute WHERE attrelid = 's'::regclass AND attnum > 0"
     )
 
 
@@ -327,7 +327,7 @@ def test_each_mistake_is_named_at_create(freshet, kafka, registry):
         ("ENCODE AVRO (schema.registy = 'x')", 'Did you mean "schema.registry"'),
         ("ENCODE AVRO (schema.location = 'x')", "not supported"),
         ("ENCODE AVRO (schema.registry.username = 'x')", 'needs "schema.registry"'),
-        ("ENCODE AVRO (schema.registry = 'http://ann:pw@127.0.0.1:1')", "cannot hold a login"),
+        ("ENCODE AVRO (schema.registry = 'http://ann:pw@127.0.0.1:1')", "cannot hold a user name"),
         (registered("AVRO", registry, ", schema = 'x'"), "cannot set both"),
         (registered("AVRO", registry), "is for PROTOBUF, not for AVRO"),
         (registered("AVRO", registry, naming), '"message" is required'),

@@ -100,7 +100,9 @@ def test_the_key_decides_which_row_changes(freshet, kafka):
 def test_every_spelling_of_a_bare_key_names_the_same_row(freshet, kafka):
     topic = kafka.create_topic()
     freshet.run(topic.declare(STOCK, UPSERTS))
-    for n, key in enumerate(["-7", '"-7"', {"ID": -7}, struct.pack(">i", -7), struct.pack(">q", -7)]):
+    for n, key in enumerate(
+        ["-7", '"-7"', {"ID": -7}, struct.pack(">i", -7), struct.pack(">q", -7)]
+    ):
         topic.send_keyed([(key, {"n": n})])
         assert flushed(freshet, "SELECT * FROM stock") == [(-7, n)]
     topic.send_keyed([("1234", {"n": 1}), ({"id": 5}, {"n": 2}), ("-7", None), ("abcd", {"n": 3})])
@@ -204,3 +206,12 @@ def test_tables_and_sources_follow_their_connection(freshet, kafka):
 
     assert flushed(freshet, "SELECT * FROM stock") == [(1, 1), (2, 2)]
     assert freshet.value("SELECT * FROM total") == 3
+
+    for name, mistake in [("security.protocol", "sll"), ("sasl.mechanism", "none")]:
+        settings = {"security.protocol": "sasl_plaintext", name: mistake}
+        listed = ", ".join(f"properties.{key} = '{value}'" for key, value in settings.items())
+        freshet.run(f"ALTER CONNECTION cluster SET ({listed})")
+        eventually("the mistake shows", lambda: freshet.rows(statuses) == [("unreachable",)])
+        assert mistake in freshet.error("FLUSH").message_primary
+        freshet.run(f"ALTER CONNECTION cluster RESET (properties.{', properties.'.join(settings)})")
+        assert flushed(freshet, "SELECT * FROM total") == [(3,)]

@@ -63,7 +63,9 @@ def load(freshet: Freshet, kafka: Kafka, registry: Registry, encoding: str, rows
     topic.send(itertools.islice(itertools.cycle(encoded(encoding, topic, registry)), rows))
     columns = ", ".join(f"{name} {kind}" for name, kind in zip(NAMES, SQL_TYPES, strict=True))
     options = "" if encoding == "JSON" else f"(schema.registry = '{registry.url}')"
-    freshet.run(topic.declare(f"SOURCE as_{encoding} ({columns})", f"PLAIN ENCODE {encoding} {options}"))
+    freshet.run(
+        topic.declare(f"SOURCE as_{encoding} ({columns})", f"PLAIN ENCODE {encoding} {options}")
+    )
     return topic
 
 

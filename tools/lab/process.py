@@ -5,6 +5,7 @@ import resource
 import signal
 import socket
 import subprocess
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -103,9 +104,8 @@ class Process:
         return cpu_seconds(Path(f"/proc/{self.pid}"))
 
     def exact_cpu_seconds(self) -> float:
-        """Of the threads that are still there, but in nanoseconds rather than clock ticks."""
-        threads = Path(f"/proc/{self.pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        """In nanoseconds rather than clock ticks. Threads that have ended count too."""
+        return time.clock_gettime(~self.pid << 3 | 2)  # What Linux's clock_getcpuclockid gives.
 
     def memory_bytes(self) -> int:
         """The resident set."""

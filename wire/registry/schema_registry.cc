@@ -15,14 +15,10 @@
 #include "wire/formats/decoding.h"
 #include "wire/formats/json_lookup.h"
 #include "wire/formats/json_parser.h"
-#include "wire/registry/http.h"
+#include "wire/http/http_client.h"
 
 namespace freshet {
 namespace {
-
-using registry::HttpEndpoint;
-using registry::HttpRequest;
-using registry::HttpResponse;
 
 constexpr size_t kMaxRememberedBytes = size_t{64} << 20;
 constexpr size_t kShownRefusalBytes = 400;
@@ -64,7 +60,7 @@ std::vector<HttpEndpoint> ParseRegistryUrls(const RegistryOptions& options) {
     url.erase(url.find_last_not_of(' ') + 1);
 
     // What cannot be parsed cannot be shown either: any part of it may be a password.
-    std::optional<HttpEndpoint> server = registry::ParseHttpEndpoint(url);
+    std::optional<HttpEndpoint> server = ParseHttpEndpoint(url);
     if (!server) {
       throw SqlError(SqlState::kInvalidParameterValue,
                      fmt::format("URL {} of the schema registry is not a valid http or https URL",
@@ -109,11 +105,10 @@ Question AskForVersion(std::string_view subject, int32_t version) {
   // A version that was soft-deleted still serves the schemas that refer to it.
   const std::string which =
       version == kLatestVersion ? "latest" : fmt::format("{}?deleted=true", version);
-  return {
-      .path = fmt::format("/subjects/{}/versions/{}", registry::EscapePathSegment(subject), which),
-      .answer_member = "schema",
-      .answer_kind = JsonKind::kString,
-      .refusals = kNoSuchVersion};
+  return {.path = fmt::format("/subjects/{}/versions/{}", EscapePathSegment(subject), which),
+          .answer_member = "schema",
+          .answer_kind = JsonKind::kString,
+          .refusals = kNoSuchVersion};
 }
 
 SchemaKind KindOfEntry(Json entry) {
@@ -164,17 +159,22 @@ class RegistryServers {
         timeout_(options.timeout) {}
 
   Reply Ask(const Question& question, const CancelToken& cancel) {
-    const HttpRequest request{.path = question.path,
-                              .body = question.body,
-                              .media_type = "application/vnd.schemaregistry.v1+json",
-                              .ca_file = ca_file_,
-                              .timeout = timeout_,
-                              .limit_bytes = kMaxRegistryBytes};
+    const std::string media_type = "application/vnd.schemaregistry.v1+json";
+    HttpRequest request{.path = question.path,
+                        .headers = {"Accept: " + media_type + ", application/json"},
+                        .body = question.body,
+                        .ca_file = ca_file_,
+                        .timeout = timeout_,
+                        .limit_bytes = kMaxRegistryBytes};
+    if (!question.body.empty()) {
+      request.method = HttpMethod::kPost;
+      request.headers.push_back("Content-Type: " + media_type);
+    }
     std::string causes;
     const size_t first = last_to_answer_;
     for (size_t tried = 0; tried < servers_.size(); ++tried) {
       const size_t index = (first + tried) % servers_.size();
-      const HttpResponse response = registry::SendHttp(servers_[index], request, cancel);
+      const HttpResponse response = HttpClient().Send(servers_[index], request, cancel);
       if (std::optional<Reply> reply = Recognize(response, question)) {
         last_to_answer_ = index;
         return std::move(*reply);
@@ -315,12 +315,11 @@ std::optional<RegisteredSchema> SchemaRegistry::Latest(std::string_view subject,
 int32_t SchemaRegistry::Register(std::string_view subject, SchemaKind kind, std::string_view text,
                                  std::span<const SchemaReference> references,
                                  const CancelToken& cancel) {
-  const Question question{
-      .path = fmt::format("/subjects/{}/versions", registry::EscapePathSegment(subject)),
-      .body = RegistrationBody(kind, text, references),
-      .answer_member = "id",
-      .answer_kind = JsonKind::kNumber,
-      .refusals = kSchemaRefused};
+  const Question question{.path = fmt::format("/subjects/{}/versions", EscapePathSegment(subject)),
+                          .body = RegistrationBody(kind, text, references),
+                          .answer_member = "id",
+                          .answer_kind = JsonKind::kNumber,
+                          .refusals = kSchemaRefused};
   const Reply reply = impl_->servers.Ask(question, cancel);
   if (!reply.refused) return IdOfEntry(reply.json());
   const std::string cause = StringOf(MemberOf(reply.json(), "message"));

@@ -1,13 +1,14 @@
-#include "wire/registry/http.h"
+#include "wire/http/http_client.h"
 
 #include <curl/curl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <new>
 
-namespace freshet::registry {
+namespace freshet {
 namespace {
 
 constexpr int kCancelCheckMillis = 50;
@@ -39,8 +40,8 @@ std::string UrlPart(CURLU* url, CURLUPart part, unsigned flags = 0) {
 // The multi interface lets a wait be cut short, which curl_easy_perform does only once a second.
 class Transfer {
  public:
-  Transfer(const HttpEndpoint& server, const HttpRequest& request)
-      : limit_bytes_(request.limit_bytes) {
+  Transfer(CURLM* multi, const HttpEndpoint& server, const HttpRequest& request)
+      : multi_(multi), limit_bytes_(request.limit_bytes), cuts_response_(request.cuts_response) {
     CURL* easy = easy_.get();
     curl_easy_setopt(easy, CURLOPT_URL, (server.url + request.path).c_str());
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -56,28 +57,34 @@ class Transfer {
       curl_easy_setopt(easy, CURLOPT_USERNAME, server.user.c_str());
       curl_easy_setopt(easy, CURLOPT_PASSWORD, server.password.c_str());
     }
-    AddHeader(fmt::format("Accept: {}, application/json", request.media_type));
-    if (!request.body.empty()) {
-      AddHeader("Content-Type: " + request.media_type);
-      curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body.c_str());
+    if (!request.signature_scope.empty())
+      curl_easy_setopt(easy, CURLOPT_AWS_SIGV4, request.signature_scope.c_str());
+    for (const std::string& header : request.headers) AddHeader(header);
+    if (request.method == HttpMethod::kPost || request.method == HttpMethod::kPut) {
+      curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE,
+                       static_cast<curl_off_t>(request.body.size()));
+      curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body.empty() ? "" : request.body.data());
     }
+    if (request.method == HttpMethod::kPut) curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, "PUT");
+    if (request.method == HttpMethod::kDelete)
+      curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, "DELETE");
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers_.get());
-    if (curl_multi_add_handle(multi_.get(), easy) != CURLM_OK) throw std::bad_alloc();
+    if (curl_multi_add_handle(multi_, easy) != CURLM_OK) throw std::bad_alloc();
   }
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
-  ~Transfer() { curl_multi_remove_handle(multi_.get(), easy_.get()); }
+  ~Transfer() { curl_multi_remove_handle(multi_, easy_.get()); }
 
   HttpResponse Run(const CancelToken& cancel) {
     for (int running = 1; running > 0;) {
       cancel.ThrowIfCancelled();
-      CURLMcode code = curl_multi_perform(multi_.get(), &running);
+      CURLMcode code = curl_multi_perform(multi_, &running);
       if (code == CURLM_OK && running > 0)
-        code = curl_multi_poll(multi_.get(), nullptr, 0, kCancelCheckMillis, nullptr);
+        code = curl_multi_poll(multi_, nullptr, 0, kCancelCheckMillis, nullptr);
       if (code != CURLM_OK) return {.failure = curl_multi_strerror(code)};
     }
     int queued = 0;
-    const CURLcode result = curl_multi_info_read(multi_.get(), &queued)->data.result;
+    const CURLcode result = curl_multi_info_read(multi_, &queued)->data.result;
     if (too_large_)
       return {.failure = fmt::format("its answer is larger than {} MB", limit_bytes_ >> 20)};
     if (result != CURLE_OK)
@@ -96,19 +103,21 @@ class Transfer {
 
   static size_t Receive(char* bytes, size_t /*one*/, size_t size, void* transfer) noexcept {
     Transfer& self = *static_cast<Transfer*>(transfer);
-    self.too_large_ = self.body_.size() + size > self.limit_bytes_;
+    const size_t room = self.limit_bytes_ - self.body_.size();
+    self.too_large_ = size > room && !self.cuts_response_;
     if (self.too_large_) return 0;
-    self.body_.append(bytes, size);
+    self.body_.append(bytes, std::min(size, room));
     return size;
   }
 
+  CURLM* multi_;
   size_t limit_bytes_;
+  bool cuts_response_;
   std::string body_;
   bool too_large_ = false;
   std::array<char, CURL_ERROR_SIZE> error_{};
   CurlOwned<curl_slist, curl_slist_free_all> headers_;
   CurlOwned<CURL, curl_easy_cleanup> easy_{Allocated(curl_easy_init())};
-  CurlOwned<CURLM, curl_multi_cleanup> multi_{Allocated(curl_multi_init())};
 };
 
 }  // namespace
@@ -139,11 +148,23 @@ std::string EscapePathSegment(std::string_view text) {
   return CurlOwned<char, curl_free>(escaped).get();
 }
 
-HttpResponse SendHttp(const HttpEndpoint& server, const HttpRequest& request,
-                      const CancelToken& cancel) {
+struct HttpClient::Connections {
+  CurlOwned<CURLM, curl_multi_cleanup> multi{Allocated(curl_multi_init())};
+};
+
+HttpClient::HttpClient() = default;
+HttpClient::~HttpClient() = default;
+
+HttpResponse HttpClient::Send(const HttpEndpoint& server, const HttpRequest& request,
+                              const CancelToken& cancel) {
   static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
   if (started != CURLE_OK) return {.failure = curl_easy_strerror(started)};
-  return Transfer(server, request).Run(cancel);
+  for (const std::string& header : request.headers) {
+    if (header.find_first_of("\r\n") != std::string::npos)
+      return {.failure = "a header of the request has a line break"};
+  }
+  if (!connections_) connections_ = std::make_unique<Connections>();
+  return Transfer(connections_->multi.get(), server, request).Run(cancel);
 }
 
-}  // namespace freshet::registry
+}  // namespace freshet

@@ -14,6 +14,7 @@
 #include "server/ddl/foreign_key_ddl.h"
 #include "server/ddl/job_control.h"
 #include "server/ddl/sequence_ddl.h"
+#include "sql/binder/bind_sink.h"
 #include "sql/catalog/acl.h"
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/part_oids.h"
@@ -197,14 +198,16 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
   UpdateDependencies(*relation, *context.view.catalog);
   if (relation->kind == RelationKind::kType) GiveOids(*relation, context);
   NumberParts(*relation, [&context] { return context.services.coordinator.NewRelationId(); });
-  if (relation->feed.kind != FeedKind::kNone) PrepareUpstream(*relation, context);
   if (!RunsAsJob(*relation)) {
+    if (relation->feed.kind != FeedKind::kNone) PrepareUpstream(*relation, context);
     context.transaction.Add(relation);
     for (const Relation& index : create.indexes) BuildIndex(index, *relation, context);
     AddForeignKeys(relation->id, std::move(foreign_keys), context);
     return relation;
   }
   PlanJob(*relation, context);
+  if (relation->kind == RelationKind::kSink) SettleSinkMode(*relation);
+  if (relation->feed.is_sink()) PrepareUpstream(*relation, context);
   StartRequest start = PrepareStart(relation, context);
   context.transaction.Add(relation);
   StartJob(std::move(start), context);

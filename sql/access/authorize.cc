@@ -10,7 +10,6 @@
 #include "sql/catalog/acl.h"
 #include "sql/catalog/privileges.h"
 #include "sql/catalog/sequences.h"
-#include "sql/parser/spelling.h"
 #include "sql/plan/expressions.h"
 
 namespace freshet {
@@ -20,13 +19,11 @@ bool HoldsRows(RelationKind kind) {
   return kind != RelationKind::kSchema && kind != RelationKind::kType;
 }
 
-// Whatever is fed reaches outside the server, as does every sink but one that discards its rows. A
-// connection says where others do.
+// Whatever is fed reaches outside the server, as does every sink but a blackhole or one into a
+// table. A connection says where others do.
 bool UsesConnector(const Relation& relation) {
   if (relation.kind == RelationKind::kConnection) return true;
-  if (relation.kind != RelationKind::kSink) return relation.feed.kind != FeedKind::kNone;
-  const auto connector = relation.options.find("connector");
-  return connector == relation.options.end() || FoldToLower(connector->second) != "blackhole";
+  return relation.feed.kind != FeedKind::kNone && relation.feed.kind != FeedKind::kTableSink;
 }
 
 // Asks for a privilege on relations, and for those that are views, asks it of their owners on what

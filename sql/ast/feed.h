@@ -1,4 +1,5 @@
-// All that follows the name in CREATE SOURCE, or in a CREATE TABLE that is filled from outside.
+// All that follows the name in CREATE SOURCE, or in a CREATE TABLE that is filled from outside, and
+// where CREATE SINK sends its rows.
 #pragma once
 
 #include <cstddef>
@@ -29,6 +30,12 @@ struct CapturedTable {
   std::string name;
 };
 
+// INTO table [(columns)]
+struct SinkTable {
+  QualifiedName name;
+  std::vector<Name> columns;
+};
+
 struct FeedDefinition {
   std::vector<ColumnDefinition> columns;  // The type of "c AS expression" has an empty name.
   std::optional<size_t> star;             // How many columns are written before the *.
@@ -40,6 +47,7 @@ struct FeedDefinition {
   std::optional<Encoding> encoding;  // Present with `format`.
   std::optional<Encoding> key_encoding;
   std::optional<CapturedTable> captured;
+  std::optional<SinkTable> into;
 
   size_t end_position = 0;
 };

@@ -286,7 +286,7 @@ struct CreateSink {
   bool if_not_exists = false;
   Query query;
   std::string query_text;
-  std::vector<ConnectorOption> options;
+  FeedPtr feed;
 };
 
 enum class ObjectKind : uint8_t {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "sql/binder/bind_locking.h"
-#include "sql/binder/bind_options.h"
 #include "sql/binder/bind_query.h"
 #include "sql/binder/bind_sequence.h"
+#include "sql/binder/bind_sink.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/maintainable.h"
 #include "sql/binder/mentions.h"
@@ -91,25 +91,6 @@ std::vector<std::string> CollectLabels(std::span<const ast::Name> written) {
   return labels;
 }
 
-void CheckSinkOptions(std::span<const ast::ConnectorOption> options) {
-  constexpr std::string_view kHint = "A sink takes only connector = 'blackhole'.";
-  const auto connector = std::ranges::find_if(
-      options, [](const ast::ConnectorOption& option) { return option.name.text == "connector"; });
-  if (connector != options.end() && FoldToLower(connector->value) != "blackhole") {
-    throw NotSupported(fmt::format("sink connector \"{}\"", connector->value),
-                       connector->name.position)
-        .WithHint(std::string(kHint));
-  }
-  // The list is never empty, so this also refuses one that names no connector.
-  for (const ast::ConnectorOption& option : options) {
-    if (option.name.text == "connector") continue;
-    throw SqlError(SqlState::kInvalidParameterValue,
-                   fmt::format("unrecognized sink option \"{}\"", option.name.text))
-        .WithHint(std::string(kHint))
-        .At(option.name.position);
-  }
-}
-
 void AddColumnsOfQuery(Relation& relation, const BoundQuery& query,
                        std::span<const ast::Name> names) {
   if (names.size() > query.column_names.size()) {
@@ -122,7 +103,7 @@ void AddColumnsOfQuery(Relation& relation, const BoundQuery& query,
     ColumnDefinition column{i < names.size() ? names[i].text : query.column_names[i],
                             query.plan.types[i]};
     if (relation.kind == RelationKind::kSink) {
-      relation.columns.push_back(std::move(column));  // Nothing reads them by name.
+      relation.columns.push_back(std::move(column));  // Only some targets go by their names.
     } else {
       AddColumn(relation, std::move(column));
     }
@@ -324,8 +305,7 @@ BoundCreate BindCreate(const ast::CreateSink& create, BindContext& context) {
   InheritLifetime(sink, create.name, context.catalog);
   sink.sql = create.query_text;
   sink.mentions = FindMentions(sink.sql, context.catalog);
-  BindOptions(create.options, "", sink, context.catalog);
-  CheckSinkOptions(create.options);
+  BindSinkTarget(*create.feed, sink, context);
   return {std::move(sink), create.if_not_exists};
 }
 

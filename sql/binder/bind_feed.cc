@@ -47,10 +47,7 @@ void DefineMessageFeed(const ast::FeedDefinition& written, Relation& relation,
   }
   Feed& feed = relation.feed;
   feed.kind = FeedKind::kMessages;
-  feed.format = ChooseByWord<MessageFormat>("FORMAT", *written.format, kFormatWords);
-  feed.encoding = BindEncoding(*written.encoding, kEncodePrefix, relation, catalog);
-  if (written.key_encoding)
-    feed.key_encoding = BindEncoding(*written.key_encoding, kKeyEncodePrefix, relation, catalog);
+  BindFormatClause(written, relation, catalog);
   if (relation.kind == RelationKind::kTable) return;
 
   if (feed.format != MessageFormat::kPlain) {
@@ -109,6 +106,16 @@ void DefineCapturedFeed(const ast::FeedDefinition& written, const ast::CapturedT
 }
 
 }  // namespace
+
+void BindFormatClause(const ast::FeedDefinition& written, Relation& relation,
+                      const Catalog& catalog) {
+  if (!written.format || !written.encoding) return;
+  Feed& feed = relation.feed;
+  feed.format = ChooseByWord<MessageFormat>("FORMAT", *written.format, kFormatWords);
+  feed.encoding = BindEncoding(*written.encoding, kEncodePrefix, relation, catalog);
+  if (written.key_encoding)
+    feed.key_encoding = BindEncoding(*written.key_encoding, kKeyEncodePrefix, relation, catalog);
+}
 
 BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context) {
   context.parameters.Forbid();

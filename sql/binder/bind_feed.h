@@ -10,6 +10,10 @@ namespace freshet {
 
 BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context);
 
+// Puts what FORMAT and ENCODE say, if they are written, into the relation's feed and options.
+void BindFormatClause(const ast::FeedDefinition& written, Relation& relation,
+                      const Catalog& catalog);
+
 // Throws 42809 for a table that a connector fills. `action` is as in "cannot truncate table t".
 void RefuseIfFed(const Relation& table, std::string_view action);
 

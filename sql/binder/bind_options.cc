@@ -23,7 +23,7 @@ constexpr size_t kMaxSecretBytes = size_t{1} << 20;
 
 struct ConnectionType {
   std::string_view name;
-  std::string_view connector;  // Empty for one that is named in ENCODE (...).
+  std::string_view connector;  // Of a source. Empty for one that is named in ENCODE (...).
 };
 constexpr std::array<ConnectionType, 4> kConnectionTypes = {{{"kafka", "kafka"},
                                                              {"postgres", "postgres-cdc"},
@@ -42,8 +42,9 @@ bool MayTakeSecret(std::string_view option) {
 }
 
 bool IsAddress(std::string_view option) {
-  constexpr std::array kEndings = {"hostname", "bootstrap.server", "bootstrap.servers",
-                                   "metadata.broker.list", "schema.registry"};
+  constexpr std::array kEndings = {
+      "host",           "hostname", "bootstrap.server", "bootstrap.servers", "metadata.broker.list",
+      "schema.registry"};
   return std::ranges::any_of(kEndings, [&](const char* end) { return option.ends_with(end); });
 }
 
@@ -108,13 +109,15 @@ const ConnectionType& TypeOfConnection(const Relation& connection) {
 void CheckConnectionSuits(const Relation& connection, std::string_view prefix,
                           const Relation& user) {
   const ConnectionType& type = TypeOfConnection(connection);
-  if (type.connector == (prefix.empty() ? ConnectorOf(user) : "")) return;
+  const std::string_view connector =
+      user.kind == RelationKind::kSink && !type.connector.empty() ? type.name : type.connector;
+  if (connector == (prefix.empty() ? ConnectorOf(user) : "")) return;
   throw SqlError(
       SqlState::kWrongObjectType,
       fmt::format("cannot use connection \"{}\" of type '{}' here", connection.name, type.name))
       .WithHint(type.connector.empty()
                     ? "It belongs among the options of ENCODE."
-                    : fmt::format("It belongs in WITH, beside connector = '{}'.", type.connector));
+                    : fmt::format("It belongs in WITH, beside connector = '{}'.", connector));
 }
 
 void CheckOptionsAreApart(const Relation& connection, const std::string& prefix,
@@ -237,7 +240,8 @@ void ChangeConnection(const ast::AlterConnection& change, Relation& connection,
 }
 
 void ChangeLogin(const ast::AlterConnection& change, Relation& fed, const Catalog& catalog) {
-  if (fed.feed.kind != FeedKind::kMessages && fed.feed.kind != FeedKind::kDatabase) {
+  const FeedKind kind = fed.feed.kind;
+  if (kind == FeedKind::kNone || kind == FeedKind::kCaptured || kind == FeedKind::kTableSink) {
     throw SqlError(SqlState::kWrongObjectType,
                    fmt::format("{} has no connector of its own", Describe(fed)));
   }

@@ -123,6 +123,15 @@ std::string EncodeClause(const Relation& relation, MessageEncoding encoding,
   return fmt::format("ENCODE {}{}", WordFor(encoding), options.empty() ? "" : " " + Block(options));
 }
 
+std::string FormatClause(const Relation& relation, const Catalog& catalog) {
+  const Feed& feed = relation.feed;
+  std::string text = fmt::format(" FORMAT {} {}", WordFor(feed.format),
+                                 EncodeClause(relation, feed.encoding, kEncodePrefix, catalog));
+  if (feed.key_encoding)
+    text += " KEY " + EncodeClause(relation, *feed.key_encoding, kKeyEncodePrefix, catalog);
+  return text;
+}
+
 std::string IncludeClauses(const Relation& relation) {
   std::string text;
   for (const ColumnDefinition& column : relation.columns) {
@@ -146,12 +155,28 @@ std::string FeedClauses(const Relation& relation, const Catalog& catalog) {
                        QuoteString(feed.upstream_table));
   }
   std::string text = fmt::format("{} {}", IncludeClauses(relation), WithClause(relation, catalog));
-  if (feed.kind == FeedKind::kDatabase) return text;
-  text += fmt::format(" FORMAT {} {}", WordFor(feed.format),
-                      EncodeClause(relation, feed.encoding, kEncodePrefix, catalog));
-  if (feed.key_encoding)
-    text += " KEY " + EncodeClause(relation, *feed.key_encoding, kKeyEncodePrefix, catalog);
-  return text;
+  return feed.kind == FeedKind::kDatabase ? text : text + FormatClause(relation, catalog);
+}
+
+// The binder took these out of the sink's options.
+void RestoreCommonOptions(Relation& sink) {
+  const Feed& feed = sink.feed;
+  if (feed.kind == FeedKind::kRowSink) sink.options["type"] = WordFor(feed.mode);
+  if (feed.mode == SinkMode::kAppend && !sink.layout.append_only)
+    sink.options["force_append_only"] = "true";
+  if (!feed.sends_snapshot) sink.options["snapshot"] = "false";
+  if (feed.key.empty() || feed.kind == FeedKind::kTableSink) return;
+  Lines names;
+  for (const uint32_t column : feed.key) names.push_back(QuoteName(sink.columns[column].name));
+  sink.options["primary_key"] = absl::StrJoin(names, ", ");
+}
+
+std::string CreateSink(Relation sink, const Catalog& catalog) {
+  if (sink.feed.is_sink()) RestoreCommonOptions(sink);
+  std::string text =
+      fmt::format("CREATE SINK {} AS\n{}", QualifiedName(sink), DeparseQuery(sink, catalog));
+  if (!sink.options.empty()) text += "\n" + WithClause(sink, catalog);
+  return sink.feed.kind == FeedKind::kMessageSink ? text + FormatClause(sink, catalog) : text;
 }
 
 std::string CreateSource(const Relation& source, const Catalog& catalog) {
@@ -207,8 +232,7 @@ std::string CreateStatementOf(const Relation& relation, const Catalog& catalog) 
     case RelationKind::kMaterializedView:
       return CreateView("MATERIALIZED VIEW", relation, catalog);
     case RelationKind::kSink:
-      return fmt::format("CREATE SINK {} AS\n{}\n{}", QualifiedName(relation),
-                         DeparseQuery(relation, catalog), WithClause(relation, catalog));
+      return CreateSink(relation, catalog);
     case RelationKind::kIndex:
       return DeparseIndex(relation, catalog);
     case RelationKind::kType:

@@ -13,7 +13,12 @@ inline constexpr std::array<std::string_view, 6> kEncodingWords = {"JSON",  "CSV
                                                                    "BYTES", "AVRO", "PROTOBUF"};
 inline constexpr std::array<std::string_view, 6> kPartWords = {"key",    "timestamp", "partition",
                                                                "offset", "header",    "header"};
+inline constexpr std::array<std::string_view, 3> kSinkModeWords = {"append-only", "upsert",
+                                                                   "changelog"};
 
+inline std::string_view WordFor(SinkMode mode) {
+  return kSinkModeWords.at(static_cast<size_t>(mode));
+}
 inline std::string_view WordFor(MessageFormat format) {
   return kFormatWords.at(static_cast<size_t>(format));
 }

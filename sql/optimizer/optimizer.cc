@@ -84,7 +84,9 @@ void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   const ZoneScope utc;
   Plan plan = Tighten(LowerOrdering(PlaceOperators(std::move(*relation.plan), stored_bytes)));
   // The key is plain to see only before an outer join has become a union.
-  std::optional<std::vector<uint32_t>> key = FindUniqueKey(plan);
+  const std::vector<uint32_t>& wanted = relation.feed.key;
+  std::optional<std::vector<uint32_t>> key =
+      !wanted.empty() && IsUniqueKey(plan, wanted) ? wanted : FindUniqueKey(plan);
   plan = Tighten(HoistLets(LowerJoinConditions(std::move(plan))));
   CheckRecursion(plan);
   plan = ReverseWindows(RepeatByWeight(SinkPercentiles(std::move(plan))));

@@ -15,6 +15,7 @@ Plan OptimizeQuery(Plan plan, const Catalog* catalog = nullptr);
 
 // For a materialized view or sink, whose `plan` is as bound. Optimizes that, numbers its nodes from
 // 1, marks those that are append-only, and chooses `layout`. Sizes only guide the order of joins.
+// A sink's layout has the key of its feed if that is unique.
 void PlanView(Relation& relation, const StoredBytes& stored_bytes = {});
 
 }  // namespace freshet

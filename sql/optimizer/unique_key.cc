@@ -290,6 +290,13 @@ std::optional<std::vector<uint32_t>> FindUniqueKey(const Plan& plan) {
   return FindKey(plan, shared);
 }
 
+bool IsUniqueKey(const Plan& plan, const std::vector<uint32_t>& columns) {
+  SharedKeys shared;
+  Dependencies dependencies(shared);
+  const Rows rows = Analyze(plan, dependencies);
+  return rows.identity && dependencies.Determines(Pick(rows.columns, columns), *rows.identity);
+}
+
 bool MatchesAtMostOnce(const Plan& join) {
   const std::optional<Key> key = FindUniqueKey(join.inputs[1]);
   return key && IsAmong(*key, std::get<Join>(join.node).right_keys);

@@ -14,6 +14,9 @@ namespace freshet {
 // group keys keep their order.
 std::optional<std::vector<uint32_t>> FindUniqueKey(const Plan& plan);
 
+// Whether these columns are known to be unique in that sense. Some may be needless.
+bool IsUniqueKey(const Plan& plan, const std::vector<uint32_t>& columns);
+
 // Whether the right keys of a join are known to be unique.
 bool MatchesAtMostOnce(const Plan& join);
 

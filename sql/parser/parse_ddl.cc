@@ -7,12 +7,12 @@
 
 #include "sql/parser/errors.h"
 #include "sql/parser/parse_feed.h"
-#include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_options.h"
 #include "sql/parser/parse_query.h"
 #include "sql/parser/parse_roles.h"
 #include "sql/parser/parse_sequence.h"
+#include "sql/parser/parse_sink.h"
 #include "sql/parser/parse_storage.h"
 #include "sql/parser/parse_table.h"
 #include "sql/parser/spelling.h"
@@ -72,23 +72,6 @@ ast::CreateView ParseReplaceView(TokenStream& in, size_t position) {
   view.or_replace = true;
   if (is_temporary) MakeTemporary(view.name);
   return view;
-}
-
-ast::CreateSink ParseCreateSink(TokenStream& in) {
-  ast::CreateSink sink{.if_not_exists = in.Accept("if not exists")};
-  sink.name = ParseQualifiedName(in);
-  in.Refuse("into", "CREATE SINK ... INTO");
-  const bool whole_table = in.Accept("from");
-  if (!whole_table) in.Expect("as");
-  const size_t start = in.position();
-  sink.query = whole_table ? ParseWholeTable(in) : ParseQuery(in);
-  sink.query_text = whole_table ? "SELECT * FROM " : "";
-  sink.query_text += in.TextSince(start);
-  in.RefuseAny({"emit on window close"});
-  in.Expect("with");
-  sink.options = ParseConnectorOptions(in);
-  in.Refuse("format", "FORMAT on a sink");
-  return sink;
 }
 
 // CONCURRENTLY asks that writers go on during the build. They always do, unless it is unique.

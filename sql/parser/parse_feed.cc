@@ -68,6 +68,16 @@ ast::Encoding ParseEncodeClause(TokenStream& in) {
   return encoding;
 }
 
+ast::CapturedTable ParseCapturedTable(TokenStream& in) {
+  ast::CapturedTable captured{ParseQualifiedName(in)};
+  if (!in.Accept("table") || !in.At(TokenKind::kString))
+    throw in.SyntaxError().WithHint("Write FROM source_name TABLE 'schema.table'.");
+  captured.name = in.Take().text;
+  return captured;
+}
+
+}  // namespace
+
 void ParseFormatClause(TokenStream& in, ast::FeedDefinition& feed) {
   if (in.At("row format")) {
     throw NotSupported("ROW FORMAT", in.position())
@@ -79,16 +89,6 @@ void ParseFormatClause(TokenStream& in, ast::FeedDefinition& feed) {
   feed.encoding = ParseEncodeClause(in);
   if (in.Accept("key encode")) feed.key_encoding = ParseEncodeClause(in);
 }
-
-ast::CapturedTable ParseCapturedTable(TokenStream& in) {
-  ast::CapturedTable captured{ParseQualifiedName(in)};
-  if (!in.Accept("table") || !in.At(TokenKind::kString))
-    throw in.SyntaxError().WithHint("Write FROM source_name TABLE 'schema.table'.");
-  captured.name = in.Take().text;
-  return captured;
-}
-
-}  // namespace
 
 bool AtFeed(const TokenStream& in) {
   size_t ahead = in.At("(") ? in.Peek().closer + 1 : 0;

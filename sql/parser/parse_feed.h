@@ -6,6 +6,9 @@
 
 namespace freshet {
 
+// [FORMAT f ENCODE e [(...)] [KEY ENCODE e [(...)]]]
+void ParseFormatClause(TokenStream& in, ast::FeedDefinition& feed);
+
 // After the name of a new table: whether a connector or a captured database is to fill it.
 bool AtFeed(const TokenStream& in);
 

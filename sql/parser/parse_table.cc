@@ -193,8 +193,9 @@ ast::Alter::Action ParseAlterAction(TokenStream& in, const ast::Alter& alter) {
     if (in.Accept("alter")) return ParseColumnChange(in);
   }
   if (alter.kind == ast::ObjectKind::kSecret) return ParseSecretChange(in);
-  const bool may_be_fed =
-      alter.kind == ast::ObjectKind::kSource || alter.kind == ast::ObjectKind::kTable;
+  const bool may_be_fed = alter.kind == ast::ObjectKind::kSource ||
+                          alter.kind == ast::ObjectKind::kTable ||
+                          alter.kind == ast::ObjectKind::kSink;
   if (alter.kind == ast::ObjectKind::kConnection || (may_be_fed && in.At("connector with")))
     return ParseConnectionChange(in);
   if (alter.kind == ast::ObjectKind::kSource && in.Accept("resnapshot")) return ast::Resnapshot{};

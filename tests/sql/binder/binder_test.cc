@@ -133,7 +133,7 @@ TEST_F(BinderTest, RefusesWithPostgresCodes) {
       {"CREATE MATERIALIZED VIEW v AS SELECT * FROM recent", "0A000"},
       {"CREATE MATERIALIZED VIEW v AS SELECT id FROM t ORDER BY id", "00000"},
       {"CREATE MATERIALIZED VIEW v AS SELECT * FROM freshet.errors", "0A000"},
-      {"CREATE SINK s FROM t WITH (connector = 'kafka')", "0A000"},
+      {"CREATE SINK s FROM t WITH (connector = 'kafka', primary_key = 'nope')", "42703"},
       {"CREATE SINK s FROM t WITH (conector = 'blackhole')", "22023"},
       {"CREATE SOURCE s (a int) WITH (a = 1, A = 2) FORMAT PLAIN ENCODE JSON", "22023"},
       {"CREATE SOURCE s (a int) WITH (connector = 'kafka') FORMAT PLAIN ENCODE XML", "0A000"},

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "sql/ast/feed.h"
 #include "sql/types/sql_error.h"
 
 namespace freshet {
@@ -123,10 +124,10 @@ TEST(ParserTest, EndsASinksQueryAtItsOptions) {
   const auto sink = ParseOne<ast::CreateSink>(
       "CREATE SINK s AS SELECT a FROM t WITH (Connector = blackhole, a.group.b = -5)");
   EXPECT_EQ(sink.query_text, "SELECT a FROM t");
-  ASSERT_EQ(sink.options.size(), 2);
-  EXPECT_EQ(sink.options[0].name.text, "connector");
-  EXPECT_EQ(sink.options[1].name.text, "a.group.b");
-  EXPECT_EQ(sink.options[1].value, "-5");
+  ASSERT_EQ(sink.feed->options.size(), 2);
+  EXPECT_EQ(sink.feed->options[0].name.text, "connector");
+  EXPECT_EQ(sink.feed->options[1].name.text, "a.group.b");
+  EXPECT_EQ(sink.feed->options[1].value, "-5");
 }
 
 TEST(ParserTest, ReadsSessionCommands) {

@@ -7,6 +7,7 @@
 
 #include "sql/parser/errors.h"
 #include "sql/parser/parse_feed.h"
+#include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_options.h"
 #include "sql/parser/parse_query.h"

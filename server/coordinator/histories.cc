@@ -30,10 +30,7 @@ Epoch EpochBefore(Epoch epoch, milliseconds age) {
 }  // namespace
 
 Histories::Histories(const Machinery& machinery, Upstreams& upstreams, const Epoch& epoch)
-    : machinery_(machinery),
-      upstreams_(upstreams),
-      epoch_(epoch),
-      started_(machinery.clock.Steady()) {}
+    : machinery_(machinery), upstreams_(upstreams), epoch_(epoch) {}
 
 KeptLog Histories::Open(RelationId relation, History history) {
   return {relation, std::move(history), upstreams_.Log(relation), machinery_.store};
@@ -108,16 +105,19 @@ bool Histories::Tend(RelationId relation, Kept& kept, const Watches::Demands& de
   const auto retained = retained_.find(relation);
   const auto watched = demands.kept_after.find(relation);
   const auto now = machinery_.clock.Steady();
-  if (retained != retained_.end() || watched != demands.kept_after.end()) kept.last_wanted = now;
-  if (now - kept.last_wanted > kResumeTime) return false;
+  if (watched != demands.kept_after.end()) {
+    kept.kept_after = watched->second;
+    kept.last_watched = now;
+  }
+  const bool is_watched = now - kept.last_watched <= kResumeTime;
+  if (retained == retained_.end() && !is_watched) return false;
 
   const milliseconds promised = retained != retained_.end() ? retained->second : milliseconds(0);
   if (kept.log.TakeChanges(epoch_, std::max(kShortestStretch, promised / kStretchesRetained)))
     changed_.push_back(relation);
   Epoch unwanted = EpochBefore(epoch_, std::max<milliseconds>(promised, kResumeTime));
-  if (watched != demands.kept_after.end()) unwanted = std::min(unwanted, watched->second);
-  // After a restart, subscribers have as long to come back as after any other break.
-  if (now - started_ > kResumeTime) kept.log.TrimTo(unwanted);
+  if (is_watched) unwanted = std::min(unwanted, kept.kept_after);
+  kept.log.TrimTo(unwanted);
   kept.log.TrimTo(EpochBefore(epoch_, promised), machinery_.max_backlog_bytes);
   return true;
 }

@@ -1,8 +1,9 @@
 // Decides which relations keep their changes, and for how long.
 //
-// A sink keeps what it has not delivered. Any other relation keeps its `retain_history`, what its
-// watches ask for, and kResumeTime more, so that a subscriber that lost its connection can go on.
-// All but `retain_history` is limited by --max-backlog.
+// A sink keeps what it has not delivered. Any other relation keeps its `retain_history`, its last
+// kResumeTime, and what its watches ask for. Their request stands for kResumeTime after the last
+// has gone, so that a subscriber that lost its connection can go on. All but `retain_history` is
+// limited by --max-backlog.
 #pragma once
 
 #include <chrono>
@@ -51,7 +52,8 @@ class Histories {
  private:
   struct Kept {
     KeptLog log;
-    std::chrono::steady_clock::time_point last_wanted;
+    std::chrono::steady_clock::time_point last_watched;  // Or when the server started.
+    Epoch kept_after = 0;                                // As the watches then asked.
   };
 
   KeptLog Open(RelationId relation, History history);
@@ -62,7 +64,6 @@ class Histories {
   const Machinery& machinery_;
   Upstreams& upstreams_;
   const Epoch& epoch_;
-  std::chrono::steady_clock::time_point started_;
   Watches watches_;
 
   std::map<RelationId, std::chrono::milliseconds> retained_;

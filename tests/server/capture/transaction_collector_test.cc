@@ -29,6 +29,7 @@ struct Speller {
   std::string operator()(const CopiedRows&) const { return "copied"; }
   std::string operator()(const CopyEnd&) const { return "end"; }
   std::string operator()(const TableHalt& halt) const { return halt.cause; }
+  std::string operator()(const TableNote& note) const { return note.text; }
 };
 
 // The parameter is how much a spool may keep in memory.

@@ -23,6 +23,18 @@ struct Ticket {
       std::make_shared<std::optional<std::exception_ptr>>();
 };
 
+// The real time, moved by `offset`.
+struct SkippingClock final : Clock {
+  std::chrono::system_clock::time_point Wall() const override {
+    return std::chrono::system_clock::now() + offset;
+  }
+  std::chrono::steady_clock::time_point Steady() const override {
+    return std::chrono::steady_clock::now() + offset;
+  }
+
+  std::chrono::seconds offset{0};
+};
+
 class TestDatabase {
  public:
   // `memory_bytes` is for all but the store, so that it can be very small.
@@ -33,6 +45,8 @@ class TestDatabase {
   storage::Store& store() { return *store_; }
   FakeTopic& topic() { return topic_; }
   storage::PowerCutDisk& disk() { return disk_; }
+
+  void Skip(std::chrono::seconds time) { clock_.offset += time; }
 
   // Loses what was not synced, and starts again with so many workers.
   void Crash(size_t workers);
@@ -58,7 +72,7 @@ class TestDatabase {
   std::vector<Batch> Run(const std::string& query);
 
   std::filesystem::path directory_;
-  SystemClock clock_;
+  SkippingClock clock_;
   MemoryBudget store_budget_{size_t{256} << 20};
   MemoryBudget budget_;
   storage::PowerCutDisk disk_;

@@ -1,0 +1,1 @@
+server_test_sources += files('net_changes_test.cc')

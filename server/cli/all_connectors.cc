@@ -9,6 +9,7 @@
 #include "server/capture/capture_reader.h"
 #include "server/capture/postgres_database.h"
 #include "server/connectors/options.h"
+#include "server/kafka_sink/kafka_sink.h"
 #include "server/mysql/mysql_database.h"
 #include "wire/postgres/scram.h"
 
@@ -64,6 +65,7 @@ std::shared_ptr<CapturedDatabase> AllConnectors::DatabaseOf(const Relation& rela
 std::unique_ptr<SinkTarget> AllConnectors::TargetOf(const Relation& sink) {
   const Relation unsealed = Unsealed(sink);
   const std::string name = ConnectorName(unsealed);
+  if (name == "kafka") return MakeKafkaSink(unsealed, budget_, reaper_);
   throw SqlError(SqlState::kFeatureNotSupported,
                  fmt::format("connector \"{}\" is not supported for sinks", name))
       .WithHint(

@@ -1,6 +1,6 @@
 #include "server/kafka/kafka_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -21,8 +21,9 @@ constexpr const char* kBrokers = "properties.bootstrap.server";
 constexpr const char* kStartupMode = "scan.startup.mode";
 constexpr const char* kStartupMillis = "scan.startup.timestamp.millis";
 constexpr const char* kTimestampUnit = "timestamp.unit";
-constexpr std::array<std::string_view, 6> kOwnOptions = {
-    kConnector, kTopic, kBrokers, kStartupMode, kStartupMillis, kTimestampUnit};
+constexpr std::array<std::string_view, 3> kSharedOptions = {kConnector, kTopic, kBrokers};
+constexpr std::array<std::string_view, 3> kSourceOptions = {kStartupMode, kStartupMillis,
+                                                            kTimestampUnit};
 
 constexpr std::array kBrokerSpellings = {kBrokers, "properties.bootstrap.servers",
                                          "properties.metadata.broker.list"};
@@ -66,16 +67,17 @@ bool IsProperty(std::string_view name) {
   return std::ranges::find(names, name) != names.end();
 }
 
-SqlError UnknownOption(const std::string& name) {
-  std::vector<std::string> known(kOwnOptions.begin(), kOwnOptions.end());
+SqlError UnknownOption(const std::string& name, std::span<const std::string_view> others) {
+  std::vector<std::string> known(kSharedOptions.begin(), kSharedOptions.end());
+  known.insert(known.end(), others.begin(), others.end());
   for (const std::string& property : kafka::PropertyNames())
     known.push_back(std::string(kPropertyPrefix) + property);
   const std::optional<std::string> nearest = NearestOption(name, known);
   return InvalidOption(fmt::format("unknown option \"{}\"", name))
       .WithHint(nearest ? fmt::format("Did you mean \"{}\"?", *nearest)
-                        : "The options are connector, topic, scan.startup.mode, "
-                          "scan.startup.timestamp.millis, timestamp.unit, and \"properties.\" "
-                          "followed by a property of librdkafka's.");
+                        : fmt::format("The options are connector, topic, {}, and \"properties.\" "
+                                      "followed by a property of librdkafka's.",
+                                      fmt::join(others, ", ")));
 }
 
 void CheckProperty(const std::string& option, const std::string& name, const std::string& value) {
@@ -91,14 +93,16 @@ void CheckProperty(const std::string& option, const std::string& name, const std
 }
 
 // Also refuses whatever is neither a property nor an option of our own.
-kafka::Properties ReadProperties(const Options& options) {
+kafka::Properties ReadProperties(const Options& options, std::span<const std::string_view> others) {
   kafka::Properties properties;
   for (const auto& [option, value] : options) {
-    if (std::ranges::count(kOwnOptions, option) + std::ranges::count(kBrokerSpellings, option) > 0)
+    if (std::ranges::count(kSharedOptions, option) + std::ranges::count(others, option) +
+            std::ranges::count(kBrokerSpellings, option) >
+        0)
       continue;
-    if (!option.starts_with(kPropertyPrefix)) throw UnknownOption(option);
+    if (!option.starts_with(kPropertyPrefix)) throw UnknownOption(option, others);
     const std::string name = option.substr(kPropertyPrefix.size());
-    if (!IsProperty(name)) throw UnknownOption(option);
+    if (!IsProperty(name)) throw UnknownOption(option, others);
     CheckProperty(option, name, value);
     properties[name] = value;
   }
@@ -112,9 +116,9 @@ std::string ReadTopic(const Options& options) {
   if (topic.empty() || topic.size() > kMaxTopicLength ||
       topic.find_first_not_of(kLegal) != std::string::npos) {
     throw InvalidOptionValue(kTopic, topic)
-        .WithDetail(fmt::format(
-            "A source reads one topic, named with 1 to {} letters, digits, \".\", \"_\" or \"-\".",
-            kMaxTopicLength));
+        .WithDetail(
+            fmt::format("Name one topic, with 1 to {} letters, digits, \".\", \"_\" or \"-\".",
+                        kMaxTopicLength));
   }
   return topic;
 }
@@ -160,17 +164,23 @@ void ReadStartup(const Options& options, KafkaOptions& parsed) {
 
 KafkaOptions ParseKafkaOptions(const Relation& source) {
   const Options options = ConnectorOptions(source.options);
+  KafkaOptions parsed = ParseKafkaClientOptions(options, kSourceOptions);
+  ReadStartup(options, parsed);
+  parsed.properties.try_emplace("group.id", "freshet-" + source.name);
+  return parsed;
+}
+
+KafkaOptions ParseKafkaClientOptions(const Options& options,
+                                     std::span<const std::string_view> others) {
   // First, because a misspelt option is also a missing one.
-  KafkaOptions parsed{.properties = ReadProperties(options)};
+  KafkaOptions parsed{.properties = ReadProperties(options, others)};
   RequiredOption(options, kConnector);
   parsed.topic = ReadTopic(options);
   parsed.brokers = ReadBrokers(options);
-  ReadStartup(options, parsed);
 
   kafka::Properties& properties = parsed.properties;
   properties["bootstrap.servers"] = parsed.brokers;
   properties.try_emplace("client.id", "freshet");
-  properties.try_emplace("group.id", "freshet-" + source.name);
   properties.try_emplace("reconnect.backoff.max.ms", "1000");
   properties.try_emplace("socket.keepalive.enable", "true");
   properties.try_emplace("socket.nagle.disable", "true");

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
+#include <string_view>
 
+#include "server/connectors/options.h"
 #include "sql/catalog/relation.h"
 #include "wire/kafka/properties.h"
 
@@ -23,5 +26,10 @@ struct KafkaOptions {
 
 // Throws SqlError, naming the option, for one that is unknown, missing, invalid or not allowed.
 KafkaOptions ParseKafkaOptions(const Relation& source);
+
+// Only what sources and sinks share: the topic, the brokers and the properties. `others` names the
+// options that the caller reads.
+KafkaOptions ParseKafkaClientOptions(const Options& options,
+                                     std::span<const std::string_view> others);
 
 }  // namespace freshet

@@ -27,6 +27,10 @@ SqlError Explain(const RequestError& error, const KafkaOptions& options) {
       return {SqlState::kInsufficientPrivilege,
               fmt::format("permission denied for Kafka topic \"{}\" at \"{}\"", options.topic,
                           options.brokers)};
+    case RequestError::Kind::kRefused:
+      return {SqlState::kObjectNotInPrerequisiteState,
+              fmt::format("Kafka at \"{}\" refused a request about topic \"{}\": {}",
+                          options.brokers, options.topic, error.what())};
     case RequestError::Kind::kUnavailable:
       break;
   }
@@ -90,6 +94,35 @@ Offsets TopicProbe::Start(std::chrono::seconds patience, const CancelToken& canc
     Offsets start = client.OffsetsAt(options_.startup_millis, partitions, timeout);
     start.merge(end);
     return start;
+  });
+}
+
+std::optional<int64_t> TopicProbe::Committed(std::chrono::seconds patience,
+                                             const CancelToken& cancel) {
+  return Retry(options_, patience, cancel,
+               [&](milliseconds timeout) { return Client().Committed(timeout); });
+}
+
+void TopicProbe::DeleteGroup(std::chrono::seconds patience, const CancelToken& cancel) {
+  Retry(options_, patience, cancel, [&](milliseconds timeout) { Client().DeleteGroup(timeout); });
+}
+
+std::optional<kafka::TopicSettings> TopicProbe::Settings(std::chrono::seconds patience,
+                                                         const CancelToken& cancel) {
+  return Retry(options_, patience, cancel,
+               [&](milliseconds timeout) { return Client().Settings(timeout); });
+}
+
+// Asking first spares a user who may write to the topic, but not create one.
+void TopicProbe::CreateIfMissing(const kafka::NewTopic& topic, std::chrono::seconds patience,
+                                 const CancelToken& cancel) {
+  Retry(options_, patience, cancel, [&](milliseconds timeout) {
+    try {
+      Client().Describe(timeout);
+    } catch (const RequestError& error) {
+      if (error.kind() != RequestError::Kind::kNoSuchTopic) throw;
+      Client().Create(topic, timeout);
+    }
   });
 }
 

@@ -1,9 +1,10 @@
-// Asks about a source's topic until there is an answer, and words the error when there is none.
+// Asks about a topic until there is an answer, and words the error when there is none.
 #pragma once
 
 #include <chrono>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "server/connectors/source.h"
 #include "server/kafka/kafka_options.h"
@@ -26,6 +27,14 @@ class TopicProbe {
   Offsets Start(std::chrono::seconds patience, const CancelToken& cancel);
 
   void Commit(const Offsets& offsets) { Client().Commit(offsets); }
+
+  // For sinks, and as TopicClient has them.
+  std::optional<int64_t> Committed(std::chrono::seconds patience, const CancelToken& cancel);
+  void DeleteGroup(std::chrono::seconds patience, const CancelToken& cancel);
+  std::optional<kafka::TopicSettings> Settings(std::chrono::seconds patience,
+                                               const CancelToken& cancel);
+  void CreateIfMissing(const kafka::NewTopic& topic, std::chrono::seconds patience,
+                       const CancelToken& cancel);
 
  private:
   const kafka::TopicClient& Client();

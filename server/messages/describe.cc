@@ -26,20 +26,13 @@ class Subjects {
     if (options.registry) registry_.emplace(*options.registry);
   }
 
-  std::string ValueSubject() const { return Subject(options_.value, "value"); }
+  std::string ValueSubject() const { return SubjectOf(options_, options_.value, topic_, "value"); }
   std::optional<RegisteredSchema> OfValue() { return Latest(options_.value, ValueSubject()); }
   std::optional<RegisteredSchema> OfKey() {
-    return Latest(options_.key, Subject(options_.key, "key"));
+    return Latest(options_.key, SubjectOf(options_, options_.key, topic_, "key"));
   }
 
  private:
-  // Empty if it would need the name of a record, and none is given.
-  std::string Subject(const EncodingOptions& part, std::string_view suffix) const {
-    if (options_.naming == SubjectNaming::kTopic) return fmt::format("{}-{}", topic_, suffix);
-    if (options_.naming == SubjectNaming::kRecord || part.message.empty()) return part.message;
-    return fmt::format("{}-{}", topic_, part.message);
-  }
-
   std::optional<RegisteredSchema> Latest(const EncodingOptions& part, const std::string& subject) {
     if (!part.is_registered || subject.empty()) return std::nullopt;
     std::optional<RegisteredSchema> schema = registry_->Latest(subject, cancel_);

@@ -22,8 +22,10 @@ constexpr const char* kRegistryNaming = "schema.registry.name.strategy";
 constexpr std::array kRegistryDetails = {kRegistryUser, kRegistryPassword, kRegistryCa,
                                          kRegistryNaming};
 
-// In Feed::found.
+// In Feed::found, after the prefix of the value or the key.
 constexpr const char* kFoundSchema = "schema";
+constexpr const char* kFoundSchemaId = "schema.id";
+constexpr const char* kFoundKeyPrefix = "key.";
 std::string FoundReference(size_t number, std::string_view part) {
   return fmt::format("reference.{}.{}", number, part);
 }
@@ -132,14 +134,24 @@ SubjectNaming ReadNaming(const Options& options) {
   return naming;
 }
 
-std::optional<RegisteredSchema> ReadDeclaredSchema(const Feed& feed) {
-  if (!feed.found.contains(kFoundSchema)) return std::nullopt;
-  RegisteredSchema schema{.text = feed.found.at(kFoundSchema)};
-  for (size_t number = 0; feed.found.contains(FoundReference(number, "name")); ++number) {
-    schema.references.push_back({feed.found.at(FoundReference(number, "name")),
-                                 feed.found.at(FoundReference(number, "text"))});
+std::optional<RegisteredSchema> ReadDeclaredSchema(const Options& found) {
+  if (!found.contains(kFoundSchema)) return std::nullopt;
+  const int64_t id = IntegerOption(found, kFoundSchemaId, INT32_MIN, INT32_MAX).value_or(0);
+  RegisteredSchema schema{.id = static_cast<int32_t>(id), .text = found.at(kFoundSchema)};
+  for (size_t number = 0; found.contains(FoundReference(number, "name")); ++number) {
+    schema.references.push_back(
+        {found.at(FoundReference(number, "name")), found.at(FoundReference(number, "text"))});
   }
   return schema;
+}
+
+void StoreDeclaredSchema(const RegisteredSchema& schema, const std::string& prefix, Feed& feed) {
+  feed.found[prefix + kFoundSchema] = schema.text;
+  feed.found[prefix + kFoundSchemaId] = std::to_string(schema.id);
+  for (size_t number = 0; number < schema.references.size(); ++number) {
+    feed.found[prefix + FoundReference(number, "name")] = schema.references[number].name;
+    feed.found[prefix + FoundReference(number, "text")] = schema.references[number].text;
+  }
 }
 
 EncodingOptions ReadKeyEncoding(const Relation& source, const EncodingOptions& value) {
@@ -189,7 +201,7 @@ MessageOptions ParseMessageOptions(const Relation& source) {
                         .naming = ReadNaming(options)};
   EncodingOptions& value = parsed.value;
   value.is_registered = parsed.registry.has_value();
-  if (value.is_registered) value.declared = ReadDeclaredSchema(source.feed);
+  if (value.is_registered) value.declared = ReadDeclaredSchema(source.feed.found);
   if (const std::optional<TimestampUnit> unit = ReadUnit(source.options)) {
     if (value.timestamp_unit)
       throw InvalidOption(fmt::format("option \"{}\" is given twice", kUnitOption));
@@ -201,6 +213,7 @@ MessageOptions ParseMessageOptions(const Relation& source) {
     throw InvalidOption(fmt::format("option \"{}\" needs \"{}\"", kMessageOption, kRegistryOption));
 
   parsed.key = ReadKeyEncoding(source, value);
+  parsed.key.declared = ReadDeclaredSchema(OptionsAfter(kFoundKeyPrefix, source.feed.found));
   if (parsed.key.message.empty())
     parsed.key.message = TextOption(options, kKeyMessageOption).value_or("");
   CheckHasSchema(parsed.key, "KEY ENCODE");
@@ -216,11 +229,18 @@ SchemaLookup RegistryLookup(const MessageOptions& options, const CancelToken& ca
 }
 
 void DeclareSchema(const RegisteredSchema& schema, Feed& feed) {
-  feed.found[kFoundSchema] = schema.text;
-  for (size_t number = 0; number < schema.references.size(); ++number) {
-    feed.found[FoundReference(number, "name")] = schema.references[number].name;
-    feed.found[FoundReference(number, "text")] = schema.references[number].text;
-  }
+  StoreDeclaredSchema(schema, "", feed);
+}
+
+void DeclareKeySchema(const RegisteredSchema& schema, Feed& feed) {
+  StoreDeclaredSchema(schema, kFoundKeyPrefix, feed);
+}
+
+std::string SubjectOf(const MessageOptions& options, const EncodingOptions& part,
+                      const std::string& topic, std::string_view suffix) {
+  if (options.naming == SubjectNaming::kTopic) return fmt::format("{}-{}", topic, suffix);
+  if (options.naming == SubjectNaming::kRecord || part.message.empty()) return part.message;
+  return fmt::format("{}-{}", topic, part.message);
 }
 
 std::string_view EncodeName(MessageEncoding encoding) {

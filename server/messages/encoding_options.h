@@ -30,7 +30,8 @@ struct EncodingOptions {
 
   bool is_registered = false;  // Each payload starts with the id of its schema.
 
-  // Of registered Avro: the subject's latest schema when the source was created.
+  // Of registered Avro: the subject's latest schema when the source was created. Of a sink with a
+  // registry: the schema that it writes.
   std::optional<RegisteredSchema> declared;
 };
 
@@ -52,8 +53,14 @@ MessageOptions ParseMessageOptions(const Relation& source);
 // Empty if there is no registry. `cancel` outlives it.
 SchemaLookup RegistryLookup(const MessageOptions& options, const CancelToken& cancel);
 
-// Stores what later becomes `value.declared`.
+// Store what later become `value.declared` and `key.declared`.
 void DeclareSchema(const RegisteredSchema& schema, Feed& feed);
+void DeclareKeySchema(const RegisteredSchema& schema, Feed& feed);
+
+// The registry's subject for `part`, whose `suffix` is "key" or "value". Empty if it would need the
+// name of a record, and none is given.
+std::string SubjectOf(const MessageOptions& options, const EncodingOptions& part,
+                      const std::string& topic, std::string_view suffix);
 
 std::string_view EncodeName(MessageEncoding encoding);  // "JSON"
 

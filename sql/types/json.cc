@@ -2,10 +2,27 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "sql/types/json_lexer.h"
 
 namespace freshet {
 namespace {
+
+// Looks at eight bytes at once: subtracting n from each sets the high bit of one that was below n.
+size_t UnescapedPrefixSize(std::string_view text) {
+  constexpr uint64_t kOnes = ~uint64_t{0} / 0xff;
+  size_t size = 0;
+  for (uint64_t word = 0; size + sizeof word <= text.size(); size += sizeof word) {
+    std::memcpy(&word, text.data() + size, sizeof word);
+    const uint64_t borrows =
+        (word - kOnes * ' ') | ((word ^ kOnes * '"') - kOnes) | ((word ^ kOnes * '\\') - kOnes);
+    if ((borrows & ~word & kOnes << 7) != 0) break;
+  }
+  const auto is_plain = [](uint8_t byte) { return byte >= ' ' && byte != '"' && byte != '\\'; };
+  while (size < text.size() && is_plain(text[size])) ++size;
+  return size;
+}
 
 // The functions here trust the text to be valid.
 
@@ -104,10 +121,13 @@ void AppendJsonString(std::string_view text, std::string& out) {
   constexpr std::string_view kSpecials = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";
   out += '"';
-  for (const char character : text) {
-    if (static_cast<uint8_t>(character) >= ' ' && character != '"' && character != '\\') {
-      out += character;
-    } else if (const size_t special = kSpecials.find(character); special < kLetters.size()) {
+  while (true) {
+    const size_t plain = UnescapedPrefixSize(text);
+    out.append(text.data(), plain);
+    if (plain == text.size()) break;
+    const char character = text[plain];
+    text.remove_prefix(plain + 1);
+    if (const size_t special = kSpecials.find(character); special < kLetters.size()) {
       out += '\\';
       out += kLetters[special];
     } else {

@@ -121,7 +121,7 @@ Numeric ParseDecimalText(std::string_view text, Arena& arena) {
 
 // Whether base64 cannot be meant.
 bool IsSurelyDecimalText(std::string_view text) {
-  return text == "NAN" || text.find_first_of(".-_") != std::string_view::npos;
+  return text == "NAN" || text == "NaN" || text.find_first_of(".-_") != std::string_view::npos;
 }
 
 }  // namespace

@@ -3,8 +3,11 @@
 #include <absl/strings/escaping.h>
 #include <fmt/core.h>
 
+#include <array>
+#include <charconv>
 #include <utility>
 
+#include "sql/types/datetime_text.h"
 #include "sql/types/json.h"
 #include "sql/types/jsonb.h"
 #include "sql/types/nested.h"
@@ -36,9 +39,42 @@ void RespellTimestamp(std::string& text) {
   if (const size_t zone = text.find("+00"); zone != std::string::npos) text.replace(zone, 3, "Z");
 }
 
+void AppendJsonInteger(int64_t value, std::string& out) {
+  std::array<char, sizeof "-9223372036854775808"> digits{};
+  const char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
+  out.append(digits.data(), end - digits.data());
+}
+
+// Empty if it may be anything. NaN and the infinities are strings, and are left out of account.
+std::string_view JsonTypeName(TypeId id, const JsonStyle& style) {
+  if (id == TypeId::kBool) return "boolean";
+  if (id == TypeId::kInt16 || id == TypeId::kInt32 || id == TypeId::kInt64) return "integer";
+  if (id >= TypeId::kInt16 && id <= TypeId::kNumeric) return "number";
+  if (id == TypeId::kTimestampTz && style.instants >= JsonStyle::Instants::kMillis)
+    return "integer";
+  if (id == TypeId::kJson || id == TypeId::kJsonb) return style.quotes_json ? "string" : "";
+  if (id == TypeId::kArray) return "array";
+  return IsNested(id) ? "object" : "string";
+}
+
 }  // namespace
 
-JsonEncoder::JsonEncoder(std::span<const MessageField> fields) {
+std::string JsonSchemaOf(std::span<const MessageField> fields, std::string_view title,
+                         const JsonStyle& style) {
+  std::string text = R"({"title":)";
+  AppendJsonString(title, text);
+  text += R"(,"type":"object","additionalProperties":false,"properties":{)";
+  for (const MessageField& field : fields) {
+    if (&field != fields.data()) text += ',';
+    AppendJsonString(field.name, text);
+    const std::string_view type = JsonTypeName(field.type.id, style);
+    text += type.empty() ? ":{}" : fmt::format(R"(:{{"type":["{}","null"]}})", type);
+  }
+  return text + "}}";
+}
+
+JsonEncoder::JsonEncoder(std::span<const MessageField> fields, const JsonStyle& style)
+    : style_(style) {
   prefixes_.reserve(fields.size());
   for (const MessageField& field : fields) {
     CheckJsonKeys(field.type, field.name);
@@ -54,9 +90,24 @@ void JsonEncoder::Encode(const Batch& rows, size_t row, std::string& out) {
   out += '{';
   for (size_t i = 0; i < prefixes_.size(); ++i) {
     out += prefixes_[i];
-    Write(rows.columns[i].type(), CellAt(rows.columns[i], row, cell_), out);
+    WriteColumn(rows.columns[i], row, out);
   }
   out += '}';
+}
+
+// The commonest types go straight from their column to `out`.
+void JsonEncoder::WriteColumn(const Column& column, size_t row, std::string& out) {
+  if (column.IsNull(row)) return Write(column.type(), std::nullopt, out);
+  switch (column.type().id) {
+    case TypeId::kInt32:
+      return AppendJsonInteger(column.values<int32_t>()[row], out);
+    case TypeId::kInt64:
+      return AppendJsonInteger(column.values<int64_t>()[row], out);
+    case TypeId::kText:
+      return AppendJsonString(column.values<std::string_view>()[row], out);
+    default:
+      return Write(column.type(), CellAt(column, row, cell_), out);
+  }
 }
 
 void JsonEncoder::Write(Type type, Cell value, std::string& out) {
@@ -69,10 +120,14 @@ void JsonEncoder::Write(Type type, Cell value, std::string& out) {
     case TypeId::kVarchar:
       return AppendJsonString(*value, out);
     case TypeId::kJson:
+      if (style_.quotes_json) return AppendJsonString(*value, out);
       out += *value;
       return;
     case TypeId::kJsonb:
+      if (style_.quotes_json) return WriteScalar(type, *value, /*is_key=*/false, out);
       return AppendJsonb({*value}, out);
+    case TypeId::kTimestampTz:
+      return WriteInstant(*value, out);
     case TypeId::kArray:
       return WriteArray(ElementType(type), {*value}, 0, 0, out);
     case TypeId::kRecord:
@@ -99,6 +154,21 @@ void JsonEncoder::WriteScalar(Type type, std::string_view value, bool is_key, st
       type.id >= TypeId::kInt16 && type.id <= TypeId::kNumeric && IsJsonDigit(text_.back());
   if (is_key || (!is_number && type.id != TypeId::kBool)) return AppendJsonString(text_, out);
   out += text_;
+}
+
+void JsonEncoder::WriteInstant(std::string_view value, std::string& out) {
+  using enum JsonStyle::Instants;
+  const auto time = FromCell<Timestamp>(value);
+  int64_t micros = 0;
+  if (style_.instants == kText || !IsFinite(time) ||
+      __builtin_sub_overflow(time.micros, kUnixEpochMicros, &micros))
+    return WriteScalar(TypeId::kTimestampTz, value, /*is_key=*/false, out);
+  if (style_.instants == kMicros) return AppendJsonInteger(micros, out);
+  if (style_.instants == kMillis)
+    return AppendJsonInteger(micros / 1000 - (micros % 1000 < 0 ? 1 : 0), out);
+  out += '"';
+  AppendTimestamp(time, out);
+  out += '"';
 }
 
 // `position` counts the subarrays of this level that come before.

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,19 +16,33 @@
 
 namespace freshet {
 
+struct JsonStyle {
+  enum class Instants : uint8_t { kText, kTextWithoutZone, kMillis, kMicros };
+
+  Instants instants = Instants::kText;  // How a finite timestamptz is written, in UTC.
+  bool quotes_json = false;             // json and jsonb are strings, as Debezium has them.
+};
+
+// A JSON Schema for what JsonEncoder writes, which says the type of each scalar field.
+std::string JsonSchemaOf(std::span<const MessageField> fields, std::string_view title,
+                         const JsonStyle& style);
+
 class JsonEncoder {
  public:
   // Throws SqlError for a map whose keys are not scalars.
-  explicit JsonEncoder(std::span<const MessageField> fields);
+  explicit JsonEncoder(std::span<const MessageField> fields, const JsonStyle& style = {});
 
   void Encode(const Batch& rows, size_t row, std::string& out);
 
  private:
+  void WriteColumn(const Column& column, size_t row, std::string& out);
   void Write(Type type, Cell value, std::string& out);
   void WriteScalar(Type type, std::string_view value, bool is_key, std::string& out);
+  void WriteInstant(std::string_view value, std::string& out);
   void WriteArray(Type element, Array array, size_t level, size_t position, std::string& out);
   void WriteMembers(Type type, std::string_view value, std::string& out);
 
+  JsonStyle style_;
   std::vector<std::string> prefixes_;  // What comes before each value, as in ,"name":
 
   // Kept only to reuse their memory.

@@ -13,6 +13,7 @@ kafka_dep = declare_dependency(
       'producer.cc',
       'properties.cc',
       'topic_client.cc',
+      'transactional_producer.cc',
     ),
     dependencies: kafka_uses,
   ),

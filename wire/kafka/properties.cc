@@ -27,11 +27,12 @@ std::string PropertyTable() {
   return {text, size};
 }
 
-std::vector<std::string> ReadPropertyNames() {
+// Of the rows that hold `mark`. The second column says which clients a property is for.
+std::vector<std::string> ReadPropertyNames(std::string_view mark) {
   std::vector<std::string> names;
   std::istringstream table(PropertyTable());
   for (std::string line; std::getline(table, line);) {
-    const bool is_row = line.find('|') != std::string::npos && line[0] >= 'a' && line[0] <= 'z';
+    const bool is_row = line.find(mark) != std::string::npos && line[0] >= 'a' && line[0] <= 'z';
     if (is_row) names.push_back(line.substr(0, line.find_first_of(" |")));
   }
   return names;
@@ -40,8 +41,13 @@ std::vector<std::string> ReadPropertyNames() {
 }  // namespace
 
 const std::vector<std::string>& PropertyNames() {
-  static const std::vector<std::string> names = ReadPropertyNames();
+  static const std::vector<std::string> names = ReadPropertyNames("|");
   return names;
+}
+
+bool IsForProducers(const std::string& name) {
+  static const std::vector<std::string> names = ReadPropertyNames("|  P  |");
+  return std::ranges::count(names, name) > 0;
 }
 
 std::optional<std::string> PropertyProblem(const std::string& name, const std::string& value) {

@@ -14,6 +14,9 @@ using Properties = std::map<std::string, std::string>;
 // Every name that librdkafka documents.
 const std::vector<std::string>& PropertyNames();
 
+// Whether it means nothing to a consumer.
+bool IsForProducers(const std::string& name);
+
 // Why librdkafka rejects the value, if it does.
 std::optional<std::string> PropertyProblem(const std::string& name, const std::string& value);
 

@@ -1,6 +1,8 @@
 #include "wire/kafka/topic_client.h"
 
+#include <cstdlib>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include "wire/kafka/client.h"
@@ -10,6 +12,7 @@ namespace freshet::kafka {
 struct TopicClient::Impl {
   Impl(std::string topic_name, const Properties& properties)
       : name(std::move(topic_name)),
+        group(properties.contains("group.id") ? properties.at("group.id") : ""),
         client(RD_KAFKA_CONSUMER, properties),
         topic(client.OpenTopic(name)) {}
 
@@ -23,6 +26,8 @@ struct TopicClient::Impl {
         throw RequestError(Kind::kNoSuchTopic, rd_kafka_err2str(error));
       case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
         throw RequestError(Kind::kDenied, rd_kafka_err2str(error));
+      case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+        throw RequestError(Kind::kRefused, "permission denied for group \"" + group + '"');
       case RD_KAFKA_RESP_ERR__TRANSPORT:
       case RD_KAFKA_RESP_ERR__TIMED_OUT:
       case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
@@ -34,7 +39,25 @@ struct TopicClient::Impl {
     }
   }
 
+  using Answer = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
+
+  // For the calls of librdkafka's admin interface that take a list, which here holds one `item`.
+  template <typename Call, typename Item>
+  Answer Administer(Call call, Item* item, std::chrono::milliseconds timeout) const {
+    const Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> queue(rd_kafka_queue_new(client.get()));
+    const Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> options(
+        rd_kafka_AdminOptions_new(client.get(), RD_KAFKA_ADMIN_OP_ANY));
+    ErrorText unused{};
+    Check(rd_kafka_AdminOptions_set_request_timeout(options.get(), Millis(timeout), unused.data(),
+                                                    unused.size()));
+    call(client.get(), &item, 1, options.get(), queue.get());
+    Answer answer(rd_kafka_queue_poll(queue.get(), Millis(2 * timeout)));
+    Check(answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT);
+    return answer;
+  }
+
   std::string name;
+  std::string group;
   Client client;
   TopicHandle topic;
 };
@@ -92,6 +115,68 @@ void TopicClient::Commit(const PartitionOffsets& offsets) const {
   for (const auto& [partition, offset] : offsets)
     rd_kafka_topic_partition_list_add(list.get(), impl_->name.c_str(), partition)->offset = offset;
   rd_kafka_commit(impl_->client.get(), list.get(), /*async=*/1);
+}
+
+std::optional<int64_t> TopicClient::Committed(std::chrono::milliseconds timeout) const {
+  // The isolation level makes librdkafka ask for a stable offset.
+  const PartitionList list = ListPartitions(impl_->name, 1, RD_KAFKA_OFFSET_INVALID);
+  impl_->Check(rd_kafka_committed(impl_->client.get(), list.get(), Millis(timeout)));
+  const rd_kafka_topic_partition_t& answer = list->elems[0];
+  impl_->Check(answer.err);
+  return answer.offset >= 0 ? std::optional(answer.offset) : std::nullopt;
+}
+
+void TopicClient::DeleteGroup(std::chrono::milliseconds timeout) const {
+  const Owned<rd_kafka_DeleteGroup_t, rd_kafka_DeleteGroup_destroy> request(
+      rd_kafka_DeleteGroup_new(impl_->group.c_str()));
+  impl_->Administer(rd_kafka_DeleteGroups, request.get(), timeout);
+}
+
+std::optional<TopicSettings> TopicClient::Settings(std::chrono::milliseconds timeout) const {
+  const Owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> request(
+      rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, impl_->name.c_str()));
+  const Impl::Answer answer = impl_->Administer(rd_kafka_DescribeConfigs, request.get(), timeout);
+  size_t count = 0;
+  const rd_kafka_ConfigResource_t** resources = rd_kafka_DescribeConfigs_result_resources(
+      rd_kafka_event_DescribeConfigs_result(answer.get()), &count);
+  if (count != 1) return std::nullopt;
+  const rd_kafka_resp_err_t error = rd_kafka_ConfigResource_error(resources[0]);
+  if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) return std::nullopt;
+  impl_->Check(error);
+
+  TopicSettings settings;
+  const rd_kafka_ConfigEntry_t** entries = rd_kafka_ConfigResource_configs(resources[0], &count);
+  for (const rd_kafka_ConfigEntry_t* entry : std::span(entries, count)) {
+    const std::string_view name = rd_kafka_ConfigEntry_name(entry);
+    const char* value = rd_kafka_ConfigEntry_value(entry);
+    if (value == nullptr) continue;
+    if (name == "max.message.bytes") settings.limit_bytes = std::strtoull(value, nullptr, 10);
+    if (name == "cleanup.policy")
+      settings.is_compacted = std::string_view(value).find("compact") != std::string_view::npos;
+  }
+  return settings.limit_bytes > 0 ? std::optional(settings) : std::nullopt;
+}
+
+void TopicClient::Create(const NewTopic& topic, std::chrono::milliseconds timeout) const {
+  ErrorText cause{};
+  const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> request(rd_kafka_NewTopic_new(
+      impl_->name.c_str(), topic.partitions, topic.replicas, cause.data(), cause.size()));
+  if (!request) throw RequestError(RequestError::Kind::kRefused, cause.data());
+  if (topic.is_compacted)
+    impl_->Check(rd_kafka_NewTopic_set_config(request.get(), "cleanup.policy", "compact"));
+
+  const Impl::Answer answer = impl_->Administer(rd_kafka_CreateTopics, request.get(), timeout);
+  size_t count = 0;
+  const rd_kafka_topic_result_t** results =
+      rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(answer.get()), &count);
+  for (const rd_kafka_topic_result_t* result : std::span(results, count)) {
+    const rd_kafka_resp_err_t error = rd_kafka_topic_result_error(result);
+    if (error == RD_KAFKA_RESP_ERR_NO_ERROR || error == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS)
+      continue;
+    const char* text = rd_kafka_topic_result_error_string(result);
+    throw RequestError(RequestError::Kind::kRefused,
+                       text != nullptr ? text : rd_kafka_err2str(error));
+  }
 }
 
 }  // namespace freshet::kafka

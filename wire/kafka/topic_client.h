@@ -1,10 +1,11 @@
-// Questions about one topic: its partitions and their offsets.
+// Requests about one topic: its partitions, their offsets and its settings.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -14,10 +15,23 @@ namespace freshet::kafka {
 
 using PartitionOffsets = std::map<int32_t, int64_t>;
 
+struct NewTopic {
+  static constexpr int32_t kBrokersDefault = -1;
+
+  int32_t partitions = kBrokersDefault;
+  int32_t replicas = kBrokersDefault;
+  bool is_compacted = false;
+};
+
+struct TopicSettings {
+  size_t limit_bytes = 0;  // Of a batch of records.
+  bool is_compacted = false;
+};
+
 // A request failed, and may succeed later.
 class RequestError : public std::runtime_error {
  public:
-  enum class Kind : uint8_t { kUnavailable, kNoSuchTopic, kDenied };
+  enum class Kind : uint8_t { kUnavailable, kNoSuchTopic, kDenied, kRefused };
   RequestError(Kind kind, const std::string& cause) : std::runtime_error(cause), kind_(kind) {}
   Kind kind() const { return kind_; }
 
@@ -33,7 +47,7 @@ class TopicClient {
   static constexpr int64_t kFirst = -2;
   static constexpr int64_t kEnd = -1;
 
-  // Commit uses the group that `properties` name.
+  // `properties` name the consumer group.
   TopicClient(const std::string& topic, Properties properties);
   ~TopicClient();
 
@@ -50,6 +64,18 @@ class TopicClient {
 
   // Does not wait. A failure is only logged.
   void Commit(const PartitionOffsets& offsets) const;
+
+  // The group's offset in partition 0, once no transaction that stores one is open.
+  std::optional<int64_t> Committed(std::chrono::milliseconds timeout) const;
+
+  // Leaves the group if that is not allowed.
+  void DeleteGroup(std::chrono::milliseconds timeout) const;
+
+  // Nothing if they may not be read.
+  std::optional<TopicSettings> Settings(std::chrono::milliseconds timeout) const;
+
+  // That it exists is no error.
+  void Create(const NewTopic& topic, std::chrono::milliseconds timeout) const;
 
  private:
   struct Impl;

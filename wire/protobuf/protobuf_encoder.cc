@@ -207,6 +207,7 @@ struct ProtobufEncoder::Impl {
 
   void WriteField(const ProtoTarget& target, Cell cell, std::vector<const ProtoField*>& oneofs,
                   std::string& out) {
+    if (!cell && target.field->repeated) return;  // Protobuf has only the empty one.
     if (!cell) return CheckHoldsNull(*target.field);
     ClaimOneof(*target.field, oneofs);
     Write(target, *cell, out);

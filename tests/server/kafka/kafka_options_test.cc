@@ -51,7 +51,7 @@ TEST(KafkaOptionsTest, NamesEachMistake) {
       {{{"connector", "-"}}, "\"connector\" is required"},
       {{{"topic", "-"}}, "\"topic\" is required"},
       {{{"topic", "-"}, {"topics", "a"}}, "unknown option \"topics\" Did you mean \"topic\"?"},
-      {{{"topic", "a,b"}}, "reads one topic"},
+      {{{"topic", "a,b"}}, "Name one topic"},
       {{{"properties.bootstrap.server", "-"}}, "\"properties.bootstrap.server\" is required"},
       {{{"properties.bootstrap.server", " "}}, "host:port"},
       {{{"properties.bootstrap.servers", "localhost:2"}}, "cannot set both"},

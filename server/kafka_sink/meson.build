@@ -1,0 +1,15 @@
+kafka_sink_dep = declare_dependency(
+  link_with: static_library(
+    'kafka_sink',
+    files(
+      'change_events.cc',
+      'kafka_sink.cc',
+      'kafka_sink_options.cc',
+      'payload_encoder.cc',
+      'record_writer.cc',
+      'sink_schemas.cc',
+    ),
+    dependencies: kafka_source_dep,
+  ),
+  dependencies: kafka_source_dep,
+)

@@ -63,6 +63,19 @@ def assert_shows_no_secret(freshet, *texts):
         assert "s3cret" not in text
 
 
+def test_a_sink_logs_in(freshet, broker):
+    target = broker.create_topic()
+    freshet.run("CREATE TABLE t (n int PRIMARY KEY)", "INSERT INTO t VALUES (7)")
+
+    def create_sink(name, properties):
+        options = f"connector = 'kafka', topic = '{target.name}', {listed(properties)}"
+        return f"CREATE SINK {name} FROM t WITH ({options}) {JSON} (force_append_only = 'true')"
+
+    freshet.run(create_sink("a", login(broker)), create_sink("b", by_certificate(broker)), "FLUSH")
+    assert [message.value() for message in target.committed()] == [b'{"n":7}'] * 2
+    assert_shows_no_secret(freshet)
+
+
 def test_each_way_to_log_in(freshet, broker, topic):
     ways = [login(broker), by_certificate(broker)]
     if HAS_SOUND_SCRAM:

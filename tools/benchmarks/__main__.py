@@ -12,6 +12,7 @@ from benchmarks import (
     connections,
     copying,
     formats,
+    pipeline,
     serving,
 )
 from benchmarks.nexmark import command as nexmark
@@ -23,6 +24,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="BENCHMARK")
     nexmark.declare(commands.add_parser("nexmark", help="streaming queries beside Flink"))
+    pipeline.declare(commands.add_parser("pipeline", help="Kafka to Kafka beside Flink"))
     tpch.declare(commands.add_parser("tpch", help="complex views beside PostgreSQL"))
     changes.declare(commands.add_parser("changes", help="a small change as the data grows"))
     serving.declare_reads(commands.add_parser("reads", help="reads and inserts beside PostgreSQL"))

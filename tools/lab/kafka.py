@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 from lab import maven
@@ -145,6 +145,23 @@ class Topic:
 
             eventually(f"Kafka serves {self.name}", fetch_next, REQUEST_SECONDS)
         return ends
+
+    def committed(self) -> Iterator[Message]:
+        """All that a read_committed consumer sees, once the transactions now open have ended."""
+        ends = dict(enumerate(self.ends()))
+        settings = {"isolation_level": "read_committed", "enable_partition_eof": True}
+        with closing(self.kafka.consumer(fetch_wait_max_ms=10, **settings)) as consumer:
+            consumer.assign([TopicPartition(self.name, partition, 0) for partition in ends])
+            while ends:
+                message = consumer.poll(REQUEST_SECONDS)
+                if message is None:
+                    raise TimeoutError(f"a transaction on {self.name} is still open")
+                if not message.error():
+                    yield message
+                elif message.error().code() != KafkaError._PARTITION_EOF:
+                    raise KafkaException(message.error())
+                elif message.offset() >= ends.get(message.partition(), 0):
+                    ends.pop(message.partition(), None)
 
     def grow(self, partitions: int) -> None:
         """Raises the number of partitions to this."""

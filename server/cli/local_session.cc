@@ -11,12 +11,6 @@
 namespace freshet {
 namespace {
 
-// All that a session sends unasked is notices.
-class NoClient final : public ClientLink {
- public:
-  void Send(std::string_view /*bytes*/) override {}
-};
-
 void AppendRows(const Batch& batch, std::vector<TextRow>& rows) {
   for (size_t row = 0; row < batch.size(); ++row) {
     TextRow& texts = rows.emplace_back();

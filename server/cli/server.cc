@@ -6,6 +6,7 @@
 #include "server/cli/decoy_secret.h"
 #include "server/cli/local_session.h"
 #include "server/cli/stored_secrets.h"
+#include "server/table_sink/table_target.h"
 
 namespace freshet {
 namespace {
@@ -28,8 +29,11 @@ Server::Server(const ServerOptions& options)
       sessions_(socket_limits_.sessions),
       services_{coordinator_, connector_, budget_,     clock_,
                 locks_,       sessions_,  deliveries_, connector_.scratch()},
-      deliveries_({coordinator_, budget_, clock_, connector_.scratch(),
-                   [this](const RelationPtr& sink) { return connector_.TargetOf(*sink); }}) {
+      deliveries_(
+          {coordinator_, budget_, clock_, connector_.scratch(), [this](const RelationPtr& sink) {
+             return sink->feed.kind == FeedKind::kTableSink ? MakeTableTarget(sink, services_)
+                                                            : connector_.TargetOf(*sink);
+           }}) {
   CheckStoredSecrets(*coordinator_.Current()->catalog, connector_.keyring(),
                      options.allows_lost_secrets);
   coordinator_.Start();

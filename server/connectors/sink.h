@@ -20,6 +20,8 @@
 
 namespace freshet {
 
+struct DeliveryReport;
+
 // In the `found` of every sink with a connector: 32 random hex digits that no other sink has, not
 // even one that had the same name.
 inline constexpr const char* kSinkToken = "token";
@@ -58,6 +60,9 @@ class SinkWriter {
   virtual void Write(const SinkBatch& batch, Refusals& refusals) = 0;
   virtual void Finish(Refusals& /*refusals*/) {}
   virtual uint64_t Commit(Epoch position) = 0;
+
+  // Follows Commit. A target within this database commits only now, together with `report`.
+  virtual bool CommitWith(const DeliveryReport& /*report*/) { return false; }
 };
 
 // How a target likes its transactions.

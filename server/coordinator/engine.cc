@@ -14,6 +14,7 @@
 #include "sql/catalog/part_oids.h"
 #include "sql/catalog/sequences.h"
 #include "sql/catalog/shared_dependencies.h"
+#include "sql/catalog/table_sinks.h"
 #include "sql/catalog/temporary.h"
 #include "storage/runtime/varint.h"
 
@@ -275,6 +276,9 @@ Engine::Validated Engine::Validate(const CommitRequest& request) const {
       throw SqlError(SqlState::kUndefinedTable,
                      fmt::format("an input of \"{}\" was dropped meanwhile", relation.name));
     }
+    // Another transaction may have made the other half of a cycle.
+    if (relation.feed.kind == FeedKind::kTableSink && !dropped.contains(relation.id))
+      RefuseSinkCycle(relation, *validated.catalog);
     validated.definitions[relation.id] = SerializeRelation(relation);
   }
   for (const auto& [table, writes] : request.writes) {

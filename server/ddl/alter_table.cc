@@ -26,6 +26,7 @@
 #include "sql/binder/restructure.h"
 #include "sql/catalog/comments.h"
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/table_sinks.h"
 #include "sql/expr/build.h"
 #include "sql/expr/evaluate.h"
 #include "sql/optimizer/passes.h"
@@ -35,7 +36,8 @@
 namespace freshet {
 namespace {
 
-bool ScansColumn(const Relation& reader, RelationId table, uint32_t column) {
+bool UsesColumn(const Relation& reader, RelationId table, uint32_t column) {
+  if (IsSinkInto(reader, table)) return std::ranges::count(TargetColumns(reader), column) > 0;
   if (!reader.plan || std::ranges::count(reader.depends_on, table) == 0) return false;
   const Plan plan = RunsAsJob(reader) ? *reader.plan : PruneColumns(HoistLets(*reader.plan));
   bool found = false;
@@ -51,7 +53,7 @@ void DropReadersOfColumn(const Relation& table, const DroppedColumn& dropped,
                          const StatementContext& context) {
   std::vector<RelationPtr> readers = context.transaction.catalog()->Dependents(table.id);
   std::erase_if(readers, [&](const RelationPtr& reader) {
-    return reader->kind == RelationKind::kIndex || !ScansColumn(*reader, table.id, dropped.column);
+    return reader->kind == RelationKind::kIndex || !UsesColumn(*reader, table.id, dropped.column);
   });
   const std::string subject = fmt::format("column {} of {}", dropped.name, Describe(table));
   DropDependents(subject, readers, dropped.cascade, context);
@@ -62,7 +64,7 @@ void RefuseToRetypeForViews(const BoundAlter& alter, const StatementContext& con
   CheckDependentsAreKnown(table, context);
   for (const RelationPtr& reader : context.transaction.catalog()->Dependents(table.id)) {
     for (const auto& [column, value] : alter.retyped_columns) {
-      if (reader->kind == RelationKind::kIndex || !ScansColumn(*reader, table.id, column)) continue;
+      if (reader->kind == RelationKind::kIndex || !UsesColumn(*reader, table.id, column)) continue;
       throw SqlError(SqlState::kFeatureNotSupported,
                      "cannot alter type of a column used by a view or rule")
           .WithDetail(fmt::format("rule _RETURN on {} depends on column \"{}\"", Describe(*reader),

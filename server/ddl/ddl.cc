@@ -206,8 +206,9 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
     return relation;
   }
   PlanJob(*relation, context);
-  if (relation->kind == RelationKind::kSink) SettleSinkMode(*relation);
-  if (relation->feed.is_sink()) PrepareUpstream(*relation, context);
+  if (relation->kind == RelationKind::kSink) SettleSinkMode(*relation, *context.view.catalog);
+  if (relation->feed.is_sink() && relation->feed.kind != FeedKind::kTableSink)
+    PrepareUpstream(*relation, context);
   StartRequest start = PrepareStart(relation, context);
   context.transaction.Add(relation);
   StartJob(std::move(start), context);

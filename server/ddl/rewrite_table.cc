@@ -18,6 +18,7 @@
 #include "sql/binder/restructure.h"
 #include "sql/catalog/comments.h"
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/table_sinks.h"
 #include "sql/expr/build.h"
 #include "sql/plan/build.h"
 #include "sql/plan/expressions.h"
@@ -40,8 +41,9 @@ void CheckCanMove(const Relation& reader, const BoundAlter& alter) {
   if (!is_job && !(DropsPrimaryKey(alter) && reader.plan && MayCountOnKey(*reader.plan))) return;
   throw SqlError(
       SqlState::kFeatureNotSupported,
-      fmt::format("cannot {} {} while {} reads it", is_job ? "rewrite" : "drop the primary key of",
-                  Describe(*alter.before), Describe(reader)))
+      fmt::format("cannot {} {} while {} {} it", is_job ? "rewrite" : "drop the primary key of",
+                  Describe(*alter.before), Describe(reader),
+                  IsSinkInto(reader, alter.before->id) ? "fills" : "reads"))
       .WithHint(fmt::format("Drop the {}, and create it again afterwards.", KindName(reader.kind)));
 }
 

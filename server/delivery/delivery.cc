@@ -152,7 +152,8 @@ class Delivery::Connection {
     totals.bytes += writer_->Commit(last);
     totals.rows += rows;
     totals.failures = delivery_.status().failures;
-    Report(last, ledger_.RecordCommit(last));
+    const DeliveryReport report{sink_->id, last, ledger_.RecordCommit(last)};
+    if (!writer_->CommitWith(report)) Report(last, report.run);
   }
 
   void Report(Epoch delivered, storage::RunPtr run) {

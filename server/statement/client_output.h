@@ -21,6 +21,12 @@ class ClientLink {
   virtual void Send(std::string_view bytes) = 0;
 };
 
+// For a session inside the server. All that one sends unasked is notices.
+class NoClient final : public ClientLink {
+ public:
+  void Send(std::string_view /*bytes*/) override {}
+};
+
 class ClientOutput {
  public:
   // Both outlive this.

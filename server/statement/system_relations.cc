@@ -23,7 +23,9 @@ template <void (*kAddRows)(const Observation&, SystemRows&)>
 void AddMonitored(SystemRows& rows, const StatementContext& context) {
   const Readings readings = context.services.coordinator.ReadMeters();
   const TimestampTz now = WallTime(context.services.clock);
-  kAddRows({*context.view.catalog, *context.view.snapshot, readings, now}, rows);
+  kAddRows(
+      {*context.view.catalog, *context.view.snapshot, readings, context.services.deliveries, now},
+      rows);
 }
 
 RowSource FindRowSource(const Relation& relation) {
@@ -31,6 +33,7 @@ RowSource FindRowSource(const Relation& relation) {
       // By "schema.name".
       {"pg_catalog.pg_cursors", AddCursors},
       {"pg_catalog.pg_prepared_statements", AddPreparedStatements},
+      {"freshet.sinks", AddMonitored<AddSinkRows>},
       {"freshet.sources", AddMonitored<AddSourceRows>},
       {"freshet.views", AddMonitored<AddViewRows>},
       {"pg_catalog.pg_locks", AddLockRows},

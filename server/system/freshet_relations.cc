@@ -1,7 +1,9 @@
 #include "server/system/freshet_relations.h"
 
 #include <array>
+#include <deque>
 #include <utility>
+#include <vector>
 
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/privileges.h"
@@ -60,7 +62,7 @@ class SystemScan final : public BatchStream {
   std::optional<Batch> Next() override {
     while (rows_.size() < kBatchRows / 8 && next_ != catalog_->relations().end()) {
       const Relation& relation = *next_->second;
-      if (!errors_ && !Shows(relation)) {
+      if (errors_.empty() && !Shows(relation)) {
         ++next_;
         continue;
       }
@@ -83,25 +85,31 @@ class SystemScan final : public BatchStream {
     return MaySeeErrors(*catalog_, catalog_->viewpoint().role, relation);
   }
 
-  storage::KeyspaceView Errors(const Relation& relation) const {
-    return snapshot_->version->Keyspace(ErrorsKeyspace(relation.id));
+  // A sink has a second list, of the rows that its target refused.
+  std::vector<storage::KeyspaceView> ErrorLists(const Relation& relation) const {
+    const storage::Version& version = *snapshot_->version;
+    std::vector lists = {version.Keyspace(ErrorsKeyspace(relation.id))};
+    if (relation.feed.is_sink()) lists.push_back(version.Keyspace(DeliveryKeyspace(relation.id)));
+    return lists;
   }
 
   bool AddNextError(const Relation& relation) {
-    if (!errors_) errors_ = Errors(relation).ScanPrefix(kErrorEntryPrefix);
-    if (!errors_->Next()) {
-      errors_.reset();
-      return false;
+    if (errors_.empty()) {
+      for (const storage::KeyspaceView& list : ErrorLists(relation))
+        errors_.push_back(list.ScanPrefix(kErrorEntryPrefix));
     }
-    const ErrorEntry entry = DecodeErrorEntry(errors_->value());
+    while (!errors_.empty() && !errors_.front().Next()) errors_.pop_front();
+    if (errors_.empty()) return false;
+    const ErrorEntry entry = DecodeErrorEntry(errors_.front().value());
     rows_.Add(std::string_view(relation.name), entry.position, entry.message, entry.record,
               entry.at, entry.count);
     return true;
   }
 
   void AddErrorCount(const Relation& relation) {
-    if (const int64_t count = ReadErrorCount(Errors(relation)); count != 0)
-      rows_.Add(std::string_view(relation.name), count);
+    int64_t count = 0;
+    for (const storage::KeyspaceView& list : ErrorLists(relation)) count += ReadErrorCount(list);
+    if (count != 0) rows_.Add(std::string_view(relation.name), count);
   }
 
   void AddJob(const Relation& relation) {
@@ -116,7 +124,7 @@ class SystemScan final : public BatchStream {
   SnapshotPtr snapshot_;
   CatalogPtr catalog_;
   std::map<RelationId, RelationPtr>::const_iterator next_;
-  std::optional<storage::Cursor> errors_;  // Of `next_`.
+  std::deque<storage::Cursor> errors_;  // Of `next_`.
 };
 
 }  // namespace

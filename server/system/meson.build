@@ -1,4 +1,4 @@
-system_uses = [coordinator_dep, binder_dep]
+system_uses = [delivery_dep, binder_dep]
 system_dep = declare_dependency(
   link_with: static_library(
     'system',

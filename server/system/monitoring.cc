@@ -1,12 +1,15 @@
 #include "server/system/monitoring.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
+#include "server/changes/logged_changes.h"
 #include "server/coordinator/records.h"
 #include "server/coordinator/totals.h"
+#include "server/delivery/deliveries.h"
 #include "server/system/freshet_relations.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/privileges.h"
@@ -114,6 +117,60 @@ size_t StateBytes(const Relation& view, const storage::Version& version) {
   return bytes;
 }
 
+// The time of the oldest change that the sink has not delivered.
+int64_t UndeliveredSinceMicros(const Observation& seen, RelationId sink, const History& history) {
+  if (history.last_change <= history.since) return seen.now.micros;
+  const LoggedChanges oldest(seen.snapshot.version->Keyspace(ChangeLogKeyspace(sink)),
+                             history.since);
+  if (oldest.at_end()) return seen.now.micros;
+  const std::chrono::microseconds time = std::chrono::milliseconds(TimestampOf(oldest.epoch()));
+  return time.count() + kUnixEpochMicros;
+}
+
+void AddSink(const Observation& seen, const Relation& sink, const JobStatus& job,
+             SystemRows& rows) {
+  const DeliveryStatus delivery = seen.deliveries.StatusOf(sink.id).value_or(DeliveryStatus());
+  std::string_view status = StateName(job.state);
+  if (delivery.is_failing && job.state != JobState::kHalted)
+    status = delivery.is_halted ? "halted" : "retrying";
+  const bool blames_job =
+      job.state == JobState::kHalted || (!delivery.is_failing && !job.problem.empty());
+  const auto* connector = FindIn(sink.options, "connector");
+  rows.Add()
+      .Set("schema", sink.schema)
+      .Set("name", sink.name)
+      .Set("connector", connector != nullptr ? absl::AsciiStrToLower(*connector) : "table")
+      .Set("status", status)
+      .SetIfAny("error",
+                ErrorToShow(seen.catalog, sink, blames_job ? job.problem : delivery.last_error));
+
+  const storage::Version& version = *seen.snapshot.version;
+  int64_t since = BehindSinceMicros(seen, sink);
+  if (const std::optional<History> history = ReadHistory(version, sink.id)) {
+    const DeliveryTotals totals = DeliveryTotals::Read(version.Keyspace(DeliveryKeyspace(sink.id)));
+    rows.Set("rows", totals.rows)
+        .Set("bytes", totals.bytes)
+        .Set("refused", totals.refused)
+        .Set("failures", std::max(totals.failures, delivery.failures))
+        .Set("backlog_bytes", history->bytes);
+    since = std::min(since, UndeliveredSinceMicros(seen, sink.id, *history));
+  }
+  rows.Set("lag", IntervalText(seen.now.micros - since));
+}
+
+// Calls `add` for each job of this kind that may be listed, also one that is still being created.
+template <typename Add>
+void ForEachJob(const Observation& seen, RelationKind kind, const Add& add) {
+  for (const auto& [id, status] : *seen.snapshot.jobs) {
+    const JobMeter* meter = FindIn(seen.readings.jobs, id);
+    if (meter == nullptr) continue;
+    const RelationPtr listed = seen.catalog.Find(id);
+    if (listed == nullptr && status.state != JobState::kBackfilling) continue;
+    const Relation& relation = listed != nullptr ? *listed : *meter->relation;
+    if (relation.kind == kind && MayList(seen.catalog, relation)) add(relation, status, *meter);
+  }
+}
+
 }  // namespace
 
 void AddSourceRows(const Observation& seen, SystemRows& rows) {
@@ -131,25 +188,26 @@ void AddSourceRows(const Observation& seen, SystemRows& rows) {
 
 void AddViewRows(const Observation& seen, SystemRows& rows) {
   const storage::Version& version = *seen.snapshot.version;
-  for (const auto& [id, status] : *seen.snapshot.jobs) {
-    const JobMeter* meter = FindIn(seen.readings.jobs, id);
-    if (meter == nullptr) continue;
-    const RelationPtr listed = seen.catalog.Find(id);
-    if (listed == nullptr && status.state != JobState::kBackfilling) continue;
-    const Relation& view = listed != nullptr ? *listed : *meter->relation;
-    if (view.kind != RelationKind::kMaterializedView || !MayList(seen.catalog, view)) continue;
-
+  const auto add = [&](const Relation& view, const JobStatus& status, const JobMeter& meter) {
     rows.Add()
         .Set("schema", view.schema)
         .Set("name", view.name)
         .Set("status", StateName(status.state))
         .SetIfAny("error", ErrorToShow(seen.catalog, view, status.problem))
-        .Set("rows", ReadRowCount(version.Keyspace(kCountersKeyspace), id));
+        .Set("rows", ReadRowCount(version.Keyspace(kCountersKeyspace), view.id));
     if (rows.Wants("state_bytes")) rows.Set("state_bytes", StateBytes(view, version));
-    rows.Set("cpu_time", IntervalText(meter->cpu_time / std::chrono::microseconds(1)))
+    rows.Set("cpu_time", IntervalText(meter.cpu_time / std::chrono::microseconds(1)))
         .Set("freshness", IntervalText(seen.now.micros - BehindSinceMicros(seen, view)))
-        .Set("backfill_progress", meter->backfilled);
-  }
+        .Set("backfill_progress", meter.backfilled);
+  };
+  ForEachJob(seen, RelationKind::kMaterializedView, add);
+}
+
+void AddSinkRows(const Observation& seen, SystemRows& rows) {
+  const auto add = [&](const Relation& sink, const JobStatus& status, const JobMeter& /*meter*/) {
+    AddSink(seen, sink, status, rows);
+  };
+  ForEachJob(seen, RelationKind::kSink, add);
 }
 
 }  // namespace freshet

@@ -246,7 +246,7 @@ void Transaction::StartCommit(std::function<void()> done) {
     const RelationPtr table = own_catalog_->Find(entry.first);
     return table != nullptr && table->on_commit == OnCommit::kDeleteRows;
   });
-  if (writes_.empty() && catalog_changes_.empty()) {
+  if (writes_.empty() && catalog_changes_.empty() && deliveries_.empty()) {
     if (done) done();
     return;
   }
@@ -255,7 +255,7 @@ void Transaction::StartCommit(std::function<void()> done) {
     const CatalogPtr committed = services_.coordinator.Current()->catalog;
     if (const RelationPtr old = committed->Find(SubjectOf(change))) claims_.Add(*old, *committed);
   }
-  CommitRequest request{.catalog_changes = catalog_changes_};
+  CommitRequest request{.catalog_changes = catalog_changes_, .deliveries = deliveries_};
   if (!read_.empty()) {
     request.read = TablesRead();
     request.read_at = kept_snapshot_->commits;

@@ -8,6 +8,7 @@
 #include <set>
 #include <vector>
 
+#include "server/coordinator/requests.h"
 #include "server/coordinator/snapshot.h"
 #include "server/transaction/deferred_checks.h"
 #include "server/transaction/lock_table.h"
@@ -95,6 +96,9 @@ class Transaction {
   // What the connector has made upstream for the relation is released unless it is committed.
   void NotePrepared(const Relation& relation) { claims_.Add(relation, *own_catalog_); }
 
+  // For a sink into a table: its position commits with the rows.
+  void NoteDelivered(DeliveryReport report) { deliveries_.push_back(std::move(report)); }
+
   // Returns once the changes are durable and visible. It cannot be cancelled, since the outcome
   // would then be unknown. Gives a warning for each thing that it could not release upstream.
   std::vector<SqlError> Commit();
@@ -137,6 +141,7 @@ class Transaction {
 
   DeferredChecks deferred_;
   UpstreamClaims claims_;
+  std::vector<DeliveryReport> deliveries_;
 
   bool serializable_ = false;
   std::set<RelationId> read_;

@@ -10,6 +10,7 @@
 #include "sql/catalog/acl.h"
 #include "sql/catalog/privileges.h"
 #include "sql/catalog/sequences.h"
+#include "sql/catalog/table_sinks.h"
 #include "sql/plan/expressions.h"
 
 namespace freshet {
@@ -84,6 +85,8 @@ class Authorizer {
       throw Denied(
           fmt::format("must be member of role \"{}\"", RoleName(catalog_, relation.owner)));
     if (UsesConnector(relation)) CheckConnectorUse(relation, "create");
+    // Whether it also deletes is known only once it is planned.
+    if (relation.feed.kind == FeedKind::kTableSink) RequireRightToFill(relation, user_, catalog_);
     // What a plain view reads is checked whenever it is read.
     if (relation.kind != RelationKind::kView) CheckReads();
   }

@@ -18,25 +18,6 @@
 namespace freshet {
 namespace {
 
-// The columns that an INSERT may give values for, in its order.
-std::vector<uint32_t> ResolveTargets(const ast::Insert& insert, const Relation& table) {
-  std::vector<uint32_t> targets;
-  for (const ast::Name& name : insert.columns) {
-    const uint32_t column = ResolveColumn(name, table);
-    if (std::ranges::count(targets, column) > 0) {
-      throw SqlError(SqlState::kDuplicateColumn,
-                     fmt::format("column \"{}\" specified more than once", name.text))
-          .At(name.position);
-    }
-    targets.push_back(column);
-  }
-  if (!insert.columns.empty()) return targets;
-  for (uint32_t column = 0; column < table.columns.size(); ++column) {
-    if (!table.columns[column].hidden) targets.push_back(column);
-  }
-  return targets;
-}
-
 SqlError TooManyValues(size_t position) {
   return SqlError(SqlState::kSyntaxError, "INSERT has more expressions than target columns")
       .At(position);
@@ -55,7 +36,7 @@ bool IsDefault(const ast::Expr& value) { return std::holds_alternative<ast::Defa
 class InsertedRows {
  public:
   InsertedRows(const ast::Insert& insert, const Relation& table, BindContext& context)
-      : InsertedRows(insert, table, ResolveTargets(insert, table), context) {}
+      : InsertedRows(insert, table, ResolveInsertTargets(insert.columns, table), context) {}
   InsertedRows(const ast::Insert& insert, const Relation& table, std::vector<uint32_t> targets,
                BindContext& context)
       : insert_(insert), table_(table), context_(context), targets_(std::move(targets)) {}
@@ -288,6 +269,25 @@ BoundConflict BindConflict(const ast::OnConflict& conflict, const ast::Insert& i
 }
 
 }  // namespace
+
+std::vector<uint32_t> ResolveInsertTargets(std::span<const ast::Name> names,
+                                           const Relation& table) {
+  std::vector<uint32_t> targets;
+  for (const ast::Name& name : names) {
+    const uint32_t column = ResolveColumn(name, table);
+    if (std::ranges::count(targets, column) > 0) {
+      throw SqlError(SqlState::kDuplicateColumn,
+                     fmt::format("column \"{}\" specified more than once", name.text))
+          .At(name.position);
+    }
+    targets.push_back(column);
+  }
+  if (!names.empty()) return targets;
+  for (uint32_t column = 0; column < table.columns.size(); ++column) {
+    if (!table.columns[column].hidden) targets.push_back(column);
+  }
+  return targets;
+}
 
 Plan PlanInsertedRows(Plan given, std::vector<uint32_t> targets, const Relation& table,
                       BindContext& context) {

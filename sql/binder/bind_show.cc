@@ -116,7 +116,8 @@ Listing ListObjects(const ast::ShowCatalog& show, const Catalog& catalog) {
     if (has_connector) {
       const auto connector =
           relation->options.find(kind == RelationKind::kConnection ? kConnectionType : "connector");
-      row.push_back(connector != relation->options.end() ? connector->second : "");
+      const char* otherwise = relation->feed.kind == FeedKind::kTableSink ? "table" : "";
+      row.push_back(connector != relation->options.end() ? connector->second : otherwise);
     }
     row.push_back(relation->comment);
   }

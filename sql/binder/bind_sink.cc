@@ -13,8 +13,10 @@
 #include "sql/ast/feed.h"
 #include "sql/binder/bind_feed.h"
 #include "sql/binder/bind_options.h"
+#include "sql/binder/bind_table_sink.h"
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/feed_words.h"
+#include "sql/catalog/table_sinks.h"
 #include "sql/parser/errors.h"
 #include "sql/parser/spelling.h"
 
@@ -140,6 +142,19 @@ void CheckBlackhole(const ast::FeedDefinition& written) {
   }
 }
 
+void CheckTableSink(const ast::FeedDefinition& written, const Relation& sink) {
+  if (written.format) throw NotSupported("FORMAT on a sink into a table", written.format->position);
+  for (const ast::ConnectorOption& option : written.options) {
+    const std::string& name = option.name.text;
+    if (name == kTypeOption || name == kForceOption || name == kSnapshotOption) continue;
+    throw BadSinkOption(fmt::format("a sink into a table cannot have option \"{}\"", name))
+        .WithHint("It takes type, force_append_only and snapshot. Its key is the table's.")
+        .At(option.name.position);
+  }
+  if (ModeOfType(sink) == SinkMode::kChangelog)
+    throw NotSupported("type = 'changelog' on a sink into a table", written.into->name.position);
+}
+
 std::string KeyNames(const Relation& sink, const std::vector<uint32_t>& key) {
   std::string names;
   for (const uint32_t column : key)
@@ -163,7 +178,22 @@ SqlError BadSinkMode(std::string message) {
   return {SqlState::kInvalidObjectDefinition, std::move(message)};
 }
 
+SqlError TableLacksKey(const Relation& sink) {
+  return BadSinkMode(fmt::format("sink \"{}\" must fill a primary key of its table in order to "
+                                 "update or delete rows",
+                                 sink.name))
+      .WithDetail(KeyAdvice(sink))
+      .WithHint("To insert only the rows that are added, set force_append_only = 'true'.");
+}
+
 SqlError QueryChanges(const Relation& sink) {
+  if (sink.feed.kind == FeedKind::kTableSink) {
+    if (sink.feed.key.empty()) return TableLacksKey(sink);
+    return BadSinkMode(fmt::format("sink \"{}\" needs type = 'upsert', because its query can "
+                                   "update or delete rows",
+                                   sink.name))
+        .WithHint("To write only the rows that are added, set force_append_only = 'true'.");
+  }
   const char* upserts =
       sink.feed.kind == FeedKind::kMessageSink ? "FORMAT UPSERT" : "type = 'upsert'";
   return BadSinkMode(fmt::format("sink \"{}\" needs {} and a primary_key, because its query can "
@@ -175,6 +205,7 @@ SqlError QueryChanges(const Relation& sink) {
 
 void RequireUniqueKey(const Relation& sink) {
   const std::vector<uint32_t>& key = sink.feed.key;
+  if (key.empty() && sink.feed.kind == FeedKind::kTableSink) throw TableLacksKey(sink);
   if (key.empty()) {
     throw BadSinkMode(fmt::format("upsert sink \"{}\" needs option \"primary_key\"", sink.name))
         .WithHint(KeyAdvice(sink));
@@ -189,7 +220,7 @@ void RequireUniqueKey(const Relation& sink) {
 
 SinkMode DefaultMode(const Relation& sink) {
   if (sink.layout.append_only) return SinkMode::kAppend;
-  const std::string connector = ConnectorOf(sink);
+  const std::string connector = sink.feed.kind == FeedKind::kTableSink ? "" : ConnectorOf(sink);
   if (connector == "deltalake" || connector == "webhook" || connector == "blackhole")
     return SinkMode::kChangelog;
   return sink.feed.key.empty() ? SinkMode::kAppend : SinkMode::kUpsert;
@@ -198,9 +229,11 @@ SinkMode DefaultMode(const Relation& sink) {
 }  // namespace
 
 void BindSinkTarget(const ast::FeedDefinition& written, Relation& sink, BindContext& context) {
-  if (written.into) throw NotSupported("CREATE SINK ... INTO", written.into->name.position);
   BindOptions(written.options, "", sink, context.catalog);
-  if (ConnectorOf(sink) == "blackhole") {
+  if (written.into) {
+    BindSinkTable(*written.into, sink, context);
+    CheckTableSink(written, sink);
+  } else if (ConnectorOf(sink) == "blackhole") {
     CheckBlackhole(written);
   } else {
     sink.feed.kind = written.format ? FeedKind::kMessageSink : FeedKind::kRowSink;
@@ -212,7 +245,7 @@ void BindSinkTarget(const ast::FeedDefinition& written, Relation& sink, BindCont
   sink.feed.sends_snapshot = SinkFlag(sink, kSnapshotOption).value_or(true);
 }
 
-void SettleSinkMode(Relation& sink) {
+void SettleSinkMode(Relation& sink, const Catalog& catalog) {
   Feed& feed = sink.feed;
   const bool changes = !sink.layout.append_only;
   feed.mode = WrittenMode(sink).value_or(DefaultMode(sink));
@@ -227,6 +260,10 @@ void SettleSinkMode(Relation& sink) {
       if (feed.key.empty() && HasOwnKey(sink)) feed.key = sink.layout.key;
       if (changes && !feed.key.empty()) RequireUniqueKey(sink);
       break;
+  }
+  if (feed.kind == FeedKind::kTableSink) {
+    if (feed.mode == SinkMode::kUpsert) RequireKeyToStayUnique(sink, catalog);
+    RequireRightToFill(sink, catalog.viewpoint().role, catalog);
   }
   if (!feed.is_sink()) return;  // A blackhole is shown as it was written.
   for (const char* name : kSharedSinkOptions) sink.options.erase(name);

@@ -10,7 +10,8 @@ namespace freshet {
 void BindSinkTarget(const ast::FeedDefinition& written, Relation& sink, BindContext& context);
 
 // For that sink once it is planned. Chooses `feed.mode`, takes the shared options out of `options`,
-// and throws if the query can change in a way that the mode cannot send.
-void SettleSinkMode(Relation& sink);
+// and throws if the query can change in a way that the mode cannot send, or that the catalog's
+// role may not make in the sink's table.
+void SettleSinkMode(Relation& sink, const Catalog& catalog);
 
 }  // namespace freshet

@@ -21,6 +21,7 @@ constexpr size_t kMaxDependentsListed = 100;
 
 constexpr RelationId kSourcesRelation{6};
 constexpr RelationId kViewsRelation{7};
+constexpr RelationId kSinksRelation{8};
 
 RelationPtr SystemRelation(RelationId id, std::string name, std::vector<ColumnDefinition> columns) {
   Relation relation{.id = id,
@@ -134,6 +135,18 @@ Catalog::Catalog() : contents_(std::make_shared<Contents>()) {
                       {"cpu_time", TypeId::kInterval},
                       {"freshness", TypeId::kInterval},
                       {"backfill_progress", TypeId::kFloat64}}));
+  Add(SystemRelation(kSinksRelation, "sinks",
+                     {{"schema", TypeId::kText},
+                      {"name", TypeId::kText},
+                      {"connector", TypeId::kText},
+                      {"status", TypeId::kText},
+                      {"error", TypeId::kText},
+                      {"rows", TypeId::kInt64},
+                      {"bytes", TypeId::kInt64},
+                      {"refused", TypeId::kInt64},
+                      {"failures", TypeId::kInt64},
+                      {"lag", TypeId::kInterval},
+                      {"backlog_bytes", TypeId::kInt64}}));
 }
 
 RelationPtr Catalog::Find(RelationId id) const {

@@ -9,6 +9,7 @@
 #include "sql/catalog/feed_words.h"
 #include "sql/catalog/references.h"
 #include "sql/catalog/sequences.h"
+#include "sql/catalog/table_sinks.h"
 #include "sql/types/secrets.h"
 #include "sql/types/sql_error.h"
 
@@ -161,7 +162,7 @@ std::string FeedClauses(const Relation& relation, const Catalog& catalog) {
 // The binder took these out of the sink's options.
 void RestoreCommonOptions(Relation& sink) {
   const Feed& feed = sink.feed;
-  if (feed.kind == FeedKind::kRowSink) sink.options["type"] = WordFor(feed.mode);
+  if (feed.kind != FeedKind::kMessageSink) sink.options["type"] = WordFor(feed.mode);
   if (feed.mode == SinkMode::kAppend && !sink.layout.append_only)
     sink.options["force_append_only"] = "true";
   if (!feed.sends_snapshot) sink.options["snapshot"] = "false";
@@ -171,10 +172,20 @@ void RestoreCommonOptions(Relation& sink) {
   sink.options["primary_key"] = absl::StrJoin(names, ", ");
 }
 
+std::string IntoClause(const Relation& sink, const Catalog& catalog) {
+  if (sink.feed.kind != FeedKind::kTableSink) return "";
+  const Relation& table = *catalog.Find(sink.feed.source);
+  Lines names;
+  for (const uint32_t column : TargetColumns(sink))
+    names.push_back(QuoteName(table.columns[column].name));
+  const std::string list = names.empty() ? "" : fmt::format(" ({})", absl::StrJoin(names, ", "));
+  return " INTO " + QualifiedName(table) + list;
+}
+
 std::string CreateSink(Relation sink, const Catalog& catalog) {
   if (sink.feed.is_sink()) RestoreCommonOptions(sink);
-  std::string text =
-      fmt::format("CREATE SINK {} AS\n{}", QualifiedName(sink), DeparseQuery(sink, catalog));
+  std::string text = fmt::format("CREATE SINK {}{} AS\n{}", QualifiedName(sink),
+                                 IntoClause(sink, catalog), DeparseQuery(sink, catalog));
   if (!sink.options.empty()) text += "\n" + WithClause(sink, catalog);
   return sink.feed.kind == FeedKind::kMessageSink ? text + FormatClause(sink, catalog) : text;
 }

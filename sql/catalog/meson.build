@@ -25,6 +25,7 @@ catalog_dep = declare_dependency(
       'sequences.cc',
       'shared_dependencies.cc',
       'stored_form.cc',
+      'table_sinks.cc',
       'temporary.cc',
     ),
     dependencies: catalog_uses,

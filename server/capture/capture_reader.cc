@@ -74,7 +74,16 @@ class CaptureLoop {
         log_(state.request.database->OpenLog(state.request.from, state.cancel)),
         collector_(state.queue, state.limits, state.request.from) {}
 
-  ~CaptureLoop() { state_.request.from = collector_.handed(); }
+  // Without a last word, the upstream would keep more log while we are stopped, and decode it
+  // again.
+  ~CaptureLoop() {
+    state_.request.from = collector_.handed();
+    try {
+      log_->Confirm(state_.durable);
+    } catch (const SqlError&) {
+      return;  // The next connection tells it.
+    }
+  }
 
   void Run() {
     FollowTables();

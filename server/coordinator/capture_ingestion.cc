@@ -147,7 +147,10 @@ class CaptureIngestion final : public Ingestion {
 
   void Apply(const ChangeSet& set) {
     if (set.reached) position_.offsets[0] = *set.reached;
-    if (set.audited) audited_ = *set.audited;
+    if (set.audited) {
+      audited_ = *set.audited;
+      next_idle_commit_ = {};  // A FLUSH may wait for this, and its place is then durable too.
+    }
     position_.totals[0].rows += set.rows;
     position_.totals[0].bytes += set.value_bytes;
     if (!set.changes) return;

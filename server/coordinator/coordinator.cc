@@ -105,6 +105,7 @@ Coordinator::Coordinator(const Machinery& machinery) : impl_(std::make_unique<Im
 Coordinator::~Coordinator() {
   impl_->loop = {};
   impl_->publisher.WaitUntilIdle();
+  if (!impl_->publisher.failure()) impl_->engine.ReportDurable();
   impl_->FailAll(
       std::make_exception_ptr(SqlError(SqlState::kAdminShutdown, "the server is shutting down")));
   impl_->StoreExactPositions();

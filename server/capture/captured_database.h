@@ -78,8 +78,11 @@ class CapturedDatabase {
  public:
   virtual ~CapturedDatabase() = default;
 
-  // Checks the server's settings and the user's privileges, makes what the source needs there, and
-  // fills in `start` and `feed.found`. What it makes is new for each generation.
+  // These two, in this order, check the server's settings and the user's privileges, make what the
+  // source needs there, and fill in `start` and `feed.found`. What they make is new for each
+  // generation. The first makes nothing: it returns whether the second will, and then leaves in
+  // `feed.found` all that ReleaseSource needs. If the second throws, it has released that.
+  virtual bool NameClaims(Relation& /*source*/, const CancelToken& /*cancel*/) { return false; }
   virtual void PrepareSource(Relation& source, const CancelToken& cancel) = 0;
   virtual void ReleaseSource(const Relation& source) = 0;
 

@@ -3,6 +3,7 @@ capture_dep = declare_dependency(
   link_with: static_library(
     'capture',
     files(
+      'capture_options.cc',
       'capture_reader.cc',
       'change_spool.cc',
       'postgres_audit.cc',

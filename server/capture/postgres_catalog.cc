@@ -112,16 +112,24 @@ bool MeansTheSameHere(Type type) {
 
 uint32_t FindPostgresTable(pg::Client& client, const PostgresSource& source,
                            const std::string& written) {
-  const std::vector<pg::ResultRow> rows = client.Query(
-      fmt::format("SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace, "
-                  "parse_ident({}) parts WHERE ARRAY[n.nspname, c.relname] = "
-                  "CASE cardinality(parts) WHEN 1 THEN {}::text || parts ELSE parts END::name[]",
-                  pg::QuoteText(written), pg::QuoteText(source.default_schema)));
+  const std::string name = pg::QuoteText(written);
+  const std::string schema = pg::QuoteText(source.default_schema);
+  constexpr std::string_view kRelations =
+      "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace";
+  std::vector<pg::ResultRow> rows =
+      client.Query(fmt::format("{} WHERE n.nspname || '.' || c.relname IN ({}, {} || '.' || {})",
+                               kRelations, name, schema, name));
+  if (rows.size() != 1) {
+    rows = client.Query(
+        fmt::format("{}, parse_ident({}) parts WHERE ARRAY[n.nspname, c.relname] = "
+                    "CASE cardinality(parts) WHEN 1 THEN {}::text || parts ELSE parts END::name[]",
+                    kRelations, name, schema));
+  }
   if (!rows.empty()) return rows[0].Oid(0);
   throw SqlError(SqlState::kUndefinedTable,
                  fmt::format("table \"{}\" does not exist in upstream database \"{}\"", written,
                              source.client.database))
-      .WithHint("Write 'schema.table', with double quotes around a name that has capitals.");
+      .WithHint("Write 'schema.table', with the capitals that the names have there.");
 }
 
 std::map<uint32_t, PostgresTable> ReadPostgresTables(pg::Client& client,

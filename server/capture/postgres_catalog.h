@@ -60,7 +60,7 @@ struct PostgresTable {
   std::multimap<int64_t, std::string> labels;
 };
 
-// `written` is as in SQL. Throws if there is no such table.
+// `written` is taken letter for letter, or else as in SQL. Throws if there is no such table.
 uint32_t FindPostgresTable(pg::Client& client, const PostgresSource& source,
                            const std::string& written);
 

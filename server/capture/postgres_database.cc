@@ -21,14 +21,36 @@ constexpr int kOldestPostgres = 13;
 constexpr std::chrono::seconds kSlotReleaseWait{5};
 constexpr std::chrono::milliseconds kSlotReleasePause{20};
 
-// It leaves room, within 63 bytes, for the suffix of a snapshot's slot.
-std::string NewSlotName(std::string_view source) {
+// Tells a named publication that Freshet made from one that it found.
+constexpr std::string_view kPublicationComment = "Freshet adds the tables that it captures.";
+
+std::string NewUpstreamName(std::string_view source) {
   constexpr size_t kLongestPart = 24;
   constexpr size_t kRandomBytes = 6;
   std::string name = "freshet_";
   for (const char letter : source.substr(0, kLongestPart))
     name += absl::ascii_isalnum(letter) ? absl::ascii_tolower(letter) : '_';
   return name + '_' + absl::BytesToHexString(pg::RandomBytes(kRandomBytes));
+}
+
+// The slot of the generation before lasts until this one has committed, so their names differ.
+std::string SlotNameIn(uint32_t generation, const std::string& wanted) {
+  constexpr size_t kLongestStem = 52;
+  if (generation == 0) return wanted;
+  return fmt::format("{}_{}", wanted.substr(0, kLongestStem), generation);
+}
+
+// Taking one over would take its place in the log from whoever has been reading it.
+void CheckSlotIsNew(pg::Client& client, const std::string& slot) {
+  if (client.Query("SELECT FROM pg_replication_slots WHERE slot_name = " + pg::QuoteText(slot))
+          .empty())
+    return;
+  throw SqlError(SqlState::kDuplicateObject,
+                 fmt::format("replication slot \"{}\" already exists upstream", slot))
+      .WithHint(
+          fmt::format("Choose another slot.name or, if nothing needs that slot, run there: SELECT "
+                      "pg_drop_replication_slot('{}');",
+                      slot));
 }
 
 // A snapshot needs a slot and a sender of its own, beside those of the log.
@@ -66,29 +88,36 @@ class PostgresDatabase final : public CapturedDatabase {
  public:
   explicit PostgresDatabase(const Relation& relation) : source_(relation) {}
 
-  void PrepareSource(Relation& relation, const CancelToken& cancel) override {
+  bool NameClaims(Relation& relation, const CancelToken& cancel) override {
     const std::unique_ptr<pg::Client> client = Connect(cancel);
     CheckPostgresServer(*client);
-    std::unique_ptr<pg::Client> replication = ConnectToReplicate(*client, cancel);
+    const std::unique_ptr<pg::Client> replication = ConnectToReplicate(*client, cancel);
     CheckPublication(*client);
 
     PostgresSource made = source_;
-    made.slot = NewSlotName(relation.name);
+    const std::string name = NewUpstreamName(relation.name);
+    made.slot = made.wanted_slot ? SlotNameIn(relation.feed.generation, *made.wanted_slot) : name;
+    CheckSlotIsNew(*client, made.slot);
     made.system_id = replication->QueryRow("IDENTIFY_SYSTEM").Text(0);
-    if (made.owns_publication) made.publication = made.slot;
+    if (made.owns_publication) made.publication = name;
     made.StoreIn(relation.feed);
+    return true;
+  }
+
+  void PrepareSource(Relation& relation, const CancelToken& cancel) override {
+    PostgresSource made(relation);
     try {
+      const auto client = made.Connect(PostgresSource::Session::kReplication, cancel);
       // The publication comes first, since the slot looks for it as of each change.
-      if (made.owns_publication) {
-        client->Query(fmt::format("CREATE PUBLICATION {} WITH (publish_via_partition_root = true)",
-                                  made.publication));
-      }
-      replication->set_patience(std::nullopt);  // It waits for the transactions that are writing.
-      const pg::ResultRow slot = replication->QueryRow(
-          fmt::format("CREATE_REPLICATION_SLOT {} LOGICAL pgoutput NOEXPORT_SNAPSHOT", made.slot));
+      if (!HasPublication(*client, made.publication)) MakePublication(*client, made);
+      client->set_patience(std::nullopt);  // It waits for the transactions that are writing.
+      const pg::ResultRow slot = client->QueryRow(
+          fmt::format("CREATE_REPLICATION_SLOT {} LOGICAL pgoutput NOEXPORT_SNAPSHOT",
+                      pg::QuoteName(made.slot)));
       relation.start = {{0, pg::ParseLsn(slot.Text(1))}};
-    } catch (const SqlError&) {
-      replication.reset();
+    } catch (const SqlError& error) {
+      if (error.state() == SqlState::kDuplicateObject) made.slot.clear();  // It is another's.
+      made.StoreIn(relation.feed);
       ReleaseUnfinished(relation);
       throw;
     }
@@ -136,7 +165,7 @@ class PostgresDatabase final : public CapturedDatabase {
 
     // The upstream keeps nothing of this unless every check passes.
     client->Query("BEGIN");
-    if (source_.owns_publication && upstream.membership.empty()) Publish(*client, upstream);
+    if (upstream.membership.empty() && MayAddTables(*client)) Publish(*client, upstream);
     const uint32_t oid = binding.oid();
     const auto published = ReadPostgresTables(*client, source_, {&oid, 1});
     StoreFirstPostgresNote(table, binding.Check(published, source_));
@@ -203,24 +232,44 @@ class PostgresDatabase final : public CapturedDatabase {
     }
   }
 
+  static bool HasPublication(pg::Client& client, const std::string& name) {
+    return !client.Query("SELECT FROM pg_publication WHERE pubname = " + pg::QuoteText(name))
+                .empty();
+  }
+
   void CheckPublication(pg::Client& client) const {
-    const pg::ResultRow row =
-        client.QueryRow(fmt::format("SELECT has_database_privilege(current_database(), 'CREATE'), "
-                                    "EXISTS (SELECT FROM pg_publication WHERE pubname = {})",
-                                    pg::QuoteText(source_.publication)));
-    if (source_.owns_publication && !row.Bool(0)) {
+    if (!source_.owns_publication && HasPublication(client, source_.publication)) return;
+    const char* query = "SELECT has_database_privilege(current_database(), 'CREATE')";
+    if (source_.may_publish.value_or(true) && client.QueryRow(query).Bool(0)) return;
+    if (source_.owns_publication) {
       throw PostgresRefusal(
           fmt::format("role {} may not create a publication upstream", QuotedUser()),
           fmt::format("Run there: GRANT CREATE ON DATABASE {} TO {}; or name an existing one with "
                       "the option publication.name.",
                       pg::QuoteName(source_.client.database), QuotedUser()));
     }
-    if (!source_.owns_publication && !row.Bool(1)) {
-      throw PostgresRefusal(
-          fmt::format("publication \"{}\" does not exist upstream", source_.publication),
-          fmt::format("Run there: CREATE PUBLICATION {} WITH (publish_via_partition_root = true);",
-                      pg::QuoteName(source_.publication)));
-    }
+    throw PostgresRefusal(
+        fmt::format("publication \"{}\" does not exist upstream", source_.publication),
+        fmt::format("Run there: CREATE PUBLICATION {} WITH (publish_via_partition_root = true);",
+                    pg::QuoteName(source_.publication)));
+  }
+
+  static void MakePublication(pg::Client& client, const PostgresSource& source) {
+    client.Query(
+        fmt::format("CREATE PUBLICATION {0} WITH (publish_via_partition_root = true); "
+                    "COMMENT ON PUBLICATION {0} IS {1}",
+                    pg::QuoteName(source.publication), pg::QuoteText(kPublicationComment)));
+  }
+
+  bool MayAddTables(pg::Client& client) const {
+    if (source_.owns_publication) return true;
+    if (source_.may_publish) return *source_.may_publish;
+    return !client
+                .Query(fmt::format("SELECT FROM pg_publication WHERE pubname = {} AND "
+                                   "obj_description(oid, 'pg_publication') = {}",
+                                   pg::QuoteText(source_.publication),
+                                   pg::QuoteText(kPublicationComment)))
+                .empty();
   }
 
   PostgresTable FindCapturable(pg::Client& client, const Relation& table) const {
@@ -243,8 +292,8 @@ class PostgresDatabase final : public CapturedDatabase {
                       upstream.owner, QuotedUser()));
     }
     client.set_patience(std::nullopt);
-    client.Query(fmt::format("ALTER PUBLICATION {} ADD TABLE ONLY {}", source_.publication,
-                             upstream.self().name));
+    client.Query(fmt::format("ALTER PUBLICATION {} ADD TABLE ONLY {}",
+                             pg::QuoteName(source_.publication), upstream.self().name));
     client.set_patience(pg::kUsualPatience);
   }
 

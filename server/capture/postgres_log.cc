@@ -24,6 +24,7 @@ constexpr std::chrono::seconds kLongestSilence{60};
 constexpr size_t kBacklogRows = 1000;
 constexpr std::chrono::milliseconds kBacklogAge{200};
 constexpr std::chrono::microseconds kBacklogPause{500};
+constexpr size_t kAmpleReadBytes = size_t{64} << 10;  // After as many, more are waiting already.
 constexpr std::chrono::milliseconds kLongestRead{50};
 
 SqlError SlotFailure(std::string message) {
@@ -104,7 +105,8 @@ class PostgresLog final : public UpstreamLog {
     CheckSlot(from);
     stream_->StartCopy(fmt::format(
         "START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', publication_names {})",
-        source_.slot, pg::LsnText(from), pg::QuoteText(pg::QuoteName(source_.publication))));
+        pg::QuoteName(source_.slot), pg::LsnText(from),
+        pg::QuoteText(pg::QuoteName(source_.publication))));
   }
 
   void Follow(std::span<const RelationPtr> tables) override {
@@ -129,10 +131,13 @@ class PostgresLog final : public UpstreamLog {
     }
     const auto end = steady_clock::now() + kLongestRead;
     do {
+      size_t bytes = 0;
       while (stream_->HasMessage()) {
-        if (Take(decoder_.Decode(NextData()), collector)) return;
+        const std::string_view data = NextData();
+        bytes += data.size();
+        if (Take(decoder_.Decode(data), collector)) return;
       }
-      if (is_backlog_) std::this_thread::sleep_for(kBacklogPause);
+      if (is_backlog_ && bytes < kAmpleReadBytes) std::this_thread::sleep_for(kBacklogPause);
     } while (steady_clock::now() < end && stream_->AwaitMessage({}));
   }
 

@@ -97,7 +97,7 @@ class PostgresSnapshot final : public UpstreamSnapshot {
       : source_(std::move(source)),
         client_(source_.Connect(PostgresSource::Session::kReplication, cancel)) {
     const std::string slot =
-        fmt::format("{}_{}", source_.slot, client_->QueryRow("SELECT pg_backend_pid()").Text(0));
+        "freshet_snapshot_" + client_->QueryRow("SELECT pg_backend_pid()").Text(0);
     client_->set_patience(std::nullopt);
     client_->Query("BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ");
     place_ = pg::ParseLsn(

@@ -1,9 +1,8 @@
 #include "server/capture/postgres_source.h"
 
 #include <utility>
-#include <vector>
 
-#include "server/connectors/options.h"
+#include "server/capture/capture_options.h"
 
 namespace freshet {
 namespace {
@@ -20,6 +19,18 @@ pg::TlsMode PostgresTlsMode(const Options& options) {
                                     {"verify-ca", kVerifyCa},
                                     {"verify-full", kVerifyFull}})
       .value_or(kPrefer);
+}
+
+constexpr size_t kMaxUpstreamNameBytes = 63;
+
+std::optional<std::string> SlotNameOption(const Options& options) {
+  std::optional<std::string> name = TextOption(options, "slot.name");
+  if (!name ||
+      (!name->empty() && name->size() <= kMaxUpstreamNameBytes &&
+       name->find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos))
+    return name;
+  throw InvalidOptionValue("slot.name", *name)
+      .WithHint("A slot's name has up to 63 lower-case letters, digits and underscores.");
 }
 
 // With row_security off, a policy that would hide rows raises an error instead.
@@ -48,10 +59,8 @@ Options PostgresSessionSettings() {
 
 PostgresSource::PostgresSource(const Relation& relation) {
   const Options& options = relation.options;
-  const std::vector<std::string> known = {
-      "connector",     "hostname",    "port",     "username",      "password",
-      "database.name", "schema.name", "ssl.mode", "ssl.root.cert", "publication.name"};
-  RefuseUnknownOptions(options, known);
+  CheckCaptureOptions(
+      options, {"publication.create.enable", "publication.name", "schema.name", "slot.name"});
   client.host = RequiredOption(options, "hostname");
   client.port =
       static_cast<uint16_t>(IntegerOption(options, "port", 1, UINT16_MAX).value_or(client.port));
@@ -66,13 +75,17 @@ PostgresSource::PostgresSource(const Relation& relation) {
   }
   client.settings = PostgresSessionSettings();
   default_schema = TextOption(options, "schema.name").value_or("public");
+  wanted_slot = SlotNameOption(options);
+  owns_publication = !options.contains("publication.name");
+  may_publish = BooleanOption(options, "publication.create.enable");
+  if (owns_publication && !may_publish.value_or(true))
+    throw InvalidOption("publication.create.enable = 'false' needs option \"publication.name\"");
 
   const Options& found = relation.feed.found;
   slot = TextOption(found, "slot").value_or("");
   system_id = TextOption(found, "system").value_or("");
   publication = TextOption(found, "publication")
                     .value_or(TextOption(options, "publication.name").value_or(""));
-  owns_publication = slot.empty() ? !options.contains("publication.name") : publication == slot;
 }
 
 void PostgresSource::StoreIn(Feed& feed) const {

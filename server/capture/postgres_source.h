@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "sql/catalog/relation.h"
@@ -21,9 +22,14 @@ struct PostgresSource {
 
   pg::ClientOptions client;
   std::string default_schema;
+  std::optional<std::string> wanted_slot;
 
-  // False if the option publication.name names one, which is then never changed.
+  // False if the option publication.name names one. Nothing is ever taken out of that.
   bool owns_publication = true;
+
+  // Whether a named publication may be made, and given tables. If the options do not say, it may be
+  // made, and given tables if Freshet made it: another's may have subscribers that lack them.
+  std::optional<bool> may_publish;
 
   // These come from `feed.found`, once the source is prepared.
   std::string publication;

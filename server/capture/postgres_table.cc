@@ -43,6 +43,9 @@ bool HoldsUnchanged(Type declared, Type given) {
   using enum TypeId;
   if (declared == given || declared == WithoutModifier(given)) return true;
   if (declared == kText || declared == kVarchar) return true;
+  if (declared.id == kVarchar && given.id == kVarchar)
+    return given.modifier != -1 && given.modifier <= declared.modifier;
+  if (declared == kJsonb && given == kJson) return true;
   if (declared.id == kArray && given.id == kArray)
     return HoldsUnchanged(ElementType(declared), ElementType(given));
   if (given.id >= kInt16 && given.id <= kInt64)

@@ -1,8 +1,10 @@
 #include "server/cli/all_connectors.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <utility>
 
@@ -37,6 +39,7 @@ AllConnectors::AllConnectors(const ServerOptions& options, MemoryBudget& budget)
       keyring_(
           options.secret_key_file.empty() ? options.data / "SECRET_KEY" : options.secret_key_file,
           /*may_create=*/options.secret_key_file.empty()),
+      ledger_(options.data / "claims"),
       file_access_(options.file_roots, {options.data, options.secret_key_file, options.tls_key}),
       files_(file_access_, budget),
       kafka_(budget) {}
@@ -86,7 +89,7 @@ void AllConnectors::Prepare(Relation& relation, const CancelToken& cancel) {
     unsealed.feed.found[kSinkToken] = absl::BytesToHexString(pg::RandomBytes(kSinkTokenBytes));
     TargetOf(unsealed)->Prepare(unsealed, cancel);
   } else if (relation.feed.kind == FeedKind::kDatabase) {
-    DatabaseOf(unsealed)->PrepareSource(unsealed, cancel);
+    PrepareDatabase(relation, unsealed, cancel);
   } else if (relation.feed.kind == FeedKind::kCaptured) {
     DatabaseOf(unsealed)->PrepareTable(unsealed, cancel);
   } else {
@@ -94,6 +97,18 @@ void AllConnectors::Prepare(Relation& relation, const CancelToken& cancel) {
   }
   relation.start = std::move(unsealed.start);
   relation.feed.found = std::move(unsealed.feed.found);
+}
+
+void AllConnectors::PrepareDatabase(Relation sealed, Relation& unsealed,
+                                    const CancelToken& cancel) {
+  const std::shared_ptr<CapturedDatabase> database = DatabaseOf(unsealed);
+  absl::Cleanup on_failure = [&] { ledger_.Remove(sealed); };
+  if (database->NameClaims(unsealed, cancel)) {
+    sealed.feed.found = unsealed.feed.found;
+    ledger_.Enter(sealed);
+  }
+  database->PrepareSource(unsealed, cancel);
+  std::move(on_failure).Cancel();
 }
 
 OffsetRange AllConnectors::Bounds(const Relation& relation, const CancelToken& cancel) {
@@ -119,7 +134,22 @@ std::unique_ptr<ChangeReader> AllConnectors::OpenChanges(const RelationPtr& sour
                            budget_, reaper_, std::move(ready));
 }
 
+void AllConnectors::ReleaseAbandoned(const Catalog& catalog) {
+  for (const Relation& source : ledger_.FindAbandoned(catalog)) {
+    spdlog::info("releasing what an unfinished statement left upstream for source \"{}\"",
+                 source.name);
+    try {
+      Release(source);
+    } catch (const SqlError& error) {
+      spdlog::warn("source \"{}\": {}. {} {}", source.name, error.message(), error.detail(),
+                   error.hint());
+    }
+  }
+}
+
+// A failure is not tried again, since its error tells the user what to do.
 void AllConnectors::Release(const Relation& relation) {
+  const absl::Cleanup settled = [&] { ledger_.Remove(relation); };
   const Relation unsealed = Unsealed(relation);
   if (relation.feed.kind == FeedKind::kDatabase) DatabaseOf(unsealed)->ReleaseSource(unsealed);
   if (relation.feed.kind == FeedKind::kCaptured) DatabaseOf(unsealed)->ReleaseTable(unsealed);

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "server/cli/server_options.h"
+#include "server/connectors/claim_ledger.h"
 #include "server/connectors/connectors.h"
 #include "server/connectors/keyring.h"
 #include "server/connectors/reaper.h"
@@ -36,6 +37,9 @@ class AllConnectors final : public Connectors {
                                             std::function<void()> ready) override;
   void Release(const Relation& relation) override;
 
+  // At the start: releases what a crash has left upstream, or logs how to.
+  void ReleaseAbandoned(const Catalog& catalog);
+
   std::unique_ptr<SinkTarget> TargetOf(const Relation& sink);
 
   const std::filesystem::path& scratch() const { return scratch_; }
@@ -43,6 +47,7 @@ class AllConnectors final : public Connectors {
 
  private:
   Relation Unsealed(const Relation& relation);
+  void PrepareDatabase(Relation sealed, Relation& unsealed, const CancelToken& cancel);
 
   // These take unsealed relations.
   SourceConnector& MessagesOf(const Relation& relation);
@@ -51,6 +56,7 @@ class AllConnectors final : public Connectors {
   MemoryBudget& budget_;
   std::filesystem::path scratch_;
   Keyring keyring_;
+  ClaimLedger ledger_;
   FileAccess file_access_;
   FileConnector files_;
   KafkaConnector kafka_;

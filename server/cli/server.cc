@@ -36,6 +36,7 @@ Server::Server(const ServerOptions& options)
            }}) {
   CheckStoredSecrets(*coordinator_.Current()->catalog, connector_.keyring(),
                      options.allows_lost_secrets);
+  connector_.ReleaseAbandoned(*coordinator_.Current()->catalog);
   coordinator_.Start();
   if (!options.first_password.empty()) SetFirstPassword(options.first_password);
   const SqlServerOptions sql_options = {.host = options.listen.host,

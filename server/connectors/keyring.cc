@@ -3,12 +3,10 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <fstream>
@@ -16,6 +14,7 @@
 #include <system_error>
 #include <utility>
 
+#include "server/connectors/durable_file.h"
 #include "sql/types/sql_error.h"
 #include "storage/runtime/check.h"
 
@@ -60,22 +59,10 @@ SqlError KeyFileFailure(std::string_view verb, const std::filesystem::path& path
                                           path.string(), std::generic_category().message(errno))};
 }
 
-bool WriteDurably(const std::filesystem::path& path, int flags, std::string_view bytes) {
-  const int file = open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (file < 0) return false;
-  const bool written = bytes.empty() || write(file, bytes.data(), bytes.size()) ==
-                                            static_cast<ssize_t>(bytes.size());
-  const bool synced = written && fsync(file) == 0;
-  return close(file) == 0 && synced;
-}
-
 // It is whole and durable before anything is sealed with it.
 void CreateKeyFile(const std::filesystem::path& path) {
-  const std::string draft = path.string() + ".new";
   const std::string text = absl::BytesToHexString(Random(SHA256_DIGEST_LENGTH)) + '\n';
-  if (!WriteDurably(draft, O_WRONLY | O_CREAT | O_TRUNC, text) ||
-      rename(draft.c_str(), path.c_str()) != 0 || !WriteDurably(path.parent_path(), O_RDONLY, ""))
-    throw KeyFileFailure("create", path);
+  if (!WriteFileDurably(path, text)) throw KeyFileFailure("create", path);
 }
 
 }  // namespace

@@ -6,7 +6,9 @@ connectors_dep = declare_dependency(
   link_with: static_library(
     'connectors',
     files(
+      'claim_ledger.cc',
       'connection_options.cc',
+      'durable_file.cc',
       'keyring.cc',
       'options.cc',
       'reaper.cc',

@@ -104,6 +104,7 @@ void Removal::Run(std::string_view subject, bool cascade) const {
   }
   for (auto last = causes_.rbegin(); last != causes_.rend(); ++last)
     context_.transaction.Remove(last->first->id);
+  for (const auto& [relation, cause] : causes_) DropSourceIfLeftOver(*relation, context_);
 }
 
 // PostgreSQL takes from a table only the columns of a dropped type, never the table itself.
@@ -179,10 +180,23 @@ bool IsToBeSkipped(const BoundCreate& create, const StatementContext& context) {
   return true;
 }
 
+RelationPtr CreateWithOwnSource(BoundCreate create, const StatementContext& context) {
+  Relation& table = create.relation;
+  const RelationPtr source =
+      CreateRelation({SplitOffSource(table, *context.view.catalog)}, context);
+  table.feed.source = source->id;
+  table.depends_on = {source->id};
+  RelationPtr created = CreateRelation(create, context.AfterDdl());
+  context.output.Notice(fmt::format(
+      "table \"{}\" is fed by source \"{}\", which is dropped with it", table.name, source->name));
+  return created;
+}
+
 }  // namespace
 
 RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& context) {
   if (IsToBeSkipped(create, context)) return nullptr;
+  if (NeedsOwnSource(create.relation)) return CreateWithOwnSource(create, context);
   if (create.parent) {
     BuildIndex(create.relation, *create.parent, context);
     return context.AfterDdl().view.catalog->Find(create.relation.schema, create.relation.name);

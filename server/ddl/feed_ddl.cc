@@ -10,6 +10,7 @@
 #include "server/connectors/connection_options.h"
 #include "server/connectors/connectors.h"
 #include "server/statement/table_locks.h"
+#include "sql/binder/bind_index.h"
 #include "sql/binder/fed_columns.h"
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/dependencies.h"
@@ -54,6 +55,34 @@ void SealOptions(Relation& relation, const StatementContext& context) {
   std::erase_if(relation.options, is_secret);
 }
 
+bool NeedsOwnSource(const Relation& relation) {
+  return relation.feed.kind == FeedKind::kCaptured && relation.feed.source == RelationId{};
+}
+
+Relation SplitOffSource(Relation& table, const Catalog& catalog) {
+  Relation source{.kind = RelationKind::kSource, .schema = table.schema};
+  source.name = MakeUpName(table.name, {}, "source", [&](const std::string& name) {
+    return name == table.name || catalog.Find(table.schema, name) != nullptr;
+  });
+  source.database = table.database;
+  source.owner = table.owner;
+  source.layout.arrangement = Arrangement::kSource;
+  source.layout.append_only = true;
+  source.feed.kind = FeedKind::kDatabase;
+  source.options.swap(table.options);
+  source.references.swap(table.references);
+  source.depends_on.swap(table.depends_on);
+  return source;
+}
+
+void DropSourceIfLeftOver(const Relation& dropped, const StatementContext& context) {
+  if (dropped.feed.kind != FeedKind::kCaptured) return;
+  const CatalogPtr catalog = context.transaction.catalog();
+  const RelationPtr source = catalog->Find(dropped.feed.source);
+  if (source && source->options.contains("table.name") && catalog->Dependents(source->id).empty())
+    context.transaction.Remove(source->id);
+}
+
 void DescribeFromUpstream(const ast::FeedDefinition& written, Relation& relation,
                           const StatementContext& context) {
   const Catalog& catalog = *context.view.catalog;
@@ -83,7 +112,7 @@ void PrepareUpstream(Relation& relation, const StatementContext& context) {
 }
 
 bool LockCapturedSource(const Relation& relation, const StatementContext& context) {
-  return relation.feed.kind != FeedKind::kCaptured ||
+  return relation.feed.kind != FeedKind::kCaptured || NeedsOwnSource(relation) ||
          LockExclusively(*context.transaction.catalog()->Find(relation.feed.source), context);
 }
 

@@ -10,6 +10,15 @@ namespace freshet {
 // first, since no connector sees it before it is stored.
 void SealOptions(Relation& relation, const StatementContext& context);
 
+// Whether it is a captured table whose statement has the options of its source, and names none.
+bool NeedsOwnSource(const Relation& relation);
+
+// Moves those options to the definition of a source, which it returns.
+Relation SplitOffSource(Relation& table, const Catalog& catalog);
+
+// After a table was dropped: a source with the option table.name goes with its last table.
+void DropSourceIfLeftOver(const Relation& dropped, const StatementContext& context);
+
 // Gives the relation the columns or the key that its statement left to the upstream.
 void DescribeFromUpstream(const ast::FeedDefinition& written, Relation& relation,
                           const StatementContext& context);

@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include <utility>
-#include <vector>
 
-#include "server/connectors/options.h"
+#include "server/capture/capture_options.h"
 
 namespace freshet::mysql {
 namespace {
@@ -58,11 +57,8 @@ void LogOrigin::Store(std::map<std::string, std::string>& found) const {
 }
 
 SourceSettings::SourceSettings(const Relation& relation) : origin(LoadOrigin(relation.feed.found)) {
-  static const std::vector<std::string> known = {
-      "connector", "database.name", "foreign.key.actions", "hostname", "password", "port",
-      "server.id", "ssl.mode",      "ssl.root.cert",       "username"};
   const Options& options = relation.options;
-  RefuseUnknownOptions(options, known);
+  CheckCaptureOptions(options, {"foreign.key.actions", "server.id"});
   endpoint = EndpointOf(options);
   database = TextOption(options, "database.name");
   if (const std::optional<int64_t> id = IntegerOption(options, "server.id", 1, UINT32_MAX))

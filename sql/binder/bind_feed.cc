@@ -62,15 +62,33 @@ void DefineMessageFeed(const ast::FeedDefinition& written, Relation& relation,
   }
 }
 
+void RefuseAdditionsToCaptured(const ast::FeedDefinition& written) {
+  if (!written.included.empty())
+    throw NotSupported("INCLUDE on a captured table", written.included.front().part.position);
+  for (const ast::ColumnDefinition& column : written.columns) {
+    if (!column.generated) continue;
+    throw NotSupported("a generated column of a captured table", column.name.position)
+        .WithHint("Compute it in a view.");
+  }
+}
+
+// Its source is made from its options when the statement runs.
+void DefineLoneCapturedFeed(const ast::FeedDefinition& written, Relation& table) {
+  const auto name = table.options.find("table.name");
+  if (name == table.options.end()) {
+    throw SqlError(SqlState::kInvalidParameterValue, "option \"table.name\" is required")
+        .At(written.options.front().name.position);
+  }
+  RefuseAdditionsToCaptured(written);
+  table.feed = {.kind = FeedKind::kCaptured, .upstream_table = name->second};
+}
+
 void DefineDatabaseFeed(const ast::FeedDefinition& written, Relation& source) {
   const bool has_shape = !written.columns.empty() || written.star || !written.included.empty() ||
                          !written.primary_keys.empty();
-  if (source.kind == RelationKind::kTable || has_shape) {
-    throw NotSupported(
-        fmt::format("a {} with connector '{}'",
-                    source.kind == RelationKind::kTable ? "table" : "list of columns",
-                    ConnectorOf(source)),
-        written.options.front().name.position)
+  if (source.kind == RelationKind::kSource && has_shape) {
+    throw NotSupported(fmt::format("a list of columns with connector '{}'", ConnectorOf(source)),
+                       written.options.front().name.position)
         .WithHint(
             "Use CREATE SOURCE s WITH (...) for the database, and then CREATE TABLE t (*) FROM s "
             "TABLE 'schema.name' for each of its tables.");
@@ -81,6 +99,7 @@ void DefineDatabaseFeed(const ast::FeedDefinition& written, Relation& source) {
                             written.encoding->options.empty() && !written.key_encoding;
   if (written.format && !says_nothing)
     throw NotSupported("FORMAT on a captured database", written.format->position);
+  if (source.kind == RelationKind::kTable) return DefineLoneCapturedFeed(written, source);
   source.feed.kind = FeedKind::kDatabase;
 }
 
@@ -90,15 +109,12 @@ void DefineCapturedFeed(const ast::FeedDefinition& written, const ast::CapturedT
     throw NotSupported("CREATE SOURCE ... FROM", captured.source.position)
         .WithHint("Use CREATE TABLE to copy a table of a captured database.");
   }
-  if (!written.options.empty())
-    throw NotSupported("an option of a captured table", written.options.front().name.position);
-  if (!written.included.empty())
-    throw NotSupported("INCLUDE on a captured table", written.included.front().part.position);
-  for (const ast::ColumnDefinition& column : written.columns) {
-    if (!column.generated) continue;
-    throw NotSupported("a generated column of a captured table", column.name.position)
-        .WithHint("Compute it in a view.");
+  for (const ast::ConnectorOption& option : written.options) {
+    if (option.name.text == "snapshot" && FoldToLower(option.value) == "true") continue;
+    throw NotSupported("any option of a captured table but snapshot = 'true'",
+                       option.name.position);
   }
+  RefuseAdditionsToCaptured(written);
   const RelationPtr source = ResolveRelation(captured.source, catalog);
   RequireCapturedDatabase(*source);
   table.feed = {.kind = FeedKind::kCaptured, .source = source->id, .upstream_table = captured.name};

@@ -68,8 +68,13 @@ ast::ConnectorOption ParseConnectorOption(TokenStream& in) {
 }  // namespace
 
 std::vector<ast::ConnectorOption> ParseConnectorOptions(TokenStream& in) {
-  if (!in.At("(")) throw MalformedOptions(in);
-  return ParseParenthesizedList(in, ParseConnectorOption);
+  if (!in.Accept("(")) throw MalformedOptions(in);
+  std::vector<ast::ConnectorOption> options;
+  // As in RisingWave, a comma may follow the last.
+  do options.push_back(ParseConnectorOption(in));
+  while (in.Accept(",") && !in.At(")"));
+  in.Expect(")");
+  return options;
 }
 
 ast::CreateSecret ParseCreateSecret(TokenStream& in) {

@@ -488,6 +488,16 @@ def test_compressed_logs_with_and_without_checksums_and_names(simple):
         simple.run(f"SET {compress} = OFF", f"SET GLOBAL binlog_row_metadata = {metadata}")
 
 
+def test_one_statement_makes_a_table_and_its_source(up, freshet):
+    up.run("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+    source = up.source(**{"table.name": "t", "server.id": 5454, "transactional": "true"})
+    freshet.run(source.replace("SOURCE shop", "TABLE t (id int, PRIMARY KEY (id))"))
+    up.run("INSERT INTO t VALUES (2)")
+    up.compare()
+    freshet.run("DROP TABLE t")
+    assert freshet.rows("TABLE freshet.sources") == []
+
+
 def test_a_dropped_source_leaves_no_reader_upstream(up, freshet):
     """Not even the one that read only the start of a binlog file too large for its socket."""
     up.run("CREATE TABLE t (id int PRIMARY KEY, body longtext)")

@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
@@ -442,6 +443,126 @@ def test_the_upstream_is_left_tidy(freshet, upstream):
     assert upstream.rows("TABLE pg_publication_tables") == []
     freshet.run("DROP SOURCE shop")
     assert upstream.slots() == upstream.rows("TABLE pg_publication") == []
+
+
+def test_a_clean_stop_confirms_all_that_was_flushed(freshet, upstream):
+    upstream.run("CREATE TABLE t (id int PRIMARY KEY)", "CREATE TABLE other (id int)")
+    freshet.run(*upstream.capture("t"))
+    upstream.run("INSERT INTO t VALUES (1)")
+    freshet.run("FLUSH")
+    upstream.run("INSERT INTO other VALUES (1)")
+    passed = f"confirmed_flush_lsn >= '{upstream.value('SELECT pg_current_wal_lsn()')}'"
+    freshet.run("FLUSH")
+    freshet.stop()
+    eventually("the slot has advanced", lambda: upstream.slots(passed) == [(True,)])
+
+
+@pytest.mark.parametrize("is_resnapshot", [False, True])
+def test_the_next_start_drops_a_slot_that_was_not_committed(freshet, upstream, is_resnapshot):
+    upstream.run("CREATE TABLE t (id int PRIMARY KEY)")
+    if is_resnapshot:
+        freshet.run(*upstream.capture("t"))
+    before = upstream.slots(), upstream.rows("TABLE pg_publication")
+    freshet.run("BEGIN", "ALTER SOURCE shop RESNAPSHOT" if is_resnapshot else upstream.source())
+    assert len(upstream.slots()) == len(before[0]) + 1
+    freshet.crash()
+    assert (upstream.slots(), upstream.rows("TABLE pg_publication")) == before
+
+
+def test_the_next_start_finishes_a_drop_that_a_crash_cut_short(freshet, upstream):
+    freshet.run(upstream.source())
+    [(name,)] = upstream.slots()
+    with ThreadPoolExecutor() as pool, upstream.connect() as blocker, blocker.transaction():
+        blocker.execute(f"COMMENT ON PUBLICATION {name} IS 'locked'")
+        pool.submit(freshet.connect().execute, "DROP SOURCE shop")
+        waiting = "FROM pg_locks WHERE NOT granted"
+        eventually("the drop waits", lambda: upstream.rows(f"SELECT {waiting}"))
+        freshet.kill()
+        upstream.run(f"SELECT pg_terminate_backend(pid, 10000) {waiting}")
+    assert upstream.rows("TABLE pg_publication") != []
+    freshet.start()
+    assert upstream.slots() == upstream.rows("TABLE pg_publication") == []
+
+
+def test_a_named_slot_and_publication_are_made(freshet, upstream):
+    upstream.run("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+    named = {"slot_name": "1st_slot", "publication_name": "My feed", "transactional": "true"}
+    freshet.run(*upstream.capture("t", **named))
+    assert upstream.slots() == [("1st_slot",)]
+    taken = freshet.error(upstream.source(**named).replace("SOURCE shop", "SOURCE other"))
+    assert "pg_drop_replication_slot('1st_slot')" in taken.message_hint
+
+    upstream.run("CREATE TABLE u (id int PRIMARY KEY)")
+    freshet.run("ALTER SOURCE shop RESNAPSHOT", captured("u"), "FLUSH")
+    upstream.run("INSERT INTO t VALUES (2)")
+    assert_same(freshet, upstream)
+    assert upstream.slots() == [("1st_slot_1",)]
+    freshet.run("DROP SOURCE shop CASCADE")
+    assert upstream.slots() == []
+    assert upstream.rows("SELECT pubname FROM pg_publication") == [("My feed",)]
+
+
+def test_anothers_publication_gets_tables_only_when_that_is_asked_for(freshet, upstream):
+    upstream.run("CREATE TABLE t (id int PRIMARY KEY)", "CREATE PUBLICATION theirs")
+    freshet.run(upstream.source(publication_name="theirs"))
+    assert "ADD TABLE public.t" in freshet.error(captured("t")).message_hint
+    freshet.run("DROP SOURCE shop")
+    freshet.run(*upstream.capture("t", publication_name="theirs", publication_create_enable="true"))
+    freshet.run("DROP SOURCE shop CASCADE")
+
+    for options, cause in [
+        ({"publication_name": "absent", "publication_create_enable": "false"}, "does not exist"),
+        ({"publication_create_enable": "false"}, "publication.name"),
+        ({"slot_name": "No such"}, "slot.name"),
+        ({"auto_schema_change": "true"}, "not supported"),
+        ({"snapshot": "false"}, "not supported"),
+    ]:
+        assert cause in freshet.error(upstream.source(**options)).message_primary
+    assert upstream.slots() == []
+
+
+def test_one_statement_makes_a_table_and_its_source(freshet, upstream):
+    upstream.run(
+        "CREATE SCHEMA sales",
+        "CREATE TABLE sales.t (id int PRIMARY KEY, n int)",
+        "INSERT INTO sales.t VALUES (1, 1)",
+        "SET search_path = sales",
+    )
+    source = upstream.source(schema_name="sales", table_name="t")
+    options = source.replace("CREATE SOURCE shop", "").replace(")", ", password = SECRET s,)")
+    freshet.run("CREATE SECRET s AS 'unused'")
+    assert freshet.error(f"CREATE TABLE t (absent int PRIMARY KEY) {options}").sqlstate == "42703"
+    assert upstream.slots() == freshet.rows("TABLE freshet.sources") == []
+
+    create = f"CREATE TABLE IF NOT EXISTS t (id int, n int, PRIMARY KEY (id)) {options}"
+    freshet.run(create, create, "CREATE MATERIALIZED VIEW v AS TABLE t")
+    freshet.crash()
+    freshet.run("ALTER SOURCE t_source RESNAPSHOT")
+    upstream.run("INSERT INTO t VALUES (2, 2)")
+    assert_same(freshet, upstream)
+    assert freshet.error("DROP SECRET s").sqlstate == "2BP01"
+    freshet.run("DROP TABLE t CASCADE", "DROP SECRET s")
+    assert upstream.slots() == upstream.rows("TABLE pg_publication") == []
+    assert freshet.rows("TABLE freshet.sources") == []
+
+
+def test_names_with_capitals_and_listed_types(freshet, upstream):
+    mood = "CREATE TYPE mood AS ENUM ('low', 'high')"
+    upstream.run(
+        mood,
+        'CREATE TABLE "Order-lines" (id int PRIMARY KEY, m mood, j json, s varchar(2))',
+        """INSERT INTO "Order-lines" VALUES (1, 'high', '{"a":1}', 'ab'), (2, 'low', NULL, '')""",
+    )
+    freshet.run(
+        mood,
+        upstream.source(),
+        "CREATE TABLE t (*, m mood, j jsonb, s varchar(3)) WITH (snapshot = 'true') "
+        "FROM shop TABLE 'public.Order-lines'",
+        "FLUSH",
+    )
+    assert freshet.rows("SELECT j::text, s FROM t ORDER BY m") == [(None, ""), ('{"a": 1}', "ab")]
+    narrow = "CREATE TABLE u (*, s varchar(1)) FROM shop TABLE 'Order-lines'"
+    assert freshet.error(narrow).sqlstate == "42804"
 
 
 def test_tables_that_cannot_be_captured_are_refused_and_stay_writable(freshet, upstream):

@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   libabsl-dev libboost1.81-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev libicu-dev
   libmimalloc-dev libpq-dev librdkafka-dev libre2-dev librocksdb-dev libsimdjson-dev libspdlog-dev
   libcurl4-openssl-dev libprotobuf-dev libprotoc-dev libssl-dev libutf8proc-dev libxxhash-dev
-  libmariadb-dev libzstd-dev zlib1g-dev
+  libmariadb-dev libsnappy-dev libzstd-dev zlib1g-dev
 )
 CLIENT_PACKAGES=(kcat postgresql-client-15)
 SERVICE_PACKAGES=(
@@ -16,6 +16,7 @@ SERVICE_PACKAGES=(
 )
 TEST_PACKAGES=(
   libpostgresql-jdbc-java python3-psycopg2 python3-pytest python3-pytest-timeout python3-sqlalchemy
+  python3-venv
 )
 LINT_PACKAGES=(clang-format-16 clang-tidy-16 git mypy python3-psycopg python3-venv shellcheck)
 

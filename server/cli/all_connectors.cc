@@ -12,6 +12,7 @@
 #include "server/capture/postgres_database.h"
 #include "server/connectors/options.h"
 #include "server/kafka_sink/kafka_sink.h"
+#include "server/lake/lake_sink.h"
 #include "server/mysql/mysql_database.h"
 #include "wire/postgres/scram.h"
 
@@ -35,6 +36,7 @@ SqlError NoSuchConnector(const Relation& relation) {
 
 AllConnectors::AllConnectors(const ServerOptions& options, MemoryBudget& budget)
     : budget_(budget),
+      max_backlog_bytes_(options.max_backlog_bytes),
       scratch_(options.data / "scratch"),
       keyring_(
           options.secret_key_file.empty() ? options.data / "SECRET_KEY" : options.secret_key_file,
@@ -69,6 +71,7 @@ std::unique_ptr<SinkTarget> AllConnectors::TargetOf(const Relation& sink) {
   const Relation unsealed = Unsealed(sink);
   const std::string name = ConnectorName(unsealed);
   if (name == "kafka") return MakeKafkaSink(unsealed, budget_, reaper_);
+  if (name == "deltalake") return MakeLakeSink(unsealed, file_access_, budget_, max_backlog_bytes_);
   throw SqlError(SqlState::kFeatureNotSupported,
                  fmt::format("connector \"{}\" is not supported for sinks", name))
       .WithHint(

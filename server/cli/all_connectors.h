@@ -54,6 +54,7 @@ class AllConnectors final : public Connectors {
   static std::shared_ptr<CapturedDatabase> DatabaseOf(const Relation& relation);
 
   MemoryBudget& budget_;
+  size_t max_backlog_bytes_;
   std::filesystem::path scratch_;
   Keyring keyring_;
   ClaimLedger ledger_;

@@ -213,4 +213,16 @@ OpenFile FileAccess::Open(const std::string& name) const {
   return {std::move(descriptor), name, status.st_ino, status.st_size};
 }
 
+FileDescriptor FileAccess::OpenDirectory(const std::string& name, bool creates) const {
+  const path resolved = Locate(name);
+  const bool is_root = std::ranges::count(roots_, resolved) > 0;
+  if (std::error_code error; creates && !is_root && !exists(resolved, error)) {
+    const FileDescriptor parent = OpenDirectory(resolved.parent_path(), creates);
+    const bool is_there =
+        mkdirat(parent.number(), resolved.filename().c_str(), 0777) == 0 || errno == EEXIST;
+    if (!is_there || fsync(parent.number()) != 0) throw CannotOpen(name, errno);
+  }
+  return OpenWithoutLinks(resolved / ".", name);
+}
+
 }  // namespace freshet

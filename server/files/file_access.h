@@ -61,6 +61,9 @@ class FileAccess {
 
   OpenFile Open(const std::string& name) const;
 
+  // For listing, syncing and openat. If it `creates`, what is missing of the path is made, durably.
+  FileDescriptor OpenDirectory(const std::string& name, bool creates) const;
+
  private:
   std::filesystem::path Absolute(const std::string& written) const;
   std::filesystem::path Resolve(const std::filesystem::path& given, const std::string& shown) const;

@@ -36,15 +36,20 @@ SqlError BadOption(std::string message) {
 
 // Any other value may be shown in a status or an error.
 bool MayTakeSecret(std::string_view option) {
-  constexpr std::array kEndings = {"username", "user", "pem", "ssl_ca", "ssl_certificate"};
+  constexpr std::array kEndings = {"username",        "user",      "pem", "ssl_ca",
+                                   "ssl_certificate", "access.key"};
   return IsSecretOption(option) ||
          std::ranges::any_of(kEndings, [&](const char* end) { return option.ends_with(end); });
 }
 
 bool IsAddress(std::string_view option) {
-  constexpr std::array kEndings = {
-      "host",           "hostname", "bootstrap.server", "bootstrap.servers", "metadata.broker.list",
-      "schema.registry"};
+  constexpr std::array kEndings = {"host",
+                                   "hostname",
+                                   "bootstrap.server",
+                                   "bootstrap.servers",
+                                   "metadata.broker.list",
+                                   "schema.registry",
+                                   "s3.endpoint"};
   return std::ranges::any_of(kEndings, [&](const char* end) { return option.ends_with(end); });
 }
 

@@ -8,8 +8,9 @@
 namespace freshet {
 
 inline bool IsSecretOption(std::string_view name) {
-  constexpr std::array kEndings = {"password", "secret",      "key.pem",
-                                   "ssl_key",  "jaas.config", "oauthbearer.config"};
+  constexpr std::array kEndings = {"password",   "secret",       "key.pem",
+                                   "ssl_key",    "jaas.config",  "oauthbearer.config",
+                                   "secret.key", "session.token"};
   return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
 }
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from checks import tidy
 from checks.includes import IncludeRules
-from lab.paths import CACHE, ROOT
+from lab.environments import environment_with
+from lab.paths import ROOT
 
 RUFF_VERSION = "0.17.8"
 
@@ -47,18 +48,8 @@ def check_format(files: Sequence[str]) -> bool:
     return succeeds("clang-format-16", "--dry-run", "--Werror", *files)
 
 
-def installed_ruff() -> Path:
-    environment = CACHE / f"ruff-{RUFF_VERSION}"
-    ruff = environment / "bin/ruff"
-    if not ruff.exists():
-        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        pip = environment / "bin/pip"
-        subprocess.run([pip, "install", "--quiet", f"ruff=={RUFF_VERSION}"], check=True)
-    return ruff
-
-
 def check_ruff(files: Sequence[str]) -> bool:
-    ruff = installed_ruff()
+    ruff = environment_with(f"ruff=={RUFF_VERSION}") / "bin/ruff"
     is_clean = succeeds(ruff, "check", "--quiet", *files)
     is_formatted = succeeds(ruff, "format", "--quiet", "--diff", *files)
     return is_clean and is_formatted

@@ -50,8 +50,8 @@ FileOptions ParseFileOptions(const Relation& source) {
     throw InvalidOption(fmt::format("unknown option \"{}\"", name))
         .WithHint(fmt::format("It is an option of the encoding: ENCODE CSV ({} = ...).", name));
   }
-  RefuseUnknownOptions(own,
-                       std::vector<std::string>{"connector", "path", "encoding", "timestamp.unit"});
+  RefuseUnknownOptions(
+      own, std::vector<std::string>{"connector", "path", "encoding", "timestamp.unit", "all_rows"});
   const MessageOptions message = ParseMessageOptions(source);
   CheckFileFormat(source.feed, message);
 
@@ -63,7 +63,8 @@ FileOptions ParseFileOptions(const Relation& source) {
       .unit = value.timestamp_unit,
       .csv = {.delimiter = value.delimiter, .quote = value.quote, .null = value.null_text},
       .delimiter_is_stated = source.options.contains(std::string(kEncodePrefix) + "delimiter"),
-      .header_is_stated = value.without_header.has_value()};
+      .header_is_stated = value.without_header.has_value(),
+      .all_rows = BooleanOption(own, "all_rows").value_or(false)};
   options.has_header = options.is_csv() && !value.without_header.value_or(false);
   if (options.path.empty()) throw InvalidOptionValue("path", "");
   return options;

@@ -24,6 +24,7 @@ struct FileOptions {
   bool delimiter_is_stated = false;
   bool has_header = false;
   bool header_is_stated = false;
+  bool all_rows = false;  // Even those that look like totals or units are data.
 
   std::vector<MessageField> fields;  // Those that records fill. None while they are inferred.
 };

@@ -131,6 +131,19 @@ bool Examine(std::string_view text, const FileOptions& options, FileSample& samp
   return is_whole_file || !sample.records.empty();
 }
 
+// The last that has more than empty cells. Characters outside ASCII may come out damaged, and in
+// UTF-16 or UTF-32 the zero bytes of those inside it are dropped.
+std::string LastLineOf(const OpenFile& open, char delimiter) {
+  constexpr int64_t kTailBytes = int64_t{16} << 10;
+  const int64_t bytes = std::min(open.size, kTailBytes);
+  std::string tail = open.Read(open.size - bytes, bytes);
+  std::erase(tail, '\0');
+  const size_t filled = tail.find_last_not_of(std::string(" \r\n") + delimiter);
+  if (filled == std::string::npos) return "";
+  const size_t start = tail.find_last_of("\r\n", filled) + 1;
+  return tail.substr(start, tail.find_first_of("\r\n", filled) - start);
+}
+
 }  // namespace
 
 FileSample SurveyFile(const FoundFile& found, const FileOptions& options, const FileAccess& access,
@@ -154,7 +167,10 @@ FileSample SurveyFile(const FoundFile& found, const FileOptions& options, const 
     cancel.ThrowIfCancelled();
     while (text.size() < wanted && reader.bytes_read() < open.size)
       text += reader.Next(open).value_or("");
-    if (Examine(text, options, sample)) return sample;
+    if (!Examine(text, options, sample)) continue;
+    if (options.is_csv() && reader.bytes_read() < open.size)
+      sample.last_line = LastLineOf(open, file.delimiter);
+    return sample;
   }
   throw BadFile(file, fmt::format("no record ends in its first {} MB", text.size() >> 20));
 }

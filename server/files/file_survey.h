@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,8 @@ struct FileSample {
   ListedFile file;
   std::vector<std::string> header;
   std::vector<std::string> records;
-  std::vector<uint64_t> lines;  // Of each record.
+  std::vector<uint64_t> lines;           // Of each record.
+  std::optional<std::string> last_line;  // Of a CSV file that goes on after the records.
 };
 
 // Reads about `sample_bytes`, or as much as the first record takes.

@@ -14,6 +14,7 @@ files_dep = declare_dependency(
       'json_cutter.cc',
       'listed_file.cc',
       'sample_check.cc',
+      'stray_rows.cc',
     ),
     dependencies: files_uses,
   ),

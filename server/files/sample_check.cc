@@ -9,6 +9,7 @@
 
 #include "server/files/csv_survey.h"
 #include "server/files/file_records.h"
+#include "server/files/stray_rows.h"
 #include "wire/copy/likely_cause.h"
 #include "wire/formats/csv_decoder.h"
 #include "wire/formats/field_names.h"
@@ -192,6 +193,7 @@ void CheckSample(const FileSample& sample, const FileOptions& options) {
     CheckDecoding(JsonDecoder(options.fields, all, options.unit), sample, options);
   } else if (options.is_csv()) {
     if (!options.has_header) CheckFirstRowIsNoHeader(sample, options);
+    CheckHasNoStrayRows(sample, options);
     CheckDecimalCommas(sample, options);
     CheckDecoding(CsvDecoder(options.fields, all, CsvOptionsOfSample(sample, options)), sample,
                   options);

@@ -214,6 +214,34 @@ def test_a_file_that_would_be_misread_is_refused_with_the_cause(freshet, root):
         assert text.startswith('22P04 cannot read file "a"') and cause in text, text
 
 
+def test_a_row_of_totals_or_units_is_not_taken_for_data(freshet, root):
+    header, rows = "store,weight,price\n", "a,1,5.50\nb,2,7\n"
+    long = header + rows * 100_000 + "Grand Total,300000,\r\n,,\r\n"
+    cases = [
+        (header + rows + "Total,3,12.50\n", "a row of totals"),
+        (header + rows * 2 + ",6,\n", "a row of totals"),
+        (header + rows * 2 + "合計,6,25\n", "a row of totals"),
+        (long, "a row of totals"),
+        (long.encode("utf-16"), "a row of totals"),
+        (header + ",kg,$\n" + rows, "at line 2: the line seems to hold units"),
+    ]
+    for content, cause in cases:
+        write(root / "a", content)
+        for columns in ("*", "store text, weight int"):
+            text = refusal(freshet, declare(f"SOURCE s ({columns})", "a"))
+            assert text.startswith("22P04") and cause in text and "all_rows" in text, text
+
+    write(root / "oil", header + rows + "Total,9,1\n")
+    write(root / "labels", header + "Total,9,1\n" + rows + "Total,9,1\n")
+    write(root / "chance", "name,n\na,N/A\nb,1\nc,2\n,3\n")
+    freshet.run(
+        declare("SOURCE chance (*)", "chance"),
+        declare("SOURCE oil (*)", "oil", options=", all_rows = 'true'"),
+        declare("SOURCE labels (*)", "labels"),
+    )
+    assert freshet.value("SELECT sum(weight) FROM oil") == 12
+
+
 def test_what_files_cannot_do_is_refused(freshet, root):
     write(root / "a", JSON)
     table = "TABLE t (id int PRIMARY KEY)"

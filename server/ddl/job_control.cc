@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <span>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "server/coordinator/meters.h"
 #include "server/delivery/deliveries.h"
 #include "server/statement/reading.h"
 #include "server/transaction/pending_request.h"
@@ -23,6 +25,7 @@ namespace freshet {
 namespace {
 
 constexpr std::chrono::seconds kProgressInterval{5};
+constexpr std::chrono::seconds kFlushOutagePatience{10};
 constexpr std::chrono::milliseconds kSnapshotCheckInterval{10};
 
 std::vector<RelationPtr> ScannedSources(const Relation& job, const Catalog& catalog) {
@@ -131,6 +134,30 @@ bool MaySeeAllProblems(const StatementContext& context) {
          });
 }
 
+// A reader retries for ever, as when its schema registry is down. One who waits for it is told.
+void AwaitFlush(PendingRequest& flush, std::span<const RelationPtr> sources,
+                const StatementContext& context) {
+  const Catalog& catalog = *context.view.catalog;
+  const Clock& clock = context.services.clock;
+  std::vector reachable_at(sources.size(), clock.Steady());
+  while (!flush.WaitBriefly()) {
+    context.cancel.ThrowIfCancelled();
+    Readings readings = context.services.coordinator.ReadMeters();
+    for (size_t index = 0; index < sources.size(); ++index) {
+      const Relation& source = *sources[index];
+      const std::string& outage = readings.sources[source.id].outage;
+      if (outage.empty()) reachable_at[index] = clock.Steady();
+      if (outage.empty() || clock.Steady() - reachable_at[index] < kFlushOutagePatience) continue;
+      const std::string message = MaySeeErrors(catalog, catalog.viewpoint().role, source)
+                                      ? fmt::format("{} \"{}\" is unreachable: {}",
+                                                    KindName(source.kind), source.name, outage)
+                                      : "a source or table is unreachable";
+      throw SqlError(SqlState::kConnectionFailure, message)
+          .WithHint("Reading goes on by itself when the outage ends.");
+    }
+  }
+}
+
 }  // namespace
 
 void PlanJob(Relation& relation, const StatementContext& context) {
@@ -168,17 +195,19 @@ void StartJob(StartRequest request, const StatementContext& context) {
 void FlushJobs(const StatementContext& context) {
   const Catalog& catalog = *context.view.catalog;
   FlushRequest request;
+  std::vector<RelationPtr> message_sources;
   for (const auto& [id, relation] : catalog.relations()) {
     if (!catalog.Shows(*relation)) continue;
     for (const RelationPtr& source : UpstreamsOf(*relation, catalog)) {
       if (request.ends.contains(source->id)) continue;
       request.ends[source->id] = context.services.connector.Bounds(*source, context.cancel).end;
+      if (source->feed.kind == FeedKind::kMessages) message_sources.push_back(source);
     }
   }
   PendingRequest flush;
   context.services.coordinator.Submit(std::move(request), flush.completion());
   try {
-    while (!flush.WaitBriefly()) context.cancel.ThrowIfCancelled();
+    AwaitFlush(flush, message_sources, context);
     context.services.deliveries.Flush([&](const Relation& sink) { return catalog.Shows(sink); },
                                       context.cancel);
   } catch (const SqlError& error) {

@@ -11,6 +11,7 @@ namespace freshet {
 namespace {
 
 constexpr const char* kUnitOption = "timestamp.unit";
+constexpr const char* kHandlingOption = "timestamptz.handling.mode";
 constexpr const char* kSchemaOption = "schema";
 constexpr const char* kMessageOption = "message";
 constexpr const char* kKeyMessageOption = "key.message";
@@ -50,6 +51,7 @@ Options OptionsAfter(std::string_view prefix, const Options& options) {
 std::vector<std::string> KnownEncodeOptions(MessageEncoding encoding, bool of_key) {
   std::vector<std::string> known;
   if (encoding != MessageEncoding::kBytes) known.emplace_back(kUnitOption);
+  if (encoding == MessageEncoding::kJson) known.emplace_back(kHandlingOption);
   if (encoding == MessageEncoding::kCsv)
     known.insert(known.end(), {"delimiter", "quote", "null", "without_header"});
   if (NeedsSchema(encoding)) known.emplace_back(kSchemaOption);
@@ -66,6 +68,26 @@ std::optional<TimestampUnit> ReadUnit(const Options& options) {
                                      {{"seconds", TimestampUnit::kSeconds},
                                       {"millis", TimestampUnit::kMillis},
                                       {"micros", TimestampUnit::kMicros}});
+}
+
+// RisingWave's way to give the unit. Its two modes for text need none, as both are always read.
+std::optional<TimestampUnit> ReadHandlingMode(const Options& options) {
+  enum class Mode : uint8_t { kMicro, kMilli, kText, kGuess };
+  const std::optional<Mode> mode = ChoiceOption<Mode>(options, kHandlingOption,
+                                                      {{"micro", Mode::kMicro},
+                                                       {"milli", Mode::kMilli},
+                                                       {"utc_string", Mode::kText},
+                                                       {"utc_without_suffix", Mode::kText},
+                                                       {"guess_number_unit", Mode::kGuess}});
+  if (mode == Mode::kGuess) {
+    throw SqlError(SqlState::kFeatureNotSupported, "cannot guess a timestamp's unit from its size")
+        .WithHint("Set timestamp.unit to 'seconds', 'millis' or 'micros' instead.");
+  }
+  if (!mode || mode == Mode::kText) return std::nullopt;
+  if (options.contains(kUnitOption))
+    throw InvalidOption(
+        fmt::format("cannot set both \"{}\" and \"{}\"", kUnitOption, kHandlingOption));
+  return mode == Mode::kMicro ? TimestampUnit::kMicros : TimestampUnit::kMillis;
 }
 
 char ReadCsvCharacter(const Options& options, const std::string& name, char otherwise) {
@@ -100,6 +122,8 @@ EncodingOptions ReadEncoding(MessageEncoding encoding, const Options& options, b
                          .timestamp_unit = ReadUnit(options),
                          .schema = TextOption(options, kSchemaOption),
                          .message = TextOption(options, kMessageOption).value_or("")};
+  if (const std::optional<TimestampUnit> unit = ReadHandlingMode(options))
+    parsed.timestamp_unit = unit;
   if (encoding == MessageEncoding::kCsv) ReadCsvDialect(options, parsed);
   return parsed;
 }
@@ -174,7 +198,13 @@ void CheckHasSchema(const EncodingOptions& options, std::string_view clause) {
       .WithHint("Give its text as \"schema\", or a registry as \"schema.registry\" of ENCODE.");
 }
 
-void CheckDebeziumOptions(const MessageOptions& options) {
+void CheckDebeziumOptions(const MessageOptions& options, const Options& written) {
+  // It would be taken for the unit of `timestamp` columns, which is not what it speaks of.
+  if (ReadHandlingMode(written)) {
+    throw InvalidOptionValue(kHandlingOption, written.at(kHandlingOption))
+        .WithDetail("Debezium sends a timestamptz as text.")
+        .WithHint("For the unit of numbers, set timestamp.unit.");
+  }
   const EncodingOptions& value = options.value;
   const bool is_avro = value.encoding == MessageEncoding::kAvro && value.is_registered;
   if (value.encoding != MessageEncoding::kJson && !is_avro) {
@@ -217,7 +247,7 @@ MessageOptions ParseMessageOptions(const Relation& source) {
   if (parsed.key.message.empty())
     parsed.key.message = TextOption(options, kKeyMessageOption).value_or("");
   CheckHasSchema(parsed.key, "KEY ENCODE");
-  if (source.feed.format == MessageFormat::kDebezium) CheckDebeziumOptions(parsed);
+  if (source.feed.format == MessageFormat::kDebezium) CheckDebeziumOptions(parsed, options);
   return parsed;
 }
 

@@ -112,6 +112,19 @@ def test_the_key_of_upserts_is_inferred(freshet, kafka):
     assert flushed(freshet, "SELECT * FROM s") == [(1, 2)]
 
 
+def test_timestamptz_handling_mode(freshet, kafka):
+    topic = kafka.create_topic()
+    topic.send([{"at": 31536000000}, {"at": "1971-01-01 00:00:00"}])
+    year, morning = datetime(1971, 1, 1, tzinfo=UTC), datetime(1970, 1, 1, 8, 45, 36, tzinfo=UTC)
+    modes = {"milli": [year, year], "micro": [morning, year], "utc_without_suffix": [year]}
+    for mode, times in modes.items():
+        form = f"{JSON} (timestamptz.handling.mode = '{mode}')"
+        freshet.run(topic.declare(f"SOURCE {mode} (at timestamptz)", form))
+        assert freshet.rows(f"TABLE {mode}") == [(each,) for each in times]
+    form = "DEBEZIUM ENCODE JSON (timestamptz.handling.mode = 'milli')"
+    assert "as text" in complaint(freshet, topic.declare("TABLE t (id int PRIMARY KEY)", form))
+
+
 def test_csv_text_and_bytes(freshet, kafka):
     topic = kafka.create_topic()
     topic.send(["1;'a;b';5.50\r\n", "2;-;-", "3;short", b"\xff"])
@@ -268,6 +281,9 @@ def test_a_registry_that_is_down_is_waited_for(freshet, kafka, registry):
     eventually("it shows", lambda: freshet.value(status) == "unreachable")
     assert "registry" in freshet.value("SELECT error FROM freshet.sources")
     eventually("the row before arrives", lambda: freshet.value("SELECT count(*) FROM kept") == 2)
+    refusal = freshet.error("FLUSH")
+    assert refusal.sqlstate == "08006"
+    assert '"s" is unreachable: could not reach the schema registry' in refusal.message_primary
     started = time.monotonic()
     freshet.restart()
     assert time.monotonic() - started < 10
@@ -335,6 +351,8 @@ def test_each_mistake_is_named_at_create(freshet, kafka, registry):
         (f"ENCODE PROTOBUF (schema = '{PROTO}', message = 'Nothing')", "shop.Item"),
         ("ENCODE JSON (delimiter = ',')", 'unknown option "delimiter"'),
         ("ENCODE JSON (timestamp.unit = 'ms')", "'seconds', 'millis', 'micros'"),
+        ("ENCODE JSON (timestamptz.handling.mode = 'guess_number_unit')", "cannot guess"),
+        ("ENCODE JSON (timestamptz.handling.mode = 'milli', timestamp.unit = 'micros')", "both"),
         ("ENCODE CSV (delimiter = '::')", "one ASCII character"),
         ("ENCODE CSV (delimiter = '\"')", "must differ"),
         ("ENCODE CSV (without_header = 'false')", "there is no header"),

@@ -4,17 +4,12 @@
 #include <cstring>
 #include <utility>
 
+#include "wire/formats/debezium_infinity.h"
 #include "wire/formats/json_column.h"
 #include "wire/formats/twos_complement.h"
 
 namespace freshet {
 namespace {
-
-// What Debezium sends for PostgreSQL's infinities. Those of dates have overflowed.
-constexpr int64_t kDebeziumLatestTicks = 9'223'372'036'825'200'000;
-constexpr int64_t kDebeziumEarliestTicks = -9'223'372'036'832'400'000;
-constexpr int64_t kDebeziumLatestDay = -2'147'472'692;
-constexpr int64_t kDebeziumEarliestDay = -2'147'472'691;
 
 int64_t TicksToMicros(const AvroValue& value) {
   const int64_t ticks = value.integer;
@@ -43,15 +38,15 @@ Numeric AvroToNumeric(const AvroValue& value, Arena& arena) {
 Date AvroToDate(const AvroValue& value) {
   const int64_t days = value.integer + kAvroEpochDays;
   if (IsDateInRange(days)) return {static_cast<int32_t>(days)};
-  if (value.node->is_debezium && value.integer == kDebeziumLatestDay) return kDateInfinity;
-  if (value.node->is_debezium && value.integer == kDebeziumEarliestDay) return kDateMinusInfinity;
+  const std::optional<Date> infinite = DebeziumInfiniteDate(value.integer);
+  if (infinite && value.node->is_debezium) return *infinite;
   ThrowMisfit("date out of range");
 }
 
 Timestamp AvroToTimestamp(const AvroValue& value) {
   if (value.node->is_debezium) {
-    if (value.integer >= kDebeziumLatestTicks) return kTimestampInfinity;
-    if (value.integer <= kDebeziumEarliestTicks) return kTimestampMinusInfinity;
+    if (const auto infinite = DebeziumInfiniteTimestamp(value.integer, value.node->tick_nanos))
+      return *infinite;
   }
   return TimestampFromUnixMicros(TicksToMicros(value));
 }

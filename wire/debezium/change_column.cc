@@ -11,6 +11,7 @@
 #include "sql/types/text_format.h"
 #include "sql/types/time_of_day.h"
 #include "wire/debezium/event.h"
+#include "wire/formats/debezium_infinity.h"
 #include "wire/formats/json_lookup.h"
 #include "wire/formats/twos_complement.h"
 
@@ -26,15 +27,6 @@ constexpr size_t kKeptElementBytes = size_t{64} << 10;
 
 constexpr int32_t kUnixEpochDays = kUnixEpochMicros / kMicrosPerDay;
 constexpr int32_t kMillisPrecision = 3;
-
-// An infinite timestamp is sent as a number near the end of a bigint, whatever its unit. In
-// nanoseconds that is the year 2262, so there the margin is narrow.
-constexpr int64_t kInfiniteTicks = 9'200'000'000'000'000'000;
-constexpr int64_t kInfiniteNanos = 9'223'372'036'000'000'000;
-
-// An infinite date is sent as a count of days that has overflowed.
-constexpr int64_t kInfiniteDays = -2'147'472'692;
-constexpr int64_t kMinusInfiniteDays = -2'147'472'691;
 
 JsonValue ScanValid(Json json) {
   const std::string_view text = json.bytes;
@@ -66,8 +58,7 @@ int64_t TicksToMicros(int64_t ticks, TickUnit unit) {
 }
 
 Date DateOfTicks(int64_t days) {
-  if (days == kInfiniteDays) return kDateInfinity;
-  if (days == kMinusInfiniteDays) return kDateMinusInfinity;
+  if (const std::optional<Date> infinite = DebeziumInfiniteDate(days)) return *infinite;
   if (!std::in_range<int32_t>(days) || !IsDateInRange(days + kUnixEpochDays))
     ThrowMisfit("date out of range");
   return {static_cast<int32_t>(days + kUnixEpochDays)};
@@ -80,9 +71,8 @@ Time TimeOfTicks(int64_t ticks, TickUnit unit) {
 }
 
 Timestamp TimestampOfTicks(int64_t ticks, TickUnit unit) {
-  const int64_t infinite = unit == TickUnit::kNanos ? kInfiniteNanos : kInfiniteTicks;
-  if (ticks > infinite) return kTimestampInfinity;
-  if (ticks < -infinite) return kTimestampMinusInfinity;
+  if (const auto infinite = DebeziumInfiniteTimestamp(ticks, static_cast<int64_t>(unit)))
+    return *infinite;
   return TimestampFromUnixMicros(TicksToMicros(ticks, unit));
 }
 

@@ -29,6 +29,14 @@ struct Misfit {
   uint32_t column;  // Of the batch.
 };
 
+// A delete, or a create that leaves values out. One of each with the same place in the upstream's
+// log make a change of key.
+struct KeyChangeHalf {
+  uint32_t row;
+  int64_t lsn;
+  bool announces_create;  // A delete is known to be such a half.
+};
+
 // Consecutive records of one partition, decoded. It may hold none, and only move the position.
 struct SourceChunk {
   size_t bytes() const {
@@ -51,7 +59,8 @@ struct SourceChunk {
 
   // Only for a table with a primary key, whose `rows` are those of Upserts.
   std::vector<KeptValue> kept;
-  bool truncates = false;  // The table is emptied before these rows.
+  std::vector<KeyChangeHalf> halves;  // By row.
+  bool truncates = false;             // The table is emptied before these rows.
 };
 
 // Fetches and decodes ahead, on a thread of its own, until its queue is full. No call waits on the

@@ -44,7 +44,7 @@ void Ingestions::Drop(const Relation& relation) {
   ingestions_.erase(relation.id);
   context_.upstreams.DropSourceState(relation.id);
   StageRecordRemoval(context_.machinery.store, kCapturesKeyspace, relation.id);
-  if (relation.feed.kind == FeedKind::kCaptured)
+  if (relation.kind == RelationKind::kTable)
     context_.machinery.store.StageDrop(CopyKeyspace(relation.id));
 }
 

@@ -17,6 +17,7 @@ coordinator_dep = declare_dependency(
       'job.cc',
       'job_input.cc',
       'kept_log.cc',
+      'key_changes.cc',
       'message_ingestion.cc',
       'older_sequences.cc',
       'publisher.cc',

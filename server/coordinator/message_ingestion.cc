@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "server/coordinator/ingestion.h"
+#include "server/coordinator/key_changes.h"
 #include "server/coordinator/offsets.h"
 #include "server/coordinator/records.h"
 #include "sql/catalog/keyspaces.h"
@@ -36,6 +37,9 @@ void DropMisfits(SourceChunk& chunk) {
     kept.row = places[kept.row];
     kept.from_row = std::min(places[kept.from_row], kept.row);
   }
+  std::erase_if(chunk.halves,
+                [&](const KeyChangeHalf& half) { return places[half.row] == kDropped; });
+  for (KeyChangeHalf& half : chunk.halves) half.row = places[half.row];
 }
 
 class MessageIngestion final : public Ingestion {
@@ -44,6 +48,8 @@ class MessageIngestion final : public Ingestion {
       : context_(context),
         store_(context.machinery.store),
         rows_(table.layout, RowsKeyspace(table.id), store_, context.machinery.budget),
+        key_changes_(table, rows_, store_, context.machinery.clock,
+                     [this](int32_t partition, int64_t offset) { ListOrphan(partition, offset); }),
         bad_records_(table, store_, context.machinery.clock) {
     const std::optional<std::string> record = ReadRecord(store_, kPositionsKeyspace, table.id);
     position_ = record ? SourcePosition::Decode(*record) : SourcePosition{table.start};
@@ -58,19 +64,25 @@ class MessageIngestion final : public Ingestion {
   }
 
   void Gather(size_t limit_bytes, Intake& intake) override {
+    bool is_behind = false;
     while (failure_.empty() && taken_bytes_ < limit_bytes) {
       std::optional<SourceChunk> chunk = Take();
       if (!chunk) break;
       taken_bytes_ += chunk->bytes();
       backlog_ = chunk->backlog;
+      is_behind = is_behind || backlog_;
       Apply(*chunk);
     }
+    is_behind = is_behind || taken_bytes_ >= limit_bytes || !outage_.empty() || !failure_.empty();
+    if (key_changes_.ExpireWaits(is_behind, Log())) has_expired_ = true;
     intake.backlog = intake.backlog || (taken_bytes_ > 0 && backlog_ && failure_.empty());
     intake.full = intake.full || taken_bytes_ >= limit_bytes;
   }
 
   bool Stage() override {
-    if (std::exchange(taken_bytes_, 0) == 0) return false;
+    const bool has_expired = std::exchange(has_expired_, false);
+    if (std::exchange(taken_bytes_, 0) == 0 && !has_expired) return false;
+    key_changes_.Stage();
     rows_.Flush(Log());
     if (!new_rows_.empty()) store_.Stage(RowsKeyspace(table_->id), new_rows_.Finish());
     bad_records_.Stage();
@@ -126,16 +138,18 @@ class MessageIngestion final : public Ingestion {
     ends_[chunk.partition] = std::max(chunk.end_offset, chunk.next_offset);
     bad_records_.Add(chunk.partition, chunk.bad_records);
 
-    if (chunk.truncates) rows_.Truncate(Log());
+    if (chunk.truncates) key_changes_.Truncate(Log());
     DropMisfits(chunk);
     if (chunk.rows.empty()) return;
     if (!HasPrimaryKey(*table_)) return Append(std::move(chunk.rows));
-    for (const uint32_t row : rows_.Apply({chunk.rows, std::move(chunk.kept)}, Log())) {
-      const BadRecord orphan{chunk.offsets[row],
-                             "the change leaves a value out as unchanged, but the table has no "
-                             "row with its key"};
-      bad_records_.Add(chunk.partition, {&orphan, 1});
-    }
+    key_changes_.Apply(chunk, /*has_other_partitions=*/position_.offsets.size() > 1, Log());
+  }
+
+  void ListOrphan(int32_t partition, int64_t offset) {
+    const BadRecord orphan{
+        offset,
+        "the change leaves a value out as unchanged, but the table has no row with its key"};
+    bad_records_.Add(partition, {&orphan, 1});
   }
 
   void Append(Batch rows) {
@@ -153,10 +167,12 @@ class MessageIngestion final : public Ingestion {
   RelationPtr table_;
   std::unique_ptr<SourceReader> reader_;
   UpsertTable rows_;
+  KeyChanges key_changes_;
   storage::RunBuilder new_rows_;  // Of a table without a primary key.
   BadRecordList bad_records_;
   SourcePosition position_;
-  size_t taken_bytes_ = 0;  // In this epoch.
+  size_t taken_bytes_ = 0;    // In this epoch.
+  bool has_expired_ = false;  // Likewise, a change that waited.
 
   Offsets ends_;
   bool backlog_ = false;

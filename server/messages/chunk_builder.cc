@@ -16,6 +16,9 @@ namespace {
 constexpr size_t kUnmeasuredBytes = 8192;
 constexpr size_t kLeastMessageBytes = 128;
 
+// On a delete that is half of a change of key.
+constexpr std::string_view kNewKeyHeader = "__debezium.newkey";
+
 using AnyFormat = std::variant<PlainFormat, UpsertFormat, DebeziumFormat>;
 
 AnyFormat ChooseFormat(MessageFormat format, const ColumnRoles& roles,
@@ -39,7 +42,8 @@ struct ChunkBuilder::Impl {
         roles(source, columns),
         options(ParseMessageOptions(source)),
         format(ChooseFormat(source.feed.format, roles, options, lookup)),
-        needs{.key = source.feed.format != MessageFormat::kPlain} {
+        needs{.key = source.feed.format != MessageFormat::kPlain,
+              .headers = source.feed.format == MessageFormat::kDebezium} {
     included.reserve(roles.included.size());
     for (const uint32_t column : roles.included) {
       included.emplace_back(FieldOfColumn(source, column), *source.columns[column].included,
@@ -71,6 +75,7 @@ struct ChunkBuilder::Impl {
 
   // Of two rows from one message, the first deletes the old key.
   void Complete(const Message& message, Effect effect) {
+    if (effect.lsn) NoteHalves(message, effect.rows, *effect.lsn);
     if (effect.rows > 1) CompleteRow(message, /*deletes=*/true);
     if (effect.rows > 0) {
       CompleteRow(message, effect.deletes);
@@ -79,8 +84,16 @@ struct ChunkBuilder::Impl {
     if (effect.truncates) {
       TakeRows();
       faults.ForgetRows();
+      halves.clear();
       truncates = true;
     }
+  }
+
+  void NoteHalves(const Message& message, uint32_t count, int64_t lsn) {
+    const bool announces =
+        std::ranges::count(message.headers, kNewKeyHeader, &MessageHeader::name) > 0;
+    const auto first = static_cast<uint32_t>(rows.offsets.size());
+    for (uint32_t row = first; row < first + count; ++row) halves.push_back({row, lsn, announces});
   }
 
   void Measure() {
@@ -119,6 +132,7 @@ struct ChunkBuilder::Impl {
   DecodedRows rows;
   Arena record_bytes;
   FaultList faults;
+  std::vector<KeyChangeHalf> halves;
   bool truncates = false;
   bool ends_with_delete = false;
   size_t message_bytes = 0;
@@ -149,7 +163,8 @@ void ChunkBuilder::Add(const Message& message) {
   const size_t bytes = message.value.size() + (message.key ? message.key->size() : 0);
   self.message_bytes += bytes;
   self.unmeasured_bytes += std::max(bytes, kLeastMessageBytes);
-  if (self.unmeasured_bytes >= kUnmeasuredBytes || !message.headers.empty()) self.Measure();
+  const bool may_hold_headers = !message.headers.empty() && !self.included.empty();
+  if (self.unmeasured_bytes >= kUnmeasuredBytes || may_hold_headers) self.Measure();
 }
 
 bool ChunkBuilder::full() const {
@@ -168,6 +183,7 @@ SourceChunk ChunkBuilder::Finish() {
   SourceChunk chunk{.offsets = std::move(rows.offsets),
                     .message_bytes = std::exchange(self.message_bytes, 0),
                     .kept = std::move(rows.upserts.kept),
+                    .halves = std::exchange(self.halves, {}),
                     .truncates = std::exchange(self.truncates, false)};
   chunk.rows.weights = std::move(rows.upserts.rows.weights);
   chunk.rows.columns.reserve(self.wanted.size());

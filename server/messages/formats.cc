@@ -108,7 +108,8 @@ Effect DebeziumFormat::Add(const Message& message, uint32_t row, FaultList& faul
     faults.Add(message, row + outcome.rows - 1, *outcome.fault, columns_);
   return {.rows = outcome.rows,
           .deletes = outcome.rows > 0 && changes_.ends_with_delete(),
-          .truncates = outcome.truncates};
+          .truncates = outcome.truncates,
+          .lsn = outcome.lsn};
 }
 
 }  // namespace freshet

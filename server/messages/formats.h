@@ -25,8 +25,9 @@ namespace freshet {
 
 struct Effect {
   uint32_t rows = 0;
-  bool deletes = false;    // The last of those rows does.
-  bool truncates = false;  // All rows so far are void.
+  bool deletes = false;        // The last of those rows does.
+  bool truncates = false;      // All rows so far are void.
+  std::optional<int64_t> lsn;  // If those rows may be halves of a change of key.
 };
 
 // The value's columns, and then the key's.

@@ -74,6 +74,11 @@ std::vector<uint32_t> UpsertTable::Fetch(const Batch& rows) {
   return numbers;
 }
 
+std::string UpsertTable::Find(const Batch& rows) {
+  const uint32_t number = Fetch(rows).front();
+  return std::string(entries_[number].current);
+}
+
 std::vector<bool> UpsertTable::FindOrphans(const Upserts& upserts,
                                            std::span<const uint32_t> numbers) const {
   std::vector<bool> orphans(numbers.size());

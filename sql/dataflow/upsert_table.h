@@ -26,6 +26,9 @@ class UpsertTable {
   UpsertTable(Layout layout, storage::KeyspaceId keyspace, storage::Store& store,
               MemoryBudget& budget);
 
+  // The encoded row that has the key of the first of `rows`. Empty if there is none.
+  std::string Find(const Batch& rows);
+
   // In all of these, `log` gets the changes, and is null if no job reads the table.
 
   // Returns the rows that were passed over because they keep a value of a row that is not there.

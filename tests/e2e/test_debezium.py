@@ -4,6 +4,7 @@ import random
 import ssl
 from datetime import datetime
 from decimal import Decimal
+from itertools import groupby
 
 import pytest
 
@@ -153,6 +154,102 @@ def test_a_change_of_key_that_comes_again_keeps_its_values(freshet, topic, reuse
 
     assert stored(freshet) == rows
     assert errors(freshet) == []
+
+
+def test_a_change_of_key_survives_a_crash_between_its_halves(freshet, topic, events):
+    topic.send_keyed([events.event("r", 1, after=(1, 0, "moved")), events.event("d", 1, lsn=2)])
+    freshet.run(topic.declare(f"TABLE t ({COLUMNS})", events.form))
+    assert stored(freshet) == []
+    freshet.kill()
+    topic.send_keyed([events.event("c", 2, after=(2, 5, UNAVAILABLE), lsn=2)])
+    freshet.start()
+
+    assert stored(freshet) == [(2, 5, "moved")]
+    assert errors(freshet) == []
+
+
+def test_a_change_of_key_that_comes_again_takes_no_other_rows_values(freshet, topic):
+    events = JsonEvents()
+    again = [
+        events.event("d", 2, lsn=2),
+        events.event("d", 1, lsn=3),
+        events.event("c", 2, after=(2, 0, UNAVAILABLE), lsn=3),
+        events.event("c", 1, after=(1, 0, "newcomer"), lsn=4),
+    ]
+    first = [events.event("r", 1, after=(1, 0, "moved")), events.event("r", 2, after=(2, 0, "old"))]
+    topic.send_keyed(first + again)
+    freshet.run(topic.declare(f"TABLE t ({COLUMNS})", events.form), "FLUSH")
+    freshet.kill()
+    topic.send_keyed(again)
+    freshet.start()
+
+    assert stored(freshet) == [(1, 0, "newcomer"), (2, 0, "moved")]
+    assert errors(freshet) == []
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_changes_of_key_cross_partitions_in_any_order(freshet, kafka, seed):
+    topic = kafka.create_topic(partitions=3)
+    events, chance = JsonEvents(), random.Random(seed)
+    messages, rows = random_history(events, seed, length=120)
+    moves = {value["source"]["lsn"] for _, value in messages if value and value["op"] == "c"}
+    freshet.run(topic.declare(f"TABLE t ({COLUMNS})", events.form))
+
+    def announces(message):
+        value = message[1]
+        return bool(value) and value["op"] == "d" and value["source"]["lsn"] in moves
+
+    for delivered in (messages, messages[len(messages) // 2 :]):
+        unsent = {p: [each for each in delivered if each[0]["id"] % 3 == p] for p in range(3)}
+        while unsent:
+            partition = chance.choice(list(unsent))
+            for is_announcing, run in groupby(unsent[partition][:20], announces):
+                headers = [("__debezium.newkey", b"{}")] if is_announcing else []
+                topic.send_keyed(list(run), partition=partition, headers=headers)
+            del unsent[partition][:20]
+            if not unsent[partition]:
+                del unsent[partition]
+            freshet.run("FLUSH")
+            if delivered is messages and len(unsent) == 2:
+                freshet.crash()
+        assert stored(freshet) == rows
+        if delivered is messages:
+            assert errors(freshet) == []
+
+
+def test_a_create_whose_delete_never_comes_is_listed_when_too_much_waits(freshet, kafka):
+    topic, events = kafka.create_topic(partitions=2), JsonEvents()
+    freshet.run(topic.declare(f"TABLE t ({COLUMNS})", events.form))
+    behind = [events.event("u", 1, after=(1, n, "x" * 900_000)) for n in range(19)]
+    topic.send_keyed([events.event("c", 1, after=(1, 0, UNAVAILABLE)), *behind], partition=0)
+    freshet.run("FLUSH")
+
+    assert freshet.rows("SELECT id, n FROM t") == [(1, 18)]
+    [error] = errors(freshet)
+    assert "no row with its key" in error
+
+
+@pytest.mark.parametrize("encoding", ["json", "avro"])
+def test_infinities_of_snapshots_and_of_every_version(freshet, topic, registry, encoding):
+    cases = [
+        (-622191234, 9223372036825200, "infinity"),
+        (-622191233, 9223372036825200000, "infinity"),
+        (2146033979, 2**63 - 1, "infinity"),
+        (-625821272, -9223372036832400, "-infinity"),
+        (-2147472691, -9223372036832400000, "-infinity"),
+    ]
+    events = JsonEvents()
+    if encoding == "avro":
+        events = AvroEvents(registry, topic)
+        day = optional("n", {"type": "int", "connect.name": "io.debezium.time.Date"})
+        at = optional("body", {"type": "long", "connect.name": "io.debezium.time.Timestamp"})
+        events.value_id = registry.register(f"{topic.name}-value", envelope(day, at))
+    topic.send_keyed([events.event("r", n, after=(n, *case[:2])) for n, case in enumerate(cases)])
+    table = "TABLE t (id bigint PRIMARY KEY, n date, body timestamp(3))"
+    freshet.run(topic.declare(table, events.form), "FLUSH")
+
+    shown = freshet.rows("SELECT n::text, body::text FROM t ORDER BY id")
+    assert shown == [(case[2], case[2]) for case in cases]
 
 
 def test_events_without_keys_and_broken_ones(freshet, topic, events):

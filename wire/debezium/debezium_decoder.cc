@@ -92,9 +92,10 @@ class ChangeReader {
 
     // The halves of a change of key share their place in the log. With several partitions, the
     // delete before a create may well be another row's.
-    NoteUpsert(creates && !unavailable_.empty() && ends_with_delete() &&
-               event_.Lsn() == delete_lsn_);
-    return Added(1);
+    const bool is_half = creates && !unavailable_.empty();
+    const std::optional<int64_t> lsn = is_half ? event_.Lsn() : std::nullopt;
+    NoteUpsert(is_half && ends_with_delete() && lsn == delete_lsn_);
+    return Added(1, lsn);
   }
 
   // Both rows or neither.
@@ -108,7 +109,7 @@ class ChangeReader {
     }
     weights_.push_back(-1);
     NoteUpsert(/*replaces_key=*/true);
-    return Added(2);
+    return Added(2, unavailable_.empty() ? std::nullopt : event_.Lsn());
   }
 
   // Keys have a converter of their own, so they need not be readable. But "before" is no second
@@ -130,7 +131,7 @@ class ChangeReader {
     }
     weights_.push_back(-1);
     delete_lsn_ = event_.Lsn();
-    return Added(1);
+    return Added(1, delete_lsn_);
   }
 
   // Debezium splits such an update in two only if it knows of a key.
@@ -181,8 +182,8 @@ class ChangeReader {
       kept_.push_back({.row = row, .column = column, .from_row = replaces_key ? row - 1 : row});
   }
 
-  DebeziumOutcome Added(uint32_t rows) const {
-    return {.rows = rows, .fault = fault_.misfit_columns.empty() ? nullptr : &fault_};
+  DebeziumOutcome Added(uint32_t rows, std::optional<int64_t> lsn) const {
+    return {.rows = rows, .fault = fault_.misfit_columns.empty() ? nullptr : &fault_, .lsn = lsn};
   }
 
   std::vector<MessageField> fields_;  // The key's are NOT NULL.

@@ -26,6 +26,9 @@ struct DebeziumOutcome {
 
   // As in decoding.h. Misfits are in the last row.
   const DecodeFault* fault = nullptr;
+
+  // Of rows that may be halves of a change of key which leaves values out, if the event has one.
+  std::optional<int64_t> lsn;
 };
 
 // Reads one partition's consecutive messages. A batch has a column for each of `fields`, and `key`
@@ -46,8 +49,8 @@ class DebeziumDecoder {
   // has added nothing.
   DebeziumOutcome Add(std::string_view key, std::string_view value);
 
-  // Whether the last row is a delete, and so perhaps half of a change of key. The other half can
-  // take unchanged values from the deleted row only if it is in the same batch.
+  // Whether the last row is a delete, and so perhaps half of a change of key. Without an LSN, the
+  // other half can take unchanged values from the deleted row only if it is in the same batch.
   bool ends_with_delete() const;
 
   size_t bytes() const;

@@ -57,10 +57,8 @@ Options PostgresSessionSettings() {
 
 }  // namespace
 
-PostgresSource::PostgresSource(const Relation& relation) {
-  const Options& options = relation.options;
-  CheckCaptureOptions(
-      options, {"publication.create.enable", "publication.name", "schema.name", "slot.name"});
+pg::ClientOptions PostgresClientOptions(const Options& options) {
+  pg::ClientOptions client;
   client.host = RequiredOption(options, "hostname");
   client.port =
       static_cast<uint16_t>(IntegerOption(options, "port", 1, UINT16_MAX).value_or(client.port));
@@ -74,6 +72,14 @@ PostgresSource::PostgresSource(const Relation& relation) {
         .WithHint("Add ssl.mode = 'verify-full'.");
   }
   client.settings = PostgresSessionSettings();
+  return client;
+}
+
+PostgresSource::PostgresSource(const Relation& relation) {
+  const Options& options = relation.options;
+  CheckCaptureOptions(
+      options, {"publication.create.enable", "publication.name", "schema.name", "slot.name"});
+  client = PostgresClientOptions(options);
   default_schema = TextOption(options, "schema.name").value_or("public");
   wanted_slot = SlotNameOption(options);
   owns_publication = !options.contains("publication.name");

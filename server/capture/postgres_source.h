@@ -6,10 +6,14 @@
 #include <optional>
 #include <string>
 
+#include "server/connectors/options.h"
 #include "sql/catalog/relation.h"
 #include "wire/postgres/client.h"
 
 namespace freshet {
+
+// From the options that a connection may hold.
+pg::ClientOptions PostgresClientOptions(const Options& options);
 
 struct PostgresSource {
   enum class Session : uint8_t { kQueries, kReplication };

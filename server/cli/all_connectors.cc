@@ -11,6 +11,7 @@
 #include "server/capture/capture_reader.h"
 #include "server/capture/postgres_database.h"
 #include "server/connectors/options.h"
+#include "server/database_sinks/database_sink.h"
 #include "server/kafka_sink/kafka_sink.h"
 #include "server/lake/lake_sink.h"
 #include "server/mysql/mysql_database.h"
@@ -72,6 +73,7 @@ std::unique_ptr<SinkTarget> AllConnectors::TargetOf(const Relation& sink) {
   const std::string name = ConnectorName(unsealed);
   if (name == "kafka") return MakeKafkaSink(unsealed, budget_, reaper_);
   if (name == "deltalake") return MakeLakeSink(unsealed, file_access_, budget_, max_backlog_bytes_);
+  if (name == "postgres" || name == "mysql" || name == "jdbc") return MakeDatabaseSink(unsealed);
   throw SqlError(SqlState::kFeatureNotSupported,
                  fmt::format("connector \"{}\" is not supported for sinks", name))
       .WithHint(

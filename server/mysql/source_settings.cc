@@ -9,6 +9,21 @@
 namespace freshet::mysql {
 namespace {
 
+LogOrigin LoadOrigin(const std::map<std::string, std::string>& found) {
+  if (!found.contains("stem")) return {};
+  const auto number = [&](const char* name) {
+    return static_cast<uint32_t>(std::stoul(found.at(name)));
+  };
+  return {.server = {number("is_mariadb") != 0, number("folds_names") != 0},
+          .server_identity = found.at("server_identity"),
+          .stem = found.at("stem"),
+          .first_file = number("first_file"),
+          .first_file_time = number("first_file_time"),
+          .replica_id = number("replica_id")};
+}
+
+}  // namespace
+
 Endpoint EndpointOf(const Options& options) {
   Endpoint endpoint{.host = RequiredOption(options, "hostname"),
                     .user = RequiredOption(options, "username"),
@@ -30,21 +45,6 @@ Endpoint EndpointOf(const Options& options) {
     throw InvalidOption("option \"ssl.root.cert\" needs ssl.mode = 'verify-full'");
   return endpoint;
 }
-
-LogOrigin LoadOrigin(const std::map<std::string, std::string>& found) {
-  if (!found.contains("stem")) return {};
-  const auto number = [&](const char* name) {
-    return static_cast<uint32_t>(std::stoul(found.at(name)));
-  };
-  return {.server = {number("is_mariadb") != 0, number("folds_names") != 0},
-          .server_identity = found.at("server_identity"),
-          .stem = found.at("stem"),
-          .first_file = number("first_file"),
-          .first_file_time = number("first_file_time"),
-          .replica_id = number("replica_id")};
-}
-
-}  // namespace
 
 void LogOrigin::Store(std::map<std::string, std::string>& found) const {
   found["is_mariadb"] = server.is_mariadb ? "1" : "0";

@@ -6,11 +6,15 @@
 #include <optional>
 #include <string>
 
+#include "server/connectors/options.h"
 #include "sql/catalog/relation.h"
 #include "wire/mysql/connection.h"
 #include "wire/mysql/logged_statement.h"
 
 namespace freshet::mysql {
+
+// From the options that a connection may hold.
+Endpoint EndpointOf(const Options& options);
 
 // Tells whether a binlog is still the one in which the source's place has its meaning.
 struct LogOrigin {

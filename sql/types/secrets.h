@@ -8,9 +8,9 @@
 namespace freshet {
 
 inline bool IsSecretOption(std::string_view name) {
-  constexpr std::array kEndings = {"password",   "secret",       "key.pem",
-                                   "ssl_key",    "jaas.config",  "oauthbearer.config",
-                                   "secret.key", "session.token"};
+  constexpr std::array kEndings = {"password",   "secret",        "key.pem",
+                                   "ssl_key",    "jaas.config",   "oauthbearer.config",
+                                   "secret.key", "session.token", "jdbc.url"};
   return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
 }
 

@@ -144,6 +144,9 @@ void Connection::Fail() const {
 bool Connection::is_mariadb() const { return mariadb_connection(handle_.get()) != 0; }
 unsigned long Connection::version() const { return mysql_get_server_version(handle_.get()); }
 unsigned Connection::last_error() const { return mysql_errno(handle_.get()); }
+std::string_view Connection::last_state() const { return mysql_sqlstate(handle_.get()); }
+std::string Connection::last_message() const { return MakePrintable(mysql_error(handle_.get())); }
+uint64_t Connection::changed_rows() const { return mysql_affected_rows(handle_.get()); }
 
 // Closing must then reset the connection. A server that is waiting to send does not notice an
 // orderly end, and goes on holding its binlog file or its snapshot.
@@ -213,6 +216,21 @@ std::string_view Connection::NextEvent() {
 
 std::string QuoteName(std::string_view name) {
   return '`' + absl::StrReplaceAll(std::string(name), {{"`", "``"}}) + '`';
+}
+
+void AppendQuotedText(std::string_view text, std::string& out) {
+  out += '\'';
+  for (size_t quote = text.find('\''); quote != std::string_view::npos; quote = text.find('\'')) {
+    out.append(text.substr(0, quote)).append("''");
+    text.remove_prefix(quote + 1);
+  }
+  out.append(text) += '\'';
+}
+
+std::string QuoteText(std::string_view text) {
+  std::string quoted;
+  AppendQuotedText(text, quoted);
+  return quoted;
 }
 
 std::string_view CharsetOfCollation(unsigned collation) {

@@ -53,6 +53,9 @@ class Connection {
   bool is_mariadb() const;
   unsigned long version() const;  // 80402 for 8.4.2.
   unsigned last_error() const;
+  std::string_view last_state() const;  // The SQLSTATE that the server gave with it.
+  std::string last_message() const;
+  uint64_t changed_rows() const;  // By the last statement.
   void set_patience(std::chrono::seconds patience) { patience_ = patience; }
 
   void Execute(std::string_view statement);
@@ -98,6 +101,10 @@ class Connection {
 };
 
 std::string QuoteName(std::string_view name);
+
+// For a session whose sql_mode has NO_BACKSLASH_ESCAPES.
+void AppendQuotedText(std::string_view text, std::string& out);
+std::string QuoteText(std::string_view text);
 
 // The name of a collation's character set; empty if the number is unknown.
 std::string_view CharsetOfCollation(unsigned collation);

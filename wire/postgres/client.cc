@@ -256,7 +256,7 @@ std::vector<ResultRow> Client::ReadUntilReady() {
   for (Frame message = NextReply(); message.type != 'Z'; message = NextReply()) {
     if (message.type == 'D') {
       rows.push_back(ReadResultRow(message.body));
-    } else if (message.type != 'T' && message.type != 'C' && message.type != 'I') {
+    } else if (std::string_view("TCI12").find(message.type) == std::string_view::npos) {
       throw UnexpectedReply(message.type);
     }
   }
@@ -267,6 +267,32 @@ std::vector<ResultRow> Client::ReadUntilReady() {
 std::vector<ResultRow> Client::Query(std::string_view sql) {
   is_busy_ = true;
   Send('Q', std::string(sql) + '\0');
+  return ReadUntilReady();
+}
+
+std::vector<ResultRow> Client::Query(std::string_view sql,
+                                     std::span<const std::string> parameters) {
+  std::string parse = '\0' + std::string(sql) + '\0';
+  SendNumber(int16_t{0}, parse);  // The server infers the types.
+
+  std::string bind(2, '\0');  // The portal and the statement have no names.
+  SendNumber(int16_t{1}, bind);
+  SendNumber(static_cast<int16_t>(Format::kBinary), bind);
+  SendNumber(static_cast<int16_t>(parameters.size()), bind);
+  for (const std::string& parameter : parameters) {
+    SendNumber(static_cast<int32_t>(parameter.size()), bind);
+    bind += parameter;
+  }
+  SendNumber(int16_t{0}, bind);  // Results are text.
+
+  std::string execute(1, '\0');
+  SendNumber(int32_t{0}, execute);  // With no limit on rows.
+
+  is_busy_ = true;
+  Send('P', parse);
+  Send('B', bind);
+  Send('E', execute);
+  Send('S', "");
   return ReadUntilReady();
 }
 

@@ -1,4 +1,4 @@
-// A blocking connection to a PostgreSQL server: simple queries, COPY OUT, and the two-way copy that
+// A blocking connection to a PostgreSQL server: queries, COPY OUT, and the two-way copy that
 // carries replication.
 #pragma once
 
@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -62,6 +63,9 @@ class Client {
   // The rows of all the statements in `sql`.
   std::vector<ResultRow> Query(std::string_view sql);
   ResultRow QueryRow(std::string_view sql);  // Throws unless there is exactly one.
+
+  // Of one statement, whose parameters are given in their binary form.
+  std::vector<ResultRow> Query(std::string_view sql, std::span<const std::string> parameters);
 
   // For COPY ... TO STDOUT and START_REPLICATION.
   void StartCopy(std::string_view sql);

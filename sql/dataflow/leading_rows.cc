@@ -63,7 +63,7 @@ class RestOfRows {
     const std::string prefix = std::string(partition) + '\0';
     storage::Cursor cursor = writer_.Head().ScanFrom(prefix + std::string(boundary));
     while (cursor.Next() && cursor.key().starts_with(prefix)) {
-      RowChange row{{cursor.key().substr(prefix.size())}, 0};
+      PartitionChange row{{cursor.key().substr(prefix.size())}, 0};
       storage::ForEachInBag(cursor.value(), [&](std::string_view order_size, int64_t weight) {
         const char* in = order_size.data();
         row.key.order_size = ReadVarint(in);
@@ -119,11 +119,11 @@ class PartitionUpdate {
     boundary_ = summary.boundary;
   }
 
-  void Run(std::span<const RowChange> changes) {
+  void Run(std::span<const PartitionChange> changes) {
     if (const int64_t copies = ExcessCopies(); copies > 0) rows_.Back()->saved_weight -= copies;
     // No row is put back while a retraction may yet make room for it.
     auto retractions = std::ranges::count_if(changes, IsRetraction);
-    for (const RowChange& change : changes) {
+    for (const PartitionChange& change : changes) {
       if (IsAfter(change.key.bytes, boundary_)) {
         AddToRest(change.key, change.weight);
         continue;
@@ -140,7 +140,7 @@ class PartitionUpdate {
   }
 
  private:
-  static bool IsRetraction(const RowChange& change) { return change.weight < 0; }
+  static bool IsRetraction(const PartitionChange& change) { return change.weight < 0; }
 
   bool KeepsPeers() const { return spec_.ranking != WindowFunction::kRowNumber; }
 
@@ -153,7 +153,7 @@ class PartitionUpdate {
     return spec_.ranking == WindowFunction::kDenseRank ? 1 : weight;
   }
 
-  void Add(const RowChange& change) {
+  void Add(const PartitionChange& change) {
     if (KeepsPeers()) rows_.Upsert(change.key).weight += change.weight;
     const RowKey group{change.key.order(), change.key.order_size};
     PageEntry& counted = rows_.Upsert(KeepsPeers() ? group : change.key);
@@ -194,7 +194,7 @@ class PartitionUpdate {
   }
 
   void Refill() {
-    const bool has_more = rest_->TakeWhile(rows_.partition(), boundary_, [&](RowChange row) {
+    const bool has_more = rest_->TakeWhile(rows_.partition(), boundary_, [&](PartitionChange row) {
       if (count_ >= spec_.limit && IsAfter(row.key.bytes, boundary_)) return false;
       row.key.bytes = rows_.Keep(row.key.bytes);
       Add(row);
@@ -280,7 +280,7 @@ class LeadingShard final : public PagedShard {
     if (rest_ != nullptr) rest_->Stage();
   }
 
-  void Update(uint32_t partition, std::span<const RowChange> changes) override {
+  void Update(uint32_t partition, std::span<const PartitionChange> changes) override {
     PagedRows rows(key_of(partition), last_page_of(partition), writer());
     PartitionUpdate(spec_, rows, rest_.get(), output_).Run(changes);
   }

@@ -41,22 +41,22 @@ void PagedShard::Hold(uint32_t partition, std::string_view order, std::string_vi
   held_.push_back({{{{key, size}, order.size()}, weight}, older});
 }
 
-void PagedShard::TakeChanges(Partition& partition, std::vector<RowChange>& changes) const {
+void PagedShard::TakeChanges(Partition& partition, std::vector<PartitionChange>& changes) const {
   changes.clear();
   for (uint32_t i = std::exchange(partition.newest_held, kNone); i != kNone; i = held_[i].older)
     changes.push_back(held_[i].change);
-  std::ranges::sort(changes, {}, [](const RowChange& change) { return change.key.bytes; });
+  std::ranges::sort(changes, {}, [](const PartitionChange& change) { return change.key.bytes; });
   for (size_t i = 1; i < changes.size(); ++i) {
     if (changes[i].key.bytes == changes[i - 1].key.bytes)
       changes[i].weight += std::exchange(changes[i - 1].weight, 0);
   }
-  std::erase_if(changes, [](const RowChange& change) { return change.weight == 0; });
+  std::erase_if(changes, [](const PartitionChange& change) { return change.weight == 0; });
 }
 
 void PagedShard::Flush() {
   for (const uint32_t number : changed_) page_bytes_ -= last_page_of(number).size();
   BeginFlush();
-  std::vector<RowChange> changes;
+  std::vector<PartitionChange> changes;
   for (const uint32_t number : changed_) {
     cancel_.ThrowIfCancelled();
     TakeChanges(partitions_[number], changes);

@@ -15,7 +15,7 @@
 
 namespace freshet {
 
-struct RowChange {
+struct PartitionChange {
   RowKey key;
   int64_t weight;
 };
@@ -43,7 +43,7 @@ class PagedShard : public Shard {
   // A flush calls Update for each changed partition. The changes are in order, differ in their keys
   // and have weights other than 0. Their keys last until EndFlush, by when all pages are saved.
   virtual void BeginFlush() {}
-  virtual void Update(uint32_t partition, std::span<const RowChange> changes) = 0;
+  virtual void Update(uint32_t partition, std::span<const PartitionChange> changes) = 0;
   virtual void EndFlush() = 0;
 
  private:
@@ -56,12 +56,12 @@ class PagedShard : public Shard {
   };
 
   struct Held {
-    RowChange change;
+    PartitionChange change;
     uint32_t older;  // Of the same partition.
   };
 
   void LoadFrom(size_t first);
-  void TakeChanges(Partition& partition, std::vector<RowChange>& changes) const;
+  void TakeChanges(Partition& partition, std::vector<PartitionChange>& changes) const;
   void KeepUsedAfter(UseStamp stamp);
 
   const CancelToken& cancel_;

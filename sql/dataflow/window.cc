@@ -40,10 +40,10 @@ class WindowShard final : public PagedShard {
   // The partition that is being updated.
   PagedRows& rows() { return open_.back(); }
 
-  void Update(uint32_t partition, std::span<const RowChange> changes) override {
+  void Update(uint32_t partition, std::span<const PartitionChange> changes) override {
     open_.emplace_back(key_of(partition), last_page_of(partition), writer());
     const std::string old_total(rows().last_page().note);
-    for (const RowChange& change : changes) {
+    for (const PartitionChange& change : changes) {
       rows().Upsert(change.key).weight += change.weight;
       SpillIfLarge();
     }
@@ -79,10 +79,10 @@ class WindowShard final : public PagedShard {
   }
 
   // Brings the carries up to date. Gives the ranges, in order, whose rows or carries have changed.
-  std::vector<KeyRange> CarryForward(std::span<const RowChange> changes,
+  std::vector<KeyRange> CarryForward(std::span<const PartitionChange> changes,
                                      std::string_view old_total) {
     std::vector<KeyRange> ranges;
-    for (const RowChange& change : changes) {
+    for (const PartitionChange& change : changes) {
       if (!ranges.empty() && change.key.bytes <= ranges.back().last.bytes) continue;
       const KeptKey key(change.key);
       ranges.push_back({key, reach_.has_carry() ? CarryFrom(key) : key});

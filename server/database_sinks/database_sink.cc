@@ -4,7 +4,7 @@
 
 #include "server/database_sinks/mysql_target.h"
 #include "server/database_sinks/postgres_target.h"
-#include "server/database_sinks/table_writer.h"
+#include "server/database_sinks/target_writer.h"
 
 namespace freshet {
 namespace {
@@ -13,7 +13,7 @@ class DatabaseSink final : public SinkTarget {
  public:
   explicit DatabaseSink(const Relation& sink) : settings_(sink) {}
 
-  // TableWriter reorders a transaction's rows, so each key must come only once.
+  // TargetWriter reorders a transaction's rows, so each key must come only once.
   SinkHabits habits() const override {
     return {.interval = std::chrono::milliseconds(50), .merges_versions = true};
   }
@@ -38,7 +38,7 @@ class DatabaseSink final : public SinkTarget {
   }
 
   std::unique_ptr<SinkWriter> Open(const CancelToken& cancel) override {
-    return MakeTableWriter(settings_, Connect(cancel));
+    return MakeTargetWriter(settings_, Connect(cancel));
   }
 
  private:

@@ -71,7 +71,7 @@ class Target:
         return dict(self.freshet.rows(query))
 
     def await_problem(self, text):
-        query = "SELECT last_error FROM freshet.sinks WHERE name = 'out'"
+        query = "SELECT error FROM freshet.sinks WHERE name = 'out'"
         eventually(f"the sink says {text}", lambda: text in (self.freshet.value(query) or ""))
 
     def refuse_and_fix(self, statement, state):

@@ -1,4 +1,4 @@
-#include "server/database_sinks/table_writer.h"
+#include "server/database_sinks/target_writer.h"
 
 #include <absl/strings/escaping.h>
 
@@ -55,9 +55,9 @@ class HeldRows {
   size_t bytes_ = 0;
 };
 
-class TableWriter final : public SinkWriter {
+class TargetWriter final : public SinkWriter {
  public:
-  TableWriter(const TableSettings& settings, std::unique_ptr<TargetTable> table)
+  TargetWriter(const TableSettings& settings, std::unique_ptr<TargetTable> table)
       : settings_(settings),
         table_(std::move(table)),
         name_(absl::BytesToHexString(pg::RandomBytes(kWriterNameBytes))),
@@ -190,9 +190,9 @@ class TableWriter final : public SinkWriter {
 
 }  // namespace
 
-std::unique_ptr<SinkWriter> MakeTableWriter(const TableSettings& settings,
-                                            std::unique_ptr<TargetTable> table) {
-  return std::make_unique<TableWriter>(settings, std::move(table));
+std::unique_ptr<SinkWriter> MakeTargetWriter(const TableSettings& settings,
+                                             std::unique_ptr<TargetTable> table) {
+  return std::make_unique<TargetWriter>(settings, std::move(table));
 }
 
 }  // namespace freshet

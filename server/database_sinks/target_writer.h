@@ -17,7 +17,7 @@
 namespace freshet {
 
 // `settings` outlives the writer.
-std::unique_ptr<SinkWriter> MakeTableWriter(const TableSettings& settings,
-                                            std::unique_ptr<TargetTable> table);
+std::unique_ptr<SinkWriter> MakeTargetWriter(const TableSettings& settings,
+                                             std::unique_ptr<TargetTable> table);
 
 }  // namespace freshet

@@ -15,6 +15,7 @@
 #include "server/kafka_sink/kafka_sink.h"
 #include "server/lake/lake_sink.h"
 #include "server/mysql/mysql_database.h"
+#include "server/webhook/webhook_sink.h"
 #include "wire/postgres/scram.h"
 
 namespace freshet {
@@ -74,6 +75,7 @@ std::unique_ptr<SinkTarget> AllConnectors::TargetOf(const Relation& sink) {
   if (name == "kafka") return MakeKafkaSink(unsealed, budget_, reaper_);
   if (name == "deltalake") return MakeLakeSink(unsealed, file_access_, budget_, max_backlog_bytes_);
   if (name == "postgres" || name == "mysql" || name == "jdbc") return MakeDatabaseSink(unsealed);
+  if (name == "webhook") return MakeWebhookTarget(unsealed);
   throw SqlError(SqlState::kFeatureNotSupported,
                  fmt::format("connector \"{}\" is not supported for sinks", name))
       .WithHint(

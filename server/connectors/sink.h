@@ -46,6 +46,14 @@ class Refusals {
   virtual void Add(const Batch& rows, size_t row, std::string_view cause) = 0;
 };
 
+// Shows an outage that a writer waits out by itself, where throwing would lose its progress.
+class Outages {
+ public:
+  virtual ~Outages() = default;
+  virtual void Add(const SqlError& failure) = 0;
+  virtual void End() = 0;
+};
+
 // One connection. Destroying it abandons the transaction under way, and waits a second at most.
 class SinkWriter {
  public:
@@ -54,6 +62,10 @@ class SinkWriter {
   // What the last Commit of any writer of this sink was given, read once no earlier writer can
   // commit any more; 0 if there was none. Nothing if the target cannot tell.
   virtual std::optional<Epoch> StoredPosition() = 0;
+
+  // Before each transaction, and also before one that turns out to have no changes. `position` is
+  // what Commit will be given, and `outages` lasts until then.
+  virtual void Begin(Epoch /*position*/, Outages& /*outages*/) {}
 
   // A transaction is one or more Writes, then Finish, which is the last chance to refuse a row,
   // then Commit, which returns how many bytes were sent in all.

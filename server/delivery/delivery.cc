@@ -52,7 +52,7 @@ void Delivery::Update(const Change& change) {
 }
 
 // One writer, for as long as it lasts.
-class Delivery::Connection {
+class Delivery::Connection final : private Outages {
  public:
   Connection(Delivery& delivery, RelationPtr sink)
       : delivery_(delivery),
@@ -136,6 +136,7 @@ class Delivery::Connection {
   void Deliver() {
     const Epoch last = ChooseEnd();
     LoggedChanges log(std::exchange(log_, {}), history_.since);
+    writer_->Begin(last, *this);
     uint64_t rows = 0;
     SinkBatches(*sink_, history_.created, habits_.merges_versions, context_.budget,
                 context_.scratch, delivery_.cancel_)
@@ -164,6 +165,9 @@ class Delivery::Connection {
     if (const std::exception_ptr failure = outcome->get_future().get())
       std::rethrow_exception(failure);
   }
+
+  void Add(const SqlError& failure) override { delivery_.NoteFailure(failure); }
+  void End() override { NoteSuccess(); }
 
   void NoteSuccess() {
     delivery_.Update([this] { delivery_.status_.is_failing = false; });

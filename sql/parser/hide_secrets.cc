@@ -49,6 +49,7 @@ bool IsRole(const Token& token) {
 // Other systems' statements put such options on a table, and some write their names as strings.
 bool NamesConnectorOption(const Token& token, const Token& next) {
   if (IsWord(token, "properties")) return IsSymbol(next, ".");
+  if (token.text == "url") return false;  // Outside a sink, it is the name of many a column.
   return IsSymbol(next, "=") && (token.text == "connector" || IsSecretOption(token.text) ||
                                  token.text.starts_with("properties."));
 }

@@ -7,7 +7,11 @@
 
 namespace freshet {
 
+// Of a webhook, whose URL too may hold a token.
+inline constexpr std::string_view kHeaderOptionPrefix = "header.";
+
 inline bool IsSecretOption(std::string_view name) {
+  if (name == "url" || name.starts_with(kHeaderOptionPrefix)) return true;
   constexpr std::array kEndings = {"password",   "secret",        "key.pem",
                                    "ssl_key",    "jaas.config",   "oauthbearer.config",
                                    "secret.key", "session.token", "jdbc.url"};

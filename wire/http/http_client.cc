@@ -49,7 +49,7 @@ class Transfer {
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
-    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, error_.data());
+    if (!request.hides_server) curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, error_.data());
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, Receive);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, this);
     if (!request.ca_file.empty()) curl_easy_setopt(easy, CURLOPT_CAINFO, request.ca_file.c_str());
@@ -92,6 +92,9 @@ class Transfer {
 
     HttpResponse response{.body = std::move(body_)};
     curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &response.status);
+    curl_off_t retry_after = 0;
+    curl_easy_getinfo(easy_.get(), CURLINFO_RETRY_AFTER, &retry_after);
+    response.retry_after = std::chrono::seconds(retry_after);
     return response;
   }
 

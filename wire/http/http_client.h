@@ -41,12 +41,14 @@ struct HttpRequest {
   std::chrono::milliseconds timeout{};
   size_t limit_bytes = 0;      // Of the response's body.
   bool cuts_response = false;  // A longer body loses its end, instead of failing the request.
+  bool hides_server = false;   // A failure then names neither its host nor its address.
 };
 
 struct HttpResponse {
   std::string failure;  // Why there is no response; empty if there is one.
   long status = 0;
   std::string body;
+  std::chrono::seconds retry_after{0};  // From now, by that header.
 };
 
 // Keeps its connections open between requests. For one thread at a time.

@@ -86,6 +86,8 @@ class CapturedDatabase {
   virtual void PrepareSource(Relation& source, const CancelToken& cancel) = 0;
   virtual void ReleaseSource(const Relation& source) = 0;
 
+  virtual std::vector<UpstreamTable> ListTables(const CancelToken& cancel) = 0;
+
   // The columns and the key of `table.feed.upstream_table`.
   virtual UpstreamShape Describe(const Relation& table, const CancelToken& cancel) = 0;
 

@@ -142,6 +142,16 @@ class PostgresDatabase final : public CapturedDatabase {
     }
   }
 
+  std::vector<UpstreamTable> ListTables(const CancelToken& cancel) override {
+    std::vector<UpstreamTable> tables;
+    for (const pg::ResultRow& row : Connect(cancel)->Query(
+             fmt::format("SELECT schemaname, tablename FROM pg_publication_tables WHERE pubname = "
+                         "{} ORDER BY 1, 2",
+                         pg::QuoteText(source_.publication))))
+      tables.push_back({std::string(row.Text(0)), std::string(row.Text(1))});
+    return tables;
+  }
+
   UpstreamShape Describe(const Relation& table, const CancelToken& cancel) override {
     const std::unique_ptr<pg::Client> client = Connect(cancel);
     const PostgresTable upstream = FindCapturable(*client, table);

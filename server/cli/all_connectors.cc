@@ -134,6 +134,11 @@ std::unique_ptr<SourceReader> AllConnectors::Open(const RelationPtr& source, con
 
 void AllConnectors::Forget(RelationId source) { kafka_.Forget(source); }
 
+std::vector<UpstreamTable> AllConnectors::ListTables(const Relation& source,
+                                                     const CancelToken& cancel) {
+  return DatabaseOf(Unsealed(source))->ListTables(cancel);
+}
+
 std::unique_ptr<ChangeReader> AllConnectors::OpenChanges(const RelationPtr& source, LogPlace from,
                                                          std::vector<FollowedTable> tables,
                                                          std::function<void()> ready) {

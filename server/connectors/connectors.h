@@ -20,6 +20,10 @@ class Connectors : public SourceConnector {
   // For Relation::sealed.
   virtual std::string Seal(std::string_view secret) = 0;
 
+  // Those that a prepared source of a database can capture, in order. Waits up to 15 s.
+  virtual std::vector<UpstreamTable> ListTables(const Relation& source,
+                                                const CancelToken& cancel) = 0;
+
   // Of a captured database. `ready` is as in Open.
   virtual std::unique_ptr<ChangeReader> OpenChanges(const RelationPtr& source, LogPlace from,
                                                     std::vector<FollowedTable> tables,

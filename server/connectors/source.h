@@ -91,6 +91,11 @@ struct UpstreamShape {
   std::vector<std::string> key;           // Empty if the upstream names none.
 };
 
+struct UpstreamTable {
+  std::string schema;  // In MySQL, the database.
+  std::string name;
+};
+
 // Reads messages, for a source or a table. Thread-safe. Outlives its readers.
 class SourceConnector {
  public:

@@ -14,6 +14,7 @@
 #include "server/ddl/foreign_key_ddl.h"
 #include "server/ddl/job_control.h"
 #include "server/ddl/sequence_ddl.h"
+#include "server/ddl/subsource_ddl.h"
 #include "sql/binder/bind_sink.h"
 #include "sql/catalog/acl.h"
 #include "sql/catalog/dependencies.h"
@@ -205,7 +206,9 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
   const auto relation = std::make_shared<Relation>(create.relation);
   relation->id = context.services.coordinator.NewRelationId();
   SealOptions(*relation, context);
-  if (create.undescribed) DescribeFromUpstream(*create.undescribed, *relation, context);
+  const bool is_database = relation->feed.kind == FeedKind::kDatabase;
+  if (create.undescribed && !is_database)
+    DescribeFromUpstream(*create.undescribed, *relation, context);
   std::vector<ForeignKey> foreign_keys = TakeNewForeignKeys(*relation);
   ProvideCounter(*relation, context);
   DefineColumnSequences(*relation, create.sequences, context);
@@ -217,6 +220,8 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
     context.transaction.Add(relation);
     for (const Relation& index : create.indexes) BuildIndex(index, *relation, context);
     AddForeignKeys(relation->id, std::move(foreign_keys), context);
+    if (create.undescribed && is_database)
+      CreateSubsources(*create.undescribed, *relation, context);
     return relation;
   }
   PlanJob(*relation, context);

@@ -15,6 +15,7 @@ ddl_dep = declare_dependency(
       'rewrite_table.cc',
       'sequence_ddl.cc',
       'set_schema.cc',
+      'subsource_ddl.cc',
       'upkeep.cc',
     ),
     dependencies: ddl_uses,

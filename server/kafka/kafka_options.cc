@@ -1,5 +1,7 @@
 #include "server/kafka/kafka_options.h"
 
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -20,10 +22,12 @@ constexpr const char* kTopic = "topic";
 constexpr const char* kBrokers = "properties.bootstrap.server";
 constexpr const char* kStartupMode = "scan.startup.mode";
 constexpr const char* kStartupMillis = "scan.startup.timestamp.millis";
+constexpr const char* kStartupAgo = "scan.startup.ago.millis";
+constexpr const char* kStartupOffsets = "scan.startup.offsets";
 constexpr const char* kTimestampUnit = "timestamp.unit";
 constexpr std::array<std::string_view, 3> kSharedOptions = {kConnector, kTopic, kBrokers};
-constexpr std::array<std::string_view, 3> kSourceOptions = {kStartupMode, kStartupMillis,
-                                                            kTimestampUnit};
+constexpr std::array<std::string_view, 5> kSourceOptions = {
+    kStartupMode, kStartupMillis, kStartupAgo, kStartupOffsets, kTimestampUnit};
 
 constexpr std::array kBrokerSpellings = {kBrokers, "properties.bootstrap.servers",
                                          "properties.metadata.broker.list"};
@@ -141,7 +145,39 @@ std::string ReadBrokers(const Options& options) {
   return brokers;
 }
 
+Offsets ReadStartupOffsets(const std::string& list) {
+  Offsets offsets;
+  for (const auto text : absl::StrSplit(list, ',')) {
+    int64_t offset = 0;
+    if (!absl::SimpleAtoi(text, &offset) || offset < 0) {
+      throw InvalidOptionValue(kStartupOffsets, list)
+          .WithHint("List an offset for each partition in turn, with commas between them.");
+    }
+    offsets.emplace(static_cast<int32_t>(offsets.size()), offset);
+  }
+  return offsets;
+}
+
+// Each of these says all about the start.
+bool ReadLoneStartup(const Options& options, KafkaOptions& parsed) {
+  if (!options.contains(kStartupAgo) && !options.contains(kStartupOffsets)) return false;
+  const auto is_startup = [](const auto& option) {
+    return option.first.starts_with("scan.startup.");
+  };
+  if (std::ranges::count_if(options, is_startup) > 1)
+    throw InvalidOption("several options say where the source starts");
+  if (const std::optional<int64_t> millis = IntegerOption(options, kStartupAgo, 0, INT64_MAX)) {
+    parsed.startup_mode = StartupMode::kAgo;
+    parsed.startup_millis = *millis;
+  } else {
+    parsed.startup_mode = StartupMode::kOffsets;
+    parsed.startup_offsets = ReadStartupOffsets(options.at(kStartupOffsets));
+  }
+  return true;
+}
+
 void ReadStartup(const Options& options, KafkaOptions& parsed) {
+  if (ReadLoneStartup(options, parsed)) return;
   const auto mode = ChoiceOption<StartupMode>(options, kStartupMode,
                                               {{"earliest", StartupMode::kEarliest},
                                                {"latest", StartupMode::kLatest},

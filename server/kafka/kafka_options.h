@@ -12,7 +12,7 @@
 
 namespace freshet {
 
-enum class StartupMode : uint8_t { kEarliest, kLatest, kTimestamp };
+enum class StartupMode : uint8_t { kEarliest, kLatest, kTimestamp, kAgo, kOffsets };
 
 struct KafkaOptions {
   bool operator==(const KafkaOptions&) const = default;
@@ -20,7 +20,8 @@ struct KafkaOptions {
   std::string topic;
   std::string brokers;
   StartupMode startup_mode = StartupMode::kEarliest;
-  int64_t startup_millis = 0;    // With kTimestamp.
+  int64_t startup_millis = 0;  // With kTimestamp or kAgo.
+  Offsets startup_offsets;
   kafka::Properties properties;  // For librdkafka, the brokers and consumer group included.
 };
 

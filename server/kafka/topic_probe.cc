@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <thread>
 
 namespace freshet {
@@ -57,6 +58,26 @@ auto Retry(const KafkaOptions& options, milliseconds patience, const CancelToken
   }
 }
 
+int64_t StartupTime(const KafkaOptions& options) {
+  if (options.startup_mode == StartupMode::kTimestamp) return options.startup_millis;
+  const auto now = duration_cast<milliseconds>(std::chrono::system_clock::now().time_since_epoch());
+  return std::max<int64_t>(now.count() - options.startup_millis, 0);
+}
+
+// An offset of 0, or none, stands for the partition's oldest record.
+Offsets ChosenStart(const KafkaOptions& options, Offsets first, const Offsets& end) {
+  for (const auto& [partition, offset] : options.startup_offsets) {
+    const auto last = end.find(partition);
+    if (last == end.end() || offset > last->second) {
+      throw SqlError(SqlState::kInvalidParameterValue,
+                     fmt::format("Kafka topic \"{}\" has no offset {} in partition {}",
+                                 options.topic, offset, partition));
+    }
+    if (offset > 0) first[partition] = offset;
+  }
+  return first;
+}
+
 }  // namespace
 
 const TopicClient& TopicProbe::Client() {
@@ -88,10 +109,12 @@ Offsets TopicProbe::Start(std::chrono::seconds patience, const CancelToken& canc
       return client.OffsetsAt(TopicClient::kFirst, partitions, timeout);
     Offsets end = client.OffsetsAt(TopicClient::kEnd, partitions, timeout);
     if (options_.startup_mode == StartupMode::kLatest) return end;
+    if (options_.startup_mode == StartupMode::kOffsets)
+      return ChosenStart(options_, client.OffsetsAt(TopicClient::kFirst, partitions, timeout), end);
 
     // A partition with nothing so late starts at its end. That was asked for first, so that a
     // record which arrives between the two questions is not passed over.
-    Offsets start = client.OffsetsAt(options_.startup_millis, partitions, timeout);
+    Offsets start = client.OffsetsAt(StartupTime(options_), partitions, timeout);
     start.merge(end);
     return start;
   });

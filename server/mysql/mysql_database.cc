@@ -21,6 +21,17 @@ class MysqlDatabase final : public CapturedDatabase {
     source.start = {{0, status.end.Pack()}};
   }
 
+  std::vector<UpstreamTable> ListTables(const CancelToken& cancel) override {
+    Connection connection(settings_.endpoint, cancel);
+    std::vector<UpstreamTable> tables;
+    for (const TextRow& row : connection.Query(
+             "SELECT table_schema, table_name FROM information_schema.tables WHERE table_type = "
+             "'BASE TABLE' AND table_schema NOT IN ('mysql', 'sys', 'performance_schema') ORDER BY "
+             "1, 2"))
+      tables.push_back({row.at(0), row.at(1)});
+    return tables;
+  }
+
   UpstreamShape Describe(const Relation& table, const CancelToken& cancel) override {
     const TableName name = settings_.UpstreamOf(table);
     Connection connection(settings_.endpoint, cancel);

@@ -23,6 +23,7 @@
 #include "server/statement/start_over.h"
 #include "server/statement/table_locks.h"
 #include "server/statement/temporary_relations.h"
+#include "sql/ast/feed.h"
 
 namespace freshet {
 namespace {
@@ -59,6 +60,14 @@ void CheckReadOnly(const BoundStatement& bound) {
     throw SqlError(SqlState::kReadOnlySqlTransaction,
                    fmt::format("cannot execute {} in a read-only transaction", *name));
   }
+}
+
+void NoticeIdleClauses(const PreparedStatement& statement, ClientOutput& output) {
+  const auto* source = statement.As<ast::CreateSource>();
+  const auto* sink = statement.As<ast::CreateSink>();
+  if (source == nullptr && sink == nullptr) return;
+  for (const std::string& notice : (source != nullptr ? source->feed : sink->feed)->notices)
+    output.Notice(notice);
 }
 
 // Gives nothing if the statement must be bound and run again.
@@ -118,8 +127,10 @@ StatementResult Session::Execute(PreparedStatement& statement, std::span<const V
     if (!AreComplete(compiled->indexes, *context.view.snapshot))
       compiled = statement.CompileWithoutIndexes(context.view.catalog);
     if (state_.settings.read_only()) CheckReadOnly(compiled->bound);
-    if (std::optional<StatementResult> result = RunOnce(compiled, context))
+    if (std::optional<StatementResult> result = RunOnce(compiled, context)) {
+      NoticeIdleClauses(statement, context.output);
       return std::move(*result);
+    }
   }
 }
 

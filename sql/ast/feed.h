@@ -17,6 +17,7 @@ struct Included {
   std::optional<std::string> header;
   std::optional<TypeName> type;
   std::optional<Name> name;
+  bool leads = false;  // Its column comes before all others.
 };
 
 struct Encoding {
@@ -36,6 +37,31 @@ struct SinkTable {
   std::vector<Name> columns;
 };
 
+// In Materialize's TEXT COLUMNS (...) or EXCLUDE COLUMNS (...).
+struct ColumnChoice {
+  QualifiedName column;
+  bool is_excluded = false;
+};
+
+// upstream [AS name]
+struct Subsource {
+  QualifiedName upstream;
+  std::optional<QualifiedName> name;
+};
+
+// Materialize's FOR TABLES (...), FOR SCHEMAS (...) or, with neither, FOR ALL TABLES.
+struct Subsources {
+  std::vector<Subsource> tables;
+  std::vector<Name> schemas;
+};
+
+// Materialize's FROM SOURCE source [(REFERENCE upstream)]
+struct SourceReference {
+  QualifiedName source;
+  std::optional<QualifiedName> upstream;
+  bool has_format = false;  // Otherwise the definition has that of bytes, which a topic may use.
+};
+
 struct FeedDefinition {
   std::vector<ColumnDefinition> columns;  // The type of "c AS expression" has an empty name.
   std::optional<size_t> star;             // How many columns are written before the *.
@@ -48,6 +74,11 @@ struct FeedDefinition {
   std::optional<Encoding> key_encoding;
   std::optional<CapturedTable> captured;
   std::optional<SinkTable> into;
+
+  std::optional<Subsources> subsources;
+  std::optional<SourceReference> reference;
+  std::vector<ColumnChoice> column_choices;
+  std::vector<std::string> notices;  // Of the clauses that have no effect.
 
   size_t end_position = 0;
 };

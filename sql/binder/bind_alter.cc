@@ -415,7 +415,8 @@ void CheckKind(const ast::Alter& alter, const Relation& relation) {
   const bool takes_any = alter.kind == ast::ObjectKind::kTable && only_renames &&
                          relation.kind != RelationKind::kType &&
                          !IsSecretOrConnection(relation.kind);
-  if (!takes_any && relation.kind != KindOf(alter.kind))
+  const bool is_source = alter.kind == ast::ObjectKind::kSource && PassesForSource(relation);
+  if (!takes_any && !is_source && relation.kind != KindOf(alter.kind))
     throw WrongKind(relation, KindOf(alter.kind));
   if (!std::ranges::all_of(alter.actions, SuitsFedTable)) RefuseIfFed(relation, "alter");
 }

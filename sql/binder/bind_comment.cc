@@ -8,6 +8,7 @@
 
 #include "sql/binder/bind_ddl.h"
 #include "sql/binder/bind_describing.h"
+#include "sql/binder/bind_feed.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/write_target.h"
 #include "sql/catalog/deparse.h"
@@ -45,6 +46,7 @@ SqlError Missing(const ast::QualifiedName& name, Described kind) {
 bool IsOfKind(const Relation& relation, Described kind) {
   if (kind == Described::kColumn) return relation.kind != RelationKind::kIndex;
   if (kind == Described::kConstraint) return true;
+  if (kind == Described::kSource && PassesForSource(relation)) return true;
   return relation.kind == KindOf(kind) ||
          (kind == Described::kTable && relation.kind == RelationKind::kSource);
 }

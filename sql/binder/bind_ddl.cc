@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "sql/binder/bind_feed.h"
 #include "sql/binder/bind_locking.h"
 #include "sql/binder/bind_query.h"
 #include "sql/binder/bind_sequence.h"
@@ -126,7 +127,7 @@ std::string WithArticle(RelationKind kind) {
 
 void CheckDroppable(const Relation& relation, RelationKind kind, const Catalog& catalog) {
   RefuseIfSystem(relation);
-  if (relation.kind != kind) {
+  if (relation.kind != kind && !(kind == RelationKind::kSource && PassesForSource(relation))) {
     throw WrongKind(relation, kind)
         .WithHint(fmt::format("Use DROP {} to remove {}.", FoldToUpper(KindName(relation.kind)),
                               WithArticle(relation.kind)));

@@ -11,6 +11,7 @@
 #include "sql/binder/bind_options.h"
 #include "sql/binder/fed_columns.h"
 #include "sql/binder/lookup.h"
+#include "sql/binder/subsources.h"
 #include "sql/catalog/feed_words.h"
 #include "sql/parser/errors.h"
 #include "sql/parser/spelling.h"
@@ -135,7 +136,6 @@ void BindFormatClause(const ast::FeedDefinition& written, Relation& relation,
 
 BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context) {
   context.parameters.Forbid();
-  const ast::FeedDefinition& written = *create.feed;
   const RelationKind kind = create.is_table ? RelationKind::kTable : RelationKind::kSource;
   BoundCreate bound{BeginDefinition(create.name, kind, context), create.if_not_exists};
   Relation& relation = bound.relation;
@@ -146,6 +146,16 @@ BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context) {
     relation.layout.append_only = true;
   }
 
+  ast::FeedPtr feed = create.feed;
+  if (feed->reference) {
+    const RelationPtr source = ResolveRelation(feed->reference->source, context.catalog);
+    if (source->feed.kind == FeedKind::kDatabase) {
+      feed = CapturedByReference(*feed, *source);
+    } else {
+      InheritTopic(*feed, *source, relation);
+    }
+  }
+  const ast::FeedDefinition& written = *feed;
   if (written.captured) {
     DefineCapturedFeed(written, *written.captured, relation, context.catalog);
   } else {
@@ -158,8 +168,10 @@ BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context) {
     }
     CheckConnections(relation, context.catalog);
   }
-  if (relation.feed.kind != FeedKind::kDatabase && !BindFedColumns(written, relation, context))
-    bound.undescribed = create.feed;
+  const bool is_complete = relation.feed.kind == FeedKind::kDatabase
+                               ? !written.subsources
+                               : BindFedColumns(written, relation, context);
+  if (!is_complete) bound.undescribed = feed;
   return bound;
 }
 
@@ -168,6 +180,10 @@ void RefuseIfFed(const Relation& table, std::string_view action) {
   throw SqlError(SqlState::kWrongObjectType,
                  fmt::format("cannot {} table \"{}\"", action, table.name))
       .WithDetail("A connector fills it, with the rows that its upstream has.");
+}
+
+bool PassesForSource(const Relation& relation) {
+  return relation.kind == RelationKind::kTable && relation.feed.kind != FeedKind::kNone;
 }
 
 void RequireCapturedDatabase(const Relation& source) {

@@ -17,6 +17,9 @@ void BindFormatClause(const ast::FeedDefinition& written, Relation& relation,
 // Throws 42809 for a table that a connector fills. `action` is as in "cannot truncate table t".
 void RefuseIfFed(const Relation& table, std::string_view action);
 
+// Whether it is a table that a connector fills, which Materialize calls a source.
+bool PassesForSource(const Relation& relation);
+
 // Throws unless the relation stands for a captured database.
 void RequireCapturedDatabase(const Relation& source);
 

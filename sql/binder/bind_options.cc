@@ -36,8 +36,8 @@ SqlError BadOption(std::string message) {
 
 // Any other value may be shown in a status or an error.
 bool MayTakeSecret(std::string_view option) {
-  constexpr std::array kEndings = {"username",        "user",      "pem", "ssl_ca",
-                                   "ssl_certificate", "access.key"};
+  constexpr std::array kEndings = {"username",        "user",       "pem",          "ssl_ca",
+                                   "ssl_certificate", "access.key", "ssl.root.cert"};
   return IsSecretOption(option) ||
          std::ranges::any_of(kEndings, [&](const char* end) { return option.ends_with(end); });
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sql/binder/bind_describing.h"
+#include "sql/binder/bind_feed.h"
 #include "sql/binder/lookup.h"
 #include "sql/catalog/create_statement.h"
 #include "sql/catalog/deparse.h"
@@ -111,9 +112,12 @@ Listing ListObjects(const ast::ShowCatalog& show, const Catalog& catalog) {
   for (const RelationPtr& relation : Members(ListedSchema(show, catalog), catalog)) {
     const RelationKind kind =
         relation->kind == RelationKind::kSystem ? RelationKind::kTable : relation->kind;
-    if (kind != KindOf(show.kind)) continue;
+    const bool is_source = show.kind == Described::kSource && PassesForSource(*relation);
+    if (kind != KindOf(show.kind) && !is_source) continue;
     Row& row = listing.rows.emplace_back(Row{relation->name});
-    if (has_connector) {
+    if (is_source && relation->feed.kind == FeedKind::kCaptured) {
+      row.emplace_back("subsource");
+    } else if (has_connector) {
       const auto connector =
           relation->options.find(kind == RelationKind::kConnection ? kConnectionType : "connector");
       const char* otherwise = relation->feed.kind == FeedKind::kTableSink ? "table" : "";

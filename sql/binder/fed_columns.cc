@@ -10,6 +10,7 @@
 
 #include "sql/ast/feed.h"
 #include "sql/binder/bind_options.h"
+#include "sql/binder/subsources.h"
 #include "sql/binder/table_definer.h"
 #include "sql/binder/type_names.h"
 #include "sql/binder/write_target.h"
@@ -116,7 +117,8 @@ Type TypeOfPart(MessagePart part, const Feed& feed) {
   return TypeId::kBytea;
 }
 
-// A key or a header is bytes, which may be read as text. Each other part has its one type.
+// A key or a header is bytes, which may be read as text, and a key as JSON. A time may be in UTC
+// without a zone. Each other part has its one type.
 Type TypeOfIncluded(const ast::Included& written, MessagePart part, const Feed& feed,
                     const BindContext& context) {
   const Type usual = TypeOfPart(part, feed);
@@ -124,6 +126,8 @@ Type TypeOfIncluded(const ast::Included& written, MessagePart part, const Feed& 
   const Type type = ResolveType(*written.type, context);
   const bool is_bytes = part == MessagePart::kKey || part == MessagePart::kHeader;
   if (type == usual || (is_bytes && type == Type(TypeId::kBytea))) return type;
+  if (part == MessagePart::kKey && type == Type(TypeId::kJsonb)) return type;
+  if (part == MessagePart::kTimestamp && type == Type(TypeId::kTimestamp)) return type;
   if (is_bytes && (type == Type(TypeId::kText) || type == Type(TypeId::kVarchar)))
     return TypeId::kText;
   throw SqlError(SqlState::kDatatypeMismatch,
@@ -215,10 +219,15 @@ void AddFedKey(const ast::FeedDefinition& written, std::span<const std::string> 
 
 void DefineFedColumns(const ast::FeedDefinition& written, std::span<const ColumnDefinition> columns,
                       std::span<const std::string> key, Relation& relation, BindContext& context) {
+  const auto add_included = [&](bool leading) {
+    for (const ast::Included& included : written.included) {
+      if (included.leads == leading) AddColumn(relation, BindIncluded(included, relation, context));
+    }
+  };
+  add_included(/*leading=*/true);
   for (ColumnDefinition& column : MergeWithDescribed(written, columns, context))
     AddColumn(relation, std::move(column));
-  for (const ast::Included& included : written.included)
-    AddColumn(relation, BindIncluded(included, relation, context));
+  add_included(/*leading=*/false);
   FinishGeneratedColumns(written, relation, context);
   if (relation.kind == RelationKind::kTable) AddFedKey(written, key, relation, context);
 }
@@ -243,7 +252,7 @@ bool BindDescribedColumns(const ast::FeedDefinition& written,
                           const Catalog& catalog) {
   BindContext context{catalog};
   context.parameters.Forbid();
-  DefineFedColumns(written, columns, key, relation, context);
+  DefineFedColumns(written, ApplyColumnChoices(written, columns), key, relation, context);
   return PlaceOfStar(written).has_value();
 }
 

@@ -72,6 +72,7 @@ binder_dep = declare_dependency(
       'set_operations.cc',
       'single_row.cc',
       'storage_parameters.cc',
+      'subsources.cc',
       'table_definer.cc',
       'table_references.cc',
       'tree_limits.cc',

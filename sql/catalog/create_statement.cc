@@ -140,7 +140,8 @@ std::string IncludeClauses(const Relation& relation) {
     const MessagePart part = column.included->part;
     text += fmt::format(" INCLUDE {}", WordFor(part));
     if (part == MessagePart::kHeader) text += " " + QuoteString(column.included->header);
-    if (part == MessagePart::kHeader || part == MessagePart::kKey)
+    if (part == MessagePart::kHeader || part == MessagePart::kKey ||
+        column.type.id == TypeId::kTimestamp)
       text += " " + TypeName(column.type);
     text += " AS " + QuoteName(column.name);
   }

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/materialize.h"
+#include "sql/parser/materialize_options.h"
 #include "sql/parser/parse_feed.h"
 #include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
@@ -33,6 +35,7 @@ SqlError OtherObject(const TokenStream& in, std::string_view verb, size_t positi
       "subscription", "system", "tablespace", "temp", "temporary", "text search", "transform",
       "trigger", "unlogged", "user"};
   // clang-format on
+  materialize::RefuseCluster(in);
   for (const std::string_view object : kObjects) {
     if (!in.At(object)) continue;
     return NotSupported(fmt::format("{} {}", verb, FoldToUpper(object)), position);
@@ -43,7 +46,11 @@ SqlError OtherObject(const TokenStream& in, std::string_view verb, size_t positi
 ast::CreateSource ParseCreateSource(TokenStream& in) {
   ast::CreateSource source{.if_not_exists = in.Accept("if not exists")};
   source.name = ParseQualifiedName(in);
-  source.feed = ParseFeed(in, source.name.name);
+  if (materialize::AtSource(in)) {
+    materialize::ParseSource(in, source);
+  } else {
+    source.feed = ParseFeed(in, source.name.name);
+  }
   return source;
 }
 
@@ -52,6 +59,7 @@ ast::CreateView ParseCreateView(TokenStream& in, bool materialized) {
   view.name = ParseQualifiedName(in);
   if (in.At("(")) view.columns = ParseParenthesizedList(in, ParseName);
   in.Refuse("with", "an option of a view");
+  materialize::RefuseCluster(in);
   in.Refuse("using", "a table access method");
   in.RefuseAny({"tablespace"});
   in.Expect("as");
@@ -80,7 +88,8 @@ ast::CreateIndex ParseCreateIndex(TokenStream& in, bool unique) {
   if (unique) in.Refuse("concurrently", "building a unique index CONCURRENTLY");
   in.Accept("concurrently");
   ast::CreateIndex index{.if_not_exists = in.Accept("if not exists"), .unique = unique};
-  if (index.if_not_exists || !in.At("on")) index.name = ParseName(in);
+  if (index.if_not_exists || !in.AtAny({"on", "in cluster"})) index.name = ParseName(in);
+  materialize::RefuseCluster(in);
   in.Expect("on");
   index.parent = ParseTableName(in);
   if (in.Accept("using") && !in.Accept("btree")) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/materialize.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/spelling.h"
 
@@ -88,8 +89,12 @@ ast::CreateSecret ParseCreateSecret(TokenStream& in) {
 ast::CreateConnection ParseCreateConnection(TokenStream& in) {
   ast::CreateConnection connection{.if_not_exists = in.Accept("if not exists")};
   connection.name = ParseQualifiedName(in);
-  if (!in.Accept("with")) throw MalformedOptions(in);
-  connection.options = ParseConnectorOptions(in);
+  if (in.Accept("to")) {
+    connection.options = materialize::ParseConnection(in);
+  } else {
+    if (!in.Accept("with")) throw MalformedOptions(in);
+    connection.options = ParseConnectorOptions(in);
+  }
   return connection;
 }
 

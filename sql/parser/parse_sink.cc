@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "sql/ast/feed.h"
+#include "sql/parser/materialize.h"
+#include "sql/parser/materialize_options.h"
 #include "sql/parser/parse_feed.h"
 #include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
@@ -34,14 +36,19 @@ ast::CreateSink ParseCreateSink(TokenStream& in) {
   ast::CreateSink sink{.if_not_exists = in.Accept("if not exists")};
   sink.name = ParseQualifiedName(in);
   auto feed = std::make_shared<ast::FeedDefinition>();
+  materialize::AcceptCluster(in, *feed);
   if (in.Accept("into")) feed->into = ParseSinkTable(in);
   ParseSinkQuery(in, sink);
   in.RefuseAny({"emit on window close"});
-  if (!feed->into || in.At("with")) {
-    in.Expect("with");
-    feed->options = ParseConnectorOptions(in);
+  if (!feed->into && in.Accept("into")) {
+    materialize::ParseSinkTarget(in, *feed);
+  } else {
+    if (!feed->into || in.At("with")) {
+      in.Expect("with");
+      feed->options = ParseConnectorOptions(in);
+    }
+    ParseFormatClause(in, *feed);
   }
-  ParseFormatClause(in, *feed);
   feed->end_position = in.position();
   sink.feed = std::move(feed);
   return sink;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/materialize.h"
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_feed.h"
 #include "sql/parser/parse_foreign_key.h"
@@ -212,7 +213,8 @@ ast::Statement::Node ParseCreateTable(TokenStream& in) {
   ast::CreateTable table{.if_not_exists = in.Accept("if not exists")};
   table.name = ParseQualifiedName(in);
   if (AtFeed(in)) {
-    ast::FeedPtr feed = ParseFeed(in, table.name.name);
+    ast::FeedPtr feed = materialize::AtTableOfSource(in) ? materialize::ParseTableOfSource(in)
+                                                         : ParseFeed(in, table.name.name);
     return ast::CreateSource{std::move(table.name), table.if_not_exists, true, std::move(feed)};
   }
   size_t after_columns = in.At("(") ? in.Peek().closer + 1 : 0;

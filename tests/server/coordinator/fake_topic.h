@@ -36,6 +36,7 @@ class FakeTopic final : public Connectors {
 
   // It is no database, and has no secrets.
   UpstreamShape Describe(const Relation&, const CancelToken&) override { return {}; }
+  std::vector<UpstreamTable> ListTables(const Relation&, const CancelToken&) override { return {}; }
   std::string Seal(std::string_view secret) override { return std::string(secret); }
   std::unique_ptr<ChangeReader> OpenChanges(const RelationPtr&, LogPlace,
                                             std::vector<FollowedTable>,

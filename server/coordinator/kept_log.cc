@@ -34,12 +34,16 @@ KeptLog::KeptLog(RelationId relation, History history, std::shared_ptr<ChangeLog
 bool KeptLog::TakeChanges(Epoch epoch, std::chrono::milliseconds stretch) {
   if (epoch <= history_.since || !history_.failure.empty() || !log_->ChangedThisEpoch())
     return false;
-  if (marks_.empty() || TimestampOf(epoch - marks_.back().first) >= stretch.count())
+  // A stretch counts whole against a sink's backlog, so one that holds part of the snapshot, or of
+  // what is delivered, must not grow.
+  if (marks_.empty() || marks_.back().first <= std::max(history_.since, history_.created) ||
+      TimestampOf(epoch - marks_.back().first) >= stretch.count())
     marks_.push_back({epoch, epoch, 0});
   const size_t bytes = log_->StoreEpoch();
   Mark& mark = marks_.back();
   mark.bytes += bytes;
   history_.bytes += bytes;
+  if (epoch == history_.created) history_.snapshot_bytes += bytes;
   history_.last_change = mark.last = epoch;
 
   std::string value;

@@ -72,7 +72,7 @@ void Deliveries::Flush(const std::function<bool(const Relation&)>& is_awaited,
       if (!sink->feed.is_sink() || !is_awaited(*sink)) continue;
       if (sink->feed.kind == FeedKind::kTableSink) ++table_sinks;
       const std::optional<History> history = ReadHistory(*snapshot->version, id);
-      if (history && history->last_change > history->since)
+      if (history && (history->last_change > history->since || !history->failure.empty()))
         owed.emplace_back(sink, history->last_change);
     }
     snapshot.reset();

@@ -125,7 +125,11 @@ class Delivery::Connection final : private Outages {
   }
 
   Epoch ChooseEnd() {
-    if (habits_.repeats_attempts && ledger_.totals().attempt != 0) return ledger_.totals().attempt;
+    if (habits_.repeats_attempts && ledger_.totals().attempt != 0) {
+      // Throws if the server has stopped writing, when these changes would be sent without end.
+      Report(history_.since, nullptr);
+      return ledger_.totals().attempt;
+    }
     // Part of an append-only snapshot takes nothing back later.
     const Epoch whole = sink_->layout.append_only ? 0 : history_.created;
     const Epoch last = TransactionEnd(log_, history_, whole, habits_.transaction_bytes);

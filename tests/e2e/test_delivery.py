@@ -91,6 +91,36 @@ def test_a_sink_halts_for_good_past_its_backlog(start_freshet):
     assert count(freshet, "closed") == count(freshet, "open") == 2399
 
 
+def test_a_snapshot_is_no_backlog_while_changes_follow_it(start_freshet):
+    freshet = start_freshet("--max-backlog", "1M")
+    create_tables(freshet, "given", "copy")
+    freshet.run(f"INSERT INTO given {noise(1, 2400)}", "CREATE SINK s INTO copy FROM given")
+    for key in range(300):
+        freshet.run(f"INSERT INTO given VALUES ({-key}, '')")
+    freshet.run("FLUSH")
+    assert count(freshet, "copy") == 2700
+
+
+def test_what_the_creating_transaction_writes_is_no_backlog(start_freshet):
+    freshet = start_freshet("--max-backlog", "1M")
+    create_tables(freshet, "given", "copy")
+    freshet.run("BEGIN", "CREATE SINK s INTO copy FROM given")
+    freshet.run(f"INSERT INTO given {noise(1, 2400)}", "COMMIT", "FLUSH")
+    assert count(freshet, "copy") == 2400
+
+
+def test_flush_names_a_sink_that_halts_while_it_waits(start_freshet):
+    freshet = start_freshet("--max-backlog", "1M")
+    create_tables(freshet, "wide", "copy")
+    freshet.run(f"INSERT INTO wide {noise(1, 2400)}")
+    create_stuck_sink(freshet)
+    freshet.run(
+        "CREATE SINK late INTO copy AS SELECT wide.* FROM wide, closed WHERE closed.id = 0",
+        "GRANT ALL ON closed TO ann",
+    )
+    assert '"late" is halted' in freshet.error("FLUSH").message_primary
+
+
 @pytest.mark.parametrize("ending", ["ROLLBACK", "crash", "DROP SINK s; COMMIT"])
 def test_a_sink_that_is_never_committed_sends_nothing(freshet, ending):
     create_tables(freshet, "given", "copy")

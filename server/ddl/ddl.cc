@@ -167,6 +167,15 @@ void GiveOids(Relation& relation, const StatementContext& context) {
   }
 }
 
+// Each has a thread and a connection.
+void CheckRoomForSink(const Catalog& catalog) {
+  constexpr ptrdiff_t kMaxSinks = 1000;
+  const auto is_sink = [](const auto& entry) { return entry.second->feed.is_sink(); };
+  if (std::ranges::count_if(catalog.relations(), is_sink) < kMaxSinks) return;
+  throw SqlError(SqlState::kProgramLimitExceeded,
+                 fmt::format("a server cannot have more than {} sinks", kMaxSinks));
+}
+
 // Asked first, so that a name that is taken costs no visit to a broker.
 bool IsToBeSkipped(const BoundCreate& create, const StatementContext& context) {
   const Relation& wanted = create.relation;
@@ -224,6 +233,7 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
       CreateSubsources(*create.undescribed, *relation, context);
     return relation;
   }
+  if (relation->feed.is_sink()) CheckRoomForSink(*context.view.catalog);
   PlanJob(*relation, context);
   if (relation->kind == RelationKind::kSink) SettleSinkMode(*relation, *context.view.catalog);
   if (relation->feed.is_sink() && relation->feed.kind != FeedKind::kTableSink)

@@ -71,6 +71,8 @@ void Deliveries::Flush(const std::function<bool(const Relation&)>& is_awaited,
     for (const auto& [id, sink] : snapshot->catalog->relations()) {
       if (!sink->feed.is_sink() || !is_awaited(*sink)) continue;
       if (sink->feed.kind == FeedKind::kTableSink) ++table_sinks;
+      if (const auto status = StatusOf(id); status && status->is_halted)
+        throw CannotDeliver(*sink, "is halted", status->last_error);
       const std::optional<History> history = ReadHistory(*snapshot->version, id);
       if (history && (history->last_change > history->since || !history->failure.empty()))
         owed.emplace_back(sink, history->last_change);

@@ -170,7 +170,13 @@ class Delivery::Connection final : private Outages {
       std::rethrow_exception(failure);
   }
 
-  void Add(const SqlError& failure) override { delivery_.NoteFailure(failure); }
+  // A writer that retries by itself must not go on once its sink has been given up.
+  void Add(const SqlError& failure) override {
+    const auto history = ReadHistory(*context_.coordinator.Current()->version, sink_->id);
+    if (!history || !history->failure.empty()) throw SqlError(failure);
+    delivery_.NoteFailure(failure);
+  }
+
   void End() override { NoteSuccess(); }
 
   void NoteSuccess() {

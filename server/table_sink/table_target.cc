@@ -9,6 +9,7 @@
 #include "server/session/session.h"
 #include "server/statement/start_over.h"
 #include "server/table_sink/table_changes.h"
+#include "sql/dataflow/key_index.h"
 
 namespace freshet {
 namespace {
@@ -19,11 +20,21 @@ constexpr std::string_view kLockTimeout = "5s";
 // For its locks and its entries in the transaction's runs.
 constexpr size_t kHeldBytesPerRow = 128;
 
+// Of the rows that wait for others of their version. Past either limit the rest are refused.
+constexpr size_t kMaxWaitingRows = 100'000;
+constexpr int kMaxRetryPasses = 8;
+
 // Whether the same row would fail again, and others need not.
 bool IsFaultOfRow(const SqlError& error) {
   const std::string code = SqlStateCode(error.state());
   if (error.state() == SqlState::kSequenceGeneratorLimitExceeded) return false;
   return code.starts_with("22") || code.starts_with("23") || code.starts_with("54");
+}
+
+// Another row of the same version may yet free the value, or bring the parent.
+bool MayBeCured(const SqlError& error) {
+  return error.state() == SqlState::kUniqueViolation ||
+         error.state() == SqlState::kForeignKeyViolation;
 }
 
 // A session of the sink's owner.
@@ -50,11 +61,25 @@ class TableSinkWriter final : public SinkWriter {
       if (batch.changes[row] == RowChange::kDelete) deleted.push_back(row);
       if (batch.rows.weights[row] > 0) written.push_back(row);
     }
+    const bool is_new_version = std::exchange(version_, batch.version) != batch.version;
+    if (is_new_version || waiting_.size() > kMaxWaitingRows || IsTooLarge()) Finish(refusals);
     if (IsTooLarge()) CommitTransaction();
     Apply(&TableChanges::Remove, batch.rows, deleted, refusals);
     Apply(&TableChanges::Put, batch.rows, written, refusals);
     bytes_ += batch.rows.bytes();
     held_bytes_ += batch.rows.bytes() + kHeldBytesPerRow * batch.rows.size();
+  }
+
+  // The passes run in both directions, since each row of a chain waits for a neighbour.
+  void Finish(Refusals& refusals) override {
+    size_t before = SIZE_MAX;
+    for (int pass = 0; pass < kMaxRetryPasses && waiting_.size() < before; ++pass) {
+      before = waiting_.size();
+      std::ranges::reverse(waiting_);
+      for (const Waiting& one : std::exchange(waiting_, {}))
+        Apply(one.statement, one.row, AllRows(1), refusals);
+    }
+    for (const Waiting& one : std::exchange(waiting_, {})) refusals.Add(one.row, 0, one.cause);
   }
 
   uint64_t Commit(Epoch /*position*/) override { return std::exchange(bytes_, 0); }
@@ -67,6 +92,12 @@ class TableSinkWriter final : public SinkWriter {
 
  private:
   using Statement = void (TableChanges::*)(const Batch&, const StatementContext&);
+
+  struct Waiting {
+    Statement statement;
+    Batch row;
+    std::string cause;
+  };
 
   // Writes by key can be made again after a crash, so they may commit ahead of their position.
   bool IsTooLarge() const {
@@ -89,6 +120,8 @@ class TableSinkWriter final : public SinkWriter {
     } catch (const SqlError& error) {
       if (!IsFaultOfRow(error)) throw;
       // Its detail may quote rows of the table, which the sink's readers need not be allowed.
+      if (chosen.size() == 1 && MayBeCured(error))
+        return waiting_.push_back({statement, rows.Take(chosen), error.message()});
       if (chosen.size() == 1) return refusals.Add(rows, chosen.front(), error.message());
     }
     Apply(statement, rows, chosen.first(chosen.size() / 2), refusals);
@@ -120,6 +153,8 @@ class TableSinkWriter final : public SinkWriter {
   NoClient link_;
   Session session_;
   TableChanges changes_;
+  Epoch version_ = 0;
+  std::vector<Waiting> waiting_;
   uint64_t bytes_ = 0;     // Since the last Commit.
   size_t held_bytes_ = 0;  // Roughly, by the open transaction.
 };

@@ -190,3 +190,15 @@ def test_two_transactions_cannot_each_make_half_a_cycle(freshet):
         freshet.run("CREATE SINK back INTO a FROM b")
         assert outcome(other, "COMMIT") == psycopg.errors.InvalidObjectDefinition.sqlstate
     assert freshet.rows("SHOW SINKS") == [("back", "table", "")]
+
+
+def test_a_row_may_take_the_unique_value_that_a_later_row_frees(freshet):
+    freshet.run(
+        "CREATE TABLE given (id int PRIMARY KEY, place int)",
+        "CREATE TABLE ranked (id int PRIMARY KEY, place int UNIQUE)",
+        "INSERT INTO given SELECT id, id FROM generate_series(1, 200) id",
+        "CREATE SINK out INTO ranked FROM given",
+        "UPDATE given SET place = place + 1",
+    )
+    assert flushed(freshet, "SELECT count(*) FROM ranked WHERE place = id + 1") == [(200,)]
+    assert freshet.rows(ERRORS) == []

@@ -214,12 +214,14 @@ void Delivery::Run() {
     } catch (const PositionMismatch& mismatch) {
       NoteFailure(SqlError(SqlState::kObjectNotInPrerequisiteState, mismatch.cause)
                       .WithHint("Drop the sink, empty its target and create it again."));
-      return Update([this] { status_.is_halted = true; });
+      Update([this] { status_.is_halted = !cancel_.cancelled(); });
     } catch (const std::exception&) {
       pause = status().is_failing ? std::min(2 * pause, kLongestPause) : kFirstPause;
       if (!cancel_.cancelled()) NoteFailure(ToSqlError(std::current_exception()));
     }
     lock.lock();
+    // The wrong target may have been named by mistake, which another ALTER corrects.
+    changed_.wait(lock, [this] { return !status_.is_halted || is_stopped_; });
     changed_.wait_for(lock, pause, [this] { return is_hurried_ || cancel_.cancelled(); });
   }
 }
@@ -246,7 +248,10 @@ void Delivery::Stop() {
 
 void Delivery::Redefine(RelationPtr sink) {
   Update([&] {
-    if (!ConnectsAlike(*sink_, *sink)) cancel_.Cancel();
+    if (!ConnectsAlike(*sink_, *sink)) {
+      cancel_.Cancel();
+      status_.is_halted = false;
+    }
     sink_ = std::move(sink);
     has_news_ = true;
   });

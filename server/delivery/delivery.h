@@ -34,7 +34,7 @@ struct DeliveryContext {
 
 struct DeliveryStatus {
   bool is_failing = false;  // Its last attempt did.
-  bool is_halted = false;   // It does not try again before a restart.
+  bool is_halted = false;   // It does not try again before a restart or a change of its options.
   std::string last_error;
   uint64_t failures = 0;
 };

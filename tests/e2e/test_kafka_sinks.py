@@ -6,7 +6,9 @@ import shutil
 import time
 from contextlib import closing
 
+import pytest
 from confluent_kafka import TopicPartition
+from confluent_kafka.admin import ConfigResource
 
 from lab.kafka import Topic
 from lab.process import LOOPBACK, free_port
@@ -164,6 +166,56 @@ def test_an_outage_only_delays(freshet, private_kafka):
     private_kafka.start()
     eventually("the sink goes on", lambda: freshet.value("SELECT rows FROM freshet.sinks") == 3, 90)
     assert [key["id"] for key, _ in records(topic)] == [1, 2, 3]
+
+
+def test_a_deleted_topic_is_awaited_and_not_made_anew(freshet, kafka):
+    topic = kafka.create_topic()
+    impatient = f"{BY_ID}, properties.message.timeout.ms = 1000"
+    freshet.run(TABLE, topic.declare("SINK out FROM t", UPSERT, impatient))
+    freshet.run("INSERT INTO t VALUES (1, 'a')", "FLUSH")
+    topic.delete()
+    freshet.run("INSERT INTO t VALUES (2, 'b')")
+    eventually("the sink misses its topic", lambda: "does not exist" in sink_error(freshet))
+    topic = kafka.create_topic(name=topic.name)
+    freshet.run("FLUSH")
+    assert [key["id"] for key, _ in records(topic)] == [2]
+
+
+def test_a_lowered_limit_leaves_no_stale_key(freshet, kafka):
+    topic = kafka.create_topic()
+    freshet.run(TABLE, topic.declare("SINK out FROM t", UPSERT, BY_ID))
+    freshet.run("INSERT INTO t VALUES (1, repeat('x', 3000))", "FLUSH")
+    admin = kafka.admin()
+
+    def resource(**settings):
+        return ConfigResource("topic", topic.name, **settings)
+
+    def limit():
+        [answer] = admin.describe_configs([resource()]).values()
+        return answer.result(30)["max.message.bytes"].value
+
+    admin.alter_configs([resource(set_config={"max.message.bytes": "2000"})])
+    eventually("the limit is lowered", lambda: limit() == "2000")
+    freshet.run("INSERT INTO t VALUES (2, repeat('x', 3000))", "DELETE FROM t WHERE id = 1")
+    eventually("the large row is refused", lambda: refusals(freshet))
+    freshet.run("FLUSH")
+    assert [(key["id"], bool(row)) for key, row in records(topic)] == [(1, True), (1, False)]
+
+
+@pytest.mark.parametrize("ending", ["stop", "drop"])
+def test_no_transaction_is_left_open(freshet, kafka, ending):
+    topic = kafka.create_topic()
+    slowly = f"{BY_ID}, properties.queue.buffering.max.messages = 1"
+    freshet.run(TABLE, "INSERT INTO t SELECT n, '' FROM generate_series(1, 100000) n")
+    freshet.run(topic.declare("SINK out FROM t", UPSERT, slowly))
+    eventually("the snapshot is under way", lambda: topic.ends() != [0])
+    if ending == "stop":
+        assert freshet.stop() == 0
+    else:
+        freshet.run("DROP SINK out")
+    assert records(topic) == []
+    if ending == "stop":
+        freshet.start()
 
 
 def test_a_topic_is_created_and_a_group_removed(freshet, kafka):

@@ -31,6 +31,7 @@ constexpr size_t kLeastMessageMaxBytes = 1000;  // librdkafka takes no less.
 Properties ProducerProperties(const ProducerSettings& settings) {
   Properties properties = settings.properties;
   properties["transactional.id"] = settings.transactional_id;
+  properties["allow.auto.create.topics"] = "false";
   properties["message.max.bytes"] =
       std::to_string(std::max(settings.batch_limit_bytes, kLeastMessageMaxBytes));
   const size_t wanted = properties.contains("batch.size")

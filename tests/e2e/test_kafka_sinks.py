@@ -214,6 +214,7 @@ def test_no_transaction_is_left_open(freshet, kafka, ending):
     else:
         freshet.run("DROP SINK out")
     assert records(topic) == []
+    assert topic.ends()[0] < 4096  # It did not even finish its first batch of rows.
     if ending == "stop":
         freshet.start()
 

@@ -113,6 +113,7 @@ struct TransactionalProducer::Impl {
   }
 
   void AwaitAcknowledgement(const CancelToken& cancel) const {
+    cancel.ThrowIfCancelled();
     int waiting = rd_kafka_outq_len(client.get());
     steady_clock::time_point progressed = steady_clock::now();
     while (rd_kafka_flush(client.get(), Millis(kWaitSlice)) != RD_KAFKA_RESP_ERR_NO_ERROR) {

@@ -175,7 +175,7 @@ def test_every_type_reads_back(freshet, tools, on_disk):
 
 def test_maps_read_back(freshet, tools, on_disk):
     freshet.run("CREATE TABLE t (n int, m map(text, int[]))")
-    freshet.run("INSERT INTO t VALUES (1, '{a=>\"{1,2}\",b=>NULL,c=>\"{}\"}')")
+    freshet.run('INSERT INTO t VALUES (1, \'{a=>"{1,2}",b=>NULL,c=>"{}"}\')')
     freshet.run("INSERT INTO t VALUES (2, '{}'), (3, NULL)", sink(on_disk), "FLUSH")
     for reader in READERS:
         entries = [("a", [1, 2]), ("b", None), ("c", [])]

@@ -19,7 +19,7 @@ def environment_with(*requirements: str) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not is_complete.exists():
             subprocess.run([sys.executable, "-m", "venv", "--clear", environment], check=True)
-            pip = [environment / "bin/pip", "install", "--quiet", "--no-compile"]
+            pip = [str(environment / "bin/pip"), "install", "--quiet", "--no-compile"]
             subprocess.run([*pip, *requirements], check=True)
             is_complete.touch()
     return environment

@@ -93,7 +93,7 @@ def numbers(tools, place):
 
 
 def await_error(freshet, text):
-    query = "SELECT coalesce(last_error, '') FROM freshet.sinks"
+    query = "SELECT coalesce(error, '') FROM freshet.sinks"
     eventually(f"the sink says: {text}", lambda: text in freshet.value(query))
 
 

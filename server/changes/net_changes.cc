@@ -12,6 +12,7 @@ constexpr size_t kParts = size_t{1} << kPartBits;
 constexpr int kMaxDepth = 6;  // The hash table needs the other half of the hash.
 
 size_t MemoryLimit(const MemoryBudget& budget) {
+  if (budget.IsOver(MemoryUse::kQueries)) return 2 * kBatchBytes;
   return std::clamp(budget.Share(MemoryUse::kQueries) / 8, 2 * kBatchBytes, 64 * kBatchBytes);
 }
 

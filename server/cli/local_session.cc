@@ -33,6 +33,7 @@ struct LocalSession::Impl {
         std::make_shared<ast::Statement>(std::move(syntax)), std::nullopt);
     const StatementResult result =
         PortalRunner(session, services).Run(statement, {}, among_several);
+    if (result.live) throw SqlError(SqlState::kFeatureNotSupported, "SUBSCRIBE needs a client");
     std::vector<TextRow> rows;
     AppendRows(result.batch, rows);
     if (result.more) {

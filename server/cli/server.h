@@ -13,6 +13,7 @@
 #include "server/network/descriptors.h"
 #include "server/network/sql_server.h"
 #include "server/network/tls.h"
+#include "server/subscription/channels.h"
 #include "server/transaction/lock_table.h"
 #include "server/transaction/services.h"
 #include "server/transaction/session_directory.h"
@@ -50,6 +51,7 @@ class Server {
   SessionDirectory sessions_;
   Services services_;  // Of those that follow too.
   Deliveries deliveries_;
+  Channels channels_{services_};
   std::optional<SqlServer> sql_;
   std::optional<HttpServer> http_;
   ListenAddress sql_address_;

@@ -26,6 +26,9 @@ constexpr std::chrono::seconds kDozeAfter{1};
 // How often a running statement's deadline is checked, and whether its client is still there.
 constexpr std::chrono::milliseconds kWatchInterval{100};
 
+// Likewise for a subscriber, of which there may be thousands with nothing to do.
+constexpr std::chrono::seconds kHangupCheckInterval{1};
+
 bool Poll(int socket, int16_t events, std::chrono::milliseconds timeout) {
   pollfd watched{.fd = socket, .events = events};
   return poll(&watched, 1, static_cast<int>(timeout.count())) > 0;
@@ -54,7 +57,8 @@ Connection::Connection(Socket socket, ClientInfo client, const ConnectionContext
       conversation_(context.services, context.login, *this, std::move(client),
                     [this](SqlError reason) { StopFromAnyThread(std::move(reason)); }),
       watch_timer_(executor_),
-      alarm_(executor_) {}
+      alarm_(executor_),
+      change_timer_(executor_) {}
 
 Connection::~Connection() { LeaveWaitingRoom(); }
 
@@ -118,6 +122,16 @@ void Connection::Send(std::string_view bytes) {
   if (broken_) interrupter.Interrupt(Interrupter::Cause::kTermination);
 }
 
+// Its callers hold mutexes that the destructor takes, as for StopFromAnyThread.
+void Connection::Wake() {
+  asio::post(executor_, [weak = weak_from_this()] {
+    if (const std::shared_ptr<Connection> self = weak.lock()) {
+      self->is_woken_ = true;
+      self->change_timer_.cancel();
+    }
+  });
+}
+
 Task<void> Connection::Converse() {
   error_code error;
   bool peer_is_done = false;
@@ -147,6 +161,10 @@ Task<void> Connection::Converse() {
     if (next == Next::kCallAgain) continue;
     if (next == Next::kStartTls) tls_ = std::make_unique<TlsStream>(*context_.tls);
     if (peer_is_done) break;
+    if (next == Next::kAwaitsChanges) {
+      co_await AwaitChanges();
+      continue;
+    }
 
     const std::span<char> space = conversation_.input().Space();
     doze_time_ = steady_clock::now() + kDozeAfter;
@@ -170,6 +188,21 @@ Task<void> Connection::Commit() {
   error_code cancelled;
   watch_timer_.expires_at(kNever);
   co_await watch_timer_.async_wait(Into(cancelled));
+}
+
+// It always yields, so that a subscriber with much to read does not keep the thread to itself.
+Task<void> Connection::AwaitChanges() {
+  error_code cancelled;
+  change_timer_.expires_at(is_woken_ ? TimePoint()
+                                     : std::min(conversation_.wake_time(), next_hangup_check_));
+  co_await change_timer_.async_wait(Into(cancelled));
+  is_woken_ = false;
+  const TimePoint now = steady_clock::now();
+  if (now < next_hangup_check_) co_return;
+  next_hangup_check_ = now + kHangupCheckInterval;
+  ReleaseMemory();
+  if (Poll(descriptor_, POLLRDHUP, {}))
+    conversation_.interrupter().Interrupt(Interrupter::Cause::kTermination);
 }
 
 // Watches the client meanwhile, so that no statement runs on for one that has gone.

@@ -43,6 +43,7 @@ class Connection final : public ClientLink, public std::enable_shared_from_this<
   void Stop(SqlError reason);
 
   void Send(std::string_view bytes) override;
+  void Wake() override;
 
  private:
   using TimePoint = std::chrono::steady_clock::time_point;
@@ -53,6 +54,7 @@ class Connection final : public ClientLink, public std::enable_shared_from_this<
 
   Task<void> Converse();
   Task<void> Commit();
+  Task<void> AwaitChanges();
   Task<void> RunOnPool(std::function<void()> work);
   void StartIdleTimeout();
   bool Receive(std::span<const char> bytes);
@@ -80,6 +82,10 @@ class Connection final : public ClientLink, public std::enable_shared_from_this<
   TimePoint alarm_time_ = kNever;
   TimePoint deadline_ = kNever;   // For log-in, or for an idle session's next message.
   TimePoint doze_time_ = kNever;  // When the read under way gives up its buffers.
+
+  Timer change_timer_;
+  bool is_woken_ = false;
+  TimePoint next_hangup_check_;
 
   std::optional<SqlError> farewell_;  // Set by Stop.
   std::string backlog_;  // What a cancelled statement left unsent, ready for the socket.

@@ -29,6 +29,7 @@ Conversation::Conversation(const Services& services, const LoginPolicy& policy, 
       protocol_(session_, interrupter_, services),
       greeting_(std::make_unique<Greeting>(services, policy, activity_.own().connection)) {
   session_.state().activity = &activity_;
+  interrupter_.OnInterrupt([&link] { link.Wake(); });
 }
 
 Conversation::~Conversation() {
@@ -115,7 +116,13 @@ void Conversation::Start() {
 }
 
 Conversation::Next Conversation::Serve(Patience patience) {
-  while (const std::optional<pg::Frame> frame = input_.PeekMessage()) {
+  for (;;) {
+    if (protocol_.is_live()) {
+      if (!protocol_.ContinueLive(patience)) return Next::kNeedsThread;
+      if (protocol_.is_live()) return Next::kAwaitsChanges;
+    }
+    const std::optional<pg::Frame> frame = input_.PeekMessage();
+    if (!frame) return Next::kNeedsInput;
     const pg::FrontendType type = pg::DecodeFrontendType(frame->type);
     if (type == pg::FrontendType::kTerminate) return Next::kFinished;
     if (patience == Patience::kMayWait &&
@@ -130,7 +137,6 @@ Conversation::Next Conversation::Serve(Patience patience) {
     input_.Consume(*frame);
     if (session_.output().full()) return Next::kCallAgain;
   }
-  return Next::kNeedsInput;
 }
 
 void Conversation::ReserveInput() {

@@ -26,11 +26,12 @@ class Conversation {
   // output().
   enum class Next : uint8_t {
     kNeedsInput,
-    kCallAgain,    // The output is full.
-    kNeedsThread,  // Call again with Patience::kMayWait.
-    kNeedsCommit,  // Call StartCommit, and call again once that is done.
-    kStartTls,     // Hold a TLS handshake, and call NoteEncryption before giving more input.
-    kFinished,     // Close the connection.
+    kCallAgain,      // The output is full.
+    kNeedsThread,    // Call again with Patience::kMayWait.
+    kNeedsCommit,    // Call StartCommit, and call again once that is done.
+    kAwaitsChanges,  // Call again at wake_time(), or when the link is woken.
+    kStartTls,       // Hold a TLS handshake, and call NoteEncryption before giving more input.
+    kFinished,       // Close the connection.
   };
 
   // The references outlive it.
@@ -49,6 +50,8 @@ class Conversation {
 
   // Answers the messages that have arrived whole. With kMayWait it may also send through the link.
   Next Advance(Patience patience);
+
+  Interrupter::TimePoint wake_time() const { return protocol_.wake_time(); }
 
   // How long the client may now keep it waiting, or zero; and what to tell one that does so.
   std::chrono::milliseconds idle_timeout();

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "server/statement/refused_row.h"
-#include "wire/copy/copy_encoder.h"
 
 namespace freshet {
 namespace {
@@ -21,12 +20,23 @@ pg::Format WireFormat(const CopyFormat& format) {
 
 }  // namespace
 
-size_t CopyOut(BatchStream& rows, CopyFormat format, ClientOutput& output,
-               const CancelToken& cancel) {
-  pg::BackendWriter& writer = output.writer();
+CopyEncoder BeginCopyOut(CopyFormat format, pg::BackendWriter& writer) {
   writer.CopyOutResponse(WireFormat(format), format.columns.size());
   CopyEncoder encoder(std::move(format));
   if (const std::string_view header = encoder.Header(); !header.empty()) writer.CopyData(header);
+  return encoder;
+}
+
+void EndCopyOut(CopyEncoder& encoder, pg::BackendWriter& writer) {
+  if (const std::string_view trailer = encoder.Trailer(); !trailer.empty())
+    writer.CopyData(trailer);
+  writer.CopyDone();
+}
+
+size_t CopyOut(BatchStream& rows, CopyFormat format, ClientOutput& output,
+               const CancelToken& cancel) {
+  pg::BackendWriter& writer = output.writer();
+  CopyEncoder encoder = BeginCopyOut(std::move(format), writer);
   size_t count = 0;
   while (const std::optional<Batch> batch = rows.Next()) {
     for (size_t row = 0; row < batch->size(); ++row) {
@@ -37,9 +47,7 @@ size_t CopyOut(BatchStream& rows, CopyFormat format, ClientOutput& output,
     }
     count += batch->size();
   }
-  if (const std::string_view trailer = encoder.Trailer(); !trailer.empty())
-    writer.CopyData(trailer);
-  writer.CopyDone();
+  EndCopyOut(encoder, writer);
   return count;
 }
 

@@ -11,8 +11,13 @@
 #include "sql/types/cancel_token.h"
 #include "storage/runtime/memory_budget.h"
 #include "wire/copy/copy_decoder.h"
+#include "wire/copy/copy_encoder.h"
 
 namespace freshet {
+
+// The messages before and after the rows of COPY TO.
+CopyEncoder BeginCopyOut(CopyFormat format, pg::BackendWriter& writer);
+void EndCopyOut(CopyEncoder& encoder, pg::BackendWriter& writer);
 
 // Sends all the rows, and returns their count.
 size_t CopyOut(BatchStream& rows, CopyFormat format, ClientOutput& output,

@@ -9,6 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include "server/subscription/live_rows.h"
+#include "sql/types/datetime.h"
+#include "sql/types/text_format.h"
+
 namespace freshet {
 namespace {
 
@@ -82,9 +86,32 @@ class FetchedRows final : public BatchStream {
   int64_t count_;
 };
 
+std::optional<std::chrono::microseconds> FetchTimeout(const ast::Fetch& fetch) {
+  if (!fetch.timeout) return std::nullopt;
+  const auto micros = IntervalSpan(ParseText(*fetch.timeout, TypeId::kInterval).Get<Interval>());
+  if (micros < 0 || micros > kMicrosPerDay)
+    throw SqlError(SqlState::kInvalidParameterValue, "timeout must be between 0 and 1 day");
+  return std::chrono::microseconds(static_cast<int64_t>(micros));
+}
+
+void CheckLiveFetch(const ast::Fetch& fetch) {
+  if (fetch.is_move)
+    throw SqlError(SqlState::kFeatureNotSupported, "MOVE is not supported in a subscription");
+  if (fetch.direction != ast::Fetch::Direction::kForward || fetch.count <= 0)
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState, "cursor can only scan forward");
+}
+
 }  // namespace
 
 StatementResult RunFetch(const ast::Fetch& fetch, PortalPtr portal, Cursor& cursor) {
+  // It bounds the wait for changes, which only a subscription has.
+  const std::optional<std::chrono::microseconds> timeout = FetchTimeout(fetch);
+  if (cursor.live()) {
+    CheckLiveFetch(fetch);
+    return {.tag = "FETCH",
+            .counts_rows = true,
+            .live = cursor.live()->Fetch(static_cast<size_t>(fetch.count), timeout)};
+  }
   if (!fetch.is_move) {
     const int64_t count = Approach(cursor, fetch);
     return {.tag = "FETCH",

@@ -1,4 +1,4 @@
-session_uses = [ddl_dep, copy_dep, spdlog_dep]
+session_uses = [subscription_dep, copy_dep, spdlog_dep]
 session_dep = declare_dependency(
   link_with: static_library(
     'session',
@@ -11,6 +11,7 @@ session_dep = declare_dependency(
       'do_block.cc',
       'fetch.cc',
       'greeting.cc',
+      'live_reply.cc',
       'portal_runner.cc',
       'query_protocol.cc',
       'run_statement.cc',

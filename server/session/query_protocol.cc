@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <memory>
@@ -11,6 +12,7 @@
 #include "server/coordinator/coordinator.h"
 #include "server/session/copy.h"
 #include "server/session/copy_options.h"
+#include "server/session/live_reply.h"
 #include "server/session/statement_memory.h"
 #include "server/transaction/session_activity.h"
 #include "sql/parser/parser.h"
@@ -98,6 +100,22 @@ QueryProtocol::QueryProtocol(Session& session, Interrupter& interrupter, const S
 
 QueryProtocol::~QueryProtocol() = default;
 
+template <typename Work>
+bool QueryProtocol::Attempt(bool ends_with_ready, Patience patience, const Work& work) {
+  try {
+    if (!work()) return false;
+  } catch (...) {
+    if (interrupter_.cause() == Interrupter::Cause::kTermination) throw;
+    Fail(ToSqlError(std::current_exception()));
+    skipping_to_sync_ = !ends_with_ready;
+  }
+  if (is_paused()) return true;
+  script_.reset();
+  if (patience == Patience::kMayWait) interrupter_.SetDeadline(std::nullopt);
+  if (ends_with_ready) WriteReady();
+  return true;
+}
+
 bool QueryProtocol::Handle(FrontendType type, std::string_view body, Patience patience) {
   if (skipping_to_sync_ && type != FrontendType::kSync) return true;
   // Any message may fail, and the rollback would then wait on an upstream.
@@ -106,19 +124,20 @@ bool QueryProtocol::Handle(FrontendType type, std::string_view body, Patience pa
   sql_ = {};
   if (patience == Patience::kMayWait) writes_ = Writes::kOther;
   const bool ends_with_ready = copy_ ? script_ != nullptr : EndsWithReady(type);
-  try {
-    if (!(copy_ ? ContinueCopy(type, body, patience) : Dispatch(type, body, patience)))
-      return false;
-  } catch (...) {
-    if (interrupter_.cause() == Interrupter::Cause::kTermination) throw;
-    Fail(ToSqlError(std::current_exception()));
-    skipping_to_sync_ = !ends_with_ready;
-  }
-  if (copy_) return true;
-  script_.reset();
-  if (patience == Patience::kMayWait) interrupter_.SetDeadline(std::nullopt);
-  if (ends_with_ready) WriteReady();
-  return true;
+  return Attempt(ends_with_ready, patience, [&] {
+    return copy_ ? ContinueCopy(type, body, patience) : Dispatch(type, body, patience);
+  });
+}
+
+bool QueryProtocol::ContinueLive(Patience patience) {
+  if (patience == Patience::kNone && session_.has_changes()) return false;
+  sql_ = {};
+  return Attempt(script_ != nullptr, patience, [&] { return WriteLive(patience); });
+}
+
+Interrupter::TimePoint QueryProtocol::wake_time() const {
+  return std::min(live_->wake_time(),
+                  interrupter_.deadline().value_or(Interrupter::TimePoint::max()));
 }
 
 void QueryProtocol::WriteReady() {
@@ -129,6 +148,7 @@ void QueryProtocol::WriteReady() {
 
 void QueryProtocol::Abort() {
   copy_.reset();
+  live_.reset();
   session_.portals().CloseAll();
   session_.Abandon();
 }
@@ -176,6 +196,7 @@ void QueryProtocol::Fail(SqlError error) {
   interrupter_.Clear();
   writer().Report(pg::Severity::kError, error, sql_);
   if (std::exchange(copy_, nullptr)) interrupter_.SetDeadline(std::nullopt);
+  if (live_) std::exchange(live_, nullptr)->Fail();
   writes_ = Writes::kOther;
   session_.Fail();
 }
@@ -192,21 +213,21 @@ void QueryProtocol::Query(std::string_view body) {
     writer().EmptyQueryResponse();
   }
   RunScript(*script_);
-  if (copy_) script_->sql = sql_;
+  if (is_paused()) script_->sql = sql_;
 }
 
 void QueryProtocol::RunScript(Script& script) {
-  while (!copy_ && script.next < script.statements.size()) {
+  while (!is_paused() && script.next < script.statements.size()) {
     std::string text = KeptText(script.statements, script.next, sql_);
     auto syntax = std::make_shared<ast::Statement>(std::move(script.statements[script.next++]));
     const auto statement =
         std::make_shared<PreparedStatement>(std::move(syntax), std::nullopt, std::move(text));
     const std::string tag = RunSimple(statement, script.statements.size() > 1);
-    if (!copy_) CompleteSimple(script, tag);
+    if (!is_paused()) CompleteSimple(script, tag);
   }
 }
 
-// Returns the command tag.
+// Returns the command tag, unless it pauses.
 std::string QueryProtocol::RunSimple(const PreparedPtr& statement, bool among_several) {
   StartTimeout();
   interrupter_.token().ThrowIfCancelled();
@@ -216,7 +237,9 @@ std::string QueryProtocol::RunSimple(const PreparedPtr& statement, bool among_se
   const std::array<pg::Format, 1> format = {runner_.FormatOf(*statement)};
   if (const PreparedStatement* rows = runner_.RowsOf(*statement))
     writer().RowDescription(rows->fields(), format);
-  return cursor.Tag(WriteRows(cursor, format, kAllRows, Patience::kMayWait));
+  if (!cursor.live()) return cursor.Tag(WriteRows(cursor, format, kAllRows, Patience::kMayWait));
+  live_ = std::make_unique<LiveReply>(cursor, format, kAllRows, session_.output());
+  return {};
 }
 
 void QueryProtocol::CompleteSimple(const Script& script, std::string_view tag) {
@@ -327,12 +350,17 @@ bool QueryProtocol::Execute(std::string_view body, Patience patience) {
   if (const auto* copy = statement.As<ast::Copy>()) {
     portal->cursor.emplace(StatementResult(), services_.budget);
     const std::string tag = StartCopy(*copy, portal->statement, portal->parameters, false);
-    if (!copy_) writer().CommandComplete(tag);
+    if (!is_paused()) writer().CommandComplete(tag);
     return true;
   }
 
   Cursor& cursor = runner_.Start(*portal, message.portal);
   const size_t limit = message.row_limit == 0 ? kAllRows : message.row_limit;
+  if (cursor.live()) {
+    CheckFormats(portal->result_formats, runner_.RowsOf(*portal)->fields().size());
+    live_ = std::make_unique<LiveReply>(cursor, portal->result_formats, limit, session_.output());
+    return true;
+  }
   // A FETCH moves its cursor all the way, however few of its rows the client takes for now.
   if (limit != kAllRows && IsFetch(statement)) cursor.Hold();
   const size_t rows = WriteRows(cursor, portal->result_formats, limit, patience);
@@ -384,11 +412,16 @@ void QueryProtocol::Close(std::string_view body) {
   writer().CloseComplete();
 }
 
-// Returns the command tag, unless it now waits for the client.
+// Returns the command tag, unless it pauses.
 std::string QueryProtocol::StartCopy(const ast::Copy& copy, const PreparedPtr& statement,
                                      std::span<const Value> parameters, bool among_several) {
   StatementResult result = runner_.Run(statement, parameters, among_several);
   CopyFormat format = ResolveCopyFormat(copy, statement->fields());
+  if (result.live) {
+    live_ =
+        std::make_unique<LiveReply>(std::move(result.live), std::move(format), session_.output());
+    return {};
+  }
   if (!copy.is_from) {
     return fmt::format("COPY {}", CopyOut(*result.more, std::move(format), session_.output(),
                                           interrupter_.token()));
@@ -426,6 +459,33 @@ bool QueryProtocol::ContinueCopy(FrontendType type, std::string_view body, Patie
 void QueryProtocol::FinishCopy() {
   const std::string tag = fmt::format("COPY {}", copy_->Finish());
   copy_.reset();
+  CompletePaused(tag);
+}
+
+bool QueryProtocol::WriteLive(Patience patience) {
+  const bool may_wait = patience == Patience::kMayWait;
+  interrupter_.CheckDeadline(services_.clock.Steady());
+  interrupter_.token().ThrowIfCancelled();
+  const LiveReply::Step step = live_->Continue(may_wait);
+  if (step != LiveReply::Step::kEnded) return step == LiveReply::Step::kWaits;
+
+  // The end of a simple query may run further statements, commit or send.
+  const bool ends_at_once = !script_ || (script_->next == script_->statements.size() &&
+                                         session_.status() == pg::TransactionStatus::kInBlock);
+  if (!may_wait && !ends_at_once) return false;
+  const std::optional<std::string> tag = std::exchange(live_, nullptr)->Finish();
+  interrupter_.SetDeadline(std::nullopt);
+  if (!tag) {
+    writer().PortalSuspended();
+  } else if (ends_at_once) {
+    writer().CommandComplete(*tag);
+  } else {
+    CompletePaused(*tag);
+  }
+  return true;
+}
+
+void QueryProtocol::CompletePaused(std::string_view tag) {
   if (!script_) {
     writer().CommandComplete(tag);
     return;

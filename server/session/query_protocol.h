@@ -23,6 +23,7 @@ enum class Patience : uint8_t {
 };
 
 class CopyIn;
+class LiveReply;
 
 class QueryProtocol {
  public:
@@ -39,6 +40,14 @@ class QueryProtocol {
   // Whether a statement is waiting for the client's data, so that the session is not idle.
   bool is_copying() const { return copy_ != nullptr; }
 
+  // Whether a subscription's rows are being sent. No message is handled until that ends.
+  bool is_live() const { return live_ != nullptr; }
+
+  // As Handle, for that reply. If it is still live, call again at wake_time(), or when the link is
+  // woken.
+  bool ContinueLive(Patience patience);
+  Interrupter::TimePoint wake_time() const;
+
   // Ends the transaction and all that it holds.
   void Abort();
 
@@ -51,7 +60,7 @@ class QueryProtocol {
   // Whether all that the implicit transaction has written are quick inserts, and its stage if so.
   enum class Writes : uint8_t { kOther, kQuick, kAwaitingCommit, kCommitted };
 
-  // A simple query. It pauses at each COPY FROM STDIN.
+  // A simple query. It pauses at each COPY FROM STDIN, and for a live reply.
   struct Script {
     std::vector<ast::Statement> statements;
     Reservation memory;
@@ -59,6 +68,9 @@ class QueryProtocol {
     std::string sql;  // Copied at the first pause, since the message does not last.
   };
 
+  bool is_paused() const { return copy_ || live_; }
+  template <typename Work>
+  bool Attempt(bool ends_with_ready, Patience patience, const Work& work);
   bool Dispatch(pg::FrontendType type, std::string_view body, Patience patience);
   void Fail(SqlError error);
 
@@ -78,6 +90,8 @@ class QueryProtocol {
                         std::span<const Value> parameters, bool among_several);
   bool ContinueCopy(pg::FrontendType type, std::string_view body, Patience patience);
   void FinishCopy();
+  bool WriteLive(Patience patience);
+  void CompletePaused(std::string_view tag);
 
   PortalPtr GetPortal(std::string_view name);
   void StartTimeout();
@@ -91,6 +105,7 @@ class QueryProtocol {
   PortalRunner runner_;
   std::unique_ptr<Script> script_;  // While it runs or pauses.
   std::unique_ptr<CopyIn> copy_;
+  std::unique_ptr<LiveReply> live_;
   pg::Bind bind_;         // Kept for the memory of its vectors.
   std::string_view sql_;  // What the position of an error in this message refers to.
   bool skipping_to_sync_ = false;

@@ -16,9 +16,11 @@
 #include "server/ddl/replace_view.h"
 #include "server/statement/dml.h"
 #include "server/statement/foreign_keys.h"
+#include "server/statement/past.h"
 #include "server/statement/reading.h"
 #include "server/statement/table_locks.h"
 #include "server/statement/temporary_relations.h"
+#include "server/subscription/subscribe.h"
 #include "sql/catalog/index.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/plan/explain.h"
@@ -95,8 +97,9 @@ class Runner {
       : compiled_(compiled), context_(context) {}
 
   Result operator()(const BoundQuery& query) const {
-    return StatementResult{
-        .tag = "SELECT", .counts_rows = true, .more = Keep(OpenRows(query.plan, context_))};
+    if (SubscriptionOf(compiled_->bound) != nullptr) return Subscribe(compiled_, context_);
+    auto rows = query.timing ? OpenPastRows(query, context_) : OpenRows(query.plan, context_);
+    return StatementResult{.tag = "SELECT", .counts_rows = true, .more = Keep(std::move(rows))};
   }
   Result operator()(const BoundInsert& insert) const {
     if (insert.copied) {

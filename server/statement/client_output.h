@@ -19,6 +19,9 @@ class ClientLink {
   // Waits until the client has taken `bytes`, which is what holds a fast query back for a slow
   // reader. If the client is gone, it drops them and terminates the session.
   virtual void Send(std::string_view bytes) = 0;
+
+  // Has a reply that waits for changes continued. It is called on any thread, and does not wait.
+  virtual void Wake() {}
 };
 
 // For a session inside the server. All that one sends unasked is notices.
@@ -32,6 +35,7 @@ class ClientOutput {
   // Both outlive this.
   ClientOutput(ClientLink& link, const Settings& settings) : link_(link), settings_(settings) {}
 
+  ClientLink& link() { return link_; }
   pg::BackendWriter& writer() { return writer_; }
   bool full() const { return writer_.bytes().size() >= kFullBytes; }
 

@@ -15,7 +15,9 @@ constexpr size_t kMaxUnaskedScrollBytes = size_t{8} << 20;
 }  // namespace
 
 Cursor::Cursor(StatementResult result, MemoryBudget& budget, Scrolling scrolling)
-    : result_(std::move(result)), memory_(budget, MemoryUse::kQueries), scrolling_(scrolling) {}
+    : result_(std::move(result)),
+      memory_(budget, MemoryUse::kQueries),
+      scrolling_(result_.live ? Scrolling::kNever : scrolling) {}
 
 std::string Cursor::Tag(size_t rows) const {
   return result_.counts_rows ? result_.tag + ' ' + std::to_string(rows) : result_.tag;

@@ -34,6 +34,10 @@ class Cursor {
 
   std::string Tag(size_t rows) const;  // For CommandComplete.
 
+  // Of a subscription, whose rows do not pass through the cursor.
+  const std::shared_ptr<LiveRows>& live() const { return result_.live; }
+  const std::string& verb() const { return result_.tag; }
+
   uint64_t position() const { return position_; }  // The last row that it has reached, from 1.
   bool at_end() const { return at_end_; }
   bool on_row() const { return position_ > 0 && !at_end_; }
@@ -41,7 +45,7 @@ class Cursor {
   bool failed() const { return failed_; }
 
   // Whether reading all the rest is quick, and cannot wait.
-  bool is_at_hand() const { return !result_.more && ahead_.empty(); }
+  bool is_at_hand() const { return !result_.more && !result_.live && ahead_.empty(); }
 
   // These pass from one to `limit` rows, or give nothing at the end. Going backward, the last of
   // the rows comes first.

@@ -15,6 +15,7 @@ statement_dep = declare_dependency(
       'key_guard.cc',
       'lock_rows.cc',
       'new_rows.cc',
+      'past.cc',
       'portal_rows.cc',
       'portal_table.cc',
       'prepared_statement.cc',

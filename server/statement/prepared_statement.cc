@@ -8,6 +8,7 @@
 #include "server/statement/row_locker.h"
 #include "sql/access/authorize.h"
 #include "sql/binder/binder.h"
+#include "sql/binder/bound_timing.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/query/point_read.h"
 #include "storage/runtime/check.h"
@@ -40,6 +41,11 @@ std::optional<Fields> FieldsOf(const BoundStatement& bound) {
   const BoundQuery* query = ReturnedRows(bound);
   if (query == nullptr) return std::nullopt;
   Fields fields;
+  if (const BoundSubscription* subscription = SubscriptionOf(bound)) {
+    for (size_t index = 0; index < subscription->types.size(); ++index)
+      fields.push_back({subscription->column_names[index], subscription->types[index]});
+    return fields;
+  }
   for (size_t index = 0; index < query->column_names.size(); ++index) {
     const ColumnOrigin origin = query->origins.empty() ? ColumnOrigin() : query->origins[index];
     fields.push_back({query->column_names[index], query->plan.types[index],
@@ -54,16 +60,17 @@ CompiledPtr Optimize(BoundStatement bound, const RelationUses& uses, const Catal
   compiled.refusal = FindRefusal(compiled.bound, uses, *catalog);
   if (compiled.refusal) return std::make_shared<const CompiledStatement>(std::move(compiled));
 
+  const auto* query = std::get_if<BoundQuery>(&compiled.bound);
+  const bool is_timed = query != nullptr && query->timing;  // An index has no history.
   for (Plan* plan : ExecutedPlans(compiled.bound)) {
-    *plan = OptimizeQuery(std::move(*plan), use_indexes ? catalog.get() : nullptr);
+    *plan = OptimizeQuery(std::move(*plan), use_indexes && !is_timed ? catalog.get() : nullptr);
     compiled.locks_rows = compiled.locks_rows || LocksRows(*plan);
     for (const RelationId id : RelationsRead(*plan)) {
       if (catalog->Find(id)->kind == RelationKind::kIndex) compiled.indexes.push_back(id);
     }
   }
   compiled.is_quick_insert = IsQuickInsert(compiled.bound);
-  const auto* query = std::get_if<BoundQuery>(&compiled.bound);
-  if (query != nullptr && compiled.indexes.empty())
+  if (query != nullptr && !is_timed && compiled.indexes.empty())
     compiled.point_read = PointReadRelation(query->plan);
   return std::make_shared<const CompiledStatement>(std::move(compiled));
 }

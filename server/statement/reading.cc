@@ -84,18 +84,21 @@ class WrittenScan final : public BatchStream {
 // Owns all that the executor borrows, but for the plan.
 class RunningQuery final : public BatchStream {
  public:
-  RunningQuery(const Plan& plan, const StatementContext& context, std::vector<Batch> written)
+  RunningQuery(const Plan& plan, const StatementContext& context, std::vector<Batch> written,
+               StoredRows given)
       : written_(std::move(written)),
         services_(context.services),
         output_(context.output),
         view_(context.view),
         context_(context),
         environment_(context),
-        parameters_(context.parameters.begin(), context.parameters.end()) {
+        parameters_(context.parameters.begin(), context.parameters.end()),
+        stored_rows_(std::move(given)) {
     PrepareRowLocks(plan, context);
     for (const RelationId id : RelationsRead(plan)) {
       CheckHealth(*view_.catalog->Find(id), context);
-      stored_rows_.emplace(id, context.transaction.Rows(*view_.snapshot, id));
+      if (!stored_rows_.contains(id))
+        stored_rows_.emplace(id, context.transaction.Rows(*view_.snapshot, id));
     }
     query_ = {
         .stored_rows = [this](RelationId id) { return stored_rows_.at(id); },
@@ -138,7 +141,7 @@ class RunningQuery final : public BatchStream {
   StatementContext context_;  // Its parameters are not to be read.
   StatementEnvironment environment_;
   std::vector<Value> parameters_;
-  std::map<RelationId, storage::KeyspaceView> stored_rows_;
+  StoredRows stored_rows_;
   QueryContext query_;
   std::unique_ptr<BatchStream> rows_;
 };
@@ -166,7 +169,16 @@ bool AreComplete(std::span<const RelationId> indexes, const Snapshot& snapshot) 
 
 std::unique_ptr<BatchStream> OpenRows(const Plan& plan, const StatementContext& context,
                                       std::vector<Batch> written) {
-  return std::make_unique<RunningQuery>(plan, context, std::move(written));
+  return std::make_unique<RunningQuery>(plan, context, std::move(written), StoredRows());
+}
+
+std::unique_ptr<BatchStream> OpenRowsOver(StoredRows rows, const Plan& plan,
+                                          const StatementContext& context) {
+  return std::make_unique<RunningQuery>(plan, context, std::vector<Batch>(), std::move(rows));
+}
+
+void WarnIfUnhealthy(RelationId relation, const StatementContext& context) {
+  CheckHealth(*context.view.catalog->Find(relation), context);
 }
 
 std::optional<Batch> TryReadRow(const Plan& plan, RelationId relation,

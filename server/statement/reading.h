@@ -2,6 +2,7 @@
 // writes, sources and system relations. It warns of each materialized view that is incomplete.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -24,6 +25,14 @@ bool AreComplete(std::span<const RelationId> indexes, const Snapshot& snapshot);
 // transaction, but not the session or `plan`. `written` is what kWrittenRelation holds.
 std::unique_ptr<BatchStream> OpenRows(const Plan& plan, const StatementContext& context,
                                       std::vector<Batch> written = {});
+
+// The same over rows that are given, for each relation that the plan reads.
+using StoredRows = std::map<RelationId, storage::KeyspaceView>;
+std::unique_ptr<BatchStream> OpenRowsOver(StoredRows rows, const Plan& plan,
+                                          const StatementContext& context);
+
+// For one who reads the relation in some other way.
+void WarnIfUnhealthy(RelationId relation, const StatementContext& context);
 
 // For a plan whose PointReadRelation is `relation`. Nothing if it would have to wait for the disk.
 std::optional<Batch> TryReadRow(const Plan& plan, RelationId relation,

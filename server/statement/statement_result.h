@@ -11,6 +11,8 @@
 
 namespace freshet {
 
+class LiveRows;
+
 // Where COPY FROM puts its rows. Its statement ends with Finish.
 class RowSink {
  public:
@@ -26,7 +28,8 @@ struct StatementResult {
   bool counts_rows = false;  // Whether the number of rows sent follows the tag.
   Batch batch;
   std::unique_ptr<BatchStream> more;
-  std::unique_ptr<RowSink> sink;  // Only of COPY FROM.
+  std::unique_ptr<RowSink> sink;   // Only of COPY FROM.
+  std::shared_ptr<LiveRows> live;  // In place of the rows, of SUBSCRIBE and a FETCH from it.
 };
 
 // A small result from its columns, which are text and of one length.

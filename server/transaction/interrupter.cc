@@ -12,6 +12,7 @@ Interrupter::Cause Interrupter::cause() const {
 void Interrupter::Interrupt(Cause cause) {
   const std::lock_guard guard(mutex_);
   SetCause(std::max(cause_, cause));
+  if (wake_) wake_();
 }
 
 void Interrupter::Clear() {
@@ -30,6 +31,11 @@ void Interrupter::SetDeadline(std::optional<TimePoint> deadline) {
 void Interrupter::CheckDeadline(TimePoint now) {
   const std::lock_guard guard(mutex_);
   if (deadline_ && now >= *deadline_) SetCause(std::max(cause_, Cause::kTimeout));
+}
+
+std::optional<Interrupter::TimePoint> Interrupter::deadline() const {
+  const std::lock_guard guard(mutex_);
+  return deadline_;
 }
 
 void Interrupter::SetCause(Cause cause) {

@@ -4,8 +4,10 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "sql/types/cancel_token.h"
 
@@ -27,16 +29,21 @@ class Interrupter {
 
   void Interrupt(Cause cause);
 
+  // `wake` is called by each Interrupt, and must not wait. Set it before sharing this.
+  void OnInterrupt(std::function<void()> wake) { wake_ = std::move(wake); }
+
   // Forgets an interruption that has been served, or that came when nothing was running.
   void Clear();
 
   // The deadline takes effect when someone calls CheckDeadline after it.
   void SetDeadline(std::optional<TimePoint> deadline);
   void CheckDeadline(TimePoint now);
+  std::optional<TimePoint> deadline() const;
 
  private:
   void SetCause(Cause cause);
 
+  std::function<void()> wake_;
   mutable std::mutex mutex_;  // Guards the rest, and changes of the token.
   CancelToken token_;
   Cause cause_ = Cause::kNone;

@@ -5,6 +5,7 @@
 
 namespace freshet {
 
+class Channels;
 class Clock;
 class Coordinator;
 class Deliveries;
@@ -21,6 +22,7 @@ struct Services {
   LockTable& locks;
   SessionDirectory& sessions;
   Deliveries& deliveries;
+  Channels& channels;
   const std::filesystem::path& scratch;  // A directory for what does not fit in memory.
 };
 

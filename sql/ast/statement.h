@@ -278,6 +278,7 @@ struct CreateView {
   Query query;
   std::string query_text;
   bool or_replace = false;
+  std::vector<Option> storage_parameters;
 };
 
 // CREATE SINK s FROM r has the query SELECT * FROM r.
@@ -405,6 +406,10 @@ struct SetConstraints {
   bool deferred = false;
 };
 
+// SELECT ... AS OF, or SUBSCRIBE (timed_query.h).
+struct TimedQuery;
+using TimedQueryPtr = std::shared_ptr<const TimedQuery>;
+
 struct Statement;
 
 struct Explain {
@@ -423,7 +428,7 @@ struct Statement {
                    PortalCommand, Truncate, CreateTable, CreateTableAs, CreateIndex, CreateType,
                    CreateSchema, CreateSource, CreateView, CreateSink, CreateSequence, CreateSecret,
                    CreateConnection, SetConstraints, Alter, Drop, Explain, ExplainRelation,
-                   AccessPtr, Command>;
+                   AccessPtr, TimedQueryPtr, Command>;
   Node node;
   size_t position = 0;
 };

@@ -47,6 +47,7 @@ struct Fetch {
   Direction direction = Direction::kForward;
   int64_t count = 1;
   bool is_move = false;
+  std::optional<std::string> timeout;  // An interval.
 };
 
 struct CloseCursor {

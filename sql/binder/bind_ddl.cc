@@ -116,7 +116,7 @@ void DefineByQuery(Relation& relation, const ast::Query& written, std::span<cons
   BoundQuery query = BindQuery(written, context);
   AddColumnsOfQuery(relation, query, names);
   RefuseRowLocks(query.plan, relation.kind);
-  if (relation.kind != RelationKind::kView) CheckMaintainable(query.plan, relation.kind);
+  if (relation.kind != RelationKind::kView) CheckMaintainable(query.plan, KindName(relation.kind));
   relation.plan = std::move(query.plan);
   relation.depends_on.assign(context.relations_read.begin(), context.relations_read.end());
 }
@@ -293,6 +293,7 @@ BoundCreate BindCreate(const ast::CreateView& create, BindContext& context) {
   Relation view = BeginDefinition(create.name, kind, context);
   DefineByQuery(view, create.query, create.columns, context);
   InheritLifetime(view, create.name, context.catalog);
+  SetStorageParameters(view, create.storage_parameters);
   view.sql = create.query_text;
   view.mentions = FindMentions(view.sql, context.catalog);
   BoundCreate bound{std::move(view), create.if_not_exists};

@@ -11,6 +11,7 @@
 #include "sql/binder/bind_options.h"
 #include "sql/binder/fed_columns.h"
 #include "sql/binder/lookup.h"
+#include "sql/binder/storage_parameters.h"
 #include "sql/binder/subsources.h"
 #include "sql/catalog/feed_words.h"
 #include "sql/parser/errors.h"
@@ -110,7 +111,7 @@ void DefineCapturedFeed(const ast::FeedDefinition& written, const ast::CapturedT
     throw NotSupported("CREATE SOURCE ... FROM", captured.source.position)
         .WithHint("Use CREATE TABLE to copy a table of a captured database.");
   }
-  for (const ast::ConnectorOption& option : written.options) {
+  for (const ast::ConnectorOption& option : TakeRetention(table, written.options)) {
     if (option.name.text == "snapshot" && FoldToLower(option.value) == "true") continue;
     throw NotSupported("any option of a captured table but snapshot = 'true'",
                        option.name.position);
@@ -159,7 +160,7 @@ BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context) {
   if (written.captured) {
     DefineCapturedFeed(written, *written.captured, relation, context.catalog);
   } else {
-    BindOptions(written.options, "", relation, context.catalog);
+    BindOptions(TakeRetention(relation, written.options), "", relation, context.catalog);
     const std::string connector = ConnectorOf(relation);
     if (connector == "postgres-cdc" || connector == "mysql-cdc") {
       DefineDatabaseFeed(written, relation);

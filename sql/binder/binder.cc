@@ -12,6 +12,7 @@
 #include "sql/binder/bind_index.h"
 #include "sql/binder/bind_options.h"
 #include "sql/binder/bind_query.h"
+#include "sql/binder/bind_timed_query.h"
 #include "sql/binder/bind_transfer.h"
 #include "sql/parser/errors.h"
 #include "storage/runtime/check.h"
@@ -34,6 +35,9 @@ BoundExplain BindExplain(const ast::Statement& subject, BindContext& context) {
 
 struct StatementBinder {
   BoundStatement operator()(const ast::Query& query) const { return BindQuery(query, context); }
+  BoundStatement operator()(const ast::TimedQueryPtr& timed) const {
+    return BindTimedQuery(*timed, context);
+  }
   BoundStatement operator()(const ast::Insert& insert) const { return BindInsert(insert, context); }
   BoundStatement operator()(const ast::Update& update) const { return BindUpdate(update, context); }
   BoundStatement operator()(const ast::Delete& deletion) const {

@@ -1,5 +1,7 @@
 #include "sql/binder/bound_statement.h"
 
+#include "sql/binder/bound_timing.h"
+
 namespace freshet {
 namespace {
 
@@ -17,7 +19,14 @@ const BoundQuery* ReturningOf(const Write& write) {
 
 }  // namespace
 
+const BoundSubscription* SubscriptionOf(const BoundStatement& statement) {
+  const auto* query = std::get_if<BoundQuery>(&statement);
+  if (query == nullptr || !query->timing || !query->timing->subscription) return nullptr;
+  return &*query->timing->subscription;
+}
+
 std::vector<Plan*> ExecutedPlans(BoundStatement& statement) {
+  if (SubscriptionOf(statement) != nullptr) return {};
   if (auto* query = std::get_if<BoundQuery>(&statement)) return {&query->plan};
   std::vector<Plan*> plans;
   auto* insert = std::get_if<BoundInsert>(&statement);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -18,10 +19,15 @@ struct AccessStatement;
 struct FeedDefinition;
 }  // namespace ast
 
+// In bound_timing.h.
+struct BoundSubscription;
+struct BoundTiming;
+
 struct BoundQuery {
   Plan plan;
   std::vector<std::string> column_names;  // One for each of plan.types, none of which is unknown.
   std::vector<ColumnOrigin> origins;      // One for each too, or empty if none has one.
+  std::shared_ptr<const BoundTiming> timing;  // Set by AS OF and SUBSCRIBE.
 };
 
 struct BoundConflict {
@@ -162,6 +168,9 @@ using BoundStatement =
 
 // The plans that the one-shot executor is to run.
 std::vector<Plan*> ExecutedPlans(BoundStatement& statement);
+
+// Null unless it is a SUBSCRIBE, whose plan is then its query.
+const BoundSubscription* SubscriptionOf(const BoundStatement& statement);
 
 // A query, or the RETURNING of a statement that has one. Otherwise null.
 const BoundQuery* ReturnedRows(const BoundStatement& statement);

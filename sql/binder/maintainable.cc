@@ -9,12 +9,11 @@
 namespace freshet {
 namespace {
 
-SqlError Refusal(std::string_view what, RelationKind kind) {
-  return {SqlState::kFeatureNotSupported,
-          fmt::format("{} is not supported in a {}", what, KindName(kind))};
+SqlError Refusal(std::string_view what, std::string_view kind) {
+  return {SqlState::kFeatureNotSupported, fmt::format("{} is not supported in a {}", what, kind)};
 }
 
-void CheckImmutable(const Expr& expr, RelationKind kind) {
+void CheckImmutable(const Expr& expr, std::string_view kind) {
   const auto* call = std::get_if<Call>(&expr.node);
   if (call != nullptr && call->function->volatility != Volatility::kImmutable) {
     throw Refusal(fmt::format("function {}", call->function->name), kind)
@@ -26,7 +25,7 @@ void CheckImmutable(const Expr& expr, RelationKind kind) {
 
 }  // namespace
 
-void CheckMaintainable(const Plan& plan, RelationKind kind) {
+void CheckMaintainable(const Plan& plan, std::string_view kind) {
   const auto* scan = std::get_if<Scan>(&plan.node);
   if (scan != nullptr && scan->layout.arrangement == Arrangement::kSystem) {
     throw Refusal(fmt::format("system relation \"{}\"", scan->name), kind)

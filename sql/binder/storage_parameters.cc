@@ -11,13 +11,17 @@
 #include <utility>
 
 #include "sql/parser/spelling.h"
+#include "sql/types/datetime.h"
 #include "sql/types/scalar_text.h"
 #include "sql/types/sql_error.h"
+#include "sql/types/text_format.h"
 
 namespace freshet {
 namespace {
 
 constexpr std::string_view kToastPrefix = "toast.";
+constexpr std::string_view kRetainHistory = "retain_history";
+constexpr int32_t kMaxRetainedYears = 100;
 
 enum class Domain : uint8_t { kBoolean, kBooleanOrAuto, kInteger, kReal };
 
@@ -104,7 +108,23 @@ void CheckParameter(std::string_view name, const std::string& value, RelationKin
   CheckValue(*found, value);
 }
 
+int64_t ReadRetainedMilliseconds(const std::string& value) {
+  Interval interval{};
+  try {
+    interval = ParseText(value, TypeId::kInterval).Get<Interval>();
+  } catch (const SqlError&) {
+    throw InvalidValue("interval", kRetainHistory, value);
+  }
+  const auto micros = IntervalSpan(interval);
+  if (micros < 0 || micros > IntervalSpan({.months = kMaxRetainedYears * 12})) {
+    throw Invalid(fmt::format("value {} out of bounds for option \"{}\"", value, kRetainHistory))
+        .WithDetail(fmt::format("Valid values are between 0 and {} years.", kMaxRetainedYears));
+  }
+  return static_cast<int64_t>((micros + 999) / 1000);
+}
+
 void Reset(Relation& relation, const std::string& name) {
+  if (name == kRetainHistory) relation.retain_history_ms = 0;
   const std::string start = name + '=';
   std::erase_if(relation.storage_parameters,
                 [&](const std::string& entry) { return entry.starts_with(start); });
@@ -122,11 +142,31 @@ void SetStorageParameters(Relation& relation, std::span<const ast::Option> optio
       if (!ReadBoolean(name, value)) continue;
       throw SqlError(SqlState::kFeatureNotSupported, "tables declared WITH OIDS are not supported");
     }
-    CheckParameter(name, value, relation.kind);
+    const bool retains = name == kRetainHistory && relation.kind != RelationKind::kIndex;
+    if (!retains) CheckParameter(name, value, relation.kind);
     if (name.starts_with(kToastPrefix)) continue;  // PostgreSQL shows it on another relation.
     Reset(relation, name);
+    if (retains) relation.retain_history_ms = ReadRetainedMilliseconds(value);
     relation.storage_parameters.push_back(fmt::format("{}={}", name, value));
   }
+}
+
+std::vector<ast::ConnectorOption> TakeRetention(Relation& relation,
+                                                std::vector<ast::ConnectorOption> options) {
+  const auto is_retention = [](const auto& option) { return option.name.text == kRetainHistory; };
+  std::vector<ast::Option> taken;
+  for (const ast::ConnectorOption& option : options) {
+    if (!is_retention(option)) continue;
+    if (relation.kind != RelationKind::kTable) {
+      throw Invalid("a source stores no rows, so it cannot retain their history")
+          .WithHint("Use CREATE TABLE with the same connector.")
+          .At(option.name.position);
+    }
+    taken.push_back({option.name, option.value});
+  }
+  SetStorageParameters(relation, taken);
+  std::erase_if(options, is_retention);
+  return options;
 }
 
 void AlterStorage(Relation& relation, const ast::AlterStorage& change) {

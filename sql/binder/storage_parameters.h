@@ -1,8 +1,9 @@
 // Checks the parameters that tune PostgreSQL's heaps and btrees. They are kept for the catalogs to
-// show, and change nothing.
+// show, and change nothing. The one that has an effect is our own retain_history.
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "sql/ast/statement.h"
 #include "sql/catalog/relation.h"
@@ -11,6 +12,10 @@ namespace freshet {
 
 // Throws 22023 for a name or a value that PostgreSQL would refuse.
 void SetStorageParameters(Relation& relation, std::span<const ast::Option> options);
+
+// Sets retain_history from the WITH clause of a relation that a connector fills. Gives the rest.
+std::vector<ast::ConnectorOption> TakeRetention(Relation& relation,
+                                                std::vector<ast::ConnectorOption> options);
 
 void AlterStorage(Relation& relation, const ast::AlterStorage& change);
 

@@ -86,8 +86,10 @@ std::string CreateTable(const Relation& table, const Catalog& catalog) {
     add(check.name, DeparseCheck(check, table, catalog));
   for (const ForeignKey& key : table.foreign_keys)
     add(key.name, DeparseForeignKey(key, table, catalog));
+  const bool has_connector = !OptionNames(table).empty();  // Whose WITH has the parameters too.
   return fmt::format("CREATE {}TABLE {} {}{}", table.unlogged ? "UNLOGGED " : "",
-                     QualifiedName(table), Block(lines), DeparseStorageParameters(table));
+                     QualifiedName(table), Block(lines),
+                     has_connector ? "" : DeparseStorageParameters(table));
 }
 
 std::string OptionValue(const Relation& relation, const std::string& name, const Catalog& catalog) {
@@ -115,7 +117,10 @@ Lines OptionLines(const Relation& relation, std::string_view prefix, const Catal
 }
 
 std::string WithClause(const Relation& relation, const Catalog& catalog) {
-  return "WITH " + Block(OptionLines(relation, "", catalog));
+  Lines lines = OptionLines(relation, "", catalog);
+  if (relation.retain_history_ms > 0)
+    lines.push_back(fmt::format("retain_history = '{} ms'", relation.retain_history_ms));
+  return "WITH " + Block(lines);
 }
 
 std::string EncodeClause(const Relation& relation, MessageEncoding encoding,
@@ -205,8 +210,8 @@ std::string CreateView(std::string_view kind, const Relation& view, const Catalo
     if (!column.hidden) names.push_back(QuoteName(column.name));
   }
   const std::string list = names.empty() ? "" : fmt::format(" ({})", absl::StrJoin(names, ", "));
-  return fmt::format("CREATE {} {}{} AS\n{}", kind, QualifiedName(view), list,
-                     DeparseQuery(view, catalog));
+  return fmt::format("CREATE {} {}{}{} AS\n{}", kind, QualifiedName(view), list,
+                     DeparseStorageParameters(view), DeparseQuery(view, catalog));
 }
 
 std::string CreateType(const Relation& type, const Catalog& catalog) {

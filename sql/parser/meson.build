@@ -34,6 +34,7 @@ parser_dep = declare_dependency(
       'parse_sink.cc',
   'parse_storage.cc',
       'parse_table.cc',
+      'parse_timed_query.cc',
       'parse_transfer.cc',
       'parse_type.cc',
       'parse_upkeep.cc',

@@ -58,6 +58,7 @@ ast::CreateView ParseCreateView(TokenStream& in, bool materialized) {
   ast::CreateView view{.if_not_exists = in.Accept("if not exists"), .materialized = materialized};
   view.name = ParseQualifiedName(in);
   if (in.At("(")) view.columns = ParseParenthesizedList(in, ParseName);
+  if (materialized) view.storage_parameters = ParseStorageParameters(in);
   in.Refuse("with", "an option of a view");
   materialize::RefuseCluster(in);
   in.Refuse("using", "a table access method");

@@ -10,6 +10,7 @@
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
+#include "sql/parser/parse_timed_query.h"
 #include "sql/parser/parse_type.h"
 #include "sql/parser/text_limits.h"
 
@@ -17,7 +18,7 @@ namespace freshet {
 namespace {
 
 std::optional<ast::Alias> ParseAlias(TokenStream& in) {
-  if (!in.Accept("as") && !AtName(in)) return std::nullopt;
+  if (AtAsOf(in) || (!in.Accept("as") && !AtName(in))) return std::nullopt;
   ast::Alias alias{ParseName(in)};
   if (in.At("(")) alias.columns = ParseParenthesizedList(in, ParseName);
   return alias;
@@ -75,6 +76,7 @@ void ParseColumnDefinitions(TokenStream& in, ast::TableFunction& function) {
 
 // A function's alias may give its columns types as well as names, and then needs no name itself.
 std::optional<ast::Alias> ParseFunctionAlias(TokenStream& in, ast::TableFunction& function) {
+  if (AtAsOf(in)) return std::nullopt;
   const size_t name = in.At("as") ? 1 : 0;
   const bool has_name = !in.At("as (");
   const bool has_types = !has_name || (in.At("(", name + 1) && !in.AtAny({",", ")"}, name + 3));
@@ -174,7 +176,7 @@ class FromParser {
   void ParseCondition(ast::Join& join) {
     if (in_.Accept("using")) {
       join.using_columns = ParseParenthesizedList(in_, ParseName);
-      if (in_.Accept("as")) join.using_alias = ParseName(in_);
+      if (!AtAsOf(in_) && in_.Accept("as")) join.using_alias = ParseName(in_);
       return;
     }
     in_.Expect("on");

@@ -12,6 +12,7 @@
 #include "sql/parser/parse_from.h"
 #include "sql/parser/parse_locking.h"
 #include "sql/parser/parse_name.h"
+#include "sql/parser/parse_timed_query.h"
 #include "sql/parser/parse_window.h"
 #include "sql/parser/search_cycle.h"
 #include "sql/types/keywords.h"
@@ -35,7 +36,7 @@ ast::SelectItem ParseSelectItem(TokenStream& in) {
   ast::SelectItem item{ParseExpr(in)};
   const bool at_bare_label =
       in.At(TokenKind::kQuotedName) || (in.At(TokenKind::kWord) && IsBareLabel(in.Peek().text));
-  if (at_bare_label || in.Accept("as")) item.alias = ParseLabel(in).text;
+  if (at_bare_label || (!AtAsOf(in) && in.Accept("as"))) item.alias = ParseLabel(in).text;
   return item;
 }
 

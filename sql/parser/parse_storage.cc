@@ -8,13 +8,26 @@
 namespace freshet {
 namespace {
 
+// Materialize's spelling of retain_history.
+std::optional<ast::Name> ParseRetainHistory(TokenStream& in) {
+  const size_t position = in.position();
+  if (!in.Accept("retain history")) return std::nullopt;
+  return ast::Name{"retain_history", position};
+}
+
 ast::Option ParseStorageParameter(TokenStream& in) {
+  if (std::optional<ast::Name> name = ParseRetainHistory(in)) {
+    in.Accept("=");
+    in.Expect("for");
+    return {std::move(*name), in.Expect(TokenKind::kString).text};
+  }
   ast::Option option{ParseDottedName(in), "true"};
   if (in.Accept("=")) option.value = ParsePlainValue(in);
   return option;
 }
 
 ast::Option ParseParameterName(TokenStream& in) {
+  if (std::optional<ast::Name> name = ParseRetainHistory(in)) return {std::move(*name)};
   ast::Option option{ParseDottedName(in)};
   if (in.At("="))
     throw SqlError(SqlState::kSyntaxError, "RESET must not include values for parameters");

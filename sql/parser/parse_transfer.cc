@@ -13,6 +13,7 @@
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
+#include "sql/parser/parse_timed_query.h"
 #include "sql/parser/parse_type.h"
 
 namespace freshet {
@@ -23,6 +24,10 @@ constexpr int64_t kAll = std::numeric_limits<int64_t>::max();
 std::unique_ptr<ast::Statement> ParseQueryOrWrite(TokenStream& in) {
   auto statement = std::make_unique<ast::Statement>();
   statement->position = in.position();
+  if (in.At("subscribe")) {
+    statement->node = ParseSubscribe(in);
+    return statement;
+  }
   WrittenWith with = ParseWith(in);
   if (in.At("insert")) {
     statement->node = ParseInsert(in, {std::move(with.tables), with.recursive});
@@ -32,7 +37,7 @@ std::unique_ptr<ast::Statement> ParseQueryOrWrite(TokenStream& in) {
     statement->node = ParseDelete(in, {std::move(with.tables), with.recursive});
   } else {
     in.RefuseAny({"merge"});
-    statement->node = ParseQueryAfterWith(in, std::move(with));
+    statement->node = FinishQueryStatement(in, ParseQueryAfterWith(in, std::move(with)));
   }
   return statement;
 }
@@ -141,7 +146,15 @@ ast::DeclareCursor ParseDeclare(TokenStream& in) {
   in.Expect("for");
   cursor.query = std::make_unique<ast::Statement>();
   cursor.query->position = in.position();
-  cursor.query->node = ParseQuery(in);
+  if (!in.At("subscribe")) {
+    cursor.query->node = FinishQueryStatement(in, ParseQuery(in));
+    return cursor;
+  }
+  if (cursor.hold || cursor.scroll == true) {
+    throw NotSupported(fmt::format("{} on a subscription", cursor.hold ? "WITH HOLD" : "SCROLL"),
+                       in.position());
+  }
+  cursor.query->node = ParseSubscribe(in);
   return cursor;
 }
 
@@ -186,6 +199,13 @@ ast::Fetch ParseFetch(TokenStream& in) {
   if (!in.At(TokenKind::kEnd, 1) && !in.At(";", 1)) ParseDirection(in, fetch);
   in.AcceptAny({"from", "in"});
   fetch.cursor = ParseName(in).text;
+  if (!fetch.is_move && in.Accept("with")) {
+    in.Expect("( timeout");
+    in.Accept("=");
+    in.Accept("interval");
+    fetch.timeout = ParsePlainValue(in);
+    in.Expect(")");
+  }
   return fetch;
 }
 

@@ -14,6 +14,7 @@
 #include "sql/parser/parse_foreign_key.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
+#include "sql/parser/parse_timed_query.h"
 #include "sql/parser/parse_transfer.h"
 #include "sql/parser/text_limits.h"
 #include "sql/parser/token_stream.h"
@@ -34,6 +35,7 @@ void RefuseOtherStatements(const TokenStream& in) {
 
 ast::Statement::Node ParseExplainable(TokenStream& in) {
   if (in.At("create")) return ParseCreate(in);
+  if (in.At("subscribe")) return ParseSubscribe(in);
   WrittenWith with = ParseWith(in);
   if (in.At("insert")) return ParseInsert(in, {std::move(with.tables), with.recursive});
   if (in.At("update")) return ParseUpdate(in, {std::move(with.tables), with.recursive});
@@ -41,7 +43,7 @@ ast::Statement::Node ParseExplainable(TokenStream& in) {
   RefuseOtherStatements(in);
   std::optional<IntoClause> into;
   ast::Query query = ParseQueryAfterWith(in, std::move(with), &into);
-  if (!into) return query;
+  if (!into) return FinishQueryStatement(in, std::move(query));
   return ast::CreateTableAs{
       .name = std::move(into->table), .query = std::move(query), .unlogged = into->unlogged};
 }

@@ -1,0 +1,18 @@
+subscription_uses = [ddl_dep]
+subscription_dep = declare_dependency(
+  link_with: static_library(
+    'subscription',
+    files(
+      'change_rows.cc',
+      'channel.cc',
+      'channels.cc',
+      'live_rows.cc',
+      'standing.cc',
+      'subscribe.cc',
+      'subscription.cc',
+      'topic.cc',
+    ),
+    dependencies: subscription_uses,
+  ),
+  dependencies: subscription_uses,
+)

@@ -20,10 +20,10 @@ pg::Format WireFormat(const CopyFormat& format) {
 
 }  // namespace
 
-CopyEncoder BeginCopyOut(CopyFormat format, pg::BackendWriter& writer) {
+std::unique_ptr<CopyEncoder> BeginCopyOut(CopyFormat format, pg::BackendWriter& writer) {
   writer.CopyOutResponse(WireFormat(format), format.columns.size());
-  CopyEncoder encoder(std::move(format));
-  if (const std::string_view header = encoder.Header(); !header.empty()) writer.CopyData(header);
+  auto encoder = std::make_unique<CopyEncoder>(std::move(format));
+  if (const std::string_view header = encoder->Header(); !header.empty()) writer.CopyData(header);
   return encoder;
 }
 
@@ -36,18 +36,18 @@ void EndCopyOut(CopyEncoder& encoder, pg::BackendWriter& writer) {
 size_t CopyOut(BatchStream& rows, CopyFormat format, ClientOutput& output,
                const CancelToken& cancel) {
   pg::BackendWriter& writer = output.writer();
-  CopyEncoder encoder = BeginCopyOut(std::move(format), writer);
+  const std::unique_ptr<CopyEncoder> encoder = BeginCopyOut(std::move(format), writer);
   size_t count = 0;
   while (const std::optional<Batch> batch = rows.Next()) {
     for (size_t row = 0; row < batch->size(); ++row) {
-      writer.CopyData(encoder.Row(batch->columns, row));
+      writer.CopyData(encoder->Row(batch->columns, row));
       if (!output.full()) continue;
       output.Send();
       cancel.ThrowIfCancelled();
     }
     count += batch->size();
   }
-  EndCopyOut(encoder, writer);
+  EndCopyOut(*encoder, writer);
   return count;
 }
 

@@ -16,7 +16,7 @@
 namespace freshet {
 
 // The messages before and after the rows of COPY TO.
-CopyEncoder BeginCopyOut(CopyFormat format, pg::BackendWriter& writer);
+std::unique_ptr<CopyEncoder> BeginCopyOut(CopyFormat format, pg::BackendWriter& writer);
 void EndCopyOut(CopyEncoder& encoder, pg::BackendWriter& writer);
 
 // Sends all the rows, and returns their count.

@@ -47,7 +47,7 @@ class LiveReply {
   ClientOutput& output_;
   std::string verb_;
   std::vector<pg::Format> formats_;
-  std::optional<CopyEncoder> copy_;
+  std::unique_ptr<CopyEncoder> copy_;  // Or null.
   size_t limit_ = SIZE_MAX;
   size_t written_ = 0;
   bool has_more_ = true;  // Whether to continue without being woken.

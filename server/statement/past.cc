@@ -14,6 +14,7 @@
 #include "server/coordinator/history.h"
 #include "server/statement/statement_environment.h"
 #include "sql/binder/bound_timing.h"
+#include "sql/parser/spelling.h"
 #include "sql/types/numeric.h"
 #include "sql/types/text_format.h"
 
@@ -57,7 +58,7 @@ SqlError NoHistory(const Relation& relation) {
   return SqlError(SqlState::kObjectNotInPrerequisiteState,
                   fmt::format("{} \"{}\" keeps no history", KindName(relation.kind), relation.name))
       .WithHint(fmt::format("Start one with ALTER {} ... SET (retain_history = '1 hour').",
-                            absl::AsciiStrToUpper(KindName(relation.kind))));
+                            FoldToUpper(KindName(relation.kind))));
 }
 
 class PastQuery final : public BatchStream {

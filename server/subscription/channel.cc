@@ -60,6 +60,11 @@ bool Channel::has_failed() const {
   return failure_ != nullptr;
 }
 
+int64_t Channel::reached() const {
+  const std::lock_guard lock(mutex_);
+  return reached_;
+}
+
 void Channel::Open(const Snapshot& snapshot) {
   {
     const std::scoped_lock lock(advance_mutex_, mutex_);

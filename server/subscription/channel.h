@@ -70,6 +70,7 @@ class Channel {
 
   const Topic& topic() const { return topic_; }
   bool has_failed() const;
+  int64_t reached() const;
   bool TakeDue() { return is_due_.exchange(false); }
 
   // Starts from a snapshot in which the topic has a History, unless it has started already.

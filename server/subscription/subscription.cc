@@ -38,7 +38,7 @@ void Subscription::Begin(Start start, const Snapshot& snapshot) {
 
 int64_t Subscription::Refresh() {
   const int64_t newest = TimestampOf(services_.coordinator.Current()->epoch);
-  seat_.channel().Advance();
+  if (seat_.channel().reached() < newest) seat_.channel().Advance();
   return newest;
 }
 

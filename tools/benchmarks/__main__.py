@@ -14,6 +14,7 @@ from benchmarks import (
     formats,
     pipeline,
     serving,
+    subscribing,
 )
 from benchmarks.nexmark import command as nexmark
 from benchmarks.tpch import command as tpch
@@ -34,6 +35,7 @@ def main() -> None:
     capture.declare(commands.add_parser("cdc", help="capture beside PostgreSQL's own subscriber"))
     formats.declare(commands.add_parser("formats", help="Avro and Protobuf beside JSON"))
     serving.declare_freshness(commands.add_parser("freshness", help="from Kafka to a view"))
+    subscribing.declare(commands.add_parser("subscribe", help="from an INSERT to subscribers"))
     serving.declare_idle(commands.add_parser("idle", help="the cost of a server with no work"))
     connections.declare(commands.add_parser("connections", help="the cost of idle connections"))
     parser.add_argument("--no-build", action="store_true", help="use the programs as they are")

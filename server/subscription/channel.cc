@@ -9,9 +9,11 @@
 namespace freshet {
 namespace {
 
-// A larger version would hold up the other channels while it is summed.
-constexpr size_t kMaxSharedVersionBytes = size_t{2} << 20;
-constexpr size_t kMaxChannelBytes = size_t{16} << 20;
+// A large version holds up the other channels while it is summed. That is worth more the more
+// subscribers would otherwise each sum it.
+constexpr size_t kLeastSharedBytes = size_t{2} << 20;
+constexpr size_t kSharedBytesPerMember = size_t{64} << 10;
+constexpr size_t kLargestVersionsHeld = 4;
 
 }  // namespace
 
@@ -76,6 +78,11 @@ void Channel::Open(const Snapshot& snapshot) {
   Advance();
 }
 
+size_t Channel::LargestSharedBytes() const {
+  const size_t affordable = services_.budget.Share(MemoryUse::kQueries) / 2 / kLargestVersionsHeld;
+  return std::max(kLeastSharedBytes, std::min(members_.size() * kSharedBytesPerMember, affordable));
+}
+
 // Gives nothing if they are too large to hold.
 std::optional<Channel::Updates> Channel::ReadUpdates(const Snapshot& snapshot) const {
   const History history = topic_.Check(snapshot);
@@ -83,18 +90,21 @@ std::optional<Channel::Updates> Channel::ReadUpdates(const Snapshot& snapshot) c
   if (TimestampOf(history.last_change) <= reached_) return updates;
   if (TimestampOf(history.since) > reached_) return std::nullopt;
 
+  std::unique_lock lock(mutex_);
+  const size_t largest_bytes = LargestSharedBytes();
+  lock.unlock();
   const CancelToken never;
   size_t bytes = 0;
   for (VersionReader log(topic_, services_, snapshot, reached_); !log.at_end();) {
     Update update{.timestamp = log.timestamp()};
-    const std::unique_ptr<BatchStream> changes = log.Read(never, kMaxSharedVersionBytes);
+    const std::unique_ptr<BatchStream> changes = log.Read(never, largest_bytes);
     if (!changes) return std::nullopt;
     while (const std::optional<Batch> batch = changes->Next()) {
       update.rows.push_back(MakeChangeRows(*batch, topic_.format, update.timestamp));
       update.bytes += update.rows.back().bytes();
     }
     bytes += update.bytes;
-    if (bytes > kMaxChannelBytes) return std::nullopt;
+    if (bytes > kLargestVersionsHeld * largest_bytes) return std::nullopt;
     if (!update.rows.empty()) updates.push_back(std::make_shared<const Update>(std::move(update)));
   }
   return updates;
@@ -146,7 +156,7 @@ void Channel::Trim() {
   watch_.KeepAfter(FirstEpochAt(passed));
 
   const bool is_short = services_.budget.IsOver(MemoryUse::kQueries);
-  const size_t limit_bytes = is_short ? kMaxChannelBytes / 16 : kMaxChannelBytes;
+  const size_t limit_bytes = LargestSharedBytes() * (is_short ? 1 : kLargestVersionsHeld);
   for (; !updates_.empty(); updates_.pop_front()) {
     const Update& oldest = *updates_.front();
     if (oldest.timestamp > std::max(passed, since_) && memory_.bytes() <= limit_bytes) break;

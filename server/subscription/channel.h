@@ -83,6 +83,9 @@ class Channel {
   using Updates = std::vector<std::shared_ptr<const Update>>;
 
   std::optional<Updates> ReadUpdates(const Snapshot& snapshot) const;
+
+  // These three need `mutex_`.
+  size_t LargestSharedBytes() const;
   void Trim();
   void Wake(bool has_news);
 

@@ -248,7 +248,10 @@ def client(db):
 def test_copy_streams_until_it_is_cancelled(db):
     with db.connect() as connection:
         statement = "COPY (SUBSCRIBE t WITH (SNAPSHOT = false)) TO STDOUT (FORMAT csv, HEADER)"
-        with pytest.raises(psycopg.errors.QueryCanceled), connection.cursor().copy(statement) as copy:
+        with (
+            pytest.raises(psycopg.errors.QueryCanceled),
+            connection.cursor().copy(statement) as copy,
+        ):
             assert copy.read() == b"mz_timestamp,mz_diff,id,g,n\n"
             db.run("INSERT INTO t VALUES (3, 'b,c', NULL)")
             assert bytes(copy.read()).endswith(b',1,3,"b,c",\n')

@@ -218,7 +218,8 @@ class PostgresInspection {
                                 .declared_type = attribute.declared_type,
                                 .bare_type = base.name,
                                 .takes_json = base.is_json() && IsContainerType(source.type),
-                                .is_string = base.is_string()};
+                                .is_string = base.is_string(),
+                                .is_integer = base.is_integer()};
     // As text, 2.5 and 2.50 would be two keys.
     const bool splits_keys = source.is_key && column.is_string && HasSeveralForms(source.type) &&
                              source.type.id != TypeId::kChar;

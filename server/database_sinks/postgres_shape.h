@@ -19,6 +19,7 @@ struct PostgresTargetColumn {
 
   bool takes_json = false;  // In place of an array, a record or a map.
   bool is_string = false;
+  bool is_integer = false;
 
   // Of a key that the column might change, as by rounding: a type that holds it before and after.
   std::string compared_as;

@@ -331,6 +331,10 @@ class PostgresTarget final : public TargetTable {
     } else {
       AppendText(values, row, text_);
     }
+    if (target.is_integer && values.type().id == TypeId::kNumeric) {
+      const size_t last = text_.find_last_not_of('0');  // An integer does not read 2.00.
+      if (last != std::string::npos && text_[last] == '.') text_.resize(last);
+    }
   }
 
   const TableSettings& settings_;

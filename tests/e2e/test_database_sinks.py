@@ -53,7 +53,9 @@ class Target:
 
     def sink(self, name="out", source="t", **changes):
         options = self.options | {"type": "upsert", "primary_key": "id"} | changes
-        listed = [f"{key} = {literal(value)}" for key, value in options.items() if value is not None]
+        listed = [
+            f"{key} = {literal(value)}" for key, value in options.items() if value is not None
+        ]
         return f"CREATE SINK {name} FROM {source} WITH ({', '.join(listed)})"
 
     def follow(self, here, there=None, **changes):
@@ -216,7 +218,9 @@ def test_rows_that_depend_on_each_other_arrive_in_any_order(target):
     target.follow("id int PRIMARY KEY, place int, boss int", there, max_batch_rows=3)
     target.after("INSERT INTO t SELECT i, i, nullif(i + 1, 9) FROM generate_series(1, 8) i")
     target.after("UPDATE t SET place = place + 1, boss = NULL")
-    assert target.after("UPDATE t SET place = 11 - place") == [(i, 10 - i, None) for i in range(1, 9)]
+    assert target.after("UPDATE t SET place = 11 - place") == [
+        (i, 10 - i, None) for i in range(1, 9)
+    ]
     assert not target.refused()
     assert target.after("INSERT INTO t VALUES (9, 9, NULL)")[0] == (1, 9, None)
     assert list(target.refused()) == ["(9, 9, null)"]
@@ -232,11 +236,25 @@ def test_keys_that_the_target_would_merge_are_refused(target):
     target.follow("id text, k numeric, n int, PRIMARY KEY (id, k)", there, primary_key="id, k")
     kept = [("abc", 1, 0)]
     assert target.after("INSERT INTO t VALUES ('abc', 1.00, 0)") == kept
-    assert target.after("INSERT INTO t VALUES ('ABC', 1, 1), ('abc ', 1, 1), ('abc', 1.04, 1)") == kept
-    assert sorted("collation" in cause for cause in target.refused().values()) == [False, False, True]
+    assert (
+        target.after("INSERT INTO t VALUES ('ABC', 1, 1), ('abc ', 1, 1), ('abc', 1.04, 1)") == kept
+    )
+    assert sorted("collation" in cause for cause in target.refused().values()) == [
+        False,
+        False,
+        True,
+    ]
     assert target.after("UPDATE t SET n = 2 WHERE n = 1") == kept
     assert target.after("DELETE FROM t WHERE n = 2") == kept
     assert target.after("DELETE FROM t") == []
+
+
+def test_an_integer_column_takes_whole_decimals_however_written(target):
+    target.follow("id numeric PRIMARY KEY, n numeric", "id int PRIMARY KEY, n int")
+    assert target.after("INSERT INTO t VALUES (20, 0), (3, 0.5)") == [(20, 0)]
+    assert target.after("UPDATE t SET id = 20.00, n = 100.0 WHERE id = 20") == [(20, 100)]
+    assert target.after("DELETE FROM t") == []
+    assert list(target.refused()) == ["(3, 0.5)"]
 
 
 def test_a_null_key_is_refused(target, freshet):
@@ -253,7 +271,9 @@ def test_a_null_key_is_refused(target, freshet):
 def test_a_column_that_is_widened_meanwhile_refuses_nothing(target, freshet):
     target.follow("id int PRIMARY KEY, n numeric", "id int PRIMARY KEY, n smallint")
     target.after("INSERT INTO t VALUES (1, 1)")
-    target.run(f"ALTER TABLE t {'ALTER n TYPE' if target.is_postgres else 'MODIFY n'} decimal(9, 1)")
+    target.run(
+        f"ALTER TABLE t {'ALTER n TYPE' if target.is_postgres else 'MODIFY n'} decimal(9, 1)"
+    )
     freshet.run("INSERT INTO t VALUES (2, 40000.5)")
     eventually("it arrives", lambda: target.rows() == [(1, 1), (2, Decimal("40000.5"))])
     assert not target.refused()
@@ -406,7 +426,10 @@ def test_postgres_reads_text_as_its_own_types_and_cuts_none(target):
 def test_deferred_constraints_see_the_whole_transaction(target):
     there = "id int PRIMARY KEY, mate int REFERENCES t DEFERRABLE INITIALLY DEFERRED"
     target.follow("id int PRIMARY KEY, mate int", there)
-    assert len(target.after("INSERT INTO t SELECT i, 5001 - i FROM generate_series(1, 5000) i")) == 5000
+    assert (
+        len(target.after("INSERT INTO t SELECT i, 5001 - i FROM generate_series(1, 5000) i"))
+        == 5000
+    )
     assert len(target.after("INSERT INTO t VALUES (0, 1), (-1, -9)")) == 5001
     assert list(target.refused()) == ["(-1, -9)"]
 
@@ -436,8 +459,16 @@ MYSQL_VALUES = [
     ("numeric", "decimal(40, 2)", {"1" * 38 + ".5": Decimal("1" * 38 + ".5"), "1e99": REFUSED}),
     ("float8", "double", {"0.30000000000000004": 0.1 + 0.2, "1e308": 1e308, "inf": REFUSED}),
     ("date", "date", {"0001-01-01": date.min, "0044-03-15 BC": REFUSED, "infinity": REFUSED}),
-    ("timestamp", "datetime(6)", {"9999-12-31 23:59:59.999999": datetime.max, "10000-1-1": REFUSED}),
-    ("timestamptz", "timestamp", {"2024-1-1 5:30+05:30": datetime(2024, 1, 1), "1960-1-1": REFUSED}),
+    (
+        "timestamp",
+        "datetime(6)",
+        {"9999-12-31 23:59:59.999999": datetime.max, "10000-1-1": REFUSED},
+    ),
+    (
+        "timestamptz",
+        "timestamp",
+        {"2024-1-1 5:30+05:30": datetime(2024, 1, 1), "1960-1-1": REFUSED},
+    ),
     ("time", "time(6)", {"24:00": timedelta(days=1), "0:0:0.5": timedelta(seconds=0.5)}),
     ("text", "enum('a', 'b')", {"b": "b", "2": REFUSED, "A": REFUSED}),
     ("text", "varchar(5) CHARSET latin1", {"é": "é", "?": "?", "😀": REFUSED}),
@@ -455,7 +486,9 @@ def test_every_type_reaches_mysql_as_a_key_and_a_value_or_is_refused(target, fre
         target.run(f"CREATE TABLE t{i} (id {there} PRIMARY KEY, v {there} NULL)")
         listed = ", ".join(f"({literal(value)}, {literal(value)})" for value in values)
         freshet.run(f"CREATE TABLE t{i} (id {here} PRIMARY KEY, v {here})")
-        freshet.run(f"INSERT INTO t{i} VALUES {listed}", target.sink(f"s{i}", f"t{i}", table=f"t{i}"))
+        freshet.run(
+            f"INSERT INTO t{i} VALUES {listed}", target.sink(f"s{i}", f"t{i}", table=f"t{i}")
+        )
     freshet.run("FLUSH")
     for i, (_, there, values) in enumerate(MYSQL_VALUES):
         expected = {(value, value) for value in values.values() if value is not REFUSED}

@@ -192,11 +192,8 @@ std::optional<RowFault> MysqlLiterals::AppendTemporal(Type type, std::string& ou
     return CannotHold(text_);
   if (type.id == TypeId::kTimestampTz) text_.resize(text_.rfind('+'));
   if (is_key_ && CountDecimals() > target_.type.scale) return ChangedKeyFault();
-  if (type.id == TypeId::kDate) {
-    out += "DATE";
-  } else {
-    out += type.id == TypeId::kTime ? "TIME" : "TIMESTAMP";
-  }
+  // Not TIME'...', of which MySQL 8.4 finds none in a list after IN.
+  if (type.id != TypeId::kTime) out += type.id == TypeId::kDate ? "DATE" : "TIMESTAMP";
   mysql::AppendQuotedText(text_, out);
   return std::nullopt;
 }

@@ -9,7 +9,6 @@
 
 #include "server/connectors/options.h"
 #include "sql/catalog/relation.h"
-#include "sql/types/batch.h"
 
 namespace freshet {
 
@@ -28,7 +27,7 @@ struct TableSettings {
   Options connection;  // As CREATE CONNECTION spells them.
   std::string schema;  // In MySQL, the database.
   std::string table;
-  size_t statement_rows = kBatchRows;
+  size_t statement_rows = SIZE_MAX;
   std::chrono::seconds patience{300};  // For one statement.
 
   std::string sink_name;

@@ -424,14 +424,12 @@ def test_postgres_reads_text_as_its_own_types_and_cuts_none(target):
 
 @only_postgres
 def test_deferred_constraints_see_the_whole_transaction(target):
-    there = "id int PRIMARY KEY, mate int REFERENCES t DEFERRABLE INITIALLY DEFERRED"
-    target.follow("id int PRIMARY KEY, mate int", there)
-    assert (
-        len(target.after("INSERT INTO t SELECT i, 5001 - i FROM generate_series(1, 5000) i"))
-        == 5000
-    )
-    assert len(target.after("INSERT INTO t VALUES (0, 1), (-1, -9)")) == 5001
-    assert list(target.refused()) == ["(-1, -9)"]
+    there = "id int PRIMARY KEY, mate int REFERENCES t DEFERRABLE INITIALLY DEFERRED, pad text"
+    target.follow("id int PRIMARY KEY, mate int, pad text", there)
+    ring = "SELECT i, i % 30 + 1, repeat('x', 100000) FROM generate_series(1, 30) i"  # 3 batches.
+    assert len(target.after(f"INSERT INTO t {ring}")) == 30
+    assert len(target.after("INSERT INTO t VALUES (0, 1), (-1, -9)")) == 31
+    assert list(target.refused()) == ["(-1, -9, null)"]
 
 
 @only_postgres

@@ -140,7 +140,7 @@ int64_t RequireHistory(const std::set<RelationId>& relations, int64_t timestamp,
     shortest = catalog.Find(id);
   }
   if (shortest == nullptr || at_least) return oldest;
-  throw SqlError(kSnapshotTooOld,
+  throw SqlError(SqlState::kSnapshotTooOld,
                  fmt::format("cannot read \"{}\" as of {}: its oldest timestamp is {}",
                              shortest->name, timestamp, DescribeTimestamp(oldest)))
       .WithHint("AS OF AT LEAST takes the oldest instead. retain_history sets how much is kept.");

@@ -13,9 +13,6 @@
 
 namespace freshet {
 
-// The changes that were asked for are no longer kept.
-inline constexpr SqlState kSnapshotTooOld{PackSqlState("72000")};
-
 // Of a time in a BoundTiming: the last timestamp that is not after it, and the first that is not
 // before it.
 int64_t EvaluateAsOf(const Expr& time, const StatementContext& context);

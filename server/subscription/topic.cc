@@ -40,7 +40,7 @@ storage::KeyspaceView LogAfter(int64_t after, const Topic& topic, const Snapshot
   if (oldest <= after) return snapshot.version->Keyspace(ChangeLogKeyspace(topic.relation->id));
   // A job's history goes with it, but the query can be run again as of its present.
   const int64_t resume_at = topic.is_job ? TimestampOf(snapshot.epoch) : oldest;
-  throw SqlError(kSnapshotTooOld,
+  throw SqlError(SqlState::kSnapshotTooOld,
                  fmt::format("the subscriber fell too far behind: resume with a snapshot AS OF AT "
                              "LEAST {}",
                              resume_at))

@@ -83,8 +83,7 @@ std::string QuoteName(std::string_view name) {
     return absl::ascii_islower(byte) || absl::ascii_isdigit(byte) || byte == '_';
   };
   const bool is_bare = !name.empty() && !absl::ascii_isdigit(name[0]) &&
-                       std::ranges::all_of(name, is_plain) &&
-                       ReservationOf(name) == Reservation::kNone;
+                       std::ranges::all_of(name, is_plain) && UseOfWord(name) == WordUse::kNone;
   return is_bare ? std::string(name) : Enclose(name, '"');
 }
 

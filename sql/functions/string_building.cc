@@ -73,7 +73,7 @@ void AppendIdentifier(Text name, std::string& out) {
     return (byte >= 'a' && byte <= 'z') || byte == '_' || IsDigit(byte);
   };
   if (name.empty() || IsDigit(name[0]) || !std::ranges::all_of(name, is_plain) ||
-      ReservationOf(name) != Reservation::kNone)
+      UseOfWord(name) != WordUse::kNone)
     return AppendQuoted(name, '"', "\"", out);
   out += name;
 }

@@ -11,10 +11,10 @@ bool AtLabel(const TokenStream& in) {
   return in.At(TokenKind::kWord) || in.At(TokenKind::kQuotedName);
 }
 
-bool AtNameOr(const TokenStream& in, Reservation allowed) {
+bool AtNameOr(const TokenStream& in, WordUse allowed) {
   if (!in.At(TokenKind::kWord)) return in.At(TokenKind::kQuotedName);
-  const Reservation reservation = ReservationOf(in.Peek().text);
-  return reservation == Reservation::kNone || reservation == allowed;
+  const WordUse use = UseOfWord(in.Peek().text);
+  return use == WordUse::kNone || use == allowed;
 }
 
 SqlError TooManyDots(TokenStream& in, size_t position) {
@@ -26,9 +26,9 @@ SqlError TooManyDots(TokenStream& in, size_t position) {
 
 }  // namespace
 
-bool AtName(const TokenStream& in) { return AtNameOr(in, Reservation::kColumnName); }
+bool AtName(const TokenStream& in) { return AtNameOr(in, WordUse::kColumnName); }
 
-bool AtFunctionName(const TokenStream& in) { return AtNameOr(in, Reservation::kFunctionName); }
+bool AtFunctionName(const TokenStream& in) { return AtNameOr(in, WordUse::kFunctionName); }
 
 ast::Name ParseName(TokenStream& in) {
   if (!AtName(in)) throw in.SyntaxError();

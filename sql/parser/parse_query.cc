@@ -88,7 +88,7 @@ IntoClause ParseInto(TokenStream& in) {
   // TEMP and UNLOGGED are not reserved, so either may be the table's name.
   const bool has_prefix =
       in.At("table", 1) || in.At(TokenKind::kQuotedName, 1) ||
-      (in.At(TokenKind::kWord, 1) && ReservationOf(in.Peek(1).text) != Reservation::kReserved);
+      (in.At(TokenKind::kWord, 1) && UseOfWord(in.Peek(1).text) != WordUse::kReserved);
   const bool is_temporary = has_prefix && AcceptTemporary(in);
   const bool unlogged = has_prefix && !is_temporary && in.Accept("unlogged");
   in.Accept("table");

@@ -173,7 +173,7 @@ ast::RoleSpec ParseRoleSpec(TokenStream& in) {
   using Kind = ast::RoleSpec::Kind;
   if (in.AcceptAny({"current_user", "current_role"})) return {Kind::kCurrentUser};
   if (in.Accept("session_user")) return {Kind::kSessionUser};
-  if (in.At(TokenKind::kWord) && ReservationOf(in.Peek().text) == Reservation::kReserved)
+  if (in.At(TokenKind::kWord) && UseOfWord(in.Peek().text) == WordUse::kReserved)
     throw in.SyntaxError();
   ast::Name name = ParseLabel(in);
   if (name.text == "none")

@@ -83,11 +83,11 @@ bool Contains(std::span<const std::string_view> sorted, std::string_view word) {
 
 }  // namespace
 
-Reservation ReservationOf(std::string_view word) {
-  if (Contains(kReservedWords, word)) return Reservation::kReserved;
-  if (Contains(kFunctionNameWords, word)) return Reservation::kFunctionName;
-  if (Contains(kColumnNameWords, word)) return Reservation::kColumnName;
-  return Reservation::kNone;
+WordUse UseOfWord(std::string_view word) {
+  if (Contains(kReservedWords, word)) return WordUse::kReserved;
+  if (Contains(kFunctionNameWords, word)) return WordUse::kFunctionName;
+  if (Contains(kColumnNameWords, word)) return WordUse::kColumnName;
+  return WordUse::kNone;
 }
 
 std::vector<std::string_view> AllKeywords() {

@@ -7,7 +7,7 @@
 
 namespace freshet {
 
-enum class Reservation : uint8_t {
+enum class WordUse : uint8_t {
   kNone,
   kColumnName,    // Names a column or a relation, but not a function or a type.
   kFunctionName,  // The other way round.
@@ -15,7 +15,7 @@ enum class Reservation : uint8_t {
 };
 
 // `word` is in lower case.
-Reservation ReservationOf(std::string_view word);
+WordUse UseOfWord(std::string_view word);
 
 // As pg_get_keywords() lists them, in order.
 std::vector<std::string_view> AllKeywords();

@@ -143,6 +143,7 @@ enum class SqlState : uint64_t {
   kAdminShutdown = PackSqlState("57P01"),
   kIdleSessionTimeout = PackSqlState("57P05"),
   kIoError = PackSqlState("58030"),
+  kSnapshotTooOld = PackSqlState("72000"),
   kUndefinedFile = PackSqlState("58P01"),
   kConfigFileError = PackSqlState("F0000"),
   kInternalError = PackSqlState("XX000"),

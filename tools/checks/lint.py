@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from checks import tidy
+from checks import tidy, type_names
 from checks.includes import IncludeRules
 from lab.environments import environment_with
 from lab.paths import ROOT
@@ -44,6 +44,15 @@ def check_includes(files: Sequence[str]) -> bool:
     return not violations
 
 
+def check_type_names(_: Sequence[str]) -> bool:
+    """A clash has two sides, so this reads every file."""
+    texts = {file: (ROOT / file).read_text() for file in project_files() if is_cpp(file)}
+    clashes = type_names.clashes(texts)
+    for clash in clashes:
+        print(clash)
+    return not clashes
+
+
 def check_format(files: Sequence[str]) -> bool:
     return succeeds("clang-format-16", "--dry-run", "--Werror", *files)
 
@@ -71,6 +80,7 @@ class Linter:
 
 LINTERS = {
     "includes": Linter(is_cpp, check_includes),
+    "type-names": Linter(is_cpp, check_type_names),
     "clang-format": Linter(is_cpp, check_format),
     "ruff": Linter(is_python, check_ruff),
     "mypy": Linter(is_typed_python, check_types),

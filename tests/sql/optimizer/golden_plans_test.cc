@@ -36,7 +36,7 @@ std::string DescribeLayout(const Relation& view) {
 }
 
 // Empty for a statement that has no plan.
-std::string Outcome(TestDatabase& db, const std::string& sql) {
+std::string Outcome(QueryDatabase& db, const std::string& sql) {
   try {
     if (sql.find("CREATE ") == std::string::npos) return Lines(OptimizeQuery(db.BindPlan(sql)));
     const RelationPtr relation = db.Create(sql);
@@ -64,7 +64,7 @@ std::vector<std::string> ReadCases() {
 TEST(GoldenPlansTest, Match) {
   const std::vector<std::string> cases = ReadCases();
   ASSERT_GT(cases.size(), 1) << "could not read " << GoldenFile();
-  TestDatabase db;
+  QueryDatabase db;
   std::string regenerated;
   for (const std::string& expected : cases) {
     const std::string sql = expected.substr(0, expected.find("----\n"));

@@ -76,7 +76,7 @@ std::vector<std::string> Sorted(std::vector<std::string> rows) {
 }
 
 TEST(RandomQueriesTest, OptimizingChangesNoResult) {
-  TestDatabase db;
+  QueryDatabase db;
   db.Create("CREATE TABLE keyed (a int PRIMARY KEY, b int, c int)");
   db.Create("CREATE TABLE paired (a int, b int, c int, PRIMARY KEY (b, a))");
   db.Create("CREATE TABLE bag (a int, b int, c int)");

@@ -16,7 +16,7 @@ class ExecuteTest : public testing::Test {
     db_.Load("t", "SELECT i, 'row ' || i::text, i % 10 FROM generate_series(1, 10000) i");
   }
 
-  // Pairs of a query and what TestDatabase::Query gives.
+  // Pairs of a query and what QueryDatabase::Query gives.
   void Expect(std::initializer_list<std::pair<const char*, const char*>> cases) {
     for (const auto& [sql, expected] : cases) EXPECT_EQ(db_.Query(sql), expected) << sql;
   }
@@ -32,7 +32,7 @@ class ExecuteTest : public testing::Test {
     return batch->empty() ? "" : DescribeRow(batch->columns, 0);
   }
 
-  TestDatabase db_;
+  QueryDatabase db_;
 };
 
 TEST_F(ExecuteTest, Series) {

@@ -17,7 +17,7 @@
 
 namespace freshet {
 
-TestDatabase::TestDatabase() {
+QueryDatabase::QueryDatabase() {
   std::string directory = testing::TempDir() + "freshet-query-XXXXXX";
   FRESHET_CHECK(mkdtemp(directory.data()) != nullptr, "could not create {}", directory);
   directory_ = directory;
@@ -27,13 +27,13 @@ TestDatabase::TestDatabase() {
   context_.budget = &budget_;
 }
 
-TestDatabase::~TestDatabase() {
+QueryDatabase::~QueryDatabase() {
   store_.reset();
   std::error_code ignored;
   std::filesystem::remove_all(directory_, ignored);
 }
 
-RelationPtr TestDatabase::Create(const std::string& sql) {
+RelationPtr QueryDatabase::Create(const std::string& sql) {
   Relation relation = std::get<BoundCreate>(Bind(Parse(sql).at(0), catalog_)).relation;
   relation.id = RelationId{next_id_++};
   if (relation.kind == RelationKind::kMaterializedView || relation.kind == RelationKind::kSink)
@@ -44,7 +44,7 @@ RelationPtr TestDatabase::Create(const std::string& sql) {
   return stored;
 }
 
-void TestDatabase::Load(const std::string& relation, const std::string& query, int64_t weight) {
+void QueryDatabase::Load(const std::string& relation, const std::string& query, int64_t weight) {
   const RelationPtr target = catalog_.Find("public", relation);
   const Plan plan = BindPlan(query);
   storage::RunBuilder run;
@@ -62,14 +62,14 @@ void TestDatabase::Load(const std::string& relation, const std::string& query, i
   store_->Stage(RowsKeyspace(target->id), run.Finish());
 }
 
-Plan TestDatabase::BindPlan(const std::string& sql, std::vector<Type> parameter_types) const {
+Plan QueryDatabase::BindPlan(const std::string& sql, std::vector<Type> parameter_types) const {
   BoundStatement bound = Bind(Parse(sql).at(0), catalog_, parameter_types);
   if (auto* update = std::get_if<BoundUpdate>(&bound)) return std::move(update->plan);
   if (auto* deletion = std::get_if<BoundDelete>(&bound)) return std::move(deletion->plan);
   return std::move(std::get<BoundQuery>(bound).plan);
 }
 
-std::vector<std::string> TestDatabase::Rows(const Plan& plan) const {
+std::vector<std::string> QueryDatabase::Rows(const Plan& plan) const {
   std::vector<std::string> rows;
   const auto stream = OpenQuery(plan, context_);
   while (const std::optional<Batch> batch = stream->Next()) {
@@ -81,7 +81,7 @@ std::vector<std::string> TestDatabase::Rows(const Plan& plan) const {
   return rows;
 }
 
-std::string TestDatabase::Query(const std::string& sql) const {
+std::string QueryDatabase::Query(const std::string& sql) const {
   try {
     std::string text;
     for (const std::string& row : Rows(OptimizeQuery(BindPlan(sql))))

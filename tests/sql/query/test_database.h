@@ -12,10 +12,10 @@
 
 namespace freshet {
 
-class TestDatabase {
+class QueryDatabase {
  public:
-  TestDatabase();
-  ~TestDatabase();
+  QueryDatabase();
+  ~QueryDatabase();
 
   // Runs a CREATE statement. A materialized view is planned, but stays empty until it is loaded.
   RelationPtr Create(const std::string& sql);

@@ -218,7 +218,7 @@ SetOf<Record> Keywords(Arena& arena, Cells& rows, Cells& fields) {
   constexpr Text kMeanings[] = {"unreserved", "unreserved (cannot be function or type name)",
                                 "reserved (can be function or type name)", "reserved"};
   for (const Text word : AllKeywords()) {
-    const auto category = static_cast<size_t>(ReservationOf(word));
+    const auto category = static_cast<size_t>(UseOfWord(word));
     fields.Add(word);
     fields.Add(kCodes[category]);
     fields.AddValue(IsBareLabel(word));

@@ -122,7 +122,7 @@ void RecordWriter::Retract(size_t row, bool leaves_tombstone) {
       EntryOf(has_events ? events_.deletes : values_, row, limits_.ever_bytes);
   if (!entry) return;
   if (has_events && entry->size() <= limits_.now_bytes) out_.entries.push_back(*entry);
-  if (leaves_tombstone) out_.entries.push_back({.key = entry->key});
+  if (leaves_tombstone && key_encoder_) out_.entries.push_back({.key = entry->key});
 }
 
 void RecordWriter::Update(const SinkBatch& batch, size_t after, Refusals& refusals) {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -62,7 +63,18 @@ void CheckReadOnly(const BoundStatement& bound) {
   }
 }
 
+void NoticeCluster(std::span<const ast::Option> storage_parameters, ClientOutput& output) {
+  for (const ast::Option& option : storage_parameters) {
+    if (option.name.text == "in cluster")
+      output.Notice("IN CLUSTER has no effect: one server runs everything");
+  }
+}
+
 void NoticeIdleClauses(const PreparedStatement& statement, ClientOutput& output) {
+  if (const auto* view = statement.As<ast::CreateView>())
+    NoticeCluster(view->storage_parameters, output);
+  if (const auto* index = statement.As<ast::CreateIndex>())
+    NoticeCluster(index->storage_parameters, output);
   const auto* source = statement.As<ast::CreateSource>();
   const auto* sink = statement.As<ast::CreateSink>();
   if (source == nullptr && sink == nullptr) return;
@@ -328,6 +340,7 @@ StatementResult Session::Run(const ast::Set& set) {
   } else {
     ChangeSetting(set.name, absl::StrJoin(set.values, ", "), set.local);
   }
+  if (set.name == "cluster") output_.Notice("cluster has no effect: one server runs everything");
   return {.tag = "SET"};
 }
 

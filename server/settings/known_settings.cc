@@ -127,6 +127,7 @@ Definitions StatementSettings() {
        EnumSetting{
            {"debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error"}},
        "The least level of message sent."},
+      {"cluster", "", kText, "No effect: one server runs everything."},
       {"default_table_access_method", "heap", kText, "How new tables are stored.", {"heap"}},
       {"default_tablespace", "", kText, "Where new tables are stored.", {"", "pg_default"}},
       {"default_transaction_deferrable", "off", kBool, "No effect: readers never fail."},

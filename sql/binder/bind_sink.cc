@@ -68,7 +68,8 @@ std::optional<SinkMode> WrittenMode(const Relation& sink) {
       throw BadSinkOption(
           fmt::format("type = '{}' conflicts with FORMAT {}", WordFor(*mode), WordFor(format)));
     }
-    mode = of_format;
+    const bool is_keyless = format == MessageFormat::kDebezium && sink.feed.key.empty() && !mode;
+    mode = is_keyless ? SinkMode::kChangelog : of_format;
   }
   if (!ForcesAppends(sink)) return mode;
   if (mode && mode != SinkMode::kAppend)

@@ -138,6 +138,7 @@ void SetStorageParameters(Relation& relation, std::span<const ast::Option> optio
     const std::string& name = written.text;
     if (!seen.insert(name).second)
       throw Invalid(fmt::format("parameter \"{}\" specified more than once", name));
+    if (name == "in cluster") continue;  // The session says that it has no effect.
     if (name == "oids" && relation.kind == RelationKind::kTable) {
       if (!ReadBoolean(name, value)) continue;
       throw SqlError(SqlState::kFeatureNotSupported, "tables declared WITH OIDS are not supported");

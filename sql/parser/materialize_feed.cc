@@ -192,15 +192,16 @@ void ParseSinkTarget(TokenStream& in, ast::FeedDefinition& feed) {
   ParseOptionList(in, "a Kafka sink",
                   [&] { return AcceptEquivalent(in, kWritingOptions, feed.options); });
   const size_t position = in.position();
-  if (in.At("key format") || !in.Accept("key")) {
-    throw NotSupported("a sink without KEY", position)
-        .WithHint("Add KEY (...) with columns that are unique in the relation.");
-  }
-  feed.options.push_back(MakeOption("primary_key", ParseKeyColumns(in), position));
-  if (in.Accept("not enforced"))
+  const bool has_key = !in.At("key format") && in.Accept("key");
+  if (has_key) feed.options.push_back(MakeOption("primary_key", ParseKeyColumns(in), position));
+  if (has_key && in.Accept("not enforced"))
     feed.notices.emplace_back("NOT ENFORCED has no effect: a sink's key must be unique");
   in.Refuse("headers", "HEADERS of a sink");
   ParseSinkFormat(in, feed);
+  if (!has_key && feed.format->text == "upsert") {
+    throw NotSupported("ENVELOPE UPSERT without KEY", position)
+        .WithHint("Add KEY (...) with columns that are unique in the relation.");
+  }
   if (!in.Accept("with")) return;
   ParseOptionList(in, "a sink",
                   [&] { return AcceptSnapshot(in, feed.options) || AcceptSize(in, feed); });

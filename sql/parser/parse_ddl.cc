@@ -54,11 +54,22 @@ ast::CreateSource ParseCreateSource(TokenStream& in) {
   return source;
 }
 
+// Materialize's IN CLUSTER is read as a storage parameter, which the binder does not keep.
+std::optional<ast::Option> ParseClusterChoice(TokenStream& in) {
+  const size_t position = in.position();
+  if (!in.Accept("in cluster")) return std::nullopt;
+  return ast::Option{{"in cluster", position}, ParseLabel(in).text};
+}
+
 ast::CreateView ParseCreateView(TokenStream& in, bool materialized) {
   ast::CreateView view{.if_not_exists = in.Accept("if not exists"), .materialized = materialized};
   view.name = ParseQualifiedName(in);
   if (in.At("(")) view.columns = ParseParenthesizedList(in, ParseName);
-  if (materialized) view.storage_parameters = ParseStorageParameters(in);
+  if (materialized) {
+    const std::optional<ast::Option> cluster = ParseClusterChoice(in);
+    view.storage_parameters = ParseStorageParameters(in);
+    if (cluster) view.storage_parameters.push_back(*cluster);
+  }
   in.Refuse("with", "an option of a view");
   materialize::RefuseCluster(in);
   in.Refuse("using", "a table access method");
@@ -90,7 +101,7 @@ ast::CreateIndex ParseCreateIndex(TokenStream& in, bool unique) {
   in.Accept("concurrently");
   ast::CreateIndex index{.if_not_exists = in.Accept("if not exists"), .unique = unique};
   if (index.if_not_exists || !in.AtAny({"on", "in cluster"})) index.name = ParseName(in);
-  materialize::RefuseCluster(in);
+  const std::optional<ast::Option> cluster = ParseClusterChoice(in);
   in.Expect("on");
   index.parent = ParseTableName(in);
   if (in.Accept("using") && !in.Accept("btree")) {
@@ -102,6 +113,7 @@ ast::CreateIndex ParseCreateIndex(TokenStream& in, bool unique) {
   if (in.Accept("include")) index.included = ParseParenthesizedList(in, ParseName);
   index.nulls_distinct = ParseNullsDistinct(in);
   index.storage_parameters = ParseStorageParameters(in);
+  if (cluster) index.storage_parameters.push_back(*cluster);
   in.RefuseAny({"tablespace"});
   index.where = ParseWhere(in);
   return index;

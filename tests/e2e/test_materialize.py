@@ -321,6 +321,32 @@ def test_mysql(freshet):
         assert read(freshet, "t") == [(1,)]
 
 
+def test_a_choice_of_cluster_has_no_effect(freshet):
+    for statement in [
+        "SET cluster = compute",
+        "CREATE MATERIALIZED VIEW v (n) IN CLUSTER c WITH (RETAIN HISTORY FOR '1h') AS SELECT 1",
+        "CREATE INDEX i IN CLUSTER default ON v (n)",
+        "CREATE INDEX IN CLUSTER c ON v (n)",
+    ]:
+        assert ["has no effect" in notice for notice in notices_of(freshet, statement)] == [True]
+    assert freshet.rows("SELECT n FROM v AS OF now()") == [(1,)]
+
+
+def test_debezium_needs_no_key(freshet, topic):
+    freshet.run(
+        "CREATE TABLE t (n int)",
+        "INSERT INTO t VALUES (1), (1)",
+        f"CREATE SINK o FROM t INTO KAFKA CONNECTION k (TOPIC '{topic.name}')"
+        " FORMAT JSON ENVELOPE DEBEZIUM",
+    )
+    freshet.run("UPDATE t SET n = 2", "FLUSH")
+    messages = topic.committed()
+    assert {message.key() for message in messages} == {None}
+    events = [json.loads(message.value()) for message in messages]
+    changes = sorted((event["op"], (event["before"] or event["after"])["n"]) for event in events)
+    assert changes == [("c", 2), ("c", 2), ("d", 1), ("d", 1), ("r", 1), ("r", 1)]
+
+
 def test_what_means_nothing_here_is_said(freshet, topic):
     placed = source(topic, "FORMAT TEXT WITH (SIZE = '25cc')", name="s IN CLUSTER ingest")
     assert [notice.split(" has no effect")[0] for notice in notices_of(freshet, placed)] == [
@@ -330,8 +356,7 @@ def test_what_means_nothing_here_is_said(freshet, topic):
     sink = "CREATE SINK o FROM s INTO KAFKA CONNECTION k"
     for statement, named in [
         ("CREATE CLUSTER c (SIZE '25cc')", "cluster"),
-        ("CREATE MATERIALIZED VIEW v IN CLUSTER c AS SELECT 1", "cluster"),
-        ("CREATE INDEX i IN CLUSTER c ON s (text)", "cluster"),
+        ("CREATE VIEW v IN CLUSTER c AS SELECT 1", "cluster"),
         ("CREATE CONNECTION c TO SSH TUNNEL (HOST 'h')", "kind of connection"),
         ("CREATE CONNECTION c TO KAFKA (BROKER 'a:1', SSH TUNNEL t)", "option SSH TUNNEL of"),
         ("CREATE CONNECTION c TO KAFKA (BROKER 'a:1' USING SSH TUNNEL t)", "SSH TUNNEL"),
@@ -348,7 +373,7 @@ def test_what_means_nothing_here_is_said(freshet, topic):
         (source(topic, "FORMAT TEXT EXPOSE PROGRESS AS p"), "EXPOSE PROGRESS"),
         (source(topic, "FORMAT TEXT WITH (RETAIN HISTORY FOR '1h')"), "RETAIN HISTORY"),
         (f"{sink} (TOPIC 'a', TOPIC CONFIG MAP['a' => 'b'])", "option TOPIC CONFIG"),
-        (f"{sink} (TOPIC 'a') FORMAT JSON ENVELOPE DEBEZIUM", "without KEY"),
+        (f"{sink} (TOPIC 'a') FORMAT JSON ENVELOPE UPSERT", "without KEY"),
         (f"{sink} (TOPIC 'a') KEY (text) HEADERS h FORMAT JSON ENVELOPE UPSERT", "HEADERS"),
     ]:
         error = freshet.error(statement)

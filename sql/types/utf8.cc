@@ -69,7 +69,15 @@ void CheckValidText(std::string_view bytes) {
 }
 
 size_t CountCharacters(std::string_view text) {
-  return text.size() - static_cast<size_t>(std::count_if(text.begin(), text.end(), IsContinuation));
+  constexpr uint64_t kLowBits = 0x0101010101010101;
+  size_t count = text.size();
+  for (; text.size() >= sizeof(uint64_t); text.remove_prefix(sizeof(uint64_t))) {
+    uint64_t word = 0;
+    std::memcpy(&word, text.data(), sizeof word);
+    const uint64_t continuations = (word >> 7) & ~(word >> 6) & kLowBits;
+    count -= (continuations * kLowBits) >> 56;  // The top byte sums them.
+  }
+  return count - static_cast<size_t>(std::count_if(text.begin(), text.end(), IsContinuation));
 }
 
 std::string_view FirstCharacters(std::string_view text, size_t count) {

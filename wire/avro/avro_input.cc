@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "sql/types/sql_error.h"
 #include "sql/types/utf8.h"
 
@@ -31,6 +33,18 @@ bool AvroInput::CheckUtf8AndFindNul(std::string_view text) {
 uint64_t AvroInput::ReadLongVarint() {
   const char* at = at_;
   uint64_t value = 0;
+  if (remaining() >= sizeof value) {
+    // Up to eight bytes are read without a branch on their number.
+    uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    if (const uint64_t last_bytes = ~word & 0x8080808080808080) {
+      at_ += std::countr_zero(last_bytes) / 8 + 1;
+      word &= last_bytes ^ (last_bytes - 1);
+      word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+      word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+      return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+    }
+  }
   for (int shift = 0; at != end_; shift += 7) {
     const auto byte = static_cast<uint8_t>(*at++);
     if (shift == 63 && byte > 1) Refuse("a long has more than 64 bits");

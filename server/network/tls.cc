@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "sql/types/sql_error.h"
+#include "wire/postgres/tls_end_point.h"
 
 namespace freshet {
 namespace {
@@ -57,18 +58,6 @@ void LoadKey(SSL_CTX* context, const TlsFiles& files) {
   throw CannotLoad("key", files.key, reason);
 }
 
-// RFC 5929's tls-server-end-point. A signature without a hash, such as Ed25519's, has none.
-std::string EndPointOf(X509* certificate) {
-  int hash = NID_undef;
-  X509_get_signature_info(certificate, &hash, nullptr, nullptr, nullptr);
-  const EVP_MD* digest =
-      hash == NID_md5 || hash == NID_sha1 ? EVP_sha256() : EVP_get_digestbynid(hash);
-  std::array<unsigned char, EVP_MAX_MD_SIZE> bytes{};
-  unsigned int size = 0;
-  if (digest == nullptr || X509_digest(certificate, digest, bytes.data(), &size) != 1) return {};
-  return {bytes.begin(), bytes.begin() + size};
-}
-
 }  // namespace
 
 struct TlsIdentity::Loaded {
@@ -95,7 +84,7 @@ void TlsIdentity::Reload() {
 
   if (SSL_CTX_use_certificate_chain_file(context, files_.certificate.c_str()) != 1)
     throw CannotLoad("certificate", files_.certificate, TakeError());
-  loaded->end_point = EndPointOf(SSL_CTX_get0_certificate(context));
+  loaded->end_point = pg::EndPointOf(SSL_CTX_get0_certificate(context));
   LoadKey(context, files_);
 
   const std::lock_guard guard(mutex_);

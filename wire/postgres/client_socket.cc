@@ -22,6 +22,8 @@
 #include <utility>
 #include <vector>
 
+#include "wire/postgres/tls_end_point.h"
+
 namespace freshet::pg {
 namespace {
 
@@ -257,15 +259,7 @@ void ClientSocket::StartTls(const TlsChecks& checks, Deadline deadline) {
 
 std::string ClientSocket::EndPoint() const {
   X509* certificate = impl_->tls ? SSL_get0_peer_certificate(impl_->tls.get()) : nullptr;
-  if (certificate == nullptr) return {};
-  int hash = NID_undef;
-  X509_get_signature_info(certificate, &hash, nullptr, nullptr, nullptr);
-  const EVP_MD* digest =
-      hash == NID_md5 || hash == NID_sha1 ? EVP_sha256() : EVP_get_digestbynid(hash);
-  std::array<unsigned char, EVP_MAX_MD_SIZE> bytes{};
-  unsigned int size = 0;
-  if (digest == nullptr || X509_digest(certificate, digest, bytes.data(), &size) != 1) return {};
-  return {bytes.begin(), bytes.begin() + size};
+  return certificate != nullptr ? EndPointOf(certificate) : std::string();
 }
 
 void ClientSocket::Send(std::string_view bytes, Deadline deadline) {

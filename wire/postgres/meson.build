@@ -19,6 +19,7 @@ postgres_dep = declare_dependency(
       'replication.cc',
       'scram.cc',
       'scram_server.cc',
+      'tls_end_point.cc',
     ),
     dependencies: postgres_uses,
   ),

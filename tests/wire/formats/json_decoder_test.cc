@@ -6,35 +6,15 @@
 #include <random>
 
 #include "sql/types/text_format.h"
+#include "tests/wire/formats/decoded.h"
 #include "wire/formats/json_parser.h"
 
 namespace freshet {
 namespace {
 
+using decoded::Outcome;
 using testing::HasSubstr;
 using testing::StartsWith;
-
-// What became of one message: "1|a|NULL", "misfit: why" or "broken: why".
-std::string Decode(JsonDecoder& decoder, std::string_view message) {
-  // Without a terminator behind it, a read past the end shows under a sanitizer.
-  const std::vector<char> bytes(message.begin(), message.end());
-  const DecodeFault* fault = decoder.Add({bytes.data(), bytes.size()});
-  const Batch batch = decoder.Finish();
-  const bool broken = fault != nullptr && fault->misfit_columns.empty();
-  EXPECT_EQ(batch.size(), broken ? 0 : 1);
-  if (fault != nullptr) return (broken ? "broken: " : "misfit: ") + fault->message;
-
-  std::string row;
-  for (const Column& column : batch.columns) {
-    if (&column != batch.columns.data()) row += '|';
-    if (column.IsNull(0)) {
-      row += "NULL";
-    } else {
-      AppendText(column, 0, row);
-    }
-  }
-  return row;
-}
 
 // Decodes `value` through the parser, and again through the shape that this has taught.
 std::string DecodeValue(Type type, std::string_view value,
@@ -43,8 +23,8 @@ std::string DecodeValue(Type type, std::string_view value,
   const uint32_t wanted[] = {0};
   JsonDecoder decoder(fields, wanted, unit);
   const std::string message = "{\"v\":" + std::string(value) + "}";
-  std::string parsed = Decode(decoder, message);
-  EXPECT_EQ(Decode(decoder, message), parsed);
+  std::string parsed = Outcome(decoder, message);
+  EXPECT_EQ(Outcome(decoder, message), parsed);
   return parsed;
 }
 
@@ -201,8 +181,8 @@ TEST(JsonDecoderTest, MatchesFieldsToColumns) {
   };
   JsonDecoder decoder = OrderDecoder();
   for (const auto& [message, row] : cases) {
-    EXPECT_EQ(Decode(decoder, message), row) << message;
-    EXPECT_EQ(Decode(decoder, message), row) << "by its shape: " << message;
+    EXPECT_EQ(Outcome(decoder, message), row) << message;
+    EXPECT_EQ(Outcome(decoder, message), row) << "by its shape: " << message;
   }
 }
 
@@ -210,7 +190,7 @@ TEST(JsonDecoderTest, AFieldNamedExactlyAsAnUnreadColumnFeedsNoOther) {
   const MessageField fields[] = {{"a", TypeId::kInt32}, {"A", TypeId::kInt32}};
   const uint32_t wanted[] = {0};
   JsonDecoder decoder(fields, wanted, std::nullopt);
-  EXPECT_EQ(Decode(decoder, R"({"A":1})"), "NULL");
+  EXPECT_EQ(Outcome(decoder, R"({"A":1})"), "NULL");
 }
 
 TEST(JsonDecoderTest, ABrokenMessageIsBrokenWhateverIsRead) {
@@ -258,9 +238,9 @@ TEST(JsonDecoderTest, ABrokenMessageIsBrokenWhateverIsRead) {
                                        deep};
   for (const std::vector<uint32_t>& wanted : {std::vector<uint32_t>{}, {0, 1}}) {
     JsonDecoder decoder = OrderDecoder(wanted);
-    Decode(decoder, R"({"x":1})");  // Many of them differ from this in the value alone.
+    Outcome(decoder, R"({"x":1})");  // Many of them differ from this in the value alone.
     for (const std::string_view message : messages)
-      EXPECT_THAT(Decode(decoder, message), StartsWith("broken: ")) << message.substr(0, 40);
+      EXPECT_THAT(Outcome(decoder, message), StartsWith("broken: ")) << message.substr(0, 40);
   }
 }
 
@@ -289,9 +269,9 @@ TEST(JsonDecoderTest, AShapeNeverChangesAnOutcome) {
       const size_t added = random() % 2;
       message.replace(at, removed, added, kNoise[random() % kNoise.size()]);
     }
-    Decode(trained, original);
+    Outcome(trained, original);
     JsonDecoder fresh = OrderDecoder();
-    ASSERT_EQ(Decode(trained, message), Decode(fresh, message)) << message;
+    ASSERT_EQ(Outcome(trained, message), Outcome(fresh, message)) << message;
   }
 }
 

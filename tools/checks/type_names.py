@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 
 # clang-format indents all but what stands directly in a namespace.
 NAMESPACE = re.compile(r"namespace ([\w:]*) ?\{$")
-TYPE = re.compile(r"(?:class|struct|enum class|enum) (\w+)(?: final)?(?: : [^;]*| \{.*)$")
+TYPE = re.compile(r"(?:class|struct|enum class|enum) (\w+)(?: final)?(?: : [^;{]*)?(?: ?\{.*)?$")
 
 
 def defined_types(text: str) -> Iterator[str]:

@@ -72,8 +72,10 @@ class UpsertTableTest : public testing::TestWithParam<int> {
         if (Draw(3) != 0) continue;
         const uint32_t from = row > 0 && weights[row - 1] < 0 && Draw(2) == 0 ? row - 1 : row;
         upserts.kept.push_back({row, column, from});
-        is_orphan = is_orphan || !met[from];
-        written[column] = met[from].value_or(Row())[column];
+        // A change to a key that is taken has come twice, and keeps that key's own values.
+        const std::optional<Row>& origin = met[row] ? met[row] : met[from];
+        is_orphan = is_orphan || !origin;
+        written[column] = origin.value_or(Row())[column];
       }
       if (is_orphan) {
         passed_over.push_back(row);

@@ -14,6 +14,7 @@
 #include "sql/optimizer/optimizer.h"
 #include "sql/plan/expressions.h"
 #include "sql/query/execute.h"
+#include "sql/query/keyed_rows.h"
 #include "sql/types/session_zone.h"
 
 namespace freshet {
@@ -67,6 +68,34 @@ class CommittedQuery final : public BatchStream {
   StoredRows stored_;
   QueryContext query_;
   std::unique_ptr<BatchStream> rows_;
+};
+
+// The snapshot of a relation that is stored by key. A thousand subscribers may each pause in the
+// middle of one, so its batches are small.
+class KeyedSnapshot final : public BatchStream {
+ public:
+  KeyedSnapshot(RelationPtr relation, std::vector<uint32_t> columns, int64_t timestamp,
+                const Snapshot& snapshot, const StatementContext& context)
+      : relation_(std::move(relation)),
+        columns_(std::move(columns)),
+        undoer_(context.services.budget, context.services.scratch, context.cancel),
+        cursor_(
+            undoer_.RowsAsOf(*relation_, LastEpochAt(timestamp), *snapshot.version).ScanFrom("")) {}
+
+  std::optional<Batch> Next() override {
+    constexpr size_t kStoredBytes = size_t{8} << 10;
+    BagDecoder decoder;
+    for (size_t bytes = 0; bytes < kStoredBytes && cursor_.Next(); bytes += cursor_.value().size())
+      decoder.Add(cursor_.value());
+    if (decoder.empty()) return std::nullopt;
+    return decoder.Finish(relation_->layout, columns_);
+  }
+
+ private:
+  RelationPtr relation_;
+  std::vector<uint32_t> columns_;
+  ChangeUndoer undoer_;
+  storage::Cursor cursor_;
 };
 
 void FillInParameters(Expr& expr, std::span<const Value> parameters) {
@@ -186,6 +215,10 @@ class SubscriptionStarter {
   std::unique_ptr<BatchStream> TopicAsOf(int64_t timestamp) const {
     const RelationPtr relation =
         job_ ? topic().relation : snapshot_->catalog->Find(topic().relation->id);
+    if (relation->layout.arrangement == Arrangement::kKeyed) {
+      return std::make_unique<KeyedSnapshot>(relation, topic().columns, timestamp, *snapshot_,
+                                             context_);
+    }
     Plan scan = MakeScan(*relation);
     std::get<Scan>(scan.node).columns = topic().columns;
     scan.types = topic().shape.types;

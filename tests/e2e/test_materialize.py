@@ -340,7 +340,7 @@ def test_debezium_needs_no_key(freshet, topic):
         " FORMAT JSON ENVELOPE DEBEZIUM",
     )
     freshet.run("UPDATE t SET n = 2", "FLUSH")
-    messages = topic.committed()
+    messages = list(topic.committed())
     assert {message.key() for message in messages} == {None}
     events = [json.loads(message.value()) for message in messages]
     changes = sorted((event["op"], (event["before"] or event["after"])["n"]) for event in events)

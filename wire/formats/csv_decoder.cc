@@ -45,7 +45,7 @@ struct CsvDecoder::Impl {
   }
 
   std::string DescribeCount(std::string_view message, std::span<const RecordValue> values) const {
-    const std::string problem =
+    std::string problem =
         fmt::format("the record has {} value{}, and {} {}", values.size(),
                     values.size() == 1 ? "" : "s", has_header ? "the header has" : "needs", width);
     for (const Separator& other : kSeparators) {

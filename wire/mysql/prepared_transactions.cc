@@ -57,7 +57,7 @@ std::optional<PreparedTransaction> PreparedTransactions::Take(std::string_view n
 }
 
 void PreparedTransactions::Adopt(PreparedTransactions other) {
-  for (auto& [name, transaction] : other.prepared_) {
+  for (auto& [name, transaction] : std::exchange(other.prepared_, {})) {
     const size_t bytes = transaction.bytes;
     if (prepared_.try_emplace(name, std::move(transaction)).second) prepared_bytes_ += bytes;
   }

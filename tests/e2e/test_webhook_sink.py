@@ -197,7 +197,7 @@ def test_rejected_rows_are_found_and_refused(freshet, receiver):
     def answer(request):
         if len(request.changes) > 10:
             return 413, {}
-        return 422 if b"bad" in request.body else 200, {}
+        return 422 if b'"bad"' in request.body else 200, {}
 
     receiver.answer = answer
     freshet.run(

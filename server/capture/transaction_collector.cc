@@ -154,7 +154,7 @@ std::vector<RelationId> TransactionCollector::TakeHalted() { return std::exchang
 
 void TransactionCollector::Add(RelationPtr table) {
   const RelationId id = table->id;
-  tables_.try_emplace(id, std::move(table));
+  if (!tables_.contains(id)) tables_.emplace(id, TableRows(std::move(table)));
 }
 
 void TransactionCollector::Remove(RelationId table) {

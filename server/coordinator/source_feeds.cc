@@ -97,7 +97,9 @@ SourceFeeds::SourceFeeds(RelationPtr source, const Machinery& machinery, std::fu
 SourceFeeds::~SourceFeeds() = default;
 
 void SourceFeeds::Redefine(RelationPtr source) {
-  if (ConnectsAlike(*std::exchange(source_, source), *source)) return;
+  const bool is_alike = ConnectsAlike(*source_, *source);
+  source_ = std::move(source);
+  if (is_alike) return;
   for (Feed& feed : feeds_) feed.DropReader();
 }
 

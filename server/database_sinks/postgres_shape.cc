@@ -66,6 +66,7 @@ class PostgresInspection {
     FindTable();
     std::vector<PostgresAttribute> attributes = ReadAttributes();
     std::vector<PostgresTargetColumn> columns;
+    columns.reserve(settings_.columns.size());
     for (const SinkColumn& column : settings_.columns)
       columns.push_back(Match(column, TakeAttribute(column, attributes)));
     for (const PostgresAttribute& other : attributes) {
@@ -79,6 +80,8 @@ class PostgresInspection {
   std::string CreateStatement() const {
     std::vector<std::string> parts;
     std::vector<std::string> key;
+    parts.reserve(settings_.columns.size() + 1);
+    key.reserve(settings_.key.size());
     for (const SinkColumn& column : settings_.columns)
       parts.push_back(pg::QuoteName(column.name) + ' ' + PostgresTypeFor(column.type));
     for (const uint32_t column : settings_.key)
@@ -252,6 +255,7 @@ class PostgresInspection {
   // The kind of index that ON CONFLICT can use.
   void CheckKey(const std::vector<PostgresTargetColumn>& columns) {
     std::vector<std::string> key;
+    key.reserve(settings_.key.size());
     for (const uint32_t column : settings_.key) key.push_back(columns[column].name);
     const std::string query = fmt::format(
         "SELECT indexrelid, attname FROM pg_index JOIN pg_attribute"

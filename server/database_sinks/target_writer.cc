@@ -31,7 +31,7 @@ class HeldRows {
   void Add(const SinkBatch& batch, RowFaults faults) {
     if (faults.empty()) return;
     std::vector<uint32_t> rows;
-    for (auto& [row, fault] : faults) {
+    for (auto& [row, fault] : std::exchange(faults, {})) {
       rows.push_back(row);
       held_.changes.push_back(batch.changes[row]);
       held_.rows.weights.push_back(batch.rows.weights[row]);

@@ -41,7 +41,8 @@ void AddTo(Counts& counts, const Batch& batch) {
     Row row;
     for (const uint32_t column : kAllColumns)
       row[column] = batch.columns[column].values<int64_t>()[i];
-    if ((counts[row] += batch.weights[i]) == 0) counts.erase(row);
+    counts[row] += batch.weights[i];
+    if (counts[row] == 0) counts.erase(row);
   }
 }
 

@@ -37,7 +37,7 @@ std::string Read(std::string_view avro_type, const std::string& hex, Type type,
 // The bytes in hexadecimal, or the error.
 std::string Write(std::string_view avro_type, Type type, std::string_view text) {
   std::string message;
-  const std::string refusal = Refusal([&] {
+  std::string refusal = Refusal([&] {
     AvroEncoder(Fields{{"v", type}}, {.schema = RecordOfOne(avro_type)})
         .Encode(RowOf(type, text), 0, message);
   });

@@ -214,7 +214,7 @@ TEST(TextEncodingsTest, CommonCsvIsCutAlikeInAnyPieces) {
   for (size_t piece = 1; piece <= text.size(); ++piece) {
     RecordReader reader(format, RecordDialect::kCommonCsv);
     std::vector<std::string> records;
-    std::string_view rest(text.data(), 0);
+    std::string_view rest = std::string_view(text).substr(0, 0);
     for (size_t given = 0; given < text.size(); given += piece) {
       rest = {rest.data(), rest.size() + std::min(piece, text.size() - given)};
       while (const std::optional<std::string_view> record = reader.Next(rest, /*is_last=*/false))

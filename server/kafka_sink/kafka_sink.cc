@@ -56,7 +56,6 @@ class TopicWriter final : public SinkWriter {
   std::optional<Epoch> StoredPosition() override { return stored_; }
 
   void Write(const SinkBatch& batch, Refusals& refusals) override {
-    MakeRoom();
     writer_.Write(batch, refusals, [this] { Send(); });
   }
 
@@ -72,14 +71,7 @@ class TopicWriter final : public SinkWriter {
   // The list that is sent, its copy in librdkafka's requests, and the one that fills meanwhile.
   void Send() {
     memory_.Resize(3 * records_.bytes.size() + records_.entries.size() * kQueuedRecordBytes);
-    longest_bytes_ = std::max(records_.bytes.size(), longest_bytes_ - longest_bytes_ / 8);
     producer_->Send(records_, cancel_);
-    MakeRoom();
-  }
-
-  // A commit frees the lists, and growing them again would copy each record twice more.
-  void MakeRoom() {
-    if (records_.bytes.capacity() < longest_bytes_) records_.bytes.reserve(2 * longest_bytes_);
   }
 
   std::shared_ptr<TransactionalProducer> producer_;
@@ -87,7 +79,6 @@ class TopicWriter final : public SinkWriter {
   const CancelToken& cancel_;
   Reservation memory_;
   kafka::RecordList records_;
-  size_t longest_bytes_ = 0;  // Of the recent lists.
   RecordWriter writer_;
 };
 

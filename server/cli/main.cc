@@ -20,11 +20,15 @@ namespace {
 
 constexpr size_t kTightMemoryBytes = size_t{1} << 30;
 
+// Longer than the usual time between a sink's transactions, each of which frees its buffers.
+constexpr long kKeepFreedPagesMillis = 500;
+
 // mimalloc keeps some tens of megabytes of freed pages for reuse, which saves page faults. A tight
 // budget has no room for them, nor for huge pages, which make a large hash table's misses cheaper.
 void FitAllocatorTo(size_t memory_bytes) {
   if (memory_bytes >= kTightMemoryBytes) {
     mi_option_enable(mi_option_large_os_pages);
+    mi_option_set(mi_option_decommit_delay, kKeepFreedPagesMillis);
     return;
   }
   mi_option_set(mi_option_decommit_delay, 0);

@@ -22,6 +22,7 @@
 #include "server/coordinator/snapshot.h"
 #include "server/coordinator/upstreams.h"
 #include "sql/dataflow/circuit.h"
+#include "sql/dataflow/frontiers.h"
 
 namespace freshet {
 
@@ -83,6 +84,8 @@ class Job {
   std::string name_;
   Upstreams& upstreams_;
   std::shared_ptr<CancelToken> cancel_;
+  Frontiers frontiers_;
+  TimestampTz now_{};
   JobContext context_;
   std::vector<Plan> leaves_;
   std::vector<RelationId> reads_;

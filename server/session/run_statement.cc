@@ -166,6 +166,9 @@ class Runner {
     if (!RunAccess(*access.statement, context_)) return std::nullopt;
     return StatementResult{.tag = access.statement->tag};
   }
+  Result operator()(const BoundFlink& /*flink*/) const {
+    throw SqlError(SqlState::kFeatureNotSupported, "this statement is not supported");
+  }
   Result operator()(const ast::Command& /*command*/) const {
     FRESHET_FAIL("a command was compiled");
   }

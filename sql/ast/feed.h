@@ -66,6 +66,8 @@ struct FeedDefinition {
   std::vector<ColumnDefinition> columns;  // The type of "c AS expression" has an empty name.
   std::optional<size_t> star;             // How many columns are written before the *.
   std::vector<Key> primary_keys;
+  std::optional<Watermark> watermark;
+  bool append_only = false;
   std::vector<Included> included;
   std::vector<ConnectorOption> options;
 

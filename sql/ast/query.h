@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct Alias {
 // A relation, or a query of an enclosing WITH.
 struct NamedTable {
   QualifiedName name;
+  std::vector<std::pair<Name, std::string>> options;  // Of Flink's OPTIONS hint.
 };
 
 struct DerivedTable {
@@ -60,12 +62,21 @@ struct Join {
   bool natural = false;
   Kind kind = Kind::kInner;
   std::optional<Name> using_alias;  // USING (id) AS name
+  bool asof = false;
 };
 
+struct TimeWindows;  // In time_windows.h.
+using TimeWindowsPtr = std::shared_ptr<const TimeWindows>;
+
+struct MatchRecognize;  // In match_recognize.h.
+using MatchRecognizePtr = std::shared_ptr<const MatchRecognize>;
+
 struct FromItem {
-  std::variant<NamedTable, DerivedTable, TableFunction, Join> node;
+  std::variant<NamedTable, DerivedTable, TableFunction, Join, TimeWindowsPtr, MatchRecognizePtr>
+      node;
   std::optional<Alias> alias;
   size_t position = 0;
+  std::optional<Expr> system_time;  // FOR SYSTEM_TIME AS OF
 };
 
 struct SelectItem {

@@ -12,6 +12,7 @@
 
 #include "sql/ast/command.h"
 #include "sql/ast/describing.h"
+#include "sql/ast/dialect.h"
 #include "sql/ast/query.h"
 #include "sql/ast/referential_action.h"
 #include "sql/ast/transfer.h"
@@ -173,6 +174,12 @@ struct LikeTable {
   bool indexes = false;
 };
 
+// WATERMARK FOR column AS value
+struct Watermark {
+  Name column;
+  Expr value;
+};
+
 // What stands between the parentheses of CREATE TABLE, or after the ADD of ALTER TABLE.
 struct TableElements {
   std::vector<ColumnDefinition> columns;
@@ -181,6 +188,7 @@ struct TableElements {
   std::vector<Check> checks;
   std::vector<ForeignKey> foreign_keys;
   std::vector<LikeTable> likes;
+  std::optional<Watermark> watermark;
 };
 
 enum class OnCommit : uint8_t { kPreserveRows, kDeleteRows, kDrop };
@@ -193,6 +201,7 @@ struct CreateTable {
   std::optional<OnCommit> on_commit;
   std::vector<Option> storage_parameters;
   bool unlogged = false;
+  bool append_only = false;
 };
 
 struct CreateTableAs {
@@ -279,6 +288,7 @@ struct CreateView {
   std::string query_text;
   bool or_replace = false;
   std::vector<Option> storage_parameters;
+  bool emits_on_close = false;
 };
 
 // CREATE SINK s FROM r has the query SELECT * FROM r.
@@ -288,6 +298,7 @@ struct CreateSink {
   Query query;
   std::string query_text;
   FeedPtr feed;
+  bool emits_on_close = false;
 };
 
 enum class ObjectKind : uint8_t {
@@ -410,6 +421,9 @@ struct SetConstraints {
 struct TimedQuery;
 using TimedQueryPtr = std::shared_ptr<const TimedQuery>;
 
+struct FlinkStatement;  // In flink.h.
+using FlinkPtr = std::shared_ptr<const FlinkStatement>;
+
 struct Statement;
 
 struct Explain {
@@ -428,9 +442,10 @@ struct Statement {
                    PortalCommand, Truncate, CreateTable, CreateTableAs, CreateIndex, CreateType,
                    CreateSchema, CreateSource, CreateView, CreateSink, CreateSequence, CreateSecret,
                    CreateConnection, SetConstraints, Alter, Drop, Explain, ExplainRelation,
-                   AccessPtr, TimedQueryPtr, Command>;
+                   AccessPtr, TimedQueryPtr, FlinkPtr, Command>;
   Node node;
   size_t position = 0;
+  SqlDialect dialect = SqlDialect::kPostgres;
 };
 
 }  // namespace freshet::ast

@@ -17,6 +17,7 @@
 #include "sql/catalog/privileges.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
+#include "sql/parser/errors.h"
 #include "sql/plan/barrier.h"
 #include "sql/plan/build.h"
 #include "sql/plan/expressions.h"
@@ -280,6 +281,15 @@ class FromBinder {
 
   BoundFrom Bind(const ast::Join& join, const ast::FromItem& item) {
     return JoinTo(Bind(*join.left), *join.right, join, item.position);
+  }
+
+  BoundFrom Bind(const ast::TimeWindowsPtr& /*windows*/, const ast::FromItem& item) {
+    throw NotSupported("a window function in FROM", item.position);
+  }
+
+  // Rows in order.
+  BoundFrom Bind(const ast::MatchRecognizePtr& /*match*/, const ast::FromItem& item) {
+    throw NotSupported("MATCH_RECOGNIZE", item.position);
   }
 
   BindContext& context_;

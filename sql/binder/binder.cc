@@ -104,6 +104,7 @@ struct StatementBinder {
     return BoundExplain{ResolveRelationOfKind(explain.name, explain.kind, context.catalog)};
   }
   BoundStatement operator()(const ast::AccessPtr& access) const { return BoundAccess{access}; }
+  BoundStatement operator()(const ast::FlinkPtr& flink) const { return BoundFlink{flink}; }
   BoundStatement operator()(const ast::Command& command) const { return command; }
 
   BindContext& context;

@@ -17,6 +17,7 @@ namespace freshet {
 namespace ast {
 struct AccessStatement;
 struct FeedDefinition;
+struct FlinkStatement;
 }  // namespace ast
 
 // In bound_timing.h.
@@ -151,6 +152,11 @@ struct BoundAccess {
   std::shared_ptr<const ast::AccessStatement> statement;
 };
 
+// Likewise.
+struct BoundFlink {
+  std::shared_ptr<const ast::FlinkStatement> statement;
+};
+
 struct BoundSetConstraints {
   std::optional<std::vector<RelationId>> keys;  // Of foreign keys. None for ALL.
   bool deferred = false;
@@ -164,7 +170,7 @@ struct BoundExplain {
 using BoundStatement =
     std::variant<BoundQuery, BoundInsert, BoundUpdate, BoundDelete, BoundTruncate, BoundCreate,
                  BoundCreateAs, BoundAlter, BoundDrop, BoundSetConstraints, BoundComment,
-                 BoundExplain, BoundAccess, ast::Command>;
+                 BoundExplain, BoundAccess, BoundFlink, ast::Command>;
 
 // The plans that the one-shot executor is to run.
 std::vector<Plan*> ExecutedPlans(BoundStatement& statement);

@@ -15,6 +15,7 @@
 
 namespace freshet {
 
+class Dialect;
 struct ExprSite;
 
 // A query of a WITH clause. Each use is a Get.
@@ -57,6 +58,7 @@ struct BindContext {
   std::vector<OuterQuery> outer_queries;  // The innermost is last.
   std::vector<LiftedSubquery> subqueries;
   std::set<RelationId> columns_read_from;  // Tells whether a write also reads its table.
+  const Dialect* dialect = nullptr;        // Null for PostgreSQL's.
 };
 
 }  // namespace freshet

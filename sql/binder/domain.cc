@@ -10,6 +10,7 @@
 #include "sql/expr/build.h"
 #include "sql/plan/build.h"
 #include "sql/plan/expressions.h"
+#include "sql/types/sql_error.h"
 
 namespace freshet {
 namespace {
@@ -35,6 +36,10 @@ class DomainPusher {
     rewritten.reserve(plan.inputs.size());
     for (Plan& input : plan.inputs) rewritten.push_back(Push(input));
     if (!NodeDepends(plan) && std::ranges::count(rewritten, true) == 0) return false;
+    if (Is<Timed>(plan)) {
+      throw SqlError(SqlState::kFeatureNotSupported,
+                     "a window, pattern or join by time cannot refer to an enclosing query");
+    }
 
     if (Is<Join>(plan)) {
       plan = RewriteJoin(std::move(plan), rewritten[0], rewritten[1]);

@@ -4,6 +4,7 @@
 
 #include "sql/functions/function.h"
 #include "sql/plan/expressions.h"
+#include "sql/plan/time_nodes.h"
 #include "sql/types/sql_error.h"
 
 namespace freshet {
@@ -15,7 +16,8 @@ SqlError Refusal(std::string_view what, std::string_view kind) {
 
 void CheckImmutable(const Expr& expr, std::string_view kind) {
   const auto* call = std::get_if<Call>(&expr.node);
-  if (call != nullptr && call->function->volatility != Volatility::kImmutable) {
+  if (call != nullptr && call->function->volatility != Volatility::kImmutable &&
+      !StampCalledBy(expr)) {
     throw Refusal(fmt::format("function {}", call->function->name), kind)
         .WithDetail("Its value can change while the rows stay the same.")
         .WithHint("Call it in the query that reads the result, or store its value in a table.");

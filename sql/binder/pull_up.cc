@@ -62,7 +62,8 @@ class Puller {
     }
     if (Is<Limit>(plan)) return Pull(LimitAsTopN(std::move(plan)));
     if (Is<Let>(plan)) return ThroughLet(std::move(plan));
-    if (plan.inputs.empty() || Is<UnionAll>(plan) || Is<Fixpoint>(plan)) return std::nullopt;
+    if (plan.inputs.empty() || Is<UnionAll>(plan) || Is<Fixpoint>(plan) || Is<Timed>(plan))
+      return std::nullopt;
 
     Pulled input = Pull(std::move(plan.inputs[0]));
     if (!input || Is<Sort>(plan)) return input;

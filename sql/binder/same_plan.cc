@@ -71,6 +71,7 @@ class PlanComparer {
   static bool SameNode(const Unnest& a, const Unnest& b) {
     return a.arrays == b.arrays && a.ordinality == b.ordinality;
   }
+  static bool SameNode(const Timed& /*a*/, const Timed& /*b*/) { return false; }
   bool SameNode(const Let& a, const Let& b) {
     if (a.ids.size() != b.ids.size()) return false;
     for (size_t i = 0; i < a.ids.size(); ++i) counterparts_[a.ids[i]] = b.ids[i];

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "sql/ast/match_recognize.h"
+#include "sql/ast/time_windows.h"
+
 namespace freshet {
 namespace {
 
@@ -85,6 +88,14 @@ class ReferenceFinder {
     Walk(*join.left, join.kind == Kind::kRight || join.kind == Kind::kFull ? kPadded : barrier);
     Walk(*join.right, join.kind == Kind::kLeft || join.kind == Kind::kFull ? kPadded : barrier);
     Walk(join.on);
+  }
+
+  void Walk(const ast::TimeWindowsPtr& windows, std::string_view /*barrier*/) {
+    Walk(windows->input, "a window function in FROM");
+  }
+
+  void Walk(const ast::MatchRecognizePtr& match, std::string_view /*barrier*/) {
+    Walk(match->input, "MATCH_RECOGNIZE");
   }
 
   void Walk(const ast::GroupItem& item) {

@@ -48,12 +48,17 @@ enum class MessagePart : uint8_t {
   kOffset = 3,
   kHeader = 4,   // The last with a given name.
   kHeaders = 5,  // All of them.
+  kTopic = 6,
+  kHeaderMap = 7,     // All of them, by name.
+  kDeleted = 8,       // Whether a row of a source of changes takes one back.
+  kChangeSource = 9,  // The member of a change event that `header` names, as in "source.ts_ms".
 };
 
 // A column that INCLUDE fills.
 struct Inclusion {
   MessagePart part = MessagePart::kKey;
   std::string header;
+  bool is_written = false;  // A job that inserts into its table sets that part of each message.
 };
 
 // A relation's options include those of ENCODE (...) and KEY ENCODE (...), after these prefixes.
@@ -83,6 +88,10 @@ struct Feed {
   SinkMode mode = SinkMode::kAppend;
   std::vector<uint32_t> key;  // Its columns, or none. In kAppend, rows may share a key.
   bool sends_snapshot = true;
+
+  // The job of INSERT statements that a sink, or a source which only that job reads, belongs to.
+  std::string job_id;
+  std::string job_name;
 };
 
 }  // namespace freshet

@@ -21,6 +21,8 @@ constexpr storage::KeyspaceId ErrorsKeyspace(RelationId id) { return StateKeyspa
 constexpr storage::KeyspaceId CopyKeyspace(RelationId id) { return StateKeyspace(id, {}, 3); }
 constexpr storage::KeyspaceId MarksKeyspace(RelationId id) { return StateKeyspace(id, {}, 4); }
 constexpr storage::KeyspaceId DeliveryKeyspace(RelationId id) { return StateKeyspace(id, {}, 5); }
+constexpr storage::KeyspaceId LateRowsKeyspace(RelationId id) { return StateKeyspace(id, {}, 6); }
+constexpr storage::KeyspaceId TimeKeyspace(RelationId id) { return StateKeyspace(id, {}, 7); }
 
 inline constexpr storage::KeyspaceId kCountersKeyspace = StateKeyspace({}, {}, 0);
 inline constexpr storage::KeyspaceId kCatalogKeyspace = StateKeyspace({}, {}, 1);

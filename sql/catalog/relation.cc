@@ -11,6 +11,7 @@ Plan MakeScan(const Relation& relation) {
                 "relation {} has no layout to scan", relation.name);
   Scan scan{.relation = relation.id, .name = relation.name, .layout = relation.layout};
   for (const ColumnDefinition& column : relation.columns) {
+    if (column.hidden) scan.hidden.push_back(static_cast<uint32_t>(scan.columns.size()));
     scan.columns.push_back(static_cast<uint32_t>(scan.columns.size()));
     scan.column_names.push_back(column.name);
   }

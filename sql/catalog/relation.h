@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sql/ast/dialect.h"
 #include "sql/ast/referential_action.h"
 #include "sql/catalog/feed.h"
 #include "sql/catalog/grants.h"
@@ -185,6 +186,36 @@ struct ColumnOrigin {
 // What each commit of its session does to a temporary table.
 enum class OnCommit : uint8_t { kPreserveRows, kDeleteRows, kDrop };
 
+struct Watermark {
+  uint32_t column = 0;
+  Expr value;                   // Over the relation's columns, and of that one's type.
+  int64_t idle_timeout_ms = 0;  // 0 for none, here and below.
+  int64_t max_ahead_ms = 0;
+  bool follows_clock = false;
+};
+
+// When the rows of a view or a sink appear. The numbers are stored: add, never renumber.
+enum class Emission : uint8_t {
+  kAsItGoes = 0,
+  kOnClose = 1,  // Every row once, when it is final.
+
+  // Windows that are keyed by both bounds, and whatever else works by time, give their rows once.
+  // The other operators update as they go.
+  kTimeOperatorsOnClose = 2,
+};
+
+struct Timeline;  // In sql/plan/timeline.h.
+
+struct Timing {
+  std::optional<Watermark> watermark;  // Of a source or a table.
+  int64_t retention_ms = 0;            // Of an append-only table or view. 0 for none.
+
+  // Of a materialized view or a sink.
+  Emission emission = Emission::kAsItGoes;
+  int64_t state_ttl_ms = 0;
+  std::shared_ptr<const Timeline> timeline;  // Null if nothing in its plan depends on time.
+};
+
 struct Relation {
   RelationId id{};
   RelationKind kind = RelationKind::kTable;
@@ -240,6 +271,9 @@ struct Relation {
   std::map<std::string, RelationId> references;  // Options that name a secret or a connection.
 
   int64_t retain_history_ms = 0;  // Of a table or a materialized view.
+
+  Timing timing;
+  SqlDialect dialect = SqlDialect::kPostgres;  // Of the statement that defined it.
 };
 using RelationPtr = std::shared_ptr<const Relation>;
 

@@ -14,112 +14,45 @@
 #include <utility>
 
 #include "sql/catalog/relation.h"
+#include "sql/catalog/stored_plan.h"
 #include "sql/functions/registry.h"
 #include "sql/types/binary_format.h"
 #include "sql/types/sql_error.h"
 #include "storage/runtime/varint.h"
 
 namespace freshet {
+namespace stored {
 namespace {
 
 // In place of a modifier, it tells int2vector and oidvector from plain arrays.
 constexpr int32_t kVectorMark = -2;
 
 // A later version only adds fields, which an earlier one leaves at their defaults.
-constexpr uint8_t kFormatVersion = 3;
+constexpr uint8_t kFormatVersion = 4;
 constexpr size_t kChecksumBytes = sizeof(uint64_t);
 
 // Of plan nodes and expressions together. Writing obeys it too, so what is stored can be read.
 constexpr size_t kMaxStoredDepth = 5000;
-
-// The tags of a variant's alternatives are their places in these lists: add, never reorder.
-template <typename... Alternatives>
-struct Tags {};
-using ExprTags = Tags<ColumnRef, Constant, Parameter, Call, Cast, Form, OuterColumn>;
-using PlanTags = Tags<Scan, Values, Series, Filter, Project, Join, Aggregate, UnionAll, Sort, Limit,
-                      Window, TopN, Unnest, Let, Get, Fixpoint>;
 
 [[noreturn]] void ThrowDamaged(std::string_view cause) {
   throw SqlError(SqlState::kDataCorrupted,
                  fmt::format("could not read a stored relation: {}", cause));
 }
 
-// `Self` is const for a Writer.
-template <typename Self, typename Struct>
-concept Of = std::same_as<std::remove_const_t<Self>, Struct>;
-
-void Transfer(auto& io, Of<RecordField> auto& field) { io(field.name, field.type); }
-void Transfer(auto& io, Of<TypeDeclaration> auto& declaration) {
-  io(declaration.name, declaration.oid, declaration.array_oid);
-}
-void Transfer(auto& io, Of<ColumnRef> auto& column) { io(column.index); }
-void Transfer(auto& io, Of<Parameter> auto& parameter) { io(parameter.index); }
-void Transfer(auto& io, Of<OuterColumn> auto& column) { io(column.level, column.index); }
-void Transfer(auto& io, Of<Cast> auto& cast) { io(cast.is_explicit); }
-void Transfer(auto& io, Of<Expr> auto& expr) {
-  io.Enter();
-  io.Variant(expr.node, ExprTags());
-  io(expr.type, expr.args);
-  io.Leave();
-}
-
-void Transfer(auto& io, Of<SortOrder> auto& order) { io(order.descending, order.nulls_first); }
-void Transfer(auto& io, Of<Layout> auto& layout) {
-  io(layout.arrangement, layout.types, layout.key, layout.append_only);
-  io(layout.key_orders, layout.added);
-}
-void Transfer(auto& io, Of<Scan> auto& scan) {
-  io(scan.relation, scan.name, scan.layout, scan.columns, scan.key_prefix, scan.column_names);
-}
-void Transfer(auto& io, Of<Values> auto& values) { io(values.rows); }
-void Transfer(auto& io, Of<Series> auto& series) { io(series.start, series.stop, series.step); }
-void Transfer(auto& io, Of<Filter> auto& filter) { io(filter.predicate); }
-void Transfer(auto& io, Of<Project> auto& project) { io(project.exprs); }
-void Transfer(auto& io, Of<Join> auto& join) {
-  io(join.left_keys, join.right_keys, join.kind, join.null_safe_keys, join.condition);
-}
-void Transfer(auto& io, Of<AggregateCall> auto& call) {
-  io(call.kind, call.argument, call.order, call.filter);
-}
-void Transfer(auto& io, Of<Aggregate> auto& aggregate) { io(aggregate.keys, aggregate.calls); }
-void Transfer(auto&, Of<UnionAll> auto&) {}
-void Transfer(auto& io, Of<SortKey> auto& key) {
-  io(key.column, key.order.descending, key.order.nulls_first);
-}
-void Transfer(auto& io, Of<Sort> auto& sort) { io(sort.keys); }
-void Transfer(auto& io, Of<Limit> auto& limit) { io(limit.count, limit.offset); }
-void Transfer(auto& io, Of<FrameBound> auto& bound) { io(bound.edge, bound.offset); }
-void Transfer(auto& io, Of<Frame> auto& frame) {
-  io(frame.unit, frame.start, frame.end, frame.exclusion);
-}
-void Transfer(auto& io, Of<WindowCall> auto& call) {
-  io(call.function, call.arguments, call.aggregate, call.frame);
-}
-void Transfer(auto& io, Of<Window> auto& window) {
-  io(window.partition, window.order, window.calls);
-}
-void Transfer(auto& io, Of<TopN> auto& top) {
-  io(top.partition, top.order, top.count, top.offset, top.ranking);
-}
-void Transfer(auto& io, Of<Unnest> auto& unnest) { io(unnest.arrays, unnest.ordinality); }
-void Transfer(auto& io, Of<Let> auto& let) { io(let.ids); }
-void Transfer(auto& io, Of<Get> auto& get) { io(get.id, get.columns); }
-void Transfer(auto& io, Of<Fixpoint> auto& fixpoint) { io(fixpoint.id, fixpoint.distinct); }
-void Transfer(auto& io, Of<Plan> auto& plan) {
-  io.Enter();
-  io.Variant(plan.node, PlanTags());
-  io(plan.inputs, plan.types, plan.id, plan.append_only);
-  io.Leave();
-}
+using stored::Transfer;
 
 void Transfer(auto& io, Of<Sequence> auto& sequence) {
   io(sequence.id, sequence.kind, sequence.name, sequence.start, sequence.increment);
 }
-void Transfer(auto& io, Of<Inclusion> auto& inclusion) { io(inclusion.part, inclusion.header); }
+void Transfer(auto& io, Of<Inclusion> auto& inclusion) {
+  io(inclusion.part, inclusion.header);
+  if (io.version() >= 4) io(inclusion.is_written);
+}
 void Transfer(auto& io, Of<Feed> auto& feed) {
   io(feed.kind, feed.format, feed.encoding, feed.key_encoding);
   io(feed.source, feed.upstream_table, feed.generation, feed.found);
   io(feed.mode, feed.key, feed.sends_snapshot);
+  if (io.version() >= 4) io(feed.job_id, feed.job_name);
 }
 void Transfer(auto& io, Of<ColumnDefinition> auto& column) {
   io(column.name, column.type, column.not_null, column.default_value, column.hidden);
@@ -180,6 +113,13 @@ void Transfer(auto& io, Of<DatabaseDefinition> auto& database) {
   io(database.allow_connections, database.is_template, database.connection_limit);
   io(database.default_grants);
 }
+void Transfer(auto& io, Of<Watermark> auto& watermark) {
+  io(watermark.column, watermark.value);
+  io(watermark.idle_timeout_ms, watermark.max_ahead_ms, watermark.follows_clock);
+}
+void Transfer(auto& io, Of<Timing> auto& timing) {
+  io(timing.watermark, timing.retention_ms, timing.emission, timing.state_ttl_ms, timing.timeline);
+}
 void Transfer(auto& io, Of<Relation> auto& relation) {
   io(relation.id, relation.kind, relation.schema, relation.name, relation.columns, relation.layout);
   io(relation.sql, relation.plan, relation.depends_on, relation.options, relation.start);
@@ -194,6 +134,8 @@ void Transfer(auto& io, Of<Relation> auto& relation) {
   io(relation.oids);
   if (io.version() < 3) return;
   io(relation.feed, relation.sealed, relation.references, relation.retain_history_ms);
+  if (io.version() < 4) return;
+  io(relation.timing, relation.dialect);
 }
 
 class Writer {
@@ -238,6 +180,12 @@ class Writer {
   template <typename T>
   void Write(const std::optional<T>& value) {
     Write(value.has_value());
+    if (value) Write(*value);
+  }
+
+  template <typename T>
+  void Write(const std::shared_ptr<const T>& value) {
+    Write(value != nullptr);
     if (value) Write(*value);
   }
 
@@ -299,11 +247,16 @@ constexpr FeedKind Greatest(FeedKind) { return FeedKind::kTableSink; }
 constexpr SinkMode Greatest(SinkMode) { return SinkMode::kChangelog; }
 constexpr MessageFormat Greatest(MessageFormat) { return MessageFormat::kDebezium; }
 constexpr MessageEncoding Greatest(MessageEncoding) { return MessageEncoding::kProtobuf; }
-constexpr MessagePart Greatest(MessagePart) { return MessagePart::kHeaders; }
+constexpr MessagePart Greatest(MessagePart) { return MessagePart::kChangeSource; }
 constexpr SequenceKind Greatest(SequenceKind) { return SequenceKind::kIdentityAlways; }
 constexpr ReferentialAction Greatest(ReferentialAction) { return ReferentialAction::kSetDefault; }
 constexpr Deferral Greatest(Deferral) { return Deferral::kInitiallyDeferred; }
 constexpr Mention::Place Greatest(Mention::Place) { return Mention::Place::kAfterTableKeyword; }
+constexpr TimeRole Greatest(TimeRole) { return TimeRole::kSessionEnd; }
+constexpr StampKind Greatest(StampKind) { return StampKind::kProcessingTime; }
+constexpr Emission Greatest(Emission) { return Emission::kTimeOperatorsOnClose; }
+constexpr SqlDialect Greatest(SqlDialect) { return SqlDialect::kFlink; }
+constexpr FrontierId Greatest(FrontierId) { return FrontierId{UINT32_MAX}; }
 constexpr RelationId Greatest(RelationId) { return RelationId{UINT32_MAX}; }
 constexpr OperatorId Greatest(OperatorId) { return OperatorId{UINT16_MAX}; }
 template <std::unsigned_integral T>
@@ -382,6 +335,11 @@ class Reader {
   }
 
   template <typename T>
+  void Read(std::shared_ptr<const T>& value) {
+    if (ReadUpTo(1) == 1) value = std::make_shared<const T>(Next<T>());
+  }
+
+  template <typename T>
   void Read(std::vector<T>& items) {
     for (size_t count = ReadLength(); count > 0; --count) Read(items.emplace_back());
   }
@@ -451,8 +409,10 @@ class Reader {
 uint64_t Checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 }  // namespace
+}  // namespace stored
 
 std::string SerializeRelation(const Relation& relation) {
+  using namespace stored;
   std::string bytes(1, static_cast<char>(kFormatVersion));
   Writer write(bytes);
   write(relation);
@@ -461,6 +421,7 @@ std::string SerializeRelation(const Relation& relation) {
 }
 
 Relation DeserializeRelation(std::string_view bytes) {
+  using namespace stored;
   if (bytes.size() <= kChecksumBytes) ThrowDamaged("it ends too early");
   const auto version = static_cast<uint8_t>(bytes[0]);
   if (version == 0 || version > kFormatVersion) {

@@ -73,6 +73,8 @@ class AggregateShard final : public Shard {
     KeepUsedAfter(MedianStamp(std::move(stamps)));
   }
 
+  void ForgetBefore(std::string_view key) override { KeepUsedAfter(0, key); }
+
   size_t bytes() const override {
     return table_->bytes() + marks_.capacity() * sizeof(Mark) +
            changed_.capacity() * sizeof(uint32_t) +
@@ -193,11 +195,12 @@ class AggregateShard final : public Shard {
     outlet_.Emit(added.size() == now.batch.size() ? now.batch : now.batch.Take(added));
   }
 
-  void KeepUsedAfter(UseStamp stamp) {
+  void KeepUsedAfter(UseStamp stamp, std::string_view least_key = {}) {
     std::vector<uint32_t> kept;
     std::vector<Mark> marks;
     for (uint32_t group = 0; group < marks_.size(); ++group) {
       if (marks_[group].last_used <= stamp || !marks_[group].stored) continue;
+      if (table_->key(group) < least_key) continue;
       kept.push_back(group);
       marks.push_back(marks_[group]);
     }
@@ -245,6 +248,7 @@ class AggregateOperator final : public ShardedOperator {
     const size_t shards = keys_.empty() ? 1 : UsualShardCount();
     for (size_t i = 0; i < shards; ++i)
       AddShard(std::make_unique<AggregateShard>(plan, context, failed, outlet, complete));
+    ExpireKeys(AggregateOf(plan).expiry, AggregateKeyspaces(AggregateOf(plan), context.job));
   }
 
   void Push(size_t /*port*/, const Batch& changes) override {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "sql/catalog/keyspaces.h"
@@ -10,8 +11,10 @@
 #include "sql/dataflow/group_table.h"
 #include "sql/dataflow/join.h"
 #include "sql/dataflow/stateless.h"
+#include "sql/dataflow/time_operators.h"
 #include "sql/dataflow/top_n.h"
 #include "sql/dataflow/window.h"
+#include "sql/plan/build.h"
 #include "sql/plan/expressions.h"
 #include "sql/plan/percentiles.h"
 #include "storage/runtime/check.h"
@@ -31,8 +34,9 @@ size_t IndexOfScan(const std::vector<Plan>& inputs, RelationId relation) {
   return static_cast<size_t>(found - inputs.begin());
 }
 
-uint32_t IndexOf(const std::vector<uint32_t>& columns, uint32_t column) {
-  return static_cast<uint32_t>(std::find(columns.begin(), columns.end(), column) - columns.begin());
+template <typename T>
+uint32_t IndexOf(const std::vector<T>& items, T item) {
+  return static_cast<uint32_t>(std::ranges::find(items, item) - items.begin());
 }
 
 bool IsConstant(const Plan& plan) {
@@ -61,9 +65,20 @@ std::vector<Plan> CircuitInputs(const Plan& plan) {
   return inputs;
 }
 
+std::vector<StampKind> StampsRead(const Plan& plan, RelationId relation) {
+  std::set<StampKind> kinds;
+  ForEachNode(plan, [&](const Plan& node) {
+    const Stamp* stamp = TimeNodeOf<Stamp>(node);
+    if (stamp != nullptr && std::get<Scan>(node.inputs[0].node).relation == relation)
+      kinds.insert(stamp->kinds.begin(), stamp->kinds.end());
+  });
+  return {kinds.begin(), kinds.end()};
+}
+
 std::vector<storage::KeyspaceId> JobKeyspaces(const Plan& plan, RelationId job) {
   std::vector<storage::KeyspaceId> all = {RowsKeyspace(job), ChangeLogKeyspace(job),
-                                          ErrorsKeyspace(job)};
+                                          ErrorsKeyspace(job), LateRowsKeyspace(job),
+                                          TimeKeyspace(job)};
   ForEachNode(plan, [&](const Plan& node) {
     std::vector<storage::KeyspaceId> own;
     if (Is<Join>(node)) own = JoinKeyspaces(node, job);
@@ -71,6 +86,7 @@ std::vector<storage::KeyspaceId> JobKeyspaces(const Plan& plan, RelationId job) 
     if (Is<Window>(node)) own = WindowKeyspaces(node, job);
     if (Is<TopN>(node)) own = TopNKeyspaces(node, job);
     if (Is<Fixpoint>(node)) own = {StateKeyspace(job, node.id, 0)};
+    if (Is<Timed>(node)) own = TimeOperatorKeyspaces(node, job);
     all.insert(all.end(), own.begin(), own.end());
   });
   return all;
@@ -79,7 +95,8 @@ std::vector<storage::KeyspaceId> JobKeyspaces(const Plan& plan, RelationId job) 
 // Makes the operators from the root to the leaves, so that each one's outlet exists before it.
 class Circuit::Builder {
  public:
-  Builder(Circuit& circuit, const Plan& root) : circuit_(circuit), inputs_(CircuitInputs(root)) {
+  Builder(Circuit& circuit, const Plan& root)
+      : circuit_(circuit), root_(root), inputs_(CircuitInputs(root)) {
     circuit.inputs_.resize(inputs_.size());
     ForEachNode(root, [&](const Plan& node) {
       if (IsConstant(node)) constants_.emplace(&node, constants_.size());
@@ -107,7 +124,7 @@ class Circuit::Builder {
     };
     std::visit(
         Overloaded{
-            [&](const Scan& scan) { TapScan(scan, Guarded(outlet)); },
+            [&](const Scan& scan) { TapScan(scan, {}, Guarded(outlet)); },
             [&](const Values&) { tap_constant(); },
             [&](const Series&) { tap_constant(); },
             [&](const Filter& filter) { add(MakeFilterOperator(filter, failed, outlet)); },
@@ -125,6 +142,12 @@ class Circuit::Builder {
               shared_.at(get.id)->AddTap({get.columns, Guarded(outlet)});
             },
             [&](const Fixpoint& fixpoint) { BuildFixpoint(fixpoint, plan, outlet); },
+            [&](const Timed& timed) {
+              if (const auto* stamp = std::get_if<Stamp>(&timed->kind))
+                return TapScan(std::get<Scan>(plan.inputs[0].node), stamp->kinds, Guarded(outlet));
+              if (NeedsOrder(plan)) circuit_.KeepOrder();
+              add(MakeTimeOperator(plan, {context, failed, circuit_.late_}, outlet));
+            },
             [](const Sort&) { FRESHET_FAIL("a view's plan has a sort"); },
             [](const Limit&) { FRESHET_FAIL("a view's plan has a limit"); },
         },
@@ -137,11 +160,16 @@ class Circuit::Builder {
     return open_fixpoints_ == 0 ? outlet : Outlet{Add(MakeCancelOperator(outlet))};
   }
 
-  void TapScan(const Scan& scan, Outlet outlet) {
+  void TapScan(const Scan& scan, std::span<const StampKind> stamps, Outlet outlet) {
     const size_t input = IndexOfScan(inputs_, scan.relation);
     Tap tap{.outlet = outlet};
     for (const uint32_t column : scan.columns)
       tap.columns.push_back(IndexOf(std::get<Scan>(inputs_[input].node).columns, column));
+    if (!stamps.empty()) {
+      const std::vector<StampKind> given = StampsRead(root_, scan.relation);
+      for (const StampKind kind : stamps)
+        tap.columns.push_back(Width(inputs_[input]) + IndexOf(given, kind));
+    }
     circuit_.inputs_[input].AddTap(std::move(tap));
   }
 
@@ -176,6 +204,7 @@ class Circuit::Builder {
   }
 
   Circuit& circuit_;
+  const Plan& root_;
   std::vector<Plan> inputs_;
   std::map<const Plan*, size_t> constants_;  // Their places among the inputs.
   std::map<SharedId, FanOut*> shared_;
@@ -183,7 +212,7 @@ class Circuit::Builder {
 };
 
 Circuit::Circuit(const Plan& plan, const JobContext& context, std::unique_ptr<Operator> output)
-    : context_(context), failed_(context) {
+    : context_(context), failed_(context), late_(context) {
   Builder builder(*this, plan);
   builder.Build(plan, {builder.Add(std::move(output))});
 }
@@ -210,16 +239,21 @@ void Circuit::FinishOperators(size_t first, size_t end) {
   while (end > first) operators_[--end]->Finish();
 }
 
+void Circuit::FlushLists() {
+  failed_.Flush();
+  late_.Flush();
+}
+
 void Circuit::Finish() {
   RunQueued();
   FinishOperators(0, operators_.size());
-  failed_.Flush();
+  FlushLists();
 }
 
 void Circuit::Hold() {
   RunQueued();
   for (size_t i = operators_.size(); i-- > 0;) operators_[i]->Hold();
-  failed_.Flush();
+  FlushLists();
 }
 
 bool Circuit::Release(std::chrono::steady_clock::time_point deadline) {
@@ -232,7 +266,7 @@ bool Circuit::Release(std::chrono::steady_clock::time_point deadline) {
     }
     operators_[i]->Finish();
   }
-  failed_.Flush();
+  FlushLists();
   return true;
 }
 

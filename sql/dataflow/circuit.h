@@ -8,15 +8,20 @@
 #include <vector>
 
 #include "sql/dataflow/failed_rows.h"
+#include "sql/dataflow/late_rows.h"
 #include "sql/dataflow/operator.h"
 #include "sql/dataflow/stateless.h"
 #include "sql/plan/plan.h"
+#include "sql/plan/time_nodes.h"
 
 namespace freshet {
 
 // What a plan reads: each Values or Series, and one Scan a relation, of all the columns that the
 // plan's scans of it name. The order is fixed by the plan, and stored cursors rely on it.
 std::vector<Plan> CircuitInputs(const Plan& plan);
+
+// What each batch of that relation must have after the columns of its input.
+std::vector<StampKind> StampsRead(const Plan& plan, RelationId relation);
 
 // Every keyspace that the job of `plan` may write.
 std::vector<storage::KeyspaceId> JobKeyspaces(const Plan& plan, RelationId job);
@@ -54,9 +59,11 @@ class Circuit {
 
   void FinishOperators(size_t first, size_t end);
   void RunQueued();
+  void FlushLists();
 
   const JobContext& context_;
   FailedRows failed_;
+  LateRows late_;
   std::vector<std::unique_ptr<Operator>> operators_;  // Each before those that feed it.
   std::vector<FanOut> inputs_;
   std::vector<std::pair<size_t, Batch>> queued_;

@@ -137,6 +137,8 @@ class JoinShard final : public Shard {
     KeepUsedAfter(MedianStamp(last_used_));
   }
 
+  void ForgetBefore(std::string_view key) override { KeepUsedAfter(0, key); }
+
   size_t bytes() const override {
     return index_.bytes() + last_used_.capacity() * sizeof(UseStamp) + sides_[0].bytes() +
            sides_[1].bytes() + counts_.bytes();
@@ -283,12 +285,12 @@ class JoinShard final : public Shard {
     }
   }
 
-  void KeepUsedAfter(UseStamp stamp) {
+  void KeepUsedAfter(UseStamp stamp, std::string_view least_key = {}) {
     KeyIndex index;
     std::vector<uint32_t> kept;
     std::vector<UseStamp> last_used;
     for (uint32_t entry = 0; entry < index_.size(); ++entry) {
-      if (last_used_[entry] <= stamp || IsEmpty(entry)) continue;
+      if (last_used_[entry] <= stamp || IsEmpty(entry) || index_.key(entry) < least_key) continue;
       index.Insert(index_.key(entry), HashBytes(index_.key(entry)));
       kept.push_back(entry);
       last_used.push_back(last_used_[entry]);
@@ -322,6 +324,7 @@ class JoinOperator final : public ShardedOperator {
         [&](storage::KeyspaceId keyspace) { return IsEmpty(context.store.Head(keyspace)); });
     for (size_t i = 0; i < UsualShardCount(); ++i)
       AddShard(std::make_unique<JoinShard>(plan, context, outlet, complete));
+    ExpireKeys(plan.expiry, JoinKeyspaces(plan, context.job));
   }
 
   void Push(size_t port, const Batch& changes) override {

@@ -85,28 +85,20 @@ class RestOfRows {
   std::string key_;  // Scratch.
 };
 
-// Hands on changes of the leading rows, which it copies.
+// Hands on changes of the leading rows.
 class Output {
  public:
   Output(const LeadingRowsSpec& spec, Outlet outlet)
-      : sign_(spec.gives_the_rest ? -1 : 1),
-        emitter_(spec.types, [outlet](const Batch& batch) { outlet.Emit(batch); }) {}
+      : sign_(spec.gives_the_rest ? -1 : 1), rows_(spec.types, outlet) {}
 
   void Add(std::string_view row, int64_t weight) {
-    if (weight == 0 || row.empty()) return;
-    emitter_.Add(rows_.Copy(row), sign_ * weight);
-    if (rows_.bytes() > kBatchBytes) Emit();
+    if (!row.empty()) rows_.Add(row, sign_ * weight);
   }
-
-  void Emit() {
-    emitter_.Emit();
-    rows_ = Arena();
-  }
+  void Emit() { rows_.Emit(); }
 
  private:
   int64_t sign_;
-  Arena rows_;
-  RowEmitter emitter_;
+  RowCopier rows_;
 };
 
 // Applies one flush's changes to one partition.
@@ -303,6 +295,9 @@ class LeadingRows final : public ShardedOperator {
     const size_t shards = spec.top.partition.empty() ? 1 : UsualShardCount();
     for (size_t i = 0; i < shards; ++i)
       AddShard(std::make_unique<LeadingShard>(spec_, context, outlet, complete));
+    std::vector<storage::KeyspaceId> keyspaces = {spec.leading};
+    if (spec.rest) keyspaces.push_back(*spec.rest);
+    ExpireKeys(spec.expiry, std::move(keyspaces));
   }
 
   void Push(size_t /*port*/, const Batch& changes) override {

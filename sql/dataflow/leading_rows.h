@@ -29,6 +29,7 @@ struct LeadingRowsSpec {
   bool gives_the_rest;
   storage::KeyspaceId leading;
   std::optional<storage::KeyspaceId> rest;  // Nothing for append-only input.
+  std::optional<FrontierId> expiry;
 };
 
 std::unique_ptr<Operator> MakeLeadingRows(const LeadingRowsSpec& spec, const JobContext& context,

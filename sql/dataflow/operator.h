@@ -18,6 +18,8 @@
 
 namespace freshet {
 
+class Frontiers;
+
 // What the operators of one job share. All of it outlives them.
 struct JobContext {
   RelationId job;
@@ -27,6 +29,10 @@ struct JobContext {
   const Clock& clock;
   const CancelToken& cancel;
   const uint64_t& epoch;  // The number of the epoch under way, which rises with each commit.
+
+  // They move between the last Push of a step and its Finish, and never before a Hold.
+  const Frontiers& frontiers;
+  const TimestampTz& now;  // The time of the step, in whole milliseconds. It never goes back.
 };
 
 class Operator {

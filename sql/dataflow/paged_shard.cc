@@ -83,13 +83,14 @@ void PagedShard::Evict() {
   KeepUsedAfter(MedianStamp(std::move(stamps)));
 }
 
-void PagedShard::KeepUsedAfter(UseStamp stamp) {
+void PagedShard::KeepUsedAfter(UseStamp stamp, std::string_view least_key) {
   KeyIndex index;
   std::vector<Partition> kept;
   page_bytes_ = 0;
   for (uint32_t number = 0; number < partitions_.size(); ++number) {
     Partition& partition = partitions_[number];
-    if (partition.last_used <= stamp || partition.last_page.empty()) continue;
+    if (partition.last_used <= stamp || partition.last_page.empty() || key_of(number) < least_key)
+      continue;
     index.Insert(key_of(number), HashBytes(key_of(number)));
     page_bytes_ += partition.last_page.size();
     kept.push_back(std::move(partition));

@@ -24,6 +24,7 @@ class PagedShard : public Shard {
  public:
   void Flush() final;
   void Evict() final;
+  void ForgetBefore(std::string_view key) final { KeepUsedAfter(0, key); }
   size_t bytes() const override;
 
  protected:
@@ -62,7 +63,7 @@ class PagedShard : public Shard {
 
   void LoadFrom(size_t first);
   void TakeChanges(Partition& partition, std::vector<PartitionChange>& changes) const;
-  void KeepUsedAfter(UseStamp stamp);
+  void KeepUsedAfter(UseStamp stamp, std::string_view least_key = {});
 
   const CancelToken& cancel_;
   StateWriter writer_;

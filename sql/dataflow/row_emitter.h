@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "sql/dataflow/operator.h"
+#include "sql/types/arena.h"
 #include "sql/types/batch.h"
 #include "sql/types/encoding.h"
 
@@ -41,6 +43,28 @@ class RowEmitter {
   std::vector<std::string_view> rows_;
   std::vector<int64_t> weights_;
   size_t bytes_ = 0;
+};
+
+// Likewise, for rows that do not stay in place.
+class RowCopier {
+ public:
+  RowCopier(std::span<const Type> types, Outlet outlet)
+      : emitter_(types, [outlet](const Batch& batch) { outlet.Emit(batch); }) {}
+
+  void Add(std::string_view row, int64_t weight) {
+    if (weight == 0) return;
+    emitter_.Add(rows_.Copy(row), weight);
+    if (rows_.bytes() > kBatchBytes) Emit();
+  }
+
+  void Emit() {
+    emitter_.Emit();
+    rows_ = Arena();
+  }
+
+ private:
+  Arena rows_;
+  RowEmitter emitter_;
 };
 
 }  // namespace freshet

@@ -4,6 +4,9 @@
 #include <bit>
 #include <utility>
 
+#include "sql/dataflow/frontiers.h"
+#include "sql/types/value.h"
+
 namespace freshet {
 namespace {
 
@@ -27,6 +30,36 @@ void ShardedOperator::AddShard(std::unique_ptr<Shard> shard) {
   Slot& slot = *slots_.emplace_back(std::make_unique<Slot>());
   slot.shard = std::move(shard);
   slot.memory = Reservation(context_.budget, MemoryUse::kStateCache);
+}
+
+void ShardedOperator::ExpireKeys(std::optional<FrontierId> expiry,
+                                 std::vector<storage::KeyspaceId> keyspaces) {
+  expiry_ = expiry;
+  expiring_ = std::move(keyspaces);
+}
+
+void ShardedOperator::ForEachShard(const std::function<void(Shard&)>& visit) {
+  for (const auto& slot : slots_) {
+    visit(*slot->shard);
+    slot->memory.Resize(slot->shard->bytes());
+  }
+}
+
+// A cache is swept only once it has doubled, so that many open windows cost each close nothing.
+void ShardedOperator::DropExpired() {
+  if (!expiry_ || context_.frontiers[*expiry_] == kTimestampMinusInfinity.micros) return;
+  const Value time = Value::Of(TypeId::kTimestamp, context_.frontiers[*expiry_]);
+  std::string end(EncodeKeys({&time.column(), 1}, 1)[0]);
+  if (end == expired_before_) return;
+  for (const storage::KeyspaceId keyspace : expiring_)
+    context_.store.StageDeleteRange(keyspace, expired_before_, end);
+  expired_before_ = std::move(end);
+  for (const auto& slot : slots_) {
+    if (slot->memory.bytes() < std::max(2 * slot->swept_bytes, kLeastEvictedBytes)) continue;
+    slot->shard->ForgetBefore(expired_before_);
+    slot->swept_bytes = slot->shard->bytes();
+    slot->memory.Resize(slot->swept_bytes);
+  }
 }
 
 void ShardedOperator::Run(Slot& slot, std::span<const uint32_t> rows, const Process& process) {
@@ -82,6 +115,7 @@ void ShardedOperator::Finish() {
   } else {
     for (size_t i = 0; i < changed.size(); ++i) flush(i);
   }
+  DropExpired();
 }
 
 bool ShardedOperator::Release() {

@@ -8,11 +8,14 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "sql/dataflow/key_index.h"
 #include "sql/dataflow/operator.h"
+#include "sql/plan/time_column.h"
 
 namespace freshet {
 
@@ -36,6 +39,10 @@ class Shard {
   // After a flush, forgets the entries that were used longest ago: half of them or more.
   virtual void Evict() = 0;
 
+  // After a flush, may forget the entries whose keys are less than `key`. They are never used
+  // again.
+  virtual void ForgetBefore(std::string_view /*key*/) {}
+
   virtual size_t bytes() const = 0;
 };
 
@@ -52,6 +59,12 @@ class ShardedOperator : public Operator {
   size_t UsualShardCount() const;
   void AddShard(std::unique_ptr<Shard> shard);
 
+  // Has Finish drop every key that starts with a time before `expiry`, if there is one.
+  void ExpireKeys(std::optional<FrontierId> expiry, std::vector<storage::KeyspaceId> keyspaces);
+
+  // Calls visit(shard) for each in turn. Not while batches are pushed.
+  void ForEachShard(const std::function<void(Shard&)>& visit);
+
   // Calls process(shard, its share of `rows`) under each shard's lock. It may emit: locks are
   // then taken from the leaves towards the root, so they cannot deadlock.
   using Process = std::function<void(Shard&, std::span<const uint32_t>)>;
@@ -63,12 +76,17 @@ class ShardedOperator : public Operator {
     std::unique_ptr<Shard> shard;
     Reservation memory;
     size_t unflushed_rows = 0;
+    size_t swept_bytes = 0;  // Its size when it last forgot the keys that have expired.
   };
 
   void Run(Slot& slot, std::span<const uint32_t> rows, const Process& process);
+  void DropExpired();
 
   const JobContext& context_;
   std::vector<std::unique_ptr<Slot>> slots_;  // A power of two.
+  std::optional<FrontierId> expiry_;
+  std::vector<storage::KeyspaceId> expiring_;
+  std::string expired_before_;
 };
 
 // Orders a shard's entries by use. A stamp counts the batches that the shard has seen.

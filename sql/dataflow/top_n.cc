@@ -28,7 +28,8 @@ class TopNOperator final : public Operator {
                            .ranking = ranking,
                            .limit = static_cast<int64_t>(limit),
                            .gives_the_rest = leading == kSkipped,
-                           .leading = StateKeyspace(context.job, plan.id, leading)};
+                           .leading = StateKeyspace(context.job, plan.id, leading),
+                           .expiry = plan.expiry};
       if (!append_only) spec.rest = StateKeyspace(context.job, plan.id, rest);
       stages_.insert(stages_.begin(), MakeLeadingRows(spec, context, first_));
       first_ = {stages_.front().get()};

@@ -224,6 +224,7 @@ class WindowOperator final : public ShardedOperator {
     const size_t shards = window_.partition.empty() ? 1 : UsualShardCount();
     for (size_t i = 0; i < shards; ++i)
       AddShard(std::make_unique<WindowShard>(plan, window_, context, failed, outlet, complete));
+    ExpireKeys(plan.expiry, WindowKeyspaces(plan, context.job));
   }
 
   void Push(size_t /*port*/, const Batch& changes) override {

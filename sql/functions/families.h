@@ -45,6 +45,7 @@ void RegisterStatistics(FunctionRegistry& registry);
 void RegisterStringBuilding(FunctionRegistry& registry);
 void RegisterStringFunctions(FunctionRegistry& registry);
 void RegisterTextHash(FunctionRegistry& registry);
+void RegisterTimeWindows(FunctionRegistry& registry);
 void RegisterUnicodeFunctions(FunctionRegistry& registry);
 
 // Comes last, since it adds ANY and ALL for the operators of the others.

@@ -69,6 +69,7 @@ functions_dep = declare_dependency(
       'text_hash.cc',
       'to_json.cc',
       'unicode.cc',
+      'time_windows.cc',
     ),
     cpp_args: '-DFRESHET_VERSION="@0@"'.format(meson.project_version()),
     override_options: ['unity=off'],

@@ -51,6 +51,7 @@ FunctionRegistry RegisterBuiltins() {
   RegisterStringBuilding(registry);
   RegisterStringFunctions(registry);
   RegisterTextHash(registry);
+  RegisterTimeWindows(registry);
   RegisterUnicodeFunctions(registry);
 
   RegisterQuantifiers(registry);

@@ -38,6 +38,7 @@ bool CheckLinear(const Plan& plan, std::set<SharedId>& recursive) {
                                : !reads[1] && join->kind != JoinKind::kFull;
     if (!is_linear) Refuse("an outer join or a subquery with a condition other than equality");
   }
+  if (Is<Timed>(plan)) Refuse("an operator on time");
   if (Is<Aggregate>(plan)) Refuse("DISTINCT or GROUP BY");
   if (Is<Window>(plan) || Is<TopN>(plan)) Refuse("a window function or LIMIT");
   if (Is<Fixpoint>(plan)) Refuse("another recursion");

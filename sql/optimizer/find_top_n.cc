@@ -37,6 +37,13 @@ std::optional<Ceiling> CeilingOf(uint32_t column, const Expr& term) {
   return std::nullopt;
 }
 
+// For a Window of rankings over partitions of one row.
+Plan RankedFirst(Plan ranked) {
+  std::vector<Expr> columns = ColumnsOf(ranked.inputs[0]);
+  columns.resize(Width(ranked), MakeConstant(Value::Of<int64_t>(TypeId::kInt64, 1)));
+  return MakeProject(std::move(ranked.inputs[0]), std::move(columns));
+}
+
 Plan LimitRankedRows(Plan filter) {
   Plan& ranked = filter.inputs[0];
   const Window& window = std::get<Window>(ranked.node);
@@ -52,6 +59,8 @@ Plan LimitRankedRows(Plan filter) {
                .ranking = window.calls[call].function};
       ranked.inputs[0] = MakeTopN(std::move(ranked.inputs[0]), std::move(top));
       if (ceiling->is_all_it_says) terms.erase(term);
+      if (ceiling->most == 1 && window.calls[call].function == WindowFunction::kRowNumber)
+        ranked = RankedFirst(std::move(ranked));
       return ApplyTerms(std::move(ranked), std::move(terms));
     }
   }

@@ -5,6 +5,7 @@
 #include "sql/optimizer/inlining.h"
 #include "sql/optimizer/passes.h"
 #include "sql/optimizer/terms.h"
+#include "sql/optimizer/time_columns.h"
 #include "sql/plan/build.h"
 #include "sql/plan/column_range.h"
 
@@ -42,6 +43,8 @@ bool IsFilteredJoin(const Plan& plan) {
 bool ShouldLiftAboveJoin(const Plan& input) {
   const auto* project = std::get_if<Project>(&input.node);
   if (project == nullptr || std::ranges::any_of(project->exprs, IsVolatile)) return false;
+  // Above the join, a window's bounds would be made of an ordinary timestamp.
+  if (std::ranges::any_of(project->exprs, CarriesTime)) return false;
   return IsFilteredJoin(input.inputs[0]) || std::ranges::any_of(project->exprs, CanFail);
 }
 

@@ -7,9 +7,14 @@
 #include <utility>
 
 #include "sql/optimizer/avoid_arrays.h"
+#include "sql/optimizer/expire_state.h"
 #include "sql/optimizer/passes.h"
+#include "sql/optimizer/plan_time.h"
 #include "sql/optimizer/reverse_windows.h"
+#include "sql/optimizer/stamps.h"
 #include "sql/optimizer/unique_key.h"
+#include "sql/plan/build.h"
+#include "sql/plan/time_nodes.h"
 #include "sql/types/session_zone.h"
 #include "sql/types/sql_error.h"
 #include "storage/runtime/check.h"
@@ -32,6 +37,7 @@ Plan Tighten(Plan plan) { return MergeProjections(PruneColumns(std::move(plan)))
 bool IsAppendOnly(const Plan& plan, const std::set<SharedId>& append_only) {
   if (const auto* get = std::get_if<Get>(&plan.node)) return append_only.contains(get->id);
   if (Is<Let>(plan)) return plan.inputs.back().append_only;
+  if (const auto* timed = std::get_if<Timed>(&plan.node)) return IsAppendOnly(**timed, plan.inputs);
   if (Is<Window>(plan) || Is<TopN>(plan) || Is<Fixpoint>(plan)) return false;
   if (const auto* join = std::get_if<Join>(&plan.node)) {
     // The others take back what they said of a row when its first match comes.
@@ -62,8 +68,9 @@ void NumberAndMark(Plan& plan, uint32_t& operators, std::set<SharedId>& append_o
   plan.append_only = IsAppendOnly(plan, append_only);
 }
 
-Layout ChooseLayout(const Plan& plan, std::optional<std::vector<uint32_t>> key) {
-  Layout layout{.types = plan.types, .append_only = plan.append_only};
+Layout ChooseLayout(const Plan& plan, uint32_t width, std::optional<std::vector<uint32_t>> key) {
+  Layout layout{.types = {plan.types.begin(), plan.types.begin() + width},
+                .append_only = plan.append_only};
   if (key) {
     layout.arrangement = Arrangement::kKeyed;
     layout.key = std::move(*key);
@@ -82,18 +89,30 @@ Plan OptimizeQuery(Plan plan, const Catalog* catalog) {
 void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   if (!relation.plan) FRESHET_FAIL("{} has no query to plan", relation.name);
   const ZoneScope utc;
-  Plan plan = Tighten(LowerOrdering(PlaceOperators(std::move(*relation.plan), stored_bytes)));
+  const uint32_t width = Width(*relation.plan);
+  Plan plan = ResolveStampCalls(std::move(*relation.plan));
+  plan = Tighten(LowerOrdering(PlaceOperators(std::move(plan), stored_bytes)));
+  FrontierTable frontiers;
+  TimeColumns times;
+  const bool has_time = DependsOnTime(plan, relation.timing);
+  if (has_time) times = PlanTime(plan, relation, frontiers);
   // The key is plain to see only before an outer join has become a union.
   const std::vector<uint32_t>& wanted = relation.feed.key;
   std::optional<std::vector<uint32_t>> key =
       !wanted.empty() && IsUniqueKey(plan, wanted) ? wanted : FindUniqueKey(plan);
   plan = Tighten(HoistLets(LowerJoinConditions(std::move(plan))));
   CheckRecursion(plan);
+  if (has_time) plan = Tighten(PutTimeKeysFirst(std::move(plan), frontiers));
   plan = ReverseWindows(RepeatByWeight(SinkPercentiles(std::move(plan))));
+  if (has_time) ExpireState(plan, frontiers);
   uint32_t operators = 0;
   std::set<SharedId> append_only;
   NumberAndMark(plan, operators, append_only);
-  relation.layout = ChooseLayout(plan, std::move(key));
+  if (relation.timing.emission == Emission::kOnClose && !plan.append_only)
+    throw CannotEmitOnClose("Its rows can change even after the watermark has passed them.");
+  relation.layout = ChooseLayout(plan, width, std::move(key));
+  relation.layout.times = std::move(times);
+  relation.timing.timeline = std::move(frontiers).Finish();
   relation.plan = std::move(plan);
 }
 

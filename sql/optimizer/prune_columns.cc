@@ -9,6 +9,7 @@
 #include "sql/plan/build.h"
 #include "sql/plan/column_range.h"
 #include "sql/plan/expressions.h"
+#include "sql/plan/time_nodes.h"
 
 namespace freshet {
 namespace {
@@ -199,6 +200,53 @@ struct NodePruner {
   Plan operator()(Fixpoint&) const {
     for (Plan& input : plan.inputs) input = PruneColumns(std::move(input));
     return Trim(std::move(plan), wanted);
+  }
+
+  Plan operator()(Timed& timed) const {
+    if (auto* stamp = std::get_if<Stamp>(&timed->kind)) return KeepStamps(*stamp);
+    const Join* join = JoinOf(*timed);
+    const bool gives_right = join != nullptr && GivesPairs(join->kind);
+    const uint32_t left_width = Width(plan.inputs[0]);
+    const uint32_t passed =
+        PassesColumns(*timed) ? left_width + (gives_right ? Width(plan.inputs[1]) : 0) : 0;
+    Expr* condition = ConditionOf(*timed);
+    Columns read = condition != nullptr ? ColumnsRead(*condition) : Columns();
+    read.insert(read.end(), wanted.begin(), std::ranges::lower_bound(wanted, passed));
+
+    Columns places;  // Of the inputs' columns side by side, and then of the node's own.
+    std::vector<Type> types;
+    for (size_t side = 0; side < plan.inputs.size(); ++side) {
+      const std::vector<uint32_t*> named = ColumnsNamed(*timed, side);
+      Columns own_read;
+      for (const uint32_t column : read) {
+        if ((column < left_width) == (side == 0)) own_read.push_back(column - places.size());
+      }
+      for (const uint32_t* column : named) own_read.push_back(*column);
+      const Columns own_places = Narrow(plan.inputs[side], std::move(own_read));
+      for (uint32_t* column : named) *column = own_places[*column];
+      for (const uint32_t place : own_places) places.push_back(place + types.size());
+      types.insert(types.end(), plan.inputs[side].types.begin(), plan.inputs[side].types.end());
+    }
+    if (condition != nullptr) *condition = RemapColumns(std::move(*condition), places);
+
+    if (!gives_right) types.resize(PassesColumns(*timed) ? Width(plan.inputs[0]) : 0);
+    places.resize(passed);
+    for (const Type type : std::span(plan.types).subspan(passed)) {
+      places.push_back(static_cast<uint32_t>(types.size()));
+      types.push_back(type);
+    }
+    plan.types = std::move(types);
+    return Trim(std::move(plan), Pick(std::move(places), wanted));
+  }
+
+  Plan KeepStamps(Stamp& stamp) const {
+    const uint32_t width = Width(plan.inputs[0]);
+    const Columns added(std::ranges::lower_bound(wanted, width), wanted.end());
+    if (added.empty()) return Keep(std::move(plan.inputs[0]), wanted);
+    Columns kinds = added;
+    for (uint32_t& kind : kinds) kind -= width;
+    stamp.kinds = Pick(std::move(stamp.kinds), kinds);
+    return KeepInputColumns({}, added);
   }
 
   // For a node that gives its input's columns and then `added`, which are its own that stay.

@@ -12,6 +12,8 @@
 #include "sql/expr/analyze.h"
 #include "sql/optimizer/terms.h"
 #include "sql/plan/build.h"
+#include "sql/plan/column_range.h"
+#include "sql/plan/time_nodes.h"
 
 namespace freshet {
 namespace {
@@ -207,6 +209,25 @@ struct NodeAnalyzer {
   Rows operator()(const Fixpoint& fixpoint) const {
     Rows rows = Unrelated();
     if (fixpoint.distinct) rows.identity = rows.columns;
+    return rows;
+  }
+
+  Rows operator()(const Timed& timed) const {
+    if (const auto* sessions = std::get_if<Sessions>(&timed->kind); sessions && sessions->calls)
+      return Keyed(Width(plan), ColumnRange(sessions->partition.size() + 1));
+    if (const auto* changes = std::get_if<Changelog>(&timed->kind))
+      return Keyed(Width(plan), changes->key);
+    if (const auto* interval = std::get_if<IntervalJoin>(&timed->kind)) {
+      if (interval->join.kind != JoinKind::kLeft) return (*this)(interval->join);
+      return Unrelated();
+    }
+    const auto* late = std::get_if<LateFilter>(&timed->kind);
+    if (!PassesColumns(*timed) || (late != nullptr && late->reach)) return Unrelated();
+    Rows rows = Input(0);
+    if (!std::holds_alternative<SpreadWindows>(timed->kind))
+      return WithComputedColumns(std::move(rows));
+    rows.columns = Concatenate(std::move(rows.columns), dependencies.NewAttributes(1));
+    if (rows.identity) rows.identity->push_back(rows.columns.back());
     return rows;
   }
 

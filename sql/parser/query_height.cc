@@ -5,6 +5,9 @@
 #include <variant>
 #include <vector>
 
+#include "sql/ast/match_recognize.h"
+#include "sql/ast/time_windows.h"
+
 namespace freshet {
 namespace {
 
@@ -47,7 +50,12 @@ class Tallest {
   void Add(const ast::TableCall& call) { Add(call.call); }
   void Add(const ast::TableFunction& function) { Add(function.calls); }
   void Add(const ast::Join& join) { Add(Of(*join.left, *join.right, join.on) + 1); }
-  void Add(const ast::FromItem& item) { Add(item.node); }
+  void Add(const ast::TimeWindowsPtr& windows) {
+    Add(Of(windows->input, windows->partition_by, windows->time, windows->lengths) + 1);
+    Add(Of(windows->offset, windows->time_zone));
+  }
+  void Add(const ast::MatchRecognizePtr& match) { Add(Of(match->input) + 1); }
+  void Add(const ast::FromItem& item) { Add(Of(item.node, item.system_time)); }
 
   void Add(const ast::Select& select) {
     Add(Of(select.distinct_on, select.items, select.from, select.where, select.group_by,

@@ -8,6 +8,7 @@
 
 #include "sql/expr/analyze.h"
 #include "sql/expr/print.h"
+#include "sql/plan/explain_time.h"
 #include "sql/plan/state.h"
 #include "storage/runtime/check.h"
 
@@ -19,11 +20,6 @@ using Names = std::vector<std::string>;
 // A computed column goes by its expression. A longer one goes by its place, or names made of names
 // could double at every level. So does a volatile one, which would seem to be computed again.
 constexpr size_t kMaxDerivedNameBytes = 60;
-
-struct NodeText {
-  std::string line;
-  Names columns;
-};
 
 std::string List(const Names& items) {
   std::string text;
@@ -200,6 +196,8 @@ struct NodePrinter {
             inputs[0]};
   }
 
+  NodeText operator()(const Timed&) const { return DescribeTimeNode(plan, inputs); }
+
   std::string Ordering(const std::vector<uint32_t>& partition,
                        const std::vector<SortKey>& order) const {
     const std::string text =
@@ -228,11 +226,12 @@ class Explainer {
 
     const size_t line = lines_.size();
     lines_.emplace_back(2 * depth, ' ');
+    const bool is_join = Is<Join>(plan) || (Is<Timed>(plan) && plan.inputs.size() == 2);
     std::vector<Names> inputs;
     Growth growth =
         Is<Get>(plan) ? shared_.at(std::get<Get>(plan.node).id).growth : Growth::kBounded;
     for (const Plan& input : plan.inputs) {
-      Described described = Add(input, depth + 1, under_join || Is<Join>(plan));
+      Described described = Add(input, depth + 1, under_join || is_join);
       if (const std::optional<SharedId> id = IdOfInput(plan, inputs.size()))
         shared_[*id] = described;
       growth = Is<Let>(plan) ? described.growth : std::max(growth, described.growth);

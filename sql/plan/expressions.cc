@@ -1,6 +1,7 @@
 #include "sql/plan/expressions.h"
 
 #include "sql/expr/analyze.h"
+#include "sql/plan/time_nodes.h"
 
 namespace freshet {
 namespace {
@@ -35,6 +36,10 @@ struct ExpressionCollector {
   void operator()(Let&) {}
   void operator()(Get&) {}
   void operator()(Fixpoint&) {}
+  void operator()(Timed& timed) {
+    if (Expr* condition = ConditionOf(*timed)) found.push_back(condition);
+    if (auto* ordered = std::get_if<OrderedWindow>(&timed->kind)) (*this)(ordered->window);
+  }
 
   void Add(std::optional<Expr>& expr) {
     if (expr) found.push_back(&*expr);

@@ -11,6 +11,8 @@ plan_dep = declare_dependency(
       'row_range.cc',
       'state.cc',
       'window.cc',
+      'explain_time.cc',
+      'time_nodes.cc',
     ),
     dependencies: plan_uses,
   ),

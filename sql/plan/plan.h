@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -13,6 +14,7 @@
 #include "sql/expr/expr.h"
 #include "sql/plan/aggregate_call.h"
 #include "sql/plan/relation_id.h"
+#include "sql/plan/time_column.h"
 #include "sql/plan/window.h"
 #include "sql/types/encoding.h"
 
@@ -36,6 +38,8 @@ struct Layout {
 
   // ALTER TABLE added the last so many columns. These constants are what the older rows hold there.
   std::vector<Expr> added;
+
+  TimeColumns times;  // Their frontiers are the relation's own.
 };
 
 // An index through which a Scan finds the keys of its rows.
@@ -73,6 +77,8 @@ struct Scan {
   // One-shot only. With an index, `key_prefix` and `search` are about the index's key.
   KeySearch search;
   std::optional<IndexPath> index;
+
+  std::vector<uint32_t> hidden;  // The relation's columns that users do not see.
 };
 
 // Rows of expressions that read no column. A SELECT without FROM reads one row of no columns.
@@ -185,9 +191,31 @@ struct Limit {
   std::vector<RowLocking> locking;
 };
 
+struct TimeNode;
+
+// Owns one of the nodes of time_nodes.h, which most readers of plans need not see.
+class Timed {
+ public:
+  Timed();
+  explicit Timed(TimeNode node);
+  Timed(const Timed& other);
+  Timed(Timed&& other) noexcept;
+  Timed& operator=(const Timed& other);
+  Timed& operator=(Timed&& other) noexcept;
+  ~Timed();
+
+  TimeNode& operator*() { return *node_; }
+  const TimeNode& operator*() const { return *node_; }
+  TimeNode* operator->() { return node_.get(); }
+  const TimeNode* operator->() const { return node_.get(); }
+
+ private:
+  std::unique_ptr<TimeNode> node_;
+};
+
 struct Plan {
   std::variant<Scan, Values, Series, Filter, Project, Join, Aggregate, UnionAll, Sort, Limit,
-               Window, TopN, Unnest, Let, Get, Fixpoint>
+               Window, TopN, Unnest, Let, Get, Fixpoint, Timed>
       node;
   std::vector<Plan> inputs;
   std::vector<Type> types;  // Of the columns that come out.
@@ -195,6 +223,10 @@ struct Plan {
   // Set when a view is planned, and stored with it.
   OperatorId id{};
   bool append_only = false;  // No row that came out is ever taken back.
+
+  // Of an Aggregate, Join, TopN or Window: no change will come whose first key is before this.
+  std::optional<FrontierId> expiry;
+  bool forgets_idle_keys = false;  // By the state_ttl of its view.
 };
 
 template <typename Node>

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sql/plan/explain_time.h"
+
 namespace freshet {
 namespace {
 
@@ -41,8 +43,12 @@ Growth OutputGrowth(const Plan& plan, Growth input) {
 }
 
 std::string DescribeState(const Plan& plan, Growth input) {
-  const std::string_view kept = WhatIsKept(plan);
-  if (kept.empty()) return "";
+  const auto* timed = std::get_if<Timed>(&plan.node);
+  const auto [kept, ends] =
+      timed != nullptr ? StateOfTimeNode(**timed) : TimeState{WhatIsKept(plan), false};
+  if (kept.empty() || ends) return std::string(kept);
+  if (plan.expiry) return std::string(kept) + "; until their time has passed";
+  if (plan.forgets_idle_keys) return std::string(kept) + "; until their keys are idle";
   const bool follows_output = kept == "groups" || kept == "leading rows";
   const Growth growth = follows_output ? OutputGrowth(plan, input) : input;
   return std::string(kept) + (growth == Growth::kUnbounded ? "; grows without bound" : "");

@@ -4,8 +4,11 @@
 #include <map>
 #include <utility>
 
+#include "sql/plan/time_nodes.h"
 #include "sql/query/shared_rows.h"
 #include "sql/query/streams.h"
+#include "storage/runtime/check.h"
+#include "storage/runtime/overloaded.h"
 
 namespace freshet {
 namespace {
@@ -93,6 +96,23 @@ struct NodeOpener {
       return Open(step, context, inner);
     };
     return OpenRecursion(fixpoint, Input(0), open_step, context);
+  }
+
+  StreamPtr operator()(const Timed& timed) const {
+    const auto missing = []() -> StreamPtr { FRESHET_FAIL("a query's plan has a node for views"); };
+    return std::visit(Overloaded{
+                          [&](const SpreadWindows&) { return missing(); },
+                          [&](const Sessions&) { return missing(); },
+                          // -
+                          [&](const TemporalJoin&) { return missing(); },
+                          [&](const AsofJoin&) { return missing(); },
+                          [&](const Changelog&) { return missing(); },
+                          // -
+                          [&](const Pattern&) { return missing(); },
+                          // -
+                          [&](const auto&) { return missing(); },
+                      },
+                      timed->kind);
   }
 
   StreamPtr Input(size_t index) const { return Open(plan.inputs[index], context, shared); }

@@ -1,0 +1,61 @@
+#include "sql/dataflow/time_operators.h"
+
+#include "sql/catalog/keyspaces.h"
+#include "sql/dataflow/await.h"
+#include "sql/dataflow/late_filter.h"
+#include "sql/plan/explain_time.h"
+#include "storage/runtime/check.h"
+#include "storage/runtime/overloaded.h"
+
+namespace freshet {
+namespace {
+
+// No operator on time has more keyspaces than this.
+constexpr uint16_t kTimeOperatorParts = 6;
+
+}  // namespace
+
+std::unique_ptr<Operator> MakeTimeOperator(const Plan& plan, const TimeServices& services,
+                                           Outlet outlet) {
+  using Made = std::unique_ptr<Operator>;
+  const JobContext& context = services.context;
+  const auto missing = []() -> Made { FRESHET_FAIL("a node has no operator"); };
+  return std::visit(
+      Overloaded{
+          [](const Stamp&) -> Made { FRESHET_FAIL("stamps come from a job's input"); },
+          [&](const LateFilter& late) {
+            return MakeLateFilterOperator(late, services.late, outlet);
+          },
+          [&](const Await&) { return MakeAwaitOperator(plan, context, outlet); },
+          // -
+          [&](const SpreadWindows&) { return missing(); },
+          [&](const Sessions&) { return missing(); },
+          // -
+          [&](const IntervalJoin&) { return missing(); },
+          [&](const TemporalJoin&) { return missing(); },
+          [&](const AsofJoin&) { return missing(); },
+          [&](const Changelog&) { return missing(); },
+          // -
+          [&](const OrderedWindow&) { return missing(); },
+          [&](const Pattern&) { return missing(); },
+          // -
+          [&](const ClockFilter&) { return missing(); },
+      },
+      std::get<Timed>(plan.node)->kind);
+}
+
+bool NeedsOrder(const Plan& plan) {
+  const Sessions* sessions = TimeNodeOf<Sessions>(plan);
+  return (sessions != nullptr && sessions->lateness) || TimeNodeOf<Changelog>(plan) != nullptr ||
+         TimeNodeOf<TemporalJoin>(plan) != nullptr;
+}
+
+std::vector<storage::KeyspaceId> TimeOperatorKeyspaces(const Plan& plan, RelationId job) {
+  std::vector<storage::KeyspaceId> keyspaces;
+  if (StateOfTimeNode(*std::get<Timed>(plan.node)).kept.empty()) return keyspaces;
+  for (uint16_t part = 0; part < kTimeOperatorParts; ++part)
+    keyspaces.push_back(StateKeyspace(job, plan.id, part));
+  return keyspaces;
+}
+
+}  // namespace freshet

@@ -1,0 +1,52 @@
+// Brings what a job knows of each row that it reads (StampKind) up to the node that needs it.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "sql/plan/time_nodes.h"
+
+namespace freshet {
+
+// Each of its methods gives a plan more columns, after those that it has.
+class StampCarrier {
+ public:
+  // `root` holds the shared plans that any other may read. They stay in place.
+  explicit StampCarrier(Plan& root);
+
+  // A row that is made of several has their greatest arrival and processing time. One that cannot
+  // be behind has a watermark of -infinity. Returns false if some rows' arrival is not known.
+  bool Add(Plan& plan, std::span<const StampKind> kinds);
+
+  Lateness AddLateness(Plan& plan);
+
+ private:
+  // A column of a scanned relation.
+  struct Field {
+    bool operator==(const Field&) const = default;
+
+    std::string name;
+    Type type;
+  };
+  using Wanted = std::variant<StampKind, Field>;
+
+  void Carry(Plan& plan, std::span<const Wanted> wanted);
+  void FromScan(Plan& plan, std::span<const Wanted> wanted);
+  void FromPattern(Plan& plan, std::span<const Wanted> wanted);
+  void ThroughInput(Plan& plan, std::span<const Wanted> wanted);
+  void ThroughJoin(Plan& plan, Join& join, std::span<const Wanted> wanted);
+  void ThroughGroups(Plan& plan, std::vector<AggregateCall>& calls, std::span<const Wanted> wanted);
+  void ListFields(const Plan& plan, std::vector<Wanted>& wanted) const;
+  static Expr Unknown(const Wanted& wanted);
+
+  std::map<SharedId, Plan*> shared_;
+  bool is_known_ = true;
+};
+
+// For a view's plan as it was bound. Puts stamps in place of the calls that StampCalledBy knows.
+Plan ResolveStampCalls(Plan plan);
+
+}  // namespace freshet

@@ -48,6 +48,7 @@ types_dep = declare_dependency(
       'utf8.cc',
       'value.cc',
       'value_order.cc',
+      'java_text.cc',
     ),
     dependencies: [types_uses, boost_dep, dependency('absl_time')],
   ),

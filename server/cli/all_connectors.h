@@ -32,6 +32,7 @@ class AllConnectors final : public Connectors {
   void Forget(RelationId source) override;
 
   std::string Seal(std::string_view secret) override { return keyring_.Seal(secret); }
+  std::string Unseal(std::string_view sealed) override { return keyring_.Open(sealed); }
   std::vector<UpstreamTable> ListTables(const Relation& source, const CancelToken& cancel) override;
   std::unique_ptr<ChangeReader> OpenChanges(const RelationPtr& source, LogPlace from,
                                             std::vector<FollowedTable> tables,

@@ -20,6 +20,9 @@ class Connectors : public SourceConnector {
   // For Relation::sealed.
   virtual std::string Seal(std::string_view secret) = 0;
 
+  // For the options of a Flink table, which are translated before a connector gets them.
+  virtual std::string Unseal(std::string_view sealed) = 0;
+
   // Those that a prepared source of a database can capture, in order. Waits up to 15 s.
   virtual std::vector<UpstreamTable> ListTables(const Relation& source,
                                                 const CancelToken& cancel) = 0;

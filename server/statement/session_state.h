@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 
 #include "server/settings/settings.h"
 #include "sql/catalog/relation.h"
@@ -13,6 +14,7 @@ class AdvisoryLocks;
 class PortalTable;
 class SessionActivity;
 class StatementTable;
+struct OpenStatementSet;
 
 struct SessionState {
   StatementTable& statements;
@@ -28,6 +30,8 @@ struct SessionState {
   AdvisoryLocks* advisory_locks = nullptr;        // Those that outlast a transaction.
   std::map<RelationId, int64_t> sequence_values;  // For currval.
   RelationId last_sequence{};                     // For lastval.
+
+  std::shared_ptr<OpenStatementSet> statement_set;  // Of Flink's, between its BEGIN and its END.
 };
 
 }  // namespace freshet

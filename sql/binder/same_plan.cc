@@ -51,7 +51,8 @@ class PlanComparer {
            std::tie(b.kind, b.left_keys, b.right_keys, b.null_safe_keys);
   }
   static bool SameNode(const Scan& a, const Scan& b) {
-    return a.relation == b.relation && a.columns == b.columns;
+    return a.relation == b.relation && a.columns == b.columns &&
+           a.hinted_options == b.hinted_options;
   }
   static bool SameNode(const Aggregate& a, const Aggregate& b) {
     return a.keys == b.keys && std::ranges::equal(a.calls, b.calls, IsSameAggregate);

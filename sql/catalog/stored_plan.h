@@ -50,7 +50,7 @@ void Transfer(auto& io, Of<Layout> auto& layout) {
 }
 void Transfer(auto& io, Of<Scan> auto& scan) {
   io(scan.relation, scan.name, scan.layout, scan.columns, scan.key_prefix, scan.column_names);
-  if (io.version() >= 4) io(scan.hidden);
+  if (io.version() >= 4) io(scan.hidden, scan.hinted_options);
 }
 void Transfer(auto& io, Of<Values> auto& values) { io(values.rows); }
 void Transfer(auto& io, Of<Series> auto& series) { io(series.start, series.stop, series.step); }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -79,6 +80,9 @@ struct Scan {
   std::optional<IndexPath> index;
 
   std::vector<uint32_t> hidden;  // The relation's columns that users do not see.
+
+  // Of an OPTIONS hint on a table of Flink's, until a source is made for this use of it.
+  std::map<std::string, std::string> hinted_options;
 };
 
 // Rows of expressions that read no column. A SELECT without FROM reads one row of no columns.

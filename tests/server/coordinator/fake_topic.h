@@ -38,6 +38,7 @@ class FakeTopic final : public Connectors {
   UpstreamShape Describe(const Relation&, const CancelToken&) override { return {}; }
   std::vector<UpstreamTable> ListTables(const Relation&, const CancelToken&) override { return {}; }
   std::string Seal(std::string_view secret) override { return std::string(secret); }
+  std::string Unseal(std::string_view sealed) override { return std::string(sealed); }
   std::unique_ptr<ChangeReader> OpenChanges(const RelationPtr&, LogPlace,
                                             std::vector<FollowedTable>,
                                             std::function<void()>) override {

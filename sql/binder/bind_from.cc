@@ -13,6 +13,7 @@
 #include "sql/binder/lifted.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/plan_subqueries.h"
+#include "sql/binder/read_changes.h"
 #include "sql/binder/set_functions.h"
 #include "sql/catalog/privileges.h"
 #include "sql/expr/analyze.h"
@@ -75,7 +76,7 @@ BoundFrom ReadRelation(const ast::QualifiedName& name, BindContext& context) {
   context.relations_read.insert(relation->id);
   const bool is_inlined = relation->kind == RelationKind::kView && relation->plan;
   return {is_inlined ? WithBarrierIfNeeded(context.expansion.Copy(*relation->plan), context.catalog)
-                     : MakeScan(*relation),
+                     : ApplyDescribedChanges(MakeScan(*relation), *relation),
           Scope::OfRelation(*relation)};
 }
 

@@ -82,6 +82,7 @@ binder_dep = declare_dependency(
       'window_definition.cc',
       'window_nodes.cc',
       'write_target.cc',
+      'read_changes.cc',
     ),
     dependencies: binder_uses,
   ),

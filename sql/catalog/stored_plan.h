@@ -108,13 +108,13 @@ void Transfer(auto& io, Of<IntervalJoin> auto& interval) {
 }
 void Transfer(auto& io, Of<TemporalJoin> auto& temporal) {
   io(temporal.join, temporal.left_time, temporal.right_time, temporal.deleted, temporal.ties);
-  io(temporal.right_watermark, temporal.frontier);
+  io(temporal.right_watermark, temporal.frontier, temporal.stamps);
 }
 void Transfer(auto& io, Of<AsofJoin> auto& asof) {
   io(asof.join, asof.left_time, asof.right_time, asof.looks_back, asof.is_strict, asof.ties);
 }
 void Transfer(auto& io, Of<Changelog> auto& changes) {
-  io(changes.key, changes.deleted, changes.stamps);
+  io(changes.key, changes.deleted, changes.stamps, changes.values);
 }
 void Transfer(auto&, Of<PatternProgram> auto&) {}
 void Transfer(auto& io, Of<Pattern> auto& pattern) {

@@ -43,6 +43,7 @@ dataflow_dep = declare_dependency(
       'late_rows.cc',
       'time_operators.cc',
       'time_queue.cc',
+      'described_changes.cc',
     ),
     dependencies: dataflow_uses,
   ),

@@ -2,6 +2,7 @@
 
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/await.h"
+#include "sql/dataflow/described_changes.h"
 #include "sql/dataflow/late_filter.h"
 #include "sql/plan/explain_time.h"
 #include "storage/runtime/check.h"
@@ -34,7 +35,9 @@ std::unique_ptr<Operator> MakeTimeOperator(const Plan& plan, const TimeServices&
           [&](const IntervalJoin&) { return missing(); },
           [&](const TemporalJoin&) { return missing(); },
           [&](const AsofJoin&) { return missing(); },
-          [&](const Changelog&) { return missing(); },
+          [&](const Changelog&) {
+            return MakeChangelogOperator(plan, context, services.failed, outlet);
+          },
           // -
           [&](const OrderedWindow&) { return missing(); },
           [&](const Pattern&) { return missing(); },

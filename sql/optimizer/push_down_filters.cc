@@ -15,6 +15,7 @@
 #include "sql/plan/barrier.h"
 #include "sql/plan/build.h"
 #include "sql/plan/column_range.h"
+#include "sql/plan/time_nodes.h"
 
 namespace freshet {
 namespace {
@@ -34,6 +35,8 @@ class Pusher {
   Plan PushThroughAggregate(Plan plan, Terms terms) const;
   Plan PushThroughPartitions(Plan plan, Terms terms) const;
   Plan PushThroughUnnest(Plan plan, Terms terms) const;
+  Plan PushThroughChangelog(Plan plan, Terms terms) const;
+  Plan PushIntoLeftSide(Plan plan, Terms terms) const;
   Plan PushThroughBarrier(Plan plan, Terms terms) const;
   Plan PushIntoLet(Plan plan, Terms terms) const;
   Plan PushIntoEachInput(Plan plan, const Terms& terms) const;
@@ -122,6 +125,30 @@ Plan Pusher::PushThroughUnnest(Plan plan, Terms terms) const {
   }
   plan.inputs[0] = PushDown(std::move(plan.inputs[0]), std::move(below));
   return ApplyTerms(std::move(plan), std::move(terms));
+}
+
+// A message that a term failed on would stay set aside after its key was deleted.
+Plan Pusher::PushThroughChangelog(Plan plan, Terms terms) const {
+  std::map<uint32_t, uint32_t> origins;
+  if (const auto& key = TimeNodeOf<Changelog>(plan)->key) {
+    for (const uint32_t column : *key) origins.emplace(column, column);
+  }
+  const auto first_unsafe = std::ranges::find_if(terms, CanFail);
+  Terms above(first_unsafe, terms.end());
+  terms.erase(first_unsafe, terms.end());
+  return ApplyTerms(PushThroughKeys(std::move(plan), std::move(terms), origins), std::move(above));
+}
+
+// For a temporal or ASOF join. A term on its right side would have left rows meet other rows.
+Plan Pusher::PushIntoLeftSide(Plan plan, Terms terms) const {
+  plan.inputs[1] = PushDown(std::move(plan.inputs[1]), {});
+  const auto lower = [width = Width(plan.inputs[0])](const Expr& term) -> std::optional<Expr> {
+    const std::vector<uint32_t> columns = ColumnsRead(term);
+    if (columns.empty() || columns.back() >= width || VolatilityOf(term) != Volatility::kImmutable)
+      return std::nullopt;
+    return term;
+  };
+  return PushThrough(std::move(plan), std::move(terms), lower);
 }
 
 // An error in a part that reads no column says nothing of a row.
@@ -253,6 +280,9 @@ Plan Pusher::PushDown(Plan plan, Terms terms) const {
   if (Is<Window>(plan) || Is<TopN>(plan))
     return PushThroughPartitions(std::move(plan), std::move(terms));
   if (Is<Unnest>(plan)) return PushThroughUnnest(std::move(plan), std::move(terms));
+  if (TimeNodeOf<Changelog>(plan)) return PushThroughChangelog(std::move(plan), std::move(terms));
+  if (TimeNodeOf<TemporalJoin>(plan) || TimeNodeOf<AsofJoin>(plan))
+    return PushIntoLeftSide(std::move(plan), std::move(terms));
   if (IsBarrier(plan)) return PushThroughBarrier(std::move(plan), std::move(terms));
   if (Is<Let>(plan)) return PushIntoLet(std::move(plan), std::move(terms));
   if (Is<Sort>(plan) || (Is<UnionAll>(plan) && CanCopyIntoUnion(plan, terms)))

@@ -14,4 +14,11 @@ inline std::vector<uint32_t> ColumnRange(size_t count, size_t first = 0) {
   return columns;
 }
 
+// The first `count` columns, less `others`.
+inline std::vector<uint32_t> ColumnsExcept(size_t count, const std::vector<uint32_t>& others) {
+  std::vector<uint32_t> columns = ColumnRange(count);
+  for (const uint32_t other : others) std::erase(columns, other);
+  return columns;
+}
+
 }  // namespace freshet

@@ -157,7 +157,9 @@ TimeState StateOfTimeNode(const TimeNode& node) {
           [](const AsofJoin&) {
             return TimeState{"both inputs' rows", false};
           },
-          [](const Changelog& changes) { return TimeState{changes.key ? "each key's row" : ""}; },
+          [](const Changelog& changes) {
+            return TimeState{changes.key ? "each key's row" : "its rows", false};
+          },
           [](const Pattern&) { return TimeState{"partial matches"}; },
           [](const ClockFilter&) { return TimeState{"rows that will enter or leave"}; },
       },

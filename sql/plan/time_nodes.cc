@@ -29,13 +29,16 @@ class TimeColumnCollector {
   }
   void operator()(TemporalJoin& temporal) {
     AddAll(temporal.join, is_left_ ? temporal.left_time : temporal.right_time);
+    if (is_left_) Add(temporal.stamps);
     if (!is_left_) AddAll(temporal.deleted, temporal.ties, temporal.right_watermark);
   }
   void operator()(AsofJoin& asof) {
     AddAll(asof.join, is_left_ ? asof.left_time : asof.right_time);
     if (!is_left_) Add(asof.ties);
   }
-  void operator()(Changelog& changes) { AddAll(changes.key, changes.deleted, changes.stamps); }
+  void operator()(Changelog& changes) {
+    AddAll(changes.key, changes.deleted, changes.stamps, changes.values);
+  }
   void operator()(Pattern& pattern) { AddAll(pattern.partition, pattern.order, pattern.arguments); }
   void operator()(ClockFilter&) {}
 

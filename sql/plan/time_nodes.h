@@ -128,7 +128,13 @@ struct TemporalJoin {
   std::vector<SortKey> ties;  // Of right rows with one time, the last in this order holds.
 
   std::optional<uint32_t> right_watermark;  // The arrival watermark, if versions may be behind.
-  FrontierId frontier{};                    // The lesser of the two times'.
+
+  // The lesser of the two times'. Without times, it is -infinity until the right input's relations
+  // have been backfilled.
+  FrontierId frontier{};
+
+  // Without times: the left columns in which a row that is taken back may differ from the first.
+  std::vector<uint32_t> stamps;
 };
 
 // An inner or left join of each left row to the nearest right row with its keys.
@@ -142,12 +148,13 @@ struct AsofJoin {
 };
 
 // Turns rows that describe changes into those changes, and keeps their columns. With a key, a row
-// replaces that key's last, or if `deleted` is true, takes it back. Without one, such a row is
-// itself taken back.
+// replaces that key's last, or if `deleted` is true, takes it back. Without one, such a row takes
+// back the last that has its `values`.
 struct Changelog {
   std::optional<std::vector<uint32_t>> key;
   uint32_t deleted = 0;
   std::vector<uint32_t> stamps;  // A row that is taken back has the newer row's values in these.
+  std::vector<uint32_t> values;  // Without a key: those that tell of the row, not of its message.
 };
 
 struct PatternProgram;  // In pattern.h.

@@ -7,6 +7,7 @@
 #include "sql/plan/time_nodes.h"
 #include "sql/query/shared_rows.h"
 #include "sql/query/streams.h"
+#include "sql/query/time_joins.h"
 #include "storage/runtime/check.h"
 #include "storage/runtime/overloaded.h"
 
@@ -106,7 +107,7 @@ struct NodeOpener {
                           // -
                           [&](const TemporalJoin&) { return missing(); },
                           [&](const AsofJoin&) { return missing(); },
-                          [&](const Changelog&) { return missing(); },
+                          [&](const Changelog&) { return OpenChangelog(plan, Input(0), context); },
                           // -
                           [&](const Pattern&) { return missing(); },
                           // -

@@ -22,6 +22,7 @@ query_dep = declare_dependency(
       'top_n.cc',
       'values.cc',
       'window.cc',
+      'last_rows.cc',
     ),
     dependencies: query_uses,
   ),

@@ -60,6 +60,7 @@ Engine::Engine(const Machinery& machinery, std::function<void()> wake)
       histories_(machinery, upstreams_, epoch_) {
   Recover();
   ingestions_.Follow(*catalog_);
+  retentions_.Follow(*catalog_);
   Measure();
 }
 
@@ -197,6 +198,7 @@ void Engine::Begin(Requests requests) {
     upstreams_.Follow(*catalog_);
     ingestions_.Follow(*catalog_);
     histories_.Follow(*catalog_);
+    retentions_.Follow(*catalog_);
   }
   upstreams_.BeginEpoch();
 }
@@ -442,6 +444,8 @@ EpochOutcome Engine::Run() {
     if (job->EndEpoch()) must_commit_ = true;
   }
   if (histories_.EndEpoch([this](RelationId id) { return CanBeRead(id); })) must_commit_ = true;
+  const auto uncount = [this](RelationId view, int64_t rows) { jobs_.at(view)->UncountRows(rows); };
+  if (retentions_.EndEpoch(epoch_, next_row_id_, uncount)) must_commit_ = true;
   RetireOverrunSinks();
   AnswerStarts();
   AnswerFlushes();

@@ -15,6 +15,7 @@
 #include "server/coordinator/ingestions.h"
 #include "server/coordinator/job.h"
 #include "server/coordinator/publisher.h"
+#include "server/coordinator/retentions.h"
 #include "server/coordinator/sequence_counters.h"
 #include "server/coordinator/upstreams.h"
 
@@ -88,6 +89,7 @@ class Engine {
   Upstreams upstreams_;
   Ingestions ingestions_;
   Histories histories_;
+  Retentions retentions_{machinery_, upstreams_};
   std::map<RelationId, std::unique_ptr<Job>> jobs_;  // By id, so each comes after those it reads.
   std::shared_ptr<const std::map<RelationId, JobStatus>> statuses_;
 

@@ -132,7 +132,8 @@ void Job::RunStep() {
     auto output = relation_->kind == RelationKind::kSink
                       ? MakeSinkOutput(pass_on)
                       : MakeViewWriter(relation_->layout, context_, pass_on);
-    circuit_ = std::make_unique<Circuit>(*relation_->plan, context_, std::move(output));
+    circuit_ = std::make_unique<Circuit>(*relation_->plan, context_, std::move(output),
+                                         StateTtl::Of(*relation_));
     // A sink that passes on a topic's records keeps each partition's order.
     if (relation_->feed.is_sink() && relation_->layout.append_only) circuit_->KeepOrder();
   }

@@ -63,6 +63,11 @@ class Job {
 
   void Measure(JobMeter& meter) const;
 
+  // For rows that have passed the view's retention.
+  void UncountRows(int64_t rows) {
+    if (rows_) *rows_ -= rows;
+  }
+
   // Adds its count of rows to `counters`, if that has changed.
   void StoreRowCount(storage::RunBuilder& counters);
 

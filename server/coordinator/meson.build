@@ -28,6 +28,7 @@ coordinator_dep = declare_dependency(
       'totals.cc',
       'upstreams.cc',
       'watches.cc',
+      'retentions.cc',
     ),
     dependencies: coordinator_uses,
   ),

@@ -14,6 +14,7 @@
 #include "sql/binder/bind_feed.h"
 #include "sql/binder/bind_options.h"
 #include "sql/binder/bind_table_sink.h"
+#include "sql/binder/storage_parameters.h"
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/feed_words.h"
 #include "sql/catalog/table_sinks.h"
@@ -230,7 +231,7 @@ SinkMode DefaultMode(const Relation& sink) {
 }  // namespace
 
 void BindSinkTarget(const ast::FeedDefinition& written, Relation& sink, BindContext& context) {
-  BindOptions(written.options, "", sink, context.catalog);
+  BindOptions(TakeRetention(sink, written.options), "", sink, context.catalog);
   if (written.into) {
     BindSinkTable(*written.into, sink, context);
     CheckTableSink(written, sink);

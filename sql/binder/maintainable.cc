@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sql/functions/function.h"
+#include "sql/plan/clock_terms.h"
 #include "sql/plan/expressions.h"
 #include "sql/plan/time_nodes.h"
 #include "sql/types/sql_error.h"
@@ -14,7 +15,8 @@ SqlError Refusal(std::string_view what, std::string_view kind) {
   return {SqlState::kFeatureNotSupported, fmt::format("{} is not supported in a {}", what, kind)};
 }
 
-void CheckImmutable(const Expr& expr, std::string_view kind) {
+void CheckImmutable(const Expr& expr, std::string_view kind, bool is_condition) {
+  if (is_condition && IsClockCall(expr)) return;
   const auto* call = std::get_if<Call>(&expr.node);
   if (call != nullptr && call->function->volatility != Volatility::kImmutable &&
       !StampCalledBy(expr)) {
@@ -22,7 +24,7 @@ void CheckImmutable(const Expr& expr, std::string_view kind) {
         .WithDetail("Its value can change while the rows stay the same.")
         .WithHint("Call it in the query that reads the result, or store its value in a table.");
   }
-  for (const Expr& arg : expr.args) CheckImmutable(arg, kind);
+  for (const Expr& arg : expr.args) CheckImmutable(arg, kind, is_condition);
 }
 
 }  // namespace
@@ -33,7 +35,8 @@ void CheckMaintainable(const Plan& plan, std::string_view kind) {
     throw Refusal(fmt::format("system relation \"{}\"", scan->name), kind)
         .WithHint("Read it directly, or through a plain view.");
   }
-  for (const Expr* expr : ExpressionsOf(plan)) CheckImmutable(*expr, kind);
+  for (const Expr* expr : ExpressionsOf(plan))
+    CheckImmutable(*expr, kind, Is<Filter>(plan) || Is<Join>(plan));
   for (const Plan& input : plan.inputs) CheckMaintainable(input, kind);
 }
 

@@ -21,6 +21,9 @@ namespace {
 
 constexpr std::string_view kToastPrefix = "toast.";
 constexpr std::string_view kRetainHistory = "retain_history";
+constexpr std::string_view kRetention = "retention";
+constexpr std::string_view kRetentionSeconds = "retention_seconds";  // RisingWave's spelling.
+constexpr std::string_view kStateTtl = "state_ttl";
 constexpr int32_t kMaxRetainedYears = 100;
 
 enum class Domain : uint8_t { kBoolean, kBooleanOrAuto, kInteger, kReal };
@@ -108,23 +111,35 @@ void CheckParameter(std::string_view name, const std::string& value, RelationKin
   CheckValue(*found, value);
 }
 
-int64_t ReadRetainedMilliseconds(const std::string& value) {
+int64_t ReadMilliseconds(std::string_view name, const std::string& value) {
   Interval interval{};
   try {
     interval = ParseText(value, TypeId::kInterval).Get<Interval>();
   } catch (const SqlError&) {
-    throw InvalidValue("interval", kRetainHistory, value);
+    throw InvalidValue("interval", name, value);
   }
   const auto micros = IntervalSpan(interval);
   if (micros < 0 || micros > IntervalSpan({.months = kMaxRetainedYears * 12})) {
-    throw Invalid(fmt::format("value {} out of bounds for option \"{}\"", value, kRetainHistory))
+    throw Invalid(fmt::format("value {} out of bounds for option \"{}\"", value, name))
         .WithDetail(fmt::format("Valid values are between 0 and {} years.", kMaxRetainedYears));
   }
   return static_cast<int64_t>((micros + 999) / 1000);
 }
 
+// The field that a parameter of Freshet's own sets, or null.
+int64_t* DurationOf(Relation& relation, std::string_view name) {
+  const RelationKind kind = relation.kind;
+  if (name == kStateTtl) {
+    const bool is_job = kind == RelationKind::kMaterializedView || kind == RelationKind::kSink;
+    return is_job ? &relation.timing.state_ttl_ms : nullptr;
+  }
+  if (kind != RelationKind::kTable && kind != RelationKind::kMaterializedView) return nullptr;
+  if (name == kRetention || name == kRetentionSeconds) return &relation.timing.retention_ms;
+  return name == kRetainHistory ? &relation.retain_history_ms : nullptr;
+}
+
 void Reset(Relation& relation, const std::string& name) {
-  if (name == kRetainHistory) relation.retain_history_ms = 0;
+  if (int64_t* duration = DurationOf(relation, name)) *duration = 0;
   const std::string start = name + '=';
   std::erase_if(relation.storage_parameters,
                 [&](const std::string& entry) { return entry.starts_with(start); });
@@ -143,23 +158,27 @@ void SetStorageParameters(Relation& relation, std::span<const ast::Option> optio
       if (!ReadBoolean(name, value)) continue;
       throw SqlError(SqlState::kFeatureNotSupported, "tables declared WITH OIDS are not supported");
     }
-    const bool retains = name == kRetainHistory && relation.kind != RelationKind::kIndex;
-    if (!retains) CheckParameter(name, value, relation.kind);
+    int64_t* duration = DurationOf(relation, name);
+    if (duration == nullptr) CheckParameter(name, value, relation.kind);
     if (name.starts_with(kToastPrefix)) continue;  // PostgreSQL shows it on another relation.
     Reset(relation, name);
-    if (retains) relation.retain_history_ms = ReadRetainedMilliseconds(value);
+    if (duration != nullptr) *duration = ReadMilliseconds(name, value);
     relation.storage_parameters.push_back(fmt::format("{}={}", name, value));
   }
 }
 
 std::vector<ast::ConnectorOption> TakeRetention(Relation& relation,
                                                 std::vector<ast::ConnectorOption> options) {
-  const auto is_retention = [](const auto& option) { return option.name.text == kRetainHistory; };
+  const auto is_retention = [&](const auto& option) {
+    const std::string& name = option.name.text;
+    if (relation.kind == RelationKind::kSink) return name == kStateTtl;
+    return name == kRetainHistory || name == kRetention || name == kRetentionSeconds;
+  };
   std::vector<ast::Option> taken;
   for (const ast::ConnectorOption& option : options) {
     if (!is_retention(option)) continue;
-    if (relation.kind != RelationKind::kTable) {
-      throw Invalid("a source stores no rows, so it cannot retain their history")
+    if (relation.kind == RelationKind::kSource) {
+      throw Invalid("a source stores no rows, so it cannot retain them or their history")
           .WithHint("Use CREATE TABLE with the same connector.")
           .At(option.name.position);
     }
@@ -178,8 +197,13 @@ void AlterStorage(Relation& relation, const ast::AlterStorage& change) {
                     relation.name, relation.temporary ? " because it is temporary" : ""));
   }
   relation.unlogged = change.unlogged.value_or(relation.unlogged);
+  const int64_t state_ttl_ms = relation.timing.state_ttl_ms;
   SetStorageParameters(relation, change.set);
   for (const ast::Option& option : change.reset) Reset(relation, option.name.text);
+  if (relation.timing.state_ttl_ms != state_ttl_ms) {
+    throw SqlError(SqlState::kFeatureNotSupported, "state_ttl cannot be altered")
+        .WithHint("Create the view again.");
+  }
 }
 
 }  // namespace freshet

@@ -10,6 +10,7 @@
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/first_objects.h"
 #include "sql/catalog/postgres_catalogs.h"
+#include "sql/catalog/retention.h"
 #include "sql/catalog/temporary.h"
 #include "sql/types/sql_error.h"
 #include "storage/runtime/check.h"
@@ -249,6 +250,7 @@ void Catalog::Add(const RelationPtr& relation) {
   FRESHET_CHECK(!contents_->by_id.contains(relation->id), "the id of {} is taken", relation->name);
   CheckDependenciesExist(*this, *relation);
   CheckLifetime(*relation, *this);
+  CheckRetention(*relation, *this);
   for (const RelationId input : relation->depends_on) {
     FRESHET_CHECK(DependencyOrder()(Find(input), relation), "{} depends on a later relation",
                   relation->name);
@@ -273,6 +275,7 @@ void Catalog::Replace(const ReplaceRelation& change) {
   CheckDependenciesExist(*this, *after);
   CheckStaysInPlace(*before, *after);
   CheckLifetime(*after, *this);
+  CheckRetention(*after, *this);
   Contents& contents = Change();
   contents.by_id[after->id] = after;
   contents.by_name.erase(KeyOf(*before));

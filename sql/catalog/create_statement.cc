@@ -118,8 +118,11 @@ Lines OptionLines(const Relation& relation, std::string_view prefix, const Catal
 
 std::string WithClause(const Relation& relation, const Catalog& catalog) {
   Lines lines = OptionLines(relation, "", catalog);
-  if (relation.retain_history_ms > 0)
-    lines.push_back(fmt::format("retain_history = '{} ms'", relation.retain_history_ms));
+  for (const auto& [name, milliseconds] : {std::pair{"retain_history", relation.retain_history_ms},
+                                           {"retention", relation.timing.retention_ms},
+                                           {"state_ttl", relation.timing.state_ttl_ms}}) {
+    if (milliseconds > 0) lines.push_back(fmt::format("{} = '{} ms'", name, milliseconds));
+  }
   return "WITH " + Block(lines);
 }
 

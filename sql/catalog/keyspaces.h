@@ -23,6 +23,7 @@ constexpr storage::KeyspaceId MarksKeyspace(RelationId id) { return StateKeyspac
 constexpr storage::KeyspaceId DeliveryKeyspace(RelationId id) { return StateKeyspace(id, {}, 5); }
 constexpr storage::KeyspaceId LateRowsKeyspace(RelationId id) { return StateKeyspace(id, {}, 6); }
 constexpr storage::KeyspaceId TimeKeyspace(RelationId id) { return StateKeyspace(id, {}, 7); }
+constexpr storage::KeyspaceId RetentionKeyspace(RelationId id) { return StateKeyspace(id, {}, 8); }
 
 inline constexpr storage::KeyspaceId kCountersKeyspace = StateKeyspace({}, {}, 0);
 inline constexpr storage::KeyspaceId kCatalogKeyspace = StateKeyspace({}, {}, 1);

@@ -27,6 +27,7 @@ catalog_dep = declare_dependency(
       'stored_form.cc',
       'table_sinks.cc',
       'temporary.cc',
+      'retention.cc',
     ),
     dependencies: catalog_uses,
   ),

@@ -73,6 +73,19 @@ class AggregateShard final : public Shard {
     KeepUsedAfter(MedianStamp(std::move(stamps)));
   }
 
+  void Forget(const HashedKeys& keys, std::span<const uint32_t> rows, bool retracts) override {
+    const std::vector<uint32_t> groups = Touch(keys, rows);
+    if (!retracts) std::ranges::fill(old_rows_, std::string_view());
+    table_->Load(groups, std::vector(groups.size(), empty_state_));
+    const std::vector<storage::KeyspaceId> all =
+        AggregateKeyspaces(AggregateOf(plan_), context_.job);
+    for (const storage::KeyspaceId keyspace : std::span(all).subspan(1)) {
+      StateWriter values(context_, keyspace);
+      for (const uint32_t group : groups) values.DeletePrefix(table_->key(group));
+      values.Stage();
+    }
+  }
+
   void ForgetBefore(std::string_view key) override { KeepUsedAfter(0, key); }
 
   size_t bytes() const override {

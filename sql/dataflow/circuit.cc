@@ -87,6 +87,8 @@ std::vector<storage::KeyspaceId> JobKeyspaces(const Plan& plan, RelationId job) 
     if (Is<TopN>(node)) own = TopNKeyspaces(node, job);
     if (Is<Fixpoint>(node)) own = {StateKeyspace(job, node.id, 0)};
     if (Is<Timed>(node)) own = TimeOperatorKeyspaces(node, job);
+    if (node.forgets_idle_keys)
+      std::ranges::copy(IdleKeysKeyspaces(node, job), std::back_inserter(own));
     all.insert(all.end(), own.begin(), own.end());
   });
   return all;
@@ -111,11 +113,12 @@ class Circuit::Builder {
     const JobContext& context = circuit_.context_;
     FailedRows& failed = circuit_.failed_;
     if (PicksPercentiles(plan)) {
-      Operator* target = Add(MakeAggregateOperator(plan, context, failed, outlet));
+      Operator* target =
+          AddFor(AggregateOf(plan), MakeAggregateOperator(plan, context, failed, outlet));
       return Build(AggregateOf(plan).inputs[0], {target});
     }
     const auto add = [&](std::unique_ptr<Operator> made) {
-      Operator* target = Add(std::move(made));
+      Operator* target = AddFor(plan, std::move(made));
       for (size_t port = 0; port < plan.inputs.size(); ++port)
         Build(plan.inputs[port], {target, port});
     };
@@ -155,6 +158,13 @@ class Circuit::Builder {
   }
 
  private:
+  // Returns the operator that the node's inputs feed.
+  Operator* AddFor(const Plan& plan, std::unique_ptr<Operator> made) {
+    Operator* own = Add(std::move(made));
+    if (!plan.forgets_idle_keys) return own;
+    return Add(MakeIdleKeysOperator(plan, circuit_.context_, circuit_.ttl_, *own));
+  }
+
   // A recursion derives again all that follows from a row that is taken back, even if it returns.
   Outlet Guarded(Outlet outlet) {
     return open_fixpoints_ == 0 ? outlet : Outlet{Add(MakeCancelOperator(outlet))};
@@ -211,8 +221,9 @@ class Circuit::Builder {
   size_t open_fixpoints_ = 0;  // Around the node that is being built.
 };
 
-Circuit::Circuit(const Plan& plan, const JobContext& context, std::unique_ptr<Operator> output)
-    : context_(context), failed_(context), late_(context) {
+Circuit::Circuit(const Plan& plan, const JobContext& context, std::unique_ptr<Operator> output,
+                 StateTtl ttl)
+    : context_(context), ttl_(ttl), failed_(context), late_(context) {
   Builder builder(*this, plan);
   builder.Build(plan, {builder.Add(std::move(output))});
 }

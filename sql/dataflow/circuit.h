@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sql/dataflow/failed_rows.h"
+#include "sql/dataflow/idle_keys.h"
 #include "sql/dataflow/late_rows.h"
 #include "sql/dataflow/operator.h"
 #include "sql/dataflow/stateless.h"
@@ -29,7 +30,8 @@ std::vector<storage::KeyspaceId> JobKeyspaces(const Plan& plan, RelationId job);
 class Circuit {
  public:
   // `plan` and `context` outlive the circuit. `output` gets the changes of the plan's result.
-  Circuit(const Plan& plan, const JobContext& context, std::unique_ptr<Operator> output);
+  Circuit(const Plan& plan, const JobContext& context, std::unique_ptr<Operator> output,
+          StateTtl ttl = {});
 
   // Queues changes of one of CircuitInputs, and runs them on the workers when enough have come.
   void Push(size_t input, Batch changes);
@@ -62,6 +64,7 @@ class Circuit {
   void FlushLists();
 
   const JobContext& context_;
+  StateTtl ttl_;
   FailedRows failed_;
   LateRows late_;
   std::vector<std::unique_ptr<Operator>> operators_;  // Each before those that feed it.

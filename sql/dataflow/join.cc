@@ -137,6 +137,23 @@ class JoinShard final : public Shard {
     KeepUsedAfter(MedianStamp(last_used_));
   }
 
+  // The pairs that were given stay. Rows of an input that is not forgotten are without a match
+  // again.
+  void Forget(const HashedKeys& keys, std::span<const uint32_t> rows, bool /*retracts*/) override {
+    const std::vector<uint32_t> entries = index_.Insert(keys, rows);
+    for (JoinSide& side : sides_) side.Grow(complete_);
+    last_used_.resize(index_.size(), stamp_);
+    if (kind_ != JoinKind::kInner) counts_.Grow(complete_);
+    for (const size_t port : {0U, 1U}) {
+      if (!plan_.inputs[port].append_only) continue;
+      for (const uint32_t entry : entries) {
+        sides_[port].Erase(entry);
+        if (kind_ != JoinKind::kInner) counts_.Clear(entry, port);
+      }
+    }
+    emptied_ += entries.size();
+  }
+
   void ForgetBefore(std::string_view key) override { KeepUsedAfter(0, key); }
 
   size_t bytes() const override {

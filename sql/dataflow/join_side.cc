@@ -38,6 +38,19 @@ void JoinSide::Replace(Bag& bag, std::string rows, size_t stored_bytes) {
   bag.stored_bytes = stored_bytes;
 }
 
+void JoinSide::Erase(uint32_t entry) {
+  Bag& bag = bags_[entry];
+  bool has_pages = !bag.loaded;
+  storage::ForEachInBag(bag.rows, [&](std::string_view row, int64_t /*weight*/) {
+    has_pages = has_pages || row.empty();
+  });
+  if (has_pages) page_writer_.DeletePrefix(index_.key(entry));
+  bag_writer_.run().Delete(index_.key(entry));
+  Replace(bag, {}, 0);
+  bag.retracted_bytes = 0;
+  bag.loaded = true;
+}
+
 void JoinSide::Load(std::span<const uint32_t> entries) {
   std::vector<std::string_view> keys;
   keys.reserve(entries.size());

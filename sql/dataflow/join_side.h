@@ -32,6 +32,9 @@ class JoinSide {
 
   void Add(uint32_t entry, std::string_view row, int64_t weight);
 
+  // After a flush, drops all of an entry's rows. It is staged by the next flush.
+  void Erase(uint32_t entry);
+
   // For a loop over `entries` that is at `current`: fetches the bags ahead, and then their ends.
   void Prefetch(std::span<const uint32_t> entries, size_t current) const {
     constexpr size_t kStage = 6;

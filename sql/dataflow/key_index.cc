@@ -1,12 +1,26 @@
 #include "sql/dataflow/key_index.h"
 
+#include "sql/types/byte_rows_writer.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
 namespace freshet {
+
+ByteRows PackKeys(std::span<const std::string_view> keys) {
+  ByteRowsWriter writer(keys.size(), 0);
+  std::ranges::transform(keys, writer.slots().begin(), &std::string_view::size);
+  char* bytes = writer.Allocate();
+  for (size_t i = 0; i < keys.size(); ++i) {
+    std::ranges::copy(keys[i], bytes + writer.slots()[i]);
+    writer.slots()[i] += keys[i].size();
+  }
+  return writer.Finish();
+}
 
 uint64_t HashBytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 

@@ -21,6 +21,8 @@ struct HashedKeys {
   std::vector<uint64_t> hashes;
 };
 
+ByteRows PackKeys(std::span<const std::string_view> keys);  // Copies them.
+
 uint64_t HashBytes(std::string_view bytes);  // XXH3, which is the same on every machine.
 
 // An open-addressing hash table, probed a batch at a time with prefetching. Keys are never

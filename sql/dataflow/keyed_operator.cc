@@ -5,23 +5,8 @@
 
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/frontiers.h"
-#include "sql/types/byte_rows_writer.h"
 
 namespace freshet {
-namespace {
-
-ByteRows Packed(std::span<const std::string_view> keys) {
-  ByteRowsWriter writer(keys.size(), 0);
-  std::ranges::transform(keys, writer.slots().begin(), &std::string_view::size);
-  char* bytes = writer.Allocate();
-  for (size_t i = 0; i < keys.size(); ++i) {
-    std::ranges::copy(keys[i], bytes + writer.slots()[i]);
-    writer.slots()[i] += keys[i].size();
-  }
-  return writer.Finish();
-}
-
-}  // namespace
 
 KeyedShard::KeyedShard(const Home& home)
     : writer_(home.context, home.keyspace), alarms_(home.alarms), complete_(home.complete) {}
@@ -144,12 +129,12 @@ size_t KeyedShard::bytes() const {
 }
 
 KeyedOperator::KeyedOperator(const JobContext& context, OperatorId node,
-                             std::optional<FrontierId> frontier)
+                             std::optional<FrontierId> frontier, uint16_t first_part)
     : ShardedOperator(context),
       job_(context),
-      keyspace_(StateKeyspace(context.job, node, 0)),
+      keyspace_(StateKeyspace(context.job, node, first_part)),
       frontier_(frontier),
-      alarms_{.queue = {context, StateKeyspace(context.job, node, 1)}},
+      alarms_{.queue = {context, StateKeyspace(context.job, node, first_part + 1)}},
       complete_(IsEmpty(context.store.Head(keyspace_))) {}
 
 void KeyedOperator::Finish() {
@@ -163,7 +148,7 @@ void KeyedOperator::WakeDue(int64_t frontier) {
   std::vector<std::string_view> due;
   Arena bytes;
   const auto ring = [&] {
-    const HashedKeys keys(Packed(due));
+    const HashedKeys keys(PackKeys(due));
     Route(keys, AllRows(due.size()), [&](Shard& shard, std::span<const uint32_t> rows) {
       static_cast<KeyedShard&>(shard).Ring(keys, rows, frontier);
     });

@@ -111,8 +111,9 @@ class KeyedOperator : public ShardedOperator {
   void Finish() override;
 
  protected:
-  // It uses the parts 0 and 1 of the node's keyspaces. Without a frontier nothing is woken.
-  KeyedOperator(const JobContext& context, OperatorId node, std::optional<FrontierId> frontier);
+  // It uses two parts of the node's keyspaces. Without a frontier nothing is woken.
+  KeyedOperator(const JobContext& context, OperatorId node, std::optional<FrontierId> frontier,
+                uint16_t first_part = 0);
 
   KeyedShard::Home home() { return {job_, keyspace_, alarms_, complete_}; }
 

@@ -131,6 +131,19 @@ class PartitionUpdate {
     Save();
   }
 
+  // For a partition that keeps no rest.
+  void Erase(bool retracts) {
+    if (const int64_t copies = ExcessCopies(); copies > 0) rows_.Back()->saved_weight -= copies;
+    while (const PageEntry* last = rows_.Back()) {
+      if (retracts) output_.Add(last->key.row(), -last->saved_weight);
+      rows_.PopBack();
+    }
+    count_ = 0;
+    boundary_ = {};
+    WriteNote();
+    Save();
+  }
+
  private:
   static bool IsRetraction(const PartitionChange& change) { return change.weight < 0; }
 
@@ -275,6 +288,11 @@ class LeadingShard final : public PagedShard {
   void Update(uint32_t partition, std::span<const PartitionChange> changes) override {
     PagedRows rows(key_of(partition), last_page_of(partition), writer());
     PartitionUpdate(spec_, rows, rest_.get(), output_).Run(changes);
+  }
+
+  void Erase(uint32_t partition, bool retracts) override {
+    PagedRows rows(key_of(partition), last_page_of(partition), writer());
+    PartitionUpdate(spec_, rows, nullptr, output_).Erase(retracts);
   }
 
   void EndFlush() override {

@@ -26,6 +26,7 @@ class MatchCounts {
   void Grow(bool known_absent);
 
   void Add(uint32_t entry, size_t port, int64_t weight);
+  void Clear(uint32_t entry, size_t port) { Add(entry, port, -counts_[entry].rows[port]); }
 
   // Whether the input had rows at the last flush.
   bool HasRows(uint32_t entry, size_t port) const { return counts_[entry].had_rows[port]; }

@@ -44,6 +44,8 @@ dataflow_dep = declare_dependency(
       'time_operators.cc',
       'time_queue.cc',
       'described_changes.cc',
+      'clock_filter.cc',
+      'idle_keys.cc',
     ),
     dependencies: dataflow_uses,
   ),

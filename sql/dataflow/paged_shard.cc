@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "storage/runtime/check.h"
+
 namespace freshet {
 
 PagedShard::PagedShard(const JobContext& context, storage::KeyspaceId keyspace, bool complete)
@@ -73,6 +75,19 @@ void PagedShard::Flush() {
   held_ = std::vector<Held>();
   held_keys_ = Arena();
   if (IsMostlyEmptied(emptied_, index_.size())) KeepUsedAfter(0);
+}
+
+void PagedShard::Erase(uint32_t /*partition*/, bool /*retracts*/) {
+  FRESHET_FAIL("this operator has no idle partitions");
+}
+
+void PagedShard::Forget(const HashedKeys& keys, std::span<const uint32_t> rows, bool retracts) {
+  for (const uint32_t number : Touch(keys, rows)) {
+    page_bytes_ -= last_page_of(number).size();
+    Erase(number, retracts);
+    ++emptied_;
+  }
+  EndFlush();
 }
 
 void PagedShard::Evict() {

@@ -24,6 +24,7 @@ class PagedShard : public Shard {
  public:
   void Flush() final;
   void Evict() final;
+  void Forget(const HashedKeys& keys, std::span<const uint32_t> rows, bool retracts) final;
   void ForgetBefore(std::string_view key) final { KeepUsedAfter(0, key); }
   size_t bytes() const override;
 
@@ -46,6 +47,9 @@ class PagedShard : public Shard {
   virtual void BeginFlush() {}
   virtual void Update(uint32_t partition, std::span<const PartitionChange> changes) = 0;
   virtual void EndFlush() = 0;
+
+  // Empties a partition for Forget, which then calls EndFlush.
+  virtual void Erase(uint32_t partition, bool retracts);
 
  private:
   static constexpr uint32_t kNone = UINT32_MAX;

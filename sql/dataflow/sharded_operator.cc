@@ -6,6 +6,7 @@
 
 #include "sql/dataflow/frontiers.h"
 #include "sql/types/value.h"
+#include "storage/runtime/check.h"
 
 namespace freshet {
 namespace {
@@ -20,6 +21,18 @@ constexpr size_t kParallelFlushRows = 2048;
 constexpr size_t kLeastEvictedBytes = size_t{256} << 10;
 
 }  // namespace
+
+void Shard::Forget(const HashedKeys& /*keys*/, std::span<const uint32_t> /*rows*/,
+                   bool /*retracts*/) {
+  FRESHET_FAIL("this operator has no idle keys");
+}
+
+void ShardedOperator::Forget(const HashedKeys& keys, bool retracts) {
+  Route(keys, AllRows(keys.hashes.size()), [&](Shard& shard, std::span<const uint32_t> rows) {
+    shard.Flush();
+    shard.Forget(keys, rows, retracts);
+  });
+}
 
 size_t ShardedOperator::UsualShardCount() const {
   const size_t workers = context_.workers.workers();

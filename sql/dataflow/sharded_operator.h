@@ -22,6 +22,16 @@ namespace freshet {
 // A few milliseconds of work, and enough for a run that is worth keeping.
 inline constexpr size_t kEntriesPerRelease = 16'384;
 
+// An operator that can drop keys for a state_ttl (idle_keys.h).
+class Forgetter {
+ public:
+  virtual ~Forgetter() = default;
+
+  // Drops what its append-only inputs have given for these keys, which are distinct. With
+  // `retracts`, their results are taken back.
+  virtual void Forget(const HashedKeys& keys, bool retracts) = 0;
+};
+
 // Used by one thread at a time.
 class Shard {
  public:
@@ -43,11 +53,15 @@ class Shard {
   // again.
   virtual void ForgetBefore(std::string_view /*key*/) {}
 
+  // After a flush, does its share of Forgetter::Forget.
+  virtual void Forget(const HashedKeys& keys, std::span<const uint32_t> rows, bool retracts);
+
   virtual size_t bytes() const = 0;
 };
 
-class ShardedOperator : public Operator {
+class ShardedOperator : public Operator, public Forgetter {
  public:
+  void Forget(const HashedKeys& keys, bool retracts) final;
   void Finish() override;
   bool Release() final;
   size_t cache_bytes() const final;

@@ -28,6 +28,13 @@ class StateWriter {
     if (!run_.empty()) store_.Stage(keyspace_, run_.Finish());
   }
 
+  // Deletes the keys that start so, of those that were staged.
+  void DeletePrefix(std::string_view prefix) {
+    for (storage::Cursor cursor = Head().ScanPrefix(prefix); cursor.Next();)
+      run_.Delete(cursor.key());
+    StageIfLarge();
+  }
+
   void StageIfLarge() {
     if (run_.bytes() > limit_bytes_) Stage();
   }

@@ -3,6 +3,7 @@
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/await.h"
 #include "sql/dataflow/described_changes.h"
+#include "sql/dataflow/clock_filter.h"
 #include "sql/dataflow/late_filter.h"
 #include "sql/plan/explain_time.h"
 #include "storage/runtime/check.h"
@@ -42,7 +43,7 @@ std::unique_ptr<Operator> MakeTimeOperator(const Plan& plan, const TimeServices&
           [&](const OrderedWindow&) { return missing(); },
           [&](const Pattern&) { return missing(); },
           // -
-          [&](const ClockFilter&) { return missing(); },
+          [&](const ClockFilter&) { return MakeClockFilterOperator(plan, context, outlet); },
       },
       std::get<Timed>(plan.node)->kind);
 }

@@ -4,6 +4,7 @@
 
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/leading_rows.h"
+#include "sql/dataflow/sharded_operator.h"
 #include "sql/plan/row_range.h"
 
 namespace freshet {
@@ -13,7 +14,7 @@ namespace {
 enum Part : uint16_t { kLeading = 0, kAfterLeading = 1, kSkipped = 2, kAfterSkipped = 3, kParts };
 
 // Takes the rows up to the end of the range, and of those gives the ones after its start.
-class TopNOperator final : public Operator {
+class TopNOperator final : public Operator, public Forgetter {
  public:
   TopNOperator(const Plan& plan, const JobContext& context, Outlet outlet) : first_(outlet) {
     const TopN& top = std::get<TopN>(plan.node);
@@ -48,6 +49,10 @@ class TopNOperator final : public Operator {
 
   void Finish() override {
     for (const auto& stage : stages_) stage->Finish();
+  }
+
+  void Forget(const HashedKeys& keys, bool retracts) override {
+    for (const auto& stage : stages_) dynamic_cast<Forgetter&>(*stage).Forget(keys, retracts);
   }
 
   size_t cache_bytes() const override {

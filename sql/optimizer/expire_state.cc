@@ -5,18 +5,13 @@
 
 #include "sql/plan/build.h"
 #include "sql/plan/column_range.h"
+#include "sql/plan/expressions.h"
+#include "sql/plan/percentiles.h"
+#include "sql/plan/state.h"
+#include "sql/types/sql_error.h"
 
 namespace freshet {
 namespace {
-
-// A list for each input, or none.
-std::vector<std::vector<uint32_t>*> StateKeysOf(Plan& plan) {
-  if (auto* aggregate = std::get_if<Aggregate>(&plan.node)) return {&aggregate->keys};
-  if (auto* join = std::get_if<Join>(&plan.node)) return {&join->left_keys, &join->right_keys};
-  if (auto* top = std::get_if<TopN>(&plan.node)) return {&top->partition};
-  if (auto* window = std::get_if<Window>(&plan.node)) return {&window->partition};
-  return {};
-}
 
 struct ExpiringKey {
   uint32_t place;
@@ -82,6 +77,29 @@ void ExpireState(Plan& plan, FrontierTable& frontiers) {
       node.expiry = frontiers.Use(key->frontier);
     return tracer.Trace(node, inputs);
   });
+}
+
+bool ForgetIdleKeys(Plan& plan, FrontierTable& frontiers) {
+  bool has_recursion = false;
+  ForEachNode(plan, [&](const Plan& node) { has_recursion = has_recursion || Is<Fixpoint>(node); });
+  if (has_recursion)
+    throw SqlError(SqlState::kFeatureNotSupported, "state_ttl is not supported with recursion");
+  bool may_repeat = false;
+  const Plan* has_percentiles = nullptr;
+  ForEachNode(plan, [&](Plan& node) {
+    if (PicksPercentiles(node)) has_percentiles = node.inputs.data();
+    if (&node == has_percentiles) return;
+    const std::vector<std::vector<uint32_t>*> keys = StateKeysOf(node);
+    const auto* top = std::get_if<TopN>(&node.node);
+    if (keys.empty() || (keys[0]->empty() && !Is<Join>(node)) || node.expiry || Is<Window>(node) ||
+        (top != nullptr && (top->offset || !top->count)) ||
+        std::ranges::none_of(node.inputs, &Plan::append_only))
+      return;
+    node.forgets_idle_keys = true;
+    may_repeat = may_repeat || !ForgetsResults(node);
+    frontiers.Use(frontiers.Clock());
+  });
+  return may_repeat;
 }
 
 }  // namespace freshet

@@ -30,6 +30,7 @@ optimizer_dep = declare_dependency(
       'stamps.cc',
       'time_bounds.cc',
       'time_columns.cc',
+      'find_clock_filters.cc',
     ),
     dependencies: optimizer_uses,
   ),

@@ -91,7 +91,7 @@ void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   const ZoneScope utc;
   const uint32_t width = Width(*relation.plan);
   Plan plan = ResolveStampCalls(std::move(*relation.plan));
-  plan = Tighten(LowerOrdering(PlaceOperators(std::move(plan), stored_bytes)));
+  plan = Tighten(FindClockFilters(LowerOrdering(PlaceOperators(std::move(plan), stored_bytes))));
   FrontierTable frontiers;
   TimeColumns times;
   const bool has_time = DependsOnTime(plan, relation.timing);
@@ -110,6 +110,10 @@ void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   NumberAndMark(plan, operators, append_only);
   if (relation.timing.emission == Emission::kOnClose && !plan.append_only)
     throw CannotEmitOnClose("Its rows can change even after the watermark has passed them.");
+  const bool may_repeat = relation.timing.state_ttl_ms > 0 && ForgetIdleKeys(plan, frontiers);
+  // Retention drops whole chunks.
+  if ((may_repeat && relation.kind != RelationKind::kSink) || relation.timing.retention_ms > 0)
+    key.reset();
   relation.layout = ChooseLayout(plan, width, std::move(key));
   relation.layout.times = std::move(times);
   relation.timing.timeline = std::move(frontiers).Finish();

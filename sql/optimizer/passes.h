@@ -28,6 +28,9 @@ Plan FindTopN(Plan plan);
 // For a view, whose rows have no order: turns each Limit into a TopN, and removes each Sort.
 Plan LowerOrdering(Plan plan);
 
+// For a view: turns each condition on now() into a ClockFilter, and throws 0A000 for any other use.
+Plan FindClockFilters(Plan plan);
+
 // For a view: rewrites each join that has a condition into joins that have none.
 Plan LowerJoinConditions(Plan plan);
 

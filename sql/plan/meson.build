@@ -13,6 +13,7 @@ plan_dep = declare_dependency(
       'window.cc',
       'explain_time.cc',
       'time_nodes.cc',
+      'clock_terms.cc',
     ),
     dependencies: plan_uses,
   ),

@@ -42,6 +42,28 @@ Growth OutputGrowth(const Plan& plan, Growth input) {
   return is_limited ? Growth::kBounded : input;
 }
 
+std::vector<std::vector<uint32_t>*> StateKeysOf(Plan& plan) {
+  if (auto* aggregate = std::get_if<Aggregate>(&plan.node)) return {&aggregate->keys};
+  if (auto* join = std::get_if<Join>(&plan.node)) return {&join->left_keys, &join->right_keys};
+  if (auto* top = std::get_if<TopN>(&plan.node)) return {&top->partition};
+  if (auto* window = std::get_if<Window>(&plan.node)) return {&window->partition};
+  return {};
+}
+
+std::vector<const std::vector<uint32_t>*> StateKeysOf(const Plan& plan) {
+  const std::vector<std::vector<uint32_t>*> keys = StateKeysOf(const_cast<Plan&>(plan));
+  return {keys.begin(), keys.end()};
+}
+
+bool ForgetsResults(const Plan& plan) {
+  if (const auto* aggregate = std::get_if<Aggregate>(&plan.node)) return !aggregate->calls.empty();
+  const auto* top = std::get_if<TopN>(&plan.node);
+  if (top == nullptr) return false;
+  const Value* count = top->count ? ConstantValueOf(*top->count) : nullptr;
+  const bool keeps_one = count != nullptr && count->Get<int64_t>() == 1;
+  return !keeps_one || (!top->order.empty() && top->order[0].order.descending);
+}
+
 std::string DescribeState(const Plan& plan, Growth input) {
   const auto* timed = std::get_if<Timed>(&plan.node);
   const auto [kept, ends] =

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "sql/catalog/keyspaces.h"
+#include "sql/dataflow/circuit.h"
 #include "tests/server/coordinator/test_database.h"
 
 namespace freshet {
@@ -31,7 +33,12 @@ class SimulatedServer {
       started_ = database_.Start(starting_);
     } else if (verb == "send") {
       database_.topic().Send(std::stoi(words.at(1)), std::stoll(words.at(2)),
-                             std::stoll(words.at(3)));
+                             std::stoll(words.at(3)),
+                             {words.size() > 4 ? std::stoll(words[4]) * kMicrosPerSecond : 0});
+    } else if (verb == "skip") {
+      database_.Skip(std::chrono::seconds(std::stoll(words.at(1))));
+    } else if (verb == "state") {
+      std::cout << "row " << StateEntries(words.at(1)) << '\n';
     } else if (verb == "rows") {
       for (const std::string& row : database_.Rows(words.at(1))) std::cout << "row " << row << '\n';
     } else if (verb == "fold") {
@@ -47,6 +54,18 @@ class SimulatedServer {
   }
 
  private:
+  // The keys that a view's operators have in the store.
+  size_t StateEntries(const std::string& name) {
+    const RelationPtr view = database_.coordinator().Current()->catalog->Find("public", name);
+    size_t entries = 0;
+    for (const storage::KeyspaceId keyspace : JobKeyspaces(view->plan.value(), view->id)) {
+      if (keyspace < StateKeyspace(view->id, OperatorId{1}, 0)) continue;
+      for (storage::Cursor keys = database_.store().Head(keyspace).ScanPrefix(""); keys.Next();)
+        ++entries;
+    }
+    return entries;
+  }
+
   std::string FinishView() {
     const std::string error = database_.Await(started_);
     return error.empty() ? database_.Await(database_.Commit(AddRelation{starting_})) : error;

@@ -3,41 +3,17 @@
 FRESHET_TEST_SEEDS=1000 runs more seeds.
 """
 
-import os
 import random
-import subprocess
 
 import psycopg
 import pytest
 from random_queries import random_query
+from simulator import SEEDS, TOPIC, Refused, described, simulated_server
 
-from lab.paths import BUILD
-from lab.postgres import running_postgres
-
-SEEDS = int(os.environ.get("FRESHET_TEST_SEEDS", "40"))
 STEPS = 40
 MOST_VIEWS = 6
 MOST_ROWS = 1500  # A query that gives more when it is drawn is passed over.
 TABLES = ["t", "u"]
-
-
-class Refused(Exception):
-    pass
-
-
-class SimulatedServer:
-    def __init__(self, process):
-        self._process = process
-
-    def ask(self, *words):
-        self._process.stdin.write("\t".join(map(str, words)) + "\n")
-        self._process.stdin.flush()
-        rows = []
-        while (line := self._process.stdout.readline()).startswith("row "):
-            rows.append(line[4:-1])
-        if line != "ok\n":
-            raise Refused(f"{line or 'the server has ended'} in {words}")
-        return sorted(rows)
 
 
 class Simulation:
@@ -51,8 +27,7 @@ class Simulation:
             create = f"CREATE TABLE {table} (id integer PRIMARY KEY, k integer, v integer)"
             server.ask("create", create)
             postgres.run(create)
-        options = "WITH (connector = 'kafka', topic = 's') FORMAT PLAIN ENCODE JSON"
-        server.ask("create", f"CREATE SOURCE s (k bigint, v bigint) {options}")
+        server.ask("create", f"CREATE SOURCE s (k bigint, v bigint) {TOPIC}")
         postgres.run("CREATE TABLE s (k bigint, v bigint)")
 
     def run(self):
@@ -65,8 +40,7 @@ class Simulation:
         assert self.views
 
     def expected(self, query):
-        rows = self.postgres.answer(query).rows
-        return sorted(f"({', '.join(value or 'null' for value in row)})" for row in rows)
+        return described(self.postgres.answer(query).rows)
 
     def compare_views(self):
         self.server.ask("flush")
@@ -150,17 +124,7 @@ class Simulation:
         self.server.ask("fold")
 
 
-@pytest.fixture(scope="module")
-def postgres():
-    with running_postgres("fsync=off", "jit=off") as server:
-        yield server
-
-
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_views_equal_postgres(seed, postgres):
-    # With 4 kB, every operator evicts after every step.
-    memory_bytes = 2**28 if seed % 3 == 0 else 2**12
-    command = [BUILD / "tests/simulation/simulated_server", str(memory_bytes)]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, **pipes) as process:
-        Simulation(seed, SimulatedServer(process), postgres).run()
+    with simulated_server(seed) as server:
+        Simulation(seed, server, postgres).run()

@@ -15,6 +15,7 @@ from benchmarks import (
     pipeline,
     serving,
     subscribing,
+    windowed_state,
 )
 from benchmarks.nexmark import command as nexmark
 from benchmarks.tpch import command as tpch
@@ -25,6 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="BENCHMARK")
     nexmark.declare(commands.add_parser("nexmark", help="streaming queries beside Flink"))
+    windowed_state.declare(commands.add_parser("state", help="memory and disk as a stream goes on"))
     pipeline.declare(commands.add_parser("pipeline", help="Kafka to Kafka beside Flink"))
     tpch.declare(commands.add_parser("tpch", help="complex views beside PostgreSQL"))
     changes.declare(commands.add_parser("changes", help="a small change as the data grows"))

@@ -1,6 +1,7 @@
 #include "tests/server/coordinator/fake_topic.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace freshet {
@@ -39,8 +40,8 @@ class FakeTopic::Reader final : public SourceReader {
   int32_t calls_ = 0;
 };
 
-void FakeTopic::Send(int32_t partition, int64_t k, std::optional<int64_t> v) {
-  partitions_[partition].push_back({k, v});
+void FakeTopic::Send(int32_t partition, int64_t k, std::optional<int64_t> v, Timestamp at) {
+  partitions_[partition].push_back({k, v, at});
 }
 
 SourceChunk FakeTopic::Read(int32_t partition, int64_t first, int64_t end,
@@ -51,14 +52,15 @@ SourceChunk FakeTopic::Read(int32_t partition, int64_t first, int64_t end,
   for (int64_t offset = first; offset < end; ++offset) chunk.offsets.push_back(offset);
   chunk.rows.weights.assign(chunk.offsets.size(), 1);
   for (uint32_t place = 0; place < columns.size(); ++place) {
-    ColumnBuilder column(TypeId::kInt64);
+    ColumnBuilder column(columns[place] == 2 ? TypeId::kTimestamp : TypeId::kInt64);
     for (const int64_t offset : chunk.offsets) {
       const Record& record = partitions_[partition][offset];
       if (columns[place] == 1 && !record.v) {
         chunk.misfits.push_back({static_cast<uint32_t>(column.size()), place});
         chunk.bad_records.push_back({offset, "v is no number", "{}"});
       }
-      column.Append(columns[place] == 0 ? record.k : record.v.value_or(0));
+      column.Append(
+          std::array{record.k, record.v.value_or(0), record.at.micros}.at(columns[place]));
     }
     chunk.rows.columns.push_back(column.Finish());
   }

@@ -1,4 +1,4 @@
-// A topic in memory, whose records are rows (k bigint, v bigint).
+// A topic in memory, whose records are rows (k bigint, v bigint, at timestamp).
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ class FakeTopic final : public Connectors {
   static constexpr int32_t kPartitions = 2;
 
   // A record without `v` has a misfit there.
-  void Send(int32_t partition, int64_t k, std::optional<int64_t> v);
+  void Send(int32_t partition, int64_t k, std::optional<int64_t> v, Timestamp at = {});
 
   // Readers throw this from now on; with null they work again.
   void SetFailure(std::exception_ptr failure) { failure_ = std::move(failure); }
@@ -51,6 +51,7 @@ class FakeTopic final : public Connectors {
   struct Record {
     int64_t k;
     std::optional<int64_t> v;
+    Timestamp at;
   };
 
   std::vector<std::vector<Record>> partitions_{kPartitions};

@@ -37,7 +37,7 @@ def define_answer(postgres: Postgres, query: Query, stream: Stream) -> None:
     postgres.run("DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
     for kind in query.reads:
         copy_topic(stream, kind, postgres)
-    postgres.run("ANALYZE", f"CREATE VIEW answer AS {query.sql}")
+    postgres.run("ANALYZE", f"CREATE VIEW answer AS {query.postgres or query.sql}")
 
 
 def compare(rows: Counter[TextRow], expected: Counter[TextRow]) -> str:
@@ -59,7 +59,7 @@ def verify_freshet(query: Query, stream: Stream, is_live: bool, postgres: Postgr
         if is_live:
             stream.produce()
         freshet.run("FLUSH")
-        answer = freshet.answer("SELECT * FROM answer")
+        answer = freshet.answer(query.compared)
 
     define_answer(postgres, query, stream)
     expected = postgres.answer("SELECT * FROM answer")

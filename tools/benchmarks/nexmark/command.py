@@ -20,6 +20,7 @@ ENGINES = ["freshet", "flink"]
 MODES = ["backfill", "live"]
 TIMED_EVENTS = 5_000_000
 VERIFIED_EVENTS = 200_000
+VERIFIED_MICROSECONDS_APART = 1000  # No two events then have one time, so no ranking has a tie.
 # People and auctions are 8% of a stream: too few to time, unless it is longer.
 LENGTH_WITHOUT_BIDS = 6
 
@@ -85,7 +86,7 @@ class Nexmark:
             if engine == "freshet":
                 with self.report.line(query, mode, engine):
                     print(verify_freshet(query, stream, mode == "live", postgres))
-            elif mode == "backfill":
+            elif mode == "backfill" and not query.flink:
                 with self.report.line(query, mode, engine):
                     print(verify_flink(query, stream, options.flink_state, postgres))
 
@@ -94,6 +95,8 @@ class Nexmark:
         events *= 1 if "bid" in query.reads else LENGTH_WITHOUT_BIDS
         shape = (self._kafka, query.reads, events, self._options.seed)
         with empty_stream(*shape) as backlog:
+            if self._options.verify:
+                backlog.microseconds_apart = VERIFIED_MICROSECONDS_APART
             backlog.produce()
             for mode in self._options.modes:
                 for engine in self._options.engines:
@@ -101,6 +104,7 @@ class Nexmark:
                         yield mode, engine, backlog, backlog
                     else:
                         with empty_stream(*shape) as stream:
+                            stream.microseconds_apart = backlog.microseconds_apart
                             yield mode, engine, stream, backlog
 
 

@@ -25,11 +25,16 @@ ARTIFACTS = [
 ]
 TUNING = tomllib.loads((HERE / "flink.toml").read_text())
 TYPES = {"bigint": "BIGINT", "text": "STRING", "timestamp": "TIMESTAMP(3)"}
+TIME = {
+    "": "",
+    "event": ", WATERMARK FOR date_time AS date_time - INTERVAL '4' SECOND",
+    "processing": ", seen AS PROCTIME()",
+}
 
 
 def columns_in_use(query: Query, kind: str) -> str:
     """Flink's connector decodes every column that it is told of, so it is told of no others."""
-    words = set(re.findall(r"\w+", query.sql))
+    words = set(re.findall(r"\w+", query.flink_sql))
     declared = [column.split() for column in COLUMNS[kind].split(", ")]
     return ", ".join(f"{name} {TYPES[type_name]}" for name, type_name in declared if name in words)
 
@@ -72,6 +77,7 @@ class Flink:
         for kind in query.reads:
             columns, options = columns_in_use(query, kind), connector_options(stream, kind, percent)
             list(self.ask("ddl", f"DROP TABLE IF EXISTS {kind}"))
+            columns += TIME[query.time]
             list(self.ask("ddl", f"CREATE TABLE {kind} ({columns}) WITH ({options})"))
 
     def cpu_seconds(self) -> float:

@@ -17,11 +17,10 @@ namespace freshet::nexmark {
 namespace {
 
 constexpr int64_t kStartMs = 1'600'023'600'000;  // 2020-09-13 19:00:00
-constexpr int64_t kEventsPerMs = 10;
 constexpr int64_t kEventsPerRound = 50;
 constexpr int64_t kAuctionsPerRound = 3;
 // An auction is open, on average, while the next hundred begin.
-constexpr int64_t kMeanAuctionMs = 100 * kEventsPerRound / kAuctionsPerRound / kEventsPerMs;
+constexpr int64_t kMeanAuctionEvents = 100 * kEventsPerRound / kAuctionsPerRound;
 constexpr int kFlushMs = 300'000;
 
 [[noreturn]] void Fail(std::string_view cause) {
@@ -86,18 +85,19 @@ class Producer {
 };
 
 void Generate(const std::vector<std::string>& arguments) {
-  if (arguments.size() != 7) {
-    Fail("usage: generate BROKER PARTITIONS SEED EVENTS PERSON-TOPIC AUCTION-TOPIC BID-TOPIC");
+  if (arguments.size() != 8) {
+    Fail("usage: generate BROKER PARTITIONS SEED EVENTS MICROSECONDS-APART PEOPLE AUCTIONS BIDS");
   }
   Producer producer(arguments[0], std::stoi(arguments[1]));
-  EventModel model(std::stoull(arguments[2]), kMeanAuctionMs);
+  const int64_t micros_apart = std::stoll(arguments[4]);
+  EventModel model(std::stoull(arguments[2]), kMeanAuctionEvents * micros_apart / 1000);
   const int64_t events = std::stoll(arguments[3]);
-  Topic people{arguments[4]};
-  Topic auctions{arguments[5]};
-  Topic bids{arguments[6]};
+  Topic people{arguments[5]};
+  Topic auctions{arguments[6]};
+  Topic bids{arguments[7]};
 
   for (int64_t event = 0; event < events; ++event) {
-    const int64_t time_ms = kStartMs + event / kEventsPerMs;
+    const int64_t time_ms = kStartMs + event * micros_apart / 1000;
     const int64_t place = event % kEventsPerRound;
     if (place == 0) {
       producer.Send(people, time_ms, model.NextPerson(time_ms));

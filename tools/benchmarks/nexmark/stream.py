@@ -34,11 +34,23 @@ class Query:
     name: str
     reads: list[str]
     sql: str
+    flink: str = ""
+    postgres: str = ""
+    time: str = ""
+    compared: str = "SELECT * FROM answer"
     flink_answer: str = "SELECT * FROM answer"
+
+    @property
+    def flink_sql(self) -> str:
+        return self.flink or self.sql
 
 
 def read_queries() -> dict[str, Query]:
     entries = tomllib.loads((HERE / "queries.toml").read_text())
+    fragments = entries.pop("fragments")
+    for entry in entries.values():
+        for text in {"sql", "flink"} & entry.keys():
+            entry[text] = entry[text].format(**fragments)
     return {name: Query(name, **entry) for name, entry in entries.items()}
 
 
@@ -49,6 +61,7 @@ class Stream:
         self.kafka = kafka
         self.topics = topics
         self.size_bytes = 0
+        self.microseconds_apart = 100
         self._seed = seed
         # With whole rounds for each partition, every partition's end is known beforehand.
         self._rounds = max(events // (EVENTS_PER_ROUND * CORES), 1) * CORES
@@ -60,7 +73,7 @@ class Stream:
         return sum(self.partition_end(kind) * CORES for kind in self.topics)
 
     def produce(self) -> None:
-        numbers = [CORES, self._seed, self._rounds * EVENTS_PER_ROUND]
+        numbers = [CORES, self._seed, self._rounds * EVENTS_PER_ROUND, self.microseconds_apart]
         names = [self.topics[kind].name if kind in self.topics else "-" for kind in COLUMNS]
         command = [str(GENERATOR), self.kafka.address, *map(str, numbers), *names]
         self.size_bytes = int(subprocess.check_output(command))

@@ -16,6 +16,11 @@ WARM_UP_PERCENTS = [10, 30, 90]
 WARM_AFTER_CPU_SECONDS = 45
 # For an engine to open its consumers, before a live run's clock starts.
 SETTLE_SECONDS = 3
+TIME = {
+    "": "",
+    "event": ", WATERMARK FOR date_time AS date_time - interval '4 seconds'",
+    "processing": ", seen timestamptz AS proctime()",
+}
 
 
 class Meter(Protocol):
@@ -59,7 +64,7 @@ def measure(engine: Meter, stream: Stream, is_live: bool, finish: Callable[[], o
 
 def start_query(freshet: Freshet, query: Query, stream: Stream, as_view: bool) -> None:
     for kind in query.reads:
-        freshet.run(stream.topics[kind].create_source(kind, COLUMNS[kind]))
+        freshet.run(stream.topics[kind].create_source(kind, COLUMNS[kind] + TIME[query.time]))
     if as_view:
         freshet.run(f"CREATE MATERIALIZED VIEW answer AS {query.sql}")
     else:
@@ -84,10 +89,10 @@ def time_flink(query: Query, stream: Stream, is_live: bool, backlog: Stream, sta
     with running_flink(state) as flink:
         for percent in WARM_UP_PERCENTS:
             flink.declare(query, backlog, percent)
-            list(flink.ask("run", query.sql))
+            list(flink.ask("run", query.flink_sql))
             if flink.cpu_seconds() > WARM_AFTER_CPU_SECONDS:
                 break
         flink.declare(query, stream)
-        job = flink.ask("run", query.sql)
+        job = flink.ask("run", query.flink_sql)
         next(job)  # It is running.
         return measure(flink, stream, is_live, lambda: list(job))

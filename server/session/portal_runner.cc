@@ -145,8 +145,9 @@ StatementResult PortalRunner::Close(const ast::CloseCursor& close) {
 
 StatementResult PortalRunner::Prepare(const ast::Prepare& prepare, const std::string& sql) {
   std::vector<Type> types = BindParameterTypes(prepare, *session_.NewContext({}).view.catalog);
-  auto statement = std::make_shared<PreparedStatement>(prepare.statement, std::move(types), sql,
-                                                       ReserveForSql(sql, services_.budget));
+  auto statement =
+      std::make_shared<PreparedStatement>(prepare.statement, std::move(types), sql,
+                                          ReserveForSql(sql, session_.dialect(), services_.budget));
   Prepare(*statement);
   statement->history().is_from_sql = true;
   session_.statements().Add(prepare.name, std::move(statement));

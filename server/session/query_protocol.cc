@@ -206,8 +206,10 @@ void QueryProtocol::Query(std::string_view body) {
   session_.state().activity->NoteQuery(sql_);
   session_.statements().Remove("");
   session_.portals().Close("");
-  Reservation memory = ReserveForSql(sql_, services_.budget);
-  script_ = std::make_unique<Script>(Script{freshet::Parse(sql_), std::move(memory)});
+  const SqlDialect dialect = session_.dialect();
+  Reservation memory = ReserveForSql(sql_, dialect, services_.budget);
+  script_ =
+      std::make_unique<Script>(Script{freshet::Parse(sql_, dialect), std::move(memory), dialect});
   if (script_->statements.empty()) {
     session_.FinishImplicit();
     writer().EmptyQueryResponse();
@@ -216,8 +218,21 @@ void QueryProtocol::Query(std::string_view body) {
   if (is_paused()) script_->sql = sql_;
 }
 
+// The parser foresees SET sql_dialect. If RESET, ROLLBACK or set_config() has changed the dialect,
+// the rest of the script is read again.
+void QueryProtocol::FollowDialect(Script& script) {
+  const SqlDialect dialect = session_.dialect();
+  const ast::Statement& next = script.statements[script.next];
+  if (std::exchange(script.dialect, dialect) == dialect || next.dialect == dialect) return;
+  std::vector<ast::Statement> rest = freshet::Parse(sql_, dialect, next.position);
+  script.statements.resize(script.next);
+  for (ast::Statement& statement : rest) script.statements.push_back(std::move(statement));
+}
+
 void QueryProtocol::RunScript(Script& script) {
   while (!is_paused() && script.next < script.statements.size()) {
+    if (script.next > 0) FollowDialect(script);
+    if (script.next == script.statements.size()) return session_.FinishImplicit();
     std::string text = KeptText(script.statements, script.next, sql_);
     auto syntax = std::make_shared<ast::Statement>(std::move(script.statements[script.next++]));
     const auto statement =
@@ -255,8 +270,8 @@ void QueryProtocol::Parse(std::string_view body) {
   session_.state().activity->NoteQuery(sql_);
   if (message.statement.empty()) session_.statements().Remove("");
 
-  Reservation memory = ReserveForSql(message.sql, services_.budget);
-  std::vector<ast::Statement> statements = freshet::Parse(message.sql);
+  Reservation memory = ReserveForSql(message.sql, session_.dialect(), services_.budget);
+  std::vector<ast::Statement> statements = freshet::Parse(message.sql, session_.dialect());
   if (statements.size() > 1) {
     throw SqlError(SqlState::kSyntaxError,
                    "cannot insert multiple commands into a prepared statement");

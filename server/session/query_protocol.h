@@ -64,6 +64,7 @@ class QueryProtocol {
   struct Script {
     std::vector<ast::Statement> statements;
     Reservation memory;
+    SqlDialect dialect;  // The session's, before the last statement that ran.
     size_t next = 0;
     std::string sql;  // Copied at the first pause, since the message does not last.
   };
@@ -75,6 +76,7 @@ class QueryProtocol {
   void Fail(SqlError error);
 
   void Query(std::string_view body);
+  void FollowDialect(Script& script);
   void RunScript(Script& script);
   std::string RunSimple(const PreparedPtr& statement, bool among_several);
   void CompleteSimple(const Script& script, std::string_view tag);

@@ -25,6 +25,7 @@
 #include "server/statement/table_locks.h"
 #include "server/statement/temporary_relations.h"
 #include "sql/ast/feed.h"
+#include "sql/parser/dialect_switch.h"
 
 namespace freshet {
 namespace {
@@ -394,6 +395,10 @@ StatementResult Session::Run(const ast::Deallocate& deallocate) {
   statements_.Get(*deallocate.name);  // Unlike the protocol's Close, this needs it to exist.
   statements_.Remove(*deallocate.name);
   return {.tag = "DEALLOCATE"};
+}
+
+SqlDialect Session::dialect() const {
+  return FindDialect(state_.settings.Get(kDialectSetting)).value();
 }
 
 }  // namespace freshet

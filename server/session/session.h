@@ -26,6 +26,7 @@ class Session {
 
   SessionState& state() { return state_; }
   Settings& settings() { return state_.settings; }
+  SqlDialect dialect() const;  // In which its next statement is read.
   ClientOutput& output() { return output_; }
   StatementTable& statements() { return statements_; }
   PortalTable& portals() { return portals_; }

@@ -17,10 +17,10 @@ constexpr size_t kCopiesOfText = 4;
 
 }  // namespace
 
-Reservation ReserveForSql(std::string_view sql, MemoryBudget& budget) {
+Reservation ReserveForSql(std::string_view sql, SqlDialect dialect, MemoryBudget& budget) {
   Reservation memory(budget, MemoryUse::kQueries);
   if (sql.size() <= kUncountedSqlBytes) return memory;
-  const size_t bytes = CountTokens(sql) * kBytesPerToken + sql.size() * kCopiesOfText;
+  const size_t bytes = CountTokens(sql, dialect) * kBytesPerToken + sql.size() * kCopiesOfText;
   if (memory.TryResize(bytes)) return memory;
   throw SqlError(SqlState::kOutOfMemory, "out of memory")
       .WithDetail(fmt::format("Planning SQL of this length takes about {} MB.", bytes >> 20))

@@ -4,11 +4,12 @@
 
 #include <string_view>
 
+#include "sql/ast/dialect.h"
 #include "storage/runtime/memory_budget.h"
 
 namespace freshet {
 
 // An estimate, made before any of it is built. Throws 53200 if the budget has no room.
-Reservation ReserveForSql(std::string_view sql, MemoryBudget& budget);
+Reservation ReserveForSql(std::string_view sql, SqlDialect dialect, MemoryBudget& budget);
 
 }  // namespace freshet

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "server/settings/search_path.h"
+#include "sql/parser/dialect_switch.h"
 #include "sql/types/time_zone.h"
 
 namespace freshet {
@@ -106,8 +107,9 @@ std::string CheckSearchPath(std::string_view /*name*/, std::string_view value) {
 }
 
 std::string CheckDialect(std::string_view name, std::string_view value) {
-  if (Lower(value) != "postgres") throw UnsupportedSettingValue(name, value, "only \"postgres\"");
-  return "postgres";
+  const std::optional<SqlDialect> dialect = FindDialect(value);
+  if (!dialect) throw UnsupportedSettingValue(name, value, "\"postgres\" and \"flink\"");
+  return std::string(DialectName(*dialect));
 }
 
 // Messages are in English.

@@ -17,8 +17,9 @@ Column AsRegTypes(std::span<const Type> types) {
 
 std::string ShownText(const PreparedStatement& statement) {
   const bool may_hold_secret =
-      statement.As<ast::AccessPtr>() != nullptr || statement.As<ast::CreateSource>() != nullptr ||
-      statement.As<ast::CreateSink>() != nullptr || statement.As<ast::CreateSecret>() != nullptr ||
+      statement.dialect() == SqlDialect::kFlink || statement.As<ast::AccessPtr>() != nullptr ||
+      statement.As<ast::CreateSource>() != nullptr || statement.As<ast::CreateSink>() != nullptr ||
+      statement.As<ast::CreateSecret>() != nullptr ||
       statement.As<ast::CreateConnection>() != nullptr || statement.As<ast::Alter>() != nullptr;
   return may_hold_secret ? HideSecrets(statement.sql()) : std::string(statement.sql());
 }

@@ -50,6 +50,7 @@ class PreparedStatement {
 
   bool empty() const { return !syntax_; }
   const std::string& sql() const { return sql_; }
+  SqlDialect dialect() const { return syntax_ ? syntax_->dialect : SqlDialect::kPostgres; }
   History& history() { return history_; }
 
   template <typename Node>

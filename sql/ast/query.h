@@ -114,6 +114,7 @@ struct Select {
   bool group_by_distinct = false;
   std::optional<Expr> having;
   std::vector<NamedWindow> windows;
+  std::optional<Expr> qualify;  // Filters by the results of window functions.
 };
 
 struct Values {

@@ -295,7 +295,8 @@ BoundCreate BindCreate(const ast::CreateView& create, BindContext& context) {
   InheritLifetime(view, create.name, context.catalog);
   SetStorageParameters(view, create.storage_parameters);
   view.sql = create.query_text;
-  view.mentions = FindMentions(view.sql, context.catalog);
+  if (context.dialect != nullptr) view.dialect = SqlDialect::kFlink;
+  view.mentions = FindMentions(view.sql, view.dialect, context.catalog);
   BoundCreate bound{std::move(view), create.if_not_exists};
   if (create.or_replace) FindReplacedView(bound, context.catalog);
   return bound;
@@ -306,7 +307,8 @@ BoundCreate BindCreate(const ast::CreateSink& create, BindContext& context) {
   DefineByQuery(sink, create.query, {}, context);
   InheritLifetime(sink, create.name, context.catalog);
   sink.sql = create.query_text;
-  sink.mentions = FindMentions(sink.sql, context.catalog);
+  if (context.dialect != nullptr) sink.dialect = SqlDialect::kFlink;
+  sink.mentions = FindMentions(sink.sql, sink.dialect, context.catalog);
   BindSinkTarget(*create.feed, sink, context);
   return {std::move(sink), create.if_not_exists};
 }

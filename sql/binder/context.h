@@ -59,6 +59,7 @@ struct BindContext {
   std::vector<LiftedSubquery> subqueries;
   std::set<RelationId> columns_read_from;  // Tells whether a write also reads its table.
   const Dialect* dialect = nullptr;        // Null for PostgreSQL's.
+  bool answers_once = false;  // The statement is a query, and not a view, a job or a subscription.
 };
 
 }  // namespace freshet

@@ -10,8 +10,8 @@
 namespace freshet {
 namespace {
 
-std::set<size_t> PositionsOfRelations(std::string_view query) {
-  TokenStream in(query);
+std::set<size_t> PositionsOfRelations(std::string_view query, SqlDialect dialect) {
+  TokenStream in(query, dialect);
   const ast::Query parsed = ParseQuery(in);
   std::set<size_t> positions;
   for (const TableReference& reference : FindTableReferences(parsed, /*with_qualified=*/true))
@@ -29,10 +29,11 @@ Mention MentionOf(const Relation& relation) {
 
 }  // namespace
 
-std::vector<Mention> FindMentions(std::string_view query, const Catalog& catalog) {
-  const std::set<size_t> positions = PositionsOfRelations(query);
+std::vector<Mention> FindMentions(std::string_view query, SqlDialect dialect,
+                                  const Catalog& catalog) {
+  const std::set<size_t> positions = PositionsOfRelations(query, dialect);
   std::vector<Mention> mentions;
-  for (TokenStream in(query); !in.At(TokenKind::kEnd);) {
+  for (TokenStream in(query, dialect); !in.At(TokenKind::kEnd);) {
     const size_t begin = in.position();
     const bool follows_table = in.Accept("table only") || in.Accept("table");
     if (!positions.contains(in.position()) || !AtName(in)) {

@@ -9,6 +9,7 @@
 namespace freshet {
 
 // `query` has been bound against `catalog`.
-std::vector<Mention> FindMentions(std::string_view query, const Catalog& catalog);
+std::vector<Mention> FindMentions(std::string_view query, SqlDialect dialect,
+                                  const Catalog& catalog);
 
 }  // namespace freshet

@@ -38,6 +38,7 @@ class ReferenceFinder {
     Walk(select.where);
     for (const ast::GroupItem& item : select.group_by) Walk(item);
     Walk(select.having);
+    Walk(select.qualify);
     for (const ast::NamedWindow& named : select.windows) {
       for (const ast::Expr& key : named.window.partition_by) Walk(key);
       for (const ast::OrderItem& key : named.window.order_by) Walk(key.expr);

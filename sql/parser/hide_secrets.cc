@@ -16,10 +16,10 @@ namespace {
 constexpr std::string_view kHidden = "<hidden>";
 
 // Shortens `sql` to what lies before the first thing that is no token.
-std::vector<Token> TokenizeStart(std::string_view& sql) {
+std::vector<Token> TokenizeStart(std::string_view& sql, SqlDialect dialect) {
   for (;;) {
     try {
-      return Tokenize(sql);
+      return Tokenize(sql, dialect);
     } catch (const SqlError& error) {
       const size_t position = error.position().value_or(0);
       sql = sql.substr(0, position < sql.size() ? position : 0);
@@ -54,6 +54,17 @@ bool NamesConnectorOption(const Token& token, const Token& next) {
                                  token.text.starts_with("properties."));
 }
 
+// Flink's OPTIONS hint, WITH ('key' = ...), or SET of a key that names a credential.
+bool OpensQuotedOptions(std::span<const Token> tokens) {
+  if (IsSymbol(tokens[0], "/*+")) return true;
+  if (tokens.size() < 3) return false;
+  if (IsWord(tokens[0], "with"))
+    return IsSymbol(tokens[1], "(") && tokens[2].kind == TokenKind::kString;
+  if (!IsWord(tokens[0], "set") || tokens[1].kind != TokenKind::kString) return false;
+  const std::string& key = tokens[1].text;
+  return IsSecretOption(key) || key.ends_with("key") || key.ends_with("token");
+}
+
 // The body of a DO block is one string, with statements in it.
 bool IsCodeWithSecret(const Token& token) {
   if (token.kind != TokenKind::kString) return false;
@@ -80,6 +91,7 @@ std::optional<size_t> FindSecret(std::span<const Token> tokens) {
     has_connector |= is_definition && IsWord(token, "connector") && IsWord(next, "with");
     is_block |= IsWord(token, "do") && (i == 0 || IsSymbol(tokens[i - 1], ";"));
     if (is_block && IsCodeWithSecret(next)) return next.position;
+    if (OpensQuotedOptions(tokens.subspan(i))) return next.position;
     const bool is_option = IsSymbol(next, "=");
     if (IsWord(token, "password") &&
         (is_definition || is_option || next.kind == TokenKind::kString))
@@ -92,7 +104,10 @@ std::optional<size_t> FindSecret(std::span<const Token> tokens) {
   return std::nullopt;
 }
 
-bool MayHoldSecret(std::span<const Token> statement) {
+bool TokensMayHoldSecret(std::span<const Token> statement) {
+  for (size_t i = 0; i < statement.size(); ++i) {
+    if (OpensQuotedOptions(statement.subspan(i))) return true;
+  }
   if (statement.size() < 2 || !IsDefinition(statement[0])) return false;
   return IsRole(statement[1]) || IsConnector(statement[1]) || IsWord(statement[1], "secret") ||
          FindSecret(statement).has_value();
@@ -101,9 +116,13 @@ bool MayHoldSecret(std::span<const Token> statement) {
 }  // namespace
 
 std::string HideSecrets(std::string_view sql) {
+  // The text does not say which dialect it is in, so neither reading may show a secret.
   std::string_view readable = sql;
-  const std::vector<Token> tokens = TokenizeStart(readable);
-  readable = readable.substr(0, FindSecret(tokens).value_or(readable.size()));
+  for (const SqlDialect dialect : {SqlDialect::kFlink, SqlDialect::kPostgres}) {
+    std::string_view start = sql;
+    const std::vector<Token> tokens = TokenizeStart(start, dialect);
+    readable = readable.substr(0, FindSecret(tokens).value_or(start.size()));
+  }
   std::string shown(readable);
   if (readable.size() < sql.size()) shown += kHidden;
   return shown;
@@ -117,19 +136,19 @@ bool MayHoldSecret(const ast::Statement& statement) {
              std::holds_alternative<ast::AlterConnection>(action);
     });
   }
-  return std::holds_alternative<ast::AccessPtr>(node) ||
+  return statement.dialect == SqlDialect::kFlink || std::holds_alternative<ast::AccessPtr>(node) ||
          std::holds_alternative<ast::CreateSource>(node) ||
          std::holds_alternative<ast::CreateSecret>(node) ||
          std::holds_alternative<ast::CreateConnection>(node);
 }
 
-SqlError WithoutQuotedSecrets(const SqlError& error, std::string_view sql) {
+SqlError WithoutQuotedSecrets(const SqlError& error, std::string_view sql, SqlDialect dialect) {
   const size_t quotation = error.message().find(" at or near ");
   if (quotation == std::string::npos) return error;
-  const std::vector<Token> tokens = TokenizeStart(sql);
+  const std::vector<Token> tokens = TokenizeStart(sql, dialect);
   const auto is_end = [](const Token& token) { return IsSymbol(token, ";"); };
   const auto start = std::find_if(tokens.rbegin(), tokens.rend(), is_end).base();
-  if (!MayHoldSecret(std::span(start, tokens.end()))) return error;
+  if (!TokensMayHoldSecret(std::span(start, tokens.end()))) return error;
   return SqlError(error.state(), std::string(error.message().substr(0, quotation)))
       .At(error.position().value_or(0));
 }

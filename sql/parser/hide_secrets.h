@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "sql/ast/dialect.h"
 #include "sql/types/sql_error.h"
 
 namespace freshet {
@@ -21,6 +22,6 @@ std::string HideSecrets(std::string_view sql);
 
 // For an error from Tokenize. It no longer quotes the text, if that is of a statement about a role
 // or a connector, where a misplaced quote puts a secret anywhere.
-SqlError WithoutQuotedSecrets(const SqlError& error, std::string_view sql);
+SqlError WithoutQuotedSecrets(const SqlError& error, std::string_view sql, SqlDialect dialect);
 
 }  // namespace freshet

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sql/parser/dialect_switch.h"
 #include "sql/parser/errors.h"
 #include "sql/parser/escapes.h"
 #include "sql/parser/spelling.h"
@@ -30,9 +31,19 @@ bool IsWordChar(char c) { return IsTagChar(c) || c == '$'; }
 
 class Lexer {
  public:
-  explicit Lexer(std::string_view sql) : sql_(sql) {}
+  Lexer(std::string_view sql, SqlDialect dialect, size_t start)
+      : sql_(sql), dialect_(dialect), at_(start) {}
 
   Token Next() {
+    Token token = Read();
+    dialect_ = switch_.Follow(token).value_or(dialect_);
+    return token;
+  }
+
+ private:
+  bool is_flink() const { return dialect_ == SqlDialect::kFlink; }
+
+  Token Read() {
     SkipSpaceAndComments();
     start_ = at_;
     if (at_ == sql_.size()) return Finish(TokenKind::kEnd, "");
@@ -40,14 +51,14 @@ class Lexer {
     if (IsDigit(first) || (first == '.' && IsDigit(Peek(1)))) return ReadNumber();
     if (IsWordStart(first)) return ReadWord();
     if (first == '\'') return ReadString(/*has_escapes=*/false);
-    if (first == '"') return ReadQuotedName();
+    if (first == '"' || (first == '`' && is_flink())) return ReadQuotedName(first);
+    if (AtOptionsHint() || AtHintEnd()) return ReadHintBracket();
     if (first == '$') return IsDigit(Peek(1)) ? ReadParameter() : ReadDollarString();
     if (IsOperatorChar(first)) return ReadOperator();
     at_ += LooksAt("::") ? 2 : 1;
     return Finish(TokenKind::kPunctuation, std::string(Written()));
   }
 
- private:
   char Peek(size_t ahead = 0) const { return at_ + ahead < sql_.size() ? sql_[at_ + ahead] : '\0'; }
   bool LooksAt(std::string_view text) const { return sql_.substr(at_).starts_with(text); }
   std::string_view Written() const { return sql_.substr(start_, at_ - start_); }
@@ -57,21 +68,47 @@ class Lexer {
   }
 
   Token Finish(TokenKind kind, std::string text) const {
-    return {.kind = kind, .text = std::move(text), .position = start_, .end = at_};
+    return {
+        .kind = kind, .dialect = dialect_, .text = std::move(text), .position = start_, .end = at_};
   }
 
   SqlError Unterminated(std::string_view what) const {
     return SyntaxErrorNear(fmt::format("unterminated {}", what), sql_.substr(start_), start_);
   }
 
+  bool AtLineComment() const { return LooksAt("--") || (is_flink() && LooksAt("//")); }
+
+  // Any other hint is a comment.
+  bool AtOptionsHint() const {
+    if (!is_flink() || is_in_hint_ || !LooksAt("/*+")) return false;
+    const std::string hint = FoldToLower(sql_.substr(at_, sql_.find("*/", at_ + 2) - at_));
+    constexpr std::string_view kName = "options";
+    for (size_t at = hint.find(kName); at != kNotFound; at = hint.find(kName, at + 1)) {
+      const size_t after = hint.find_first_not_of(" \t\r\n", at + kName.size());
+      if (!IsWordChar(hint[at - 1]) && after != kNotFound && hint[after] == '(') return true;
+    }
+    return false;
+  }
+
+  bool AtHintEnd() const { return is_in_hint_ && LooksAt("*/"); }
+
+  Token ReadHintBracket() {
+    at_ += is_in_hint_ ? 2 : 3;
+    is_in_hint_ = !is_in_hint_;
+    return Finish(TokenKind::kPunctuation, std::string(Written()));
+  }
+
   void SkipSpaceAndLineComments() {
-    for (SkipWhile(IsSpace); LooksAt("--"); SkipWhile(IsSpace)) {
+    for (SkipWhile(IsSpace); AtLineComment(); SkipWhile(IsSpace)) {
       SkipWhile([](char c) { return !IsNewline(c); });
     }
   }
 
   void SkipSpaceAndComments() {
-    for (SkipSpaceAndLineComments(); LooksAt("/*"); SkipSpaceAndLineComments()) SkipBlockComment();
+    for (SkipSpaceAndLineComments(); LooksAt("/*") && !AtOptionsHint();
+         SkipSpaceAndLineComments()) {
+      SkipBlockComment();
+    }
   }
 
   void SkipBlockComment() {
@@ -79,7 +116,7 @@ class Lexer {
     size_t depth = 0;
     do {
       if (at_ == sql_.size()) throw Unterminated("/* comment");
-      if (LooksAt("/*")) {
+      if (LooksAt("/*") && (depth == 0 || !is_flink())) {  // Flink's do not nest.
         ++depth;
         at_ += 2;
       } else if (LooksAt("*/")) {
@@ -122,10 +159,21 @@ class Lexer {
     return Finish(TokenKind::kParameter, std::string(Written().substr(1)));
   }
 
+  // Flink matches a column to a record's member by its whole name, so there none is cut.
+  std::string_view FitName(std::string_view name) const {
+    if (!is_flink()) return TruncateToBytes(name, kMaxIdentifierBytes);
+    if (name.size() <= kMaxFlinkNameBytes) return name;
+    throw SqlError(SqlState::kNameTooLong, "name is too long")
+        .WithDetail(fmt::format("It may have at most {} bytes.", kMaxFlinkNameBytes))
+        .At(start_);
+  }
+
   Token ReadWord() {
     SkipWhile(IsWordChar);
-    std::string word = FoldToLower(TruncateToBytes(Written(), kMaxIdentifierBytes));
+    std::string word = FoldToLower(FitName(Written()));
     if (Peek() == '\'') {
+      if (word == "x" && is_flink())
+        return Finish(TokenKind::kHexString, ReadString(/*has_escapes=*/false).text);
       if (word == "e") return ReadString(/*has_escapes=*/true);
       if (word == "b" || word == "x") throw NotSupported("a bit string", start_);
       if (word == "n") throw NotSupported("a national character string", start_);
@@ -134,15 +182,15 @@ class Lexer {
     return Finish(TokenKind::kWord, std::move(word));
   }
 
-  Token ReadQuotedName() {
+  Token ReadQuotedName(char quote) {
     std::string name;
-    for (++at_; Peek() != '"' || Peek(1) == '"'; at_ += Peek() == '"' ? 2 : 1) {
+    for (++at_; Peek() != quote || Peek(1) == quote; at_ += Peek() == quote ? 2 : 1) {
       if (at_ == sql_.size()) throw Unterminated("quoted identifier");
       name += Peek();
     }
     ++at_;
     if (name.empty()) throw SyntaxErrorNear("zero-length delimited identifier", Written(), start_);
-    return Finish(TokenKind::kQuotedName, std::string(TruncateToBytes(name, kMaxIdentifierBytes)));
+    return Finish(TokenKind::kQuotedName, std::string(FitName(name)));
   }
 
   // Two quoted strings with a line break between them are one.
@@ -191,15 +239,20 @@ class Lexer {
     return Finish(TokenKind::kString, std::move(text));
   }
 
+  bool ContinuesOperator() const {
+    if (Peek() == '`' && is_flink()) return false;
+    return IsOperatorChar(Peek()) && !AtLineComment() && !LooksAt("/*") && !AtHintEnd();
+  }
+
   Token ReadOperator() {
-    while (IsOperatorChar(Peek()) && !LooksAt("--") && !LooksAt("/*")) {
+    while (ContinuesOperator()) {
       ++at_;
       if (at_ - start_ > kMaxIdentifierBytes) {
         throw SyntaxErrorNear("operator too long", Written(), start_);
       }
     }
     // So that a=-1 is a comparison, an operator of the standard's characters never ends in a sign.
-    if (Written().find_first_of("~!@#%^&|`?") == kNotFound) {
+    if (is_flink() || Written().find_first_of("~!@#%^&|`?") == kNotFound) {
       while (at_ - start_ > 1 && (sql_[at_ - 1] == '+' || sql_[at_ - 1] == '-')) --at_;
     }
     if (Written() == "=>") return Finish(TokenKind::kPunctuation, "=>");
@@ -207,8 +260,11 @@ class Lexer {
   }
 
   std::string_view sql_;
+  SqlDialect dialect_;
+  DialectSwitch switch_;
+  bool is_in_hint_ = false;
   size_t start_ = 0;  // Of the token or comment being read.
-  size_t at_ = 0;
+  size_t at_;
 };
 
 // Links the newest token to its "(" if it is a ")". `open` holds those not yet closed.
@@ -229,8 +285,8 @@ void MatchParenthesis(std::vector<Token>& tokens, std::vector<size_t>& open) {
 
 }  // namespace
 
-std::vector<Token> Tokenize(std::string_view sql) {
-  Lexer lexer(sql);
+std::vector<Token> Tokenize(std::string_view sql, SqlDialect dialect, size_t start) {
+  Lexer lexer(sql, dialect, start);
   std::vector<Token> tokens;
   std::vector<size_t> open;
   do {
@@ -241,8 +297,8 @@ std::vector<Token> Tokenize(std::string_view sql) {
   return tokens;
 }
 
-size_t CountTokens(std::string_view sql) {
-  Lexer lexer(sql);
+size_t CountTokens(std::string_view sql, SqlDialect dialect) {
+  Lexer lexer(sql, dialect, /*start=*/0);
   size_t count = 1;
   while (lexer.Next().kind != TokenKind::kEnd) {
     if (count++ == kMaxTokens) throw TooComplex(kMaxTokens, "tokens");

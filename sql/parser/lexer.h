@@ -1,4 +1,4 @@
-// Splits SQL text into tokens, by PostgreSQL's rules.
+// Splits SQL text into tokens, by the rules of its dialect.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sql/ast/dialect.h"
+
 namespace freshet {
 
 enum class TokenKind : uint8_t {
@@ -14,25 +16,28 @@ enum class TokenKind : uint8_t {
   kWord,  // A keyword or a bare name, in lower case. Only the grammar tells which.
   kQuotedName,
   kString,
+  kHexString,  // Flink's x'...'.
   kInteger,
   kDecimal,
   kParameter,    // Its digits.
   kOperator,     // A run of operator characters.
-  kPunctuation,  // ( ) [ ] , ; . : :: =>
+  kPunctuation,  // ( ) [ ] , ; . : :: => and the /*+ and */ around Flink's OPTIONS hint
 };
 
 struct Token {
   TokenKind kind = TokenKind::kEnd;
+  SqlDialect dialect = SqlDialect::kPostgres;
   uint32_t closer = 0;  // For "(": how many tokens further on its ")" is; 0 if it has none.
   std::string text;     // What it means: without quotes or escapes.
   size_t position = 0;
   size_t end = 0;
 };
 
-// The last token is a kEnd.
-std::vector<Token> Tokenize(std::string_view sql);
+// Reads from byte `start` on, and follows each SET sql_dialect. The last token is a kEnd.
+std::vector<Token> Tokenize(std::string_view sql, SqlDialect dialect = SqlDialect::kPostgres,
+                            size_t start = 0);
 
 // How many Tokenize would give, found without keeping them.
-size_t CountTokens(std::string_view sql);
+size_t CountTokens(std::string_view sql, SqlDialect dialect);
 
 }  // namespace freshet

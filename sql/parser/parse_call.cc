@@ -143,6 +143,7 @@ bool AtUnsupportedForm(const TokenStream& in) {
 }
 
 bool AtValueKeyword(const TokenStream& in) {
+  if (in.is_flink() && in.At("user")) return false;
   return in.AtAny({"current_catalog", "current_date", "current_role", "current_schema",
                    "current_time", "current_timestamp", "current_user", "localtime",
                    "localtimestamp", "session_user", "user"});
@@ -199,9 +200,28 @@ void ParseWithinGroup(TokenStream& in, const ast::FunctionCall& call, ast::CallC
   in.Expect(")");
 }
 
-// From the end of the arguments on.
-std::shared_ptr<const ast::CallClauses> ParseClauses(TokenStream& in,
-                                                     const ast::FunctionCall& call) {
+ast::QualifiedName ParseFunctionName(TokenStream& in) {
+  if (in.At(".", 1)) return ParseQualifiedName(in);
+  const Token& name = in.Take();
+  return {.name = name.text, .position = name.position};
+}
+
+ast::Expr ParsePlainCall(TokenStream& in) {
+  const size_t position = in.position();
+  ast::FunctionCall call{.name = ParseFunctionName(in)};
+  if (in.is_flink()) call.name.name = FoldToLower(call.name.name);
+  std::vector<ast::Expr> args;
+  in.Expect("(");
+  call.star = in.Accept("*");
+  if (!call.star && !in.At(")")) args = ParseArguments(in, call);
+  call.clauses = ParseCallClauses(in, call);
+  return MakeNode(std::move(call), position, std::move(args));
+}
+
+}  // namespace
+
+std::shared_ptr<const ast::CallClauses> ParseCallClauses(TokenStream& in,
+                                                         const ast::FunctionCall& call) {
   auto clauses = std::make_shared<ast::CallClauses>();
   if (!call.star) clauses->order_by = ParseOrderBy(in);
   in.Expect(")");
@@ -215,25 +235,6 @@ std::shared_ptr<const ast::CallClauses> ParseClauses(TokenStream& in,
   if (clauses->order_by.empty() && !clauses->filter && !clauses->over) return nullptr;
   return clauses;
 }
-
-ast::QualifiedName ParseFunctionName(TokenStream& in) {
-  if (in.At(".", 1)) return ParseQualifiedName(in);
-  const Token& name = in.Take();
-  return {.name = name.text, .position = name.position};
-}
-
-ast::Expr ParsePlainCall(TokenStream& in) {
-  const size_t position = in.position();
-  ast::FunctionCall call{.name = ParseFunctionName(in)};
-  std::vector<ast::Expr> args;
-  in.Expect("(");
-  call.star = in.Accept("*");
-  if (!call.star && !in.At(")")) args = ParseArguments(in, call);
-  call.clauses = ParseClauses(in, call);
-  return MakeNode(std::move(call), position, std::move(args));
-}
-
-}  // namespace
 
 ast::Expr ParseNormalForm(TokenStream& in) {
   if (!in.AtAny({"nfc", "nfd", "nfkc", "nfkd"})) throw in.SyntaxError();

@@ -9,6 +9,10 @@ namespace freshet {
 bool AtCall(const TokenStream& in);
 ast::Expr ParseCall(TokenStream& in);
 
+// From the end of the arguments on, the closing parenthesis included. Null if there are none.
+std::shared_ptr<const ast::CallClauses> ParseCallClauses(TokenStream& in,
+                                                         const ast::FunctionCall& call);
+
 // NFC, NFD, NFKC or NFKD, as a string.
 ast::Expr ParseNormalForm(TokenStream& in);
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/flink_json.h"
 #include "sql/parser/nodes.h"
 #include "sql/parser/parse_call.h"
 #include "sql/parser/parse_name.h"
@@ -25,6 +26,7 @@ Precedence PrecedenceOfSymbol(std::string_view symbol) {
 
 // Of the infix or postfix operator that comes next; kNone if the expression ends here.
 Precedence NextPrecedence(const TokenStream& in) {
+  if (in.is_flink() && in.At("||")) return Precedence::kMultiplication;
   if (in.At(TokenKind::kOperator)) return PrecedenceOfSymbol(in.Peek().text);
   if (in.At("::")) return Precedence::kCast;
   if (!in.At(TokenKind::kWord)) return Precedence::kNone;
@@ -40,10 +42,10 @@ Precedence NextPrecedence(const TokenStream& in) {
   return Precedence::kNone;
 }
 
-// The right side of an operator that does not associate: a = b = c is an error.
+// The right side of an operator that does not associate: a = b = c is an error, but to Flink.
 ast::Expr ParseLoneOperand(TokenStream& in, Precedence precedence) {
   ast::Expr operand = ParseExprAbove(in, precedence);
-  if (NextPrecedence(in) == precedence) throw in.SyntaxError();
+  if (NextPrecedence(in) == precedence && !in.is_flink()) throw in.SyntaxError();
   return operand;
 }
 
@@ -153,6 +155,7 @@ ast::Expr ParseNormalizedTest(TokenStream& in, ast::Expr value) {
 }
 
 ast::Expr ParseIsTest(TokenStream& in, ast::Expr value) {
+  if (in.is_flink() && flink::AtJsonTest(in)) return flink::ParseJsonTest(in, std::move(value));
   if (AtNormalizedTest(in)) return ParseNormalizedTest(in, std::move(value));
   const size_t position = in.position();
   const ast::IsTest test = ParseTestKeywords(in);
@@ -192,8 +195,10 @@ ast::Expr ParseLike(TokenStream& in, ast::Expr value, bool negated, size_t posit
   if (in.Take().text == "ilike") symbol += '*';
   if (AtQuantifier(in)) return ParseQuantified(in, std::move(value), std::move(symbol), position);
   ast::Expr pattern = ParseLoneOperand(in, Precedence::kMembership);
-  if (in.Accept("escape")) {
-    ast::Expr escape = ParseLoneOperand(in, Precedence::kMembership);
+  if (in.At("escape") || in.is_flink()) {  // Flink has no default escape.
+    ast::Expr escape = in.Accept("escape")
+                           ? ParseLoneOperand(in, Precedence::kMembership)
+                           : MakeLiteralNode(ast::Literal::Kind::kString, "", position);
     pattern =
         MakeCallNode("like_escape", position, Arguments(std::move(pattern), std::move(escape)));
   }

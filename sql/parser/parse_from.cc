@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/flink_from.h"
+#include "sql/parser/flink_options.h"
 #include "sql/parser/nodes.h"
 #include "sql/parser/parse_call.h"
 #include "sql/parser/parse_expr.h"
@@ -28,7 +30,7 @@ ast::FromItem ParseDerivedTable(TokenStream& in, bool lateral) {
   const size_t position = in.position();
   auto query = std::make_unique<ast::Query>(ParseParenthesizedQuery(in));
   std::optional<ast::Alias> alias = ParseAlias(in);
-  if (!alias) {
+  if (!alias && !in.is_flink()) {
     const bool is_values = std::holds_alternative<ast::Values>(query->body);
     throw SqlError(SqlState::kSyntaxError, is_values ? "VALUES in FROM must have an alias"
                                                      : "subquery in FROM must have an alias")
@@ -136,9 +138,14 @@ class FromParser {
       throw TooComplex(kMaxJoinedRelations, "relations in a FROM clause").At(position);
     }
     if (in_.At("(")) return ParseDerivedTable(in_, lateral);
+    if (auto own = in_.is_flink() ? flink::ParseOwnTableFunction(in_) : std::nullopt) {
+      own->alias = ParseAlias(in_);
+      return std::move(*own);
+    }
     if (in_.At("rows from") || AtCall(in_)) return ParseTableFunction(in_);
     if (lateral) throw in_.SyntaxError();
-    ast::FromItem item{ast::NamedTable{ParseTableName(in_)}, ParseAlias(in_), position};
+    ast::FromItem item{ast::NamedTable{ParseTableName(in_), flink::ParseTableHint(in_)},
+                       ParseAlias(in_), position};
     in_.RefuseAny({"tablesample"});
     return item;
   }

@@ -1,6 +1,7 @@
 #include "sql/parser/parse_name.h"
 
 #include "sql/parser/errors.h"
+#include "sql/parser/flink_names.h"
 #include "sql/parser/spelling.h"
 #include "sql/types/keywords.h"
 
@@ -13,6 +14,7 @@ bool AtLabel(const TokenStream& in) {
 
 bool AtNameOr(const TokenStream& in, WordUse allowed) {
   if (!in.At(TokenKind::kWord)) return in.At(TokenKind::kQuotedName);
+  if (in.is_flink() && flink::IsFreeWord(in.Peek().text)) return true;
   const WordUse use = UseOfWord(in.Peek().text);
   return use == WordUse::kNone || use == allowed;
 }
@@ -36,6 +38,13 @@ ast::Name ParseName(TokenStream& in) {
 }
 
 ast::Name ParseLabel(TokenStream& in) {
+  const bool keeps_case = in.is_flink() && in.At(TokenKind::kWord);
+  ast::Name label = ParseFoldedLabel(in);
+  if (keeps_case) label.text = in.TextSince(label.position);
+  return label;
+}
+
+ast::Name ParseFoldedLabel(TokenStream& in) {
   if (!AtLabel(in)) throw in.SyntaxError();
   const Token& token = in.Take();
   return {token.text, token.position};
@@ -45,10 +54,11 @@ ast::QualifiedName ParseQualifiedName(TokenStream& in) {
   const ast::Name first = ParseName(in);
   if (!in.Accept(".")) return {.name = first.text, .position = first.position};
   const ast::Name second = ParseLabel(in);
-  if (!in.Accept(".")) return {first.text, second.text, first.position};
-  const ast::Name third = ParseLabel(in);
+  ast::QualifiedName name{first.text, second.text, first.position};
+  if (in.Accept(".")) name = {second.text, ParseLabel(in).text, first.position, first.text};
   if (in.At(".")) throw TooManyDots(in, first.position);
-  return {second.text, third.text, first.position, first.text};
+  if (in.is_flink()) flink::DropDefaults(name);
+  return name;
 }
 
 ast::Name ParseDottedName(TokenStream& in) {

@@ -16,6 +16,9 @@ bool AtFunctionName(const TokenStream& in);
 // Any word, reserved or not, as after AS or a dot.
 ast::Name ParseLabel(TokenStream& in);
 
+// Likewise, where it is a keyword: in lower case even in a dialect whose names keep theirs.
+ast::Name ParseFoldedLabel(TokenStream& in);
+
 // name or schema.name
 ast::QualifiedName ParseQualifiedName(TokenStream& in);
 

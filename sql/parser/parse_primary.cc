@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/flink_expr.h"
+#include "sql/parser/flink_names.h"
 #include "sql/parser/nodes.h"
 #include "sql/parser/parse_call.h"
 #include "sql/parser/parse_expr.h"
@@ -57,7 +59,7 @@ ast::Expr ParseSubscript(TokenStream& in, ast::Expr container, bool chained) {
 ast::Expr ParseIndirection(TokenStream& in, ast::Expr expr) {
   bool after_subscript = false;
   while (in.AtAny({"[", "."})) {
-    const bool chained = std::exchange(after_subscript, in.At("["));
+    const bool chained = std::exchange(after_subscript, in.At("[")) && !in.is_flink();
     if (after_subscript) {
       expr = ParseSubscript(in, std::move(expr), chained);
       continue;
@@ -170,11 +172,14 @@ ast::Expr ParseColumnOrStar(TokenStream& in) {
   std::vector<std::string> qualifier;
   std::string name = ParseName(in).text;
   while (in.Accept(".")) {
-    if (qualifier.size() == 3) {
+    if (qualifier.size() == kMaxExpressionDepth)
+      throw TooComplex(kMaxExpressionDepth, "levels in an expression").At(position);
+    if (qualifier.size() == 3 && !in.is_flink()) {  // There the path may go on into a row.
       throw SqlError(SqlState::kSyntaxError, "improper qualified name (too many dotted names)")
           .At(position);
     }
     qualifier.push_back(name);
+    if (in.is_flink()) flink::DropDefaults(qualifier);
     if (in.Accept("*")) return MakeNode(ast::Star{std::move(qualifier)}, position);
     name = ParseLabel(in).text;
   }
@@ -195,9 +200,7 @@ ast::Expr ParseStartingWithName(TokenStream& in) {
   return ParseColumnOrStar(in);
 }
 
-}  // namespace
-
-ast::Expr ParsePrimary(TokenStream& in) {
+ast::Expr ParseCommonPrimary(TokenStream& in) {
   switch (in.Peek().kind) {
     case TokenKind::kInteger:
       return TakeLiteral(in, LiteralKind::kInteger);
@@ -212,11 +215,20 @@ ast::Expr ParsePrimary(TokenStream& in) {
       return ParseStartingWithName(in);
     case TokenKind::kPunctuation:
       return ParseParenthesized(in);
+    case TokenKind::kHexString:
     case TokenKind::kOperator:
     case TokenKind::kEnd:
       break;
   }
   throw in.SyntaxError();
+}
+
+}  // namespace
+
+ast::Expr ParsePrimary(TokenStream& in) {
+  if (!in.is_flink()) return ParseCommonPrimary(in);
+  std::optional<ast::Expr> own = flink::ParseOwnPrimary(in);
+  return ParseIndirection(in, own ? std::move(*own) : ParseCommonPrimary(in));
 }
 
 }  // namespace freshet

@@ -121,6 +121,7 @@ ast::Select ParseSelect(TokenStream& in, std::optional<IntoClause>* into) {
 }
 
 std::vector<ast::Expr> ParseValuesRow(TokenStream& in) {
+  if (in.is_flink() && !in.Accept("row") && !in.At("(")) return Arguments(ParseExpr(in));
   return ParseParenthesizedList(in, ParseExpr);
 }
 
@@ -176,6 +177,8 @@ ast::OrderItem ParseOrderItem(TokenStream& in) {
     item.nulls_first = true;
   } else if (in.Accept("nulls last")) {
     item.nulls_first = false;
+  } else if (in.is_flink()) {
+    item.nulls_first = !item.descending;  // NULL sorts lowest.
   }
   return item;
 }
@@ -290,7 +293,10 @@ ast::Query ParseQueryAfterWith(TokenStream& in, WrittenWith with, std::optional<
 bool AtParenthesizedQuery(const TokenStream& in) {
   size_t depth = 0;
   while (in.At("(", depth)) ++depth;
-  if (depth == 0 || !in.AtAny({"select", "values (", "with", "table"}, depth)) return false;
+  const bool at_query = in.is_flink() ? in.AtAny({"select", "values", "with", "table"}, depth) &&
+                                            !in.At("table (", depth)
+                                      : in.AtAny({"select", "values (", "with", "table"}, depth);
+  if (depth == 0 || !at_query) return false;
   for (size_t inner = 1; inner < depth; ++inner) {
     if (!AtQueryTail(in, inner + in.Peek(inner).closer + 1)) return false;
   }

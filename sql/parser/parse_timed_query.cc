@@ -39,7 +39,7 @@ void ParseSubscribeOptions(TokenStream& in, ast::Subscribe& subscribe) {
   std::set<std::string> seen;
   in.Expect("(");
   do {
-    const ast::Name name = ParseLabel(in);
+    const ast::Name name = ParseFoldedLabel(in);
     if (name.text != "snapshot" && name.text != "progress") {
       throw SqlError(SqlState::kSyntaxError,
                      fmt::format("unrecognized SUBSCRIBE option \"{}\"", name.text))

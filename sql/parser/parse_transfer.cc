@@ -24,6 +24,7 @@ constexpr int64_t kAll = std::numeric_limits<int64_t>::max();
 std::unique_ptr<ast::Statement> ParseQueryOrWrite(TokenStream& in) {
   auto statement = std::make_unique<ast::Statement>();
   statement->position = in.position();
+  statement->dialect = in.dialect();
   if (in.At("subscribe")) {
     statement->node = ParseSubscribe(in);
     return statement;
@@ -43,7 +44,7 @@ std::unique_ptr<ast::Statement> ParseQueryOrWrite(TokenStream& in) {
 }
 
 ast::CopyOption ParseCopyOption(TokenStream& in) {
-  ast::CopyOption option{ParseLabel(in)};
+  ast::CopyOption option{ParseFoldedLabel(in)};
   if (in.Accept("*")) {
     option.columns.emplace();
   } else if (in.At("(")) {
@@ -57,9 +58,9 @@ ast::CopyOption ParseCopyOption(TokenStream& in) {
 std::optional<ast::CopyOption> ParseOldCopyOption(TokenStream& in) {
   const size_t at = in.position();
   if (in.AtAny({"binary", "csv"})) return ast::CopyOption{{"format", at}, in.Take().text};
-  if (in.AtAny({"freeze", "header"})) return ast::CopyOption{ParseLabel(in)};
+  if (in.AtAny({"freeze", "header"})) return ast::CopyOption{ParseFoldedLabel(in)};
   if (in.AtAny({"delimiter", "null", "quote", "escape", "encoding"})) {
-    ast::Name name = ParseLabel(in);
+    ast::Name name = ParseFoldedLabel(in);
     in.Accept("as");
     return ast::CopyOption{std::move(name), in.Expect(TokenKind::kString).text};
   }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "sql/parser/flink_type.h"
 #include "sql/parser/parse_name.h"
 
 namespace freshet {
@@ -180,6 +181,7 @@ bool ParseArrayBounds(TokenStream& in) {
 }  // namespace
 
 ast::TypeName ParseTypeName(TokenStream& in) {
+  if (in.is_flink()) return flink::ParseType(in);
   ast::TypeName type = ParseElementType(in);
   type.is_array = ParseArrayBounds(in);
   return type;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/flink_statement.h"
 #include "sql/parser/hide_secrets.h"
 #include "sql/parser/parse_access.h"
 #include "sql/parser/parse_command.h"
@@ -60,12 +61,17 @@ ast::Statement::Node ParseExplain(TokenStream& in) {
     return ast::ExplainRelation{ast::ObjectKind::kSink, ParseQualifiedName(in)};
   auto subject = std::make_unique<ast::Statement>();
   subject->position = in.position();
+  subject->dialect = in.dialect();
   std::optional<ast::Statement::Node> execute = in.At("execute") ? ParseTransfer(in) : std::nullopt;
   subject->node = execute ? std::move(*execute) : ParseExplainable(in);
   return ast::Explain{std::move(subject)};
 }
 
 ast::Statement::Node ParseStatement(TokenStream& in) {
+  if (in.is_flink()) {
+    if (std::optional<ast::Statement::Node> own = flink::ParseOwnStatement(in))
+      return std::move(*own);
+  }
   if (std::optional<ast::ShowCatalog> show = ParseShowCatalog(in)) return std::move(*show);
   if (in.At("set constraints")) return ParseSetConstraints(in);
   if (in.At("comment")) return ParseComment(in);
@@ -79,24 +85,26 @@ ast::Statement::Node ParseStatement(TokenStream& in) {
   return ParseExplainable(in);
 }
 
-TokenStream ReadTokens(std::string_view sql) {
+TokenStream ReadTokens(std::string_view sql, SqlDialect dialect, size_t start) {
   try {
-    return TokenStream(sql);
+    return TokenStream(sql, dialect, start);
   } catch (const SqlError& error) {
-    throw WithoutQuotedSecrets(error, sql);
+    throw WithoutQuotedSecrets(error, sql, dialect);
   }
 }
 
 }  // namespace
 
-std::vector<ast::Statement> Parse(std::string_view sql) {
-  TokenStream in = ReadTokens(sql);
+std::vector<ast::Statement> Parse(std::string_view sql, SqlDialect dialect, size_t start) {
+  TokenStream in = ReadTokens(sql, dialect, start);
   std::vector<ast::Statement> statements;
   while (!in.At(TokenKind::kEnd)) {
     if (in.Accept(";")) continue;
     if (statements.size() == kMaxStatements) throw TooComplex(kMaxStatements, "statements");
     const size_t position = in.position();
-    statements.push_back({ParseStatement(in), position});
+    in.set_dialect(in.Peek().dialect);
+    if (in.is_flink() && flink::AtCatalogQuery(in)) in.set_dialect(SqlDialect::kPostgres);
+    statements.push_back({ParseStatement(in), position, in.dialect()});
     if (!in.At(TokenKind::kEnd)) in.Expect(";");
   }
   return statements;

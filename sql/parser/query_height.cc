@@ -59,7 +59,7 @@ class Tallest {
 
   void Add(const ast::Select& select) {
     Add(Of(select.distinct_on, select.items, select.from, select.where, select.group_by,
-           select.having, select.windows));
+           select.having, select.windows, select.qualify));
   }
   void Add(const ast::Values& values) { Add(values.rows); }
   void Add(const ast::SetOperation& chain) { Add(chain.operands); }

@@ -7,6 +7,7 @@
 namespace freshet {
 
 inline constexpr size_t kMaxIdentifierBytes = 63;  // Longer ones are cut, as in PostgreSQL.
+inline constexpr size_t kMaxFlinkNameBytes = 256;
 inline constexpr size_t kMaxTokens = 4'000'000;
 inline constexpr size_t kMaxStatements = 250'000;    // In one text.
 inline constexpr size_t kMaxExpressionDepth = 1000;  // Also of parentheses.

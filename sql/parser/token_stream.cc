@@ -22,7 +22,8 @@ bool ConsumeWord(const Token& token, std::string_view& phrase) {
 
 }  // namespace
 
-TokenStream::TokenStream(std::string_view sql) : sql_(sql), tokens_(Tokenize(sql)) {}
+TokenStream::TokenStream(std::string_view sql, SqlDialect dialect, size_t start)
+    : sql_(sql), dialect_(dialect), tokens_(Tokenize(sql, dialect, start)) {}
 
 const Token& TokenStream::Peek(size_t ahead) const {
   return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];

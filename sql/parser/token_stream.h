@@ -16,7 +16,14 @@ namespace freshet {
 // It never matches a string or a quoted name.
 class TokenStream {
  public:
-  explicit TokenStream(std::string_view sql);  // `sql` outlives the stream.
+  // `sql` outlives the stream, which begins at its byte `start`.
+  explicit TokenStream(std::string_view sql, SqlDialect dialect = SqlDialect::kPostgres,
+                       size_t start = 0);
+
+  // Of the statement being read.
+  SqlDialect dialect() const { return dialect_; }
+  bool is_flink() const { return dialect_ == SqlDialect::kFlink; }
+  void set_dialect(SqlDialect dialect) { dialect_ = dialect; }
 
   const Token& Peek(size_t ahead = 0) const;  // Past the last token, the kEnd.
   const Token& Take();
@@ -64,6 +71,7 @@ class TokenStream {
   size_t Match(std::string_view phrase, size_t ahead) const;  // Its length in tokens, or 0.
 
   std::string_view sql_;
+  SqlDialect dialect_;
   std::vector<Token> tokens_;
   size_t next_ = 0;
   size_t expression_depth_ = 0;

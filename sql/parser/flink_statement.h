@@ -1,0 +1,19 @@
+// The grammar of Flink's statements. Whatever it has no statement for (transactions, cursors,
+// materialized views, roles) is left to PostgreSQL's grammar, with Flink's names and expressions.
+#pragma once
+
+#include <optional>
+
+#include "sql/ast/statement.h"
+#include "sql/parser/token_stream.h"
+
+namespace freshet::flink {
+
+// Nothing, with no token taken, if the next statement is not one of Flink's own.
+std::optional<ast::Statement::Node> ParseOwnStatement(TokenStream& in);
+
+// Whether the next statement is a query that names pg_catalog. Only PostgreSQL has one, so such a
+// query is read as PostgreSQL's, and psql's \d and drivers' look-ups work in any session.
+bool AtCatalogQuery(const TokenStream& in);
+
+}  // namespace freshet::flink

@@ -9,6 +9,7 @@
 #include "sql/access/authorize.h"
 #include "sql/binder/binder.h"
 #include "sql/binder/bound_timing.h"
+#include "sql/flink/dialect.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/query/point_read.h"
 #include "storage/runtime/check.h"
@@ -133,8 +134,9 @@ CompiledPtr PreparedStatement::CompileWithoutIndexes(const CatalogPtr& catalog) 
 
 BoundStatement PreparedStatement::BindTo(const Catalog& catalog, RelationUses& uses) {
   if (!syntax_) FRESHET_FAIL("the empty statement has no plan");
-  return takes_parameters_ ? Bind(*syntax_, catalog, parameter_types_, &uses)
-                           : Bind(*syntax_, catalog, &uses);
+  const Dialect* dialect = syntax_->dialect == SqlDialect::kFlink ? &FlinkDialect() : nullptr;
+  return takes_parameters_ ? Bind(*syntax_, catalog, parameter_types_, &uses, dialect)
+                           : Bind(*syntax_, catalog, &uses, dialect);
 }
 
 std::span<const pg::Field> PreparedStatement::fields() const {

@@ -6,6 +6,7 @@
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/part_oids.h"
 #include "sql/catalog/postgres_catalogs.h"
+#include "sql/types/client_modifier.h"
 
 namespace freshet {
 namespace {
@@ -90,7 +91,7 @@ void AddAttribute(SystemRows& rows, uint32_t owner, const ListedColumn& column) 
       .Set("attnum", column.number)
       .Set("attndims", facts.category == 'A' ? 1 : 0)
       .Set("attcacheoff", -1)
-      .Set("atttypmod", column.type.modifier)
+      .Set("atttypmod", ClientModifier(column.type))
       .Set("attbyval", facts.by_value)
       .Set("attalign", facts.alignment)
       .Set("attstorage", facts.storage)

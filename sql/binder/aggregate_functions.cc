@@ -352,6 +352,15 @@ Expr AggregateRecipe::Add(LiftedAggregate part) {
   return MakeColumn(static_cast<uint32_t>(parts_.size() - 1), ResultType(parts_.back()));
 }
 
+Expr AggregateRecipe::Sequence() const {
+  std::vector<Expr> keys;
+  keys.reserve(window_keys_ + 1);
+  for (size_t i = argument_count(); i < argument_types_.size(); ++i)
+    keys.push_back(Argument(static_cast<uint32_t>(i)));
+  keys.push_back(MakeCall("arrival_if_known", std::vector<Expr>()));
+  return keys.size() == 1 ? std::move(keys[0]) : MakeRecord(std::move(keys));
+}
+
 void AggregateRecipe::MakeDistinct() {
   for (LiftedAggregate& part : parts_) part.distinct = true;
 }

@@ -21,12 +21,22 @@ class AggregateRecipe {
       : argument_types_(std::move(argument_types)), orders_(std::move(orders)) {}
 
   const std::vector<SortOrder>& orders() const { return orders_; }  // Of WITHIN GROUP.
-  size_t argument_count() const { return argument_types_.size(); }
+  size_t argument_count() const { return argument_types_.size() - window_keys_; }
   Expr Argument(uint32_t index) const;
 
   // Gives the primitive's result, for the expression that makes the aggregate's.
   Expr Add(AggregateKind kind, std::optional<Expr> argument);
   Expr Add(LiftedAggregate part);
+
+  // Orders rows as they arrived or, under OVER, as the window does.
+  Expr Sequence() const;
+
+  // The last `count` arguments are not the call's, but the ascending sort keys of its window.
+  void SetWindowKeys(uint32_t count) { window_keys_ = count; }
+
+  // Whether DISTINCT is written, and left to a function of kRowsInSequence.
+  bool is_distinct() const { return is_distinct_; }
+  void SetDistinct() { is_distinct_ = true; }
 
   void MakeDistinct();  // Of the primitives so far.
 
@@ -36,13 +46,16 @@ class AggregateRecipe {
   std::vector<Type> argument_types_;
   std::vector<SortOrder> orders_;
   std::vector<LiftedAggregate> parts_;
+  uint32_t window_keys_ = 0;
+  bool is_distinct_ = false;
 };
 
 enum class AggregateInput : uint8_t {
   kRows,
-  kDistinctRows,  // As if DISTINCT were written.
-  kOrderedSet,    // The last argument is that of WITHIN GROUP, and `make` sees only that one.
-  kHypothetical,  // The arguments are those of an imagined row, and then those of WITHIN GROUP.
+  kDistinctRows,    // As if DISTINCT were written.
+  kRowsInSequence,  // It sees every row even with DISTINCT, since the first of equal ones counts.
+  kOrderedSet,      // The last argument is that of WITHIN GROUP, and `make` sees only that one.
+  kHypothetical,    // The arguments are those of an imagined row, and then those of WITHIN GROUP.
 };
 
 struct AggregateFunction {

@@ -8,6 +8,7 @@
 
 #include "sql/binder/aggregate_functions.h"
 #include "sql/binder/bind_column.h"
+#include "sql/binder/dialect.h"
 #include "sql/binder/lifted.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
@@ -25,12 +26,17 @@ struct RowOperands {
   std::optional<Expr> filter;
 };
 
+const AggregateFunction* FindIn(const Dialect* dialect, std::string_view name) {
+  return dialect != nullptr ? dialect->FindAggregate(name) : FindAggregate(name);
+}
+
 bool IsOrderedSet(const AggregateFunction& function) {
   return function.input == AggregateInput::kOrderedSet ||
          function.input == AggregateInput::kHypothetical;
 }
 
 bool IsDistinct(const AggregateFunction& function, const ast::FunctionCall& call) {
+  if (function.input == AggregateInput::kRowsInSequence) return false;
   return call.distinct || function.input == AggregateInput::kDistinctRows;
 }
 
@@ -87,13 +93,16 @@ std::vector<Expr> CoerceArguments(const AggregateFunction& function, const ast::
   return coerced;
 }
 
-AggregateParts Split(const AggregateFunction& function, std::span<const Expr> args,
-                     std::span<const ast::OrderItem> within_group = {}) {
+AggregateParts Split(const AggregateFunction& function, const ast::FunctionCall& call,
+                     std::span<const Expr> args, std::span<const ast::OrderItem> within_group = {},
+                     size_t window_keys = 0) {
   std::vector<Type> types;
   for (const Expr& arg : args) types.push_back(arg.type);
   std::vector<SortOrder> orders;
   for (const ast::OrderItem& item : within_group) orders.push_back(OrderOf(item));
   AggregateRecipe recipe(std::move(types), std::move(orders));
+  recipe.SetWindowKeys(static_cast<uint32_t>(window_keys));
+  if (call.distinct) recipe.SetDistinct();
   Expr result = function.make(recipe);
   return {std::move(recipe).parts(), std::move(result)};
 }
@@ -194,7 +203,7 @@ Expr LiftParts(AggregateParts split, const LiftedAggregate& shared, const ExprSi
     part.filter = shared.filter;
     const bool collects = part.kind == AggregateKind::kCollect;
     if (shared.distinct && (collects || IsLinear(part.kind))) part.distinct = true;
-    if (collects) part.order = shared.order;
+    if (collects) part.order.insert(part.order.begin(), shared.order.begin(), shared.order.end());
     results.push_back(Lift(std::move(part), site));
   }
   return SubstituteColumns(std::move(split.result), results);
@@ -207,7 +216,7 @@ Expr LiftOrdinary(const AggregateFunction& function, const ast::FunctionCall& ca
       .filter = std::move(row.filter),
       .operands = CoerceArguments(function, call, std::move(row.args), parameters),
       .distinct = IsDistinct(function, call)};
-  AggregateParts split = Split(function, shared.operands);
+  AggregateParts split = Split(function, call, shared.operands);
   AddOrder(ast::ClausesOf(call).order_by, std::move(row.sort_values), shared, parameters);
   if (shared.distinct) OrderByOperands(shared, call.name.position);
   GuardOperands(shared);
@@ -240,7 +249,7 @@ Expr LiftOrderedSet(const AggregateFunction& function, const ast::FunctionCall& 
     shared.order = {{MakeColumn(0, args.back().type), {.descending = items[0].descending}}};
   }
   GuardOperands(shared);
-  Expr result = LiftParts(Split(function, shared.operands, items), shared, site);
+  Expr result = LiftParts(Split(function, call, shared.operands, items), shared, site);
   if (function.finish.empty()) return result;
   args.pop_back();
   args.insert(args.begin(), std::move(result));
@@ -249,7 +258,9 @@ Expr LiftOrderedSet(const AggregateFunction& function, const ast::FunctionCall& 
 
 }  // namespace
 
-bool IsAggregate(std::string_view name) { return FindAggregate(name) != nullptr; }
+bool IsAggregate(std::string_view name, const Dialect* dialect) {
+  return FindIn(dialect, name) != nullptr;
+}
 
 Expr BindAggregate(const ast::FunctionCall& call, const ast::Expr& expr, const ExprSite& site) {
   std::vector<OuterQuery> outer_queries = site.context.outer_queries;
@@ -261,7 +272,7 @@ Expr BindAggregate(const ast::FunctionCall& call, const ast::Expr& expr, const E
     return BindInOuterQuery(expr, site.context);
   }
   RequireAllowed("aggregate functions", expr.position, site);
-  const AggregateFunction& function = *FindAggregate(call.name.name);
+  const AggregateFunction& function = *FindIn(site.context.dialect, call.name.name);
   return ast::ClausesOf(call).within_group
              ? LiftOrderedSet(function, call, expr, std::move(row), site)
              : LiftOrdinary(function, call, std::move(row), site);
@@ -283,23 +294,32 @@ Expr BindGrouping(const ast::Expr& expr, const ExprSite& site) {
 }
 
 AggregateParts SplitWindowAggregate(const ast::FunctionCall& call, std::vector<Located> args,
-                                    const std::optional<Expr>& filter, BindContext& context) {
-  const AggregateFunction& function = *FindAggregate(call.name.name);
+                                    const std::optional<Expr>& filter, BindContext& context,
+                                    std::span<const LiftedSortKey> window_order) {
+  const AggregateFunction& function = *FindIn(context.dialect, call.name.name);
   const ast::CallClauses& clauses = ast::ClausesOf(call);
   const auto refuse = [&](std::string message) {
     throw SqlError(SqlState::kFeatureNotSupported, std::move(message)).At(call.name.position);
   };
   if (clauses.within_group && IsOrderedSet(function))
     refuse("OVER is not supported for ordered-set aggregate " + call.name.name);
-  const std::vector<Expr> operands =
-      CoerceArguments(function, call, std::move(args), context.parameters);
+  std::vector<Expr> operands = CoerceArguments(function, call, std::move(args), context.parameters);
   if (IsDistinct(function, call)) refuse("DISTINCT is not implemented for window functions");
   if (!clauses.order_by.empty())
     refuse("aggregate ORDER BY is not implemented for window functions");
 
-  AggregateParts split = Split(function, operands);
+  const size_t arguments = operands.size();
+  if (function.input == AggregateInput::kRowsInSequence) {
+    for (const LiftedSortKey& key : window_order) {
+      if (key.order.descending)
+        refuse(call.name.name + " over a descending order is not supported");
+      operands.push_back(key.value);
+    }
+  }
+  AggregateParts split = Split(function, call, operands, {}, operands.size() - arguments);
   for (LiftedAggregate& part : split.parts) {
     part.filter = filter;
+    part.order.clear();
     part = Inlined(std::move(part), operands);
     if (part.argument) part.argument = context.expansion.Copy(*part.argument);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -10,7 +11,7 @@
 
 namespace freshet {
 
-bool IsAggregate(std::string_view name);
+bool IsAggregate(std::string_view name, const Dialect* dialect = nullptr);
 
 // Of a call without OVER whose name IsAggregate. It binds the arguments and clauses too, and lifts
 // the primitives into `site.calls->aggregates`.
@@ -28,6 +29,7 @@ struct AggregateParts {
 // and WITHIN GROUP as PostgreSQL does. So a part has only a kind, an argument unless it is
 // count(*), and perhaps a filter if it is kCollect.
 AggregateParts SplitWindowAggregate(const ast::FunctionCall& call, std::vector<Located> args,
-                                    const std::optional<Expr>& filter, BindContext& context);
+                                    const std::optional<Expr>& filter, BindContext& context,
+                                    std::span<const LiftedSortKey> window_order = {});
 
 }  // namespace freshet

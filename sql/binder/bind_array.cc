@@ -97,8 +97,7 @@ Expr BindArray(const ast::Expr& expr, const ExprSite& site) {
         .WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[].")
         .At(expr.position);
   }
-  std::vector<Expr> items =
-      CoerceToCommonType(BindExprs(expr.args, site), "ARRAY", site.context.parameters);
+  std::vector<Expr> items = CoerceToCommonType(BindExprs(expr.args, site), "ARRAY", site.context);
   const Type item = items.front().type;
   return MakeArray(item, std::move(items));
 }

@@ -32,8 +32,7 @@ bool IsRow(const ast::Expr& expr) { return std::holds_alternative<ast::Row>(expr
 
 Expr Compare(std::string_view symbol, const Located& reused, Located other, size_t position,
              BindContext& context) {
-  return ApplyOperator(symbol, Reuse(reused, context), std::move(other), position,
-                       context.parameters);
+  return ApplyOperator(symbol, Reuse(reused, context), std::move(other), position, context);
 }
 
 // Both arguments, cast to the type at which "=" would compare them.
@@ -190,23 +189,21 @@ Expr Tournament(std::string_view name, std::span<Expr> entrants, size_t position
   return ApplyFunction(name, std::move(pair), {}, position, parameters);
 }
 
-Expr BindExtreme(bool greatest, std::vector<Located> args, size_t position,
-                 Parameters& parameters) {
+Expr BindExtreme(bool greatest, std::vector<Located> args, size_t position, BindContext& context) {
   std::vector<Expr> entrants =
-      CoerceToCommonType(std::move(args), greatest ? "GREATEST" : "LEAST", parameters);
+      CoerceToCommonType(std::move(args), greatest ? "GREATEST" : "LEAST", context);
   Type type = entrants.front().type;
   RequireOrdering(type, position);
   for (const Expr& entrant : entrants) {
     if (entrant.type != type) type.modifier = -1;
   }
-  return MakeCast(Tournament(greatest ? "greatest" : "least", entrants, position, parameters),
-                  type);
+  return MakeCast(
+      Tournament(greatest ? "greatest" : "least", entrants, position, context.parameters), type);
 }
 
 Expr BindCoalesce(const ast::Expr& expr, const ExprSite& site) {
   std::vector<Located> args = BindExprs(expr.args, Inside("COALESCE", site));
-  return MakeForm(Form::kCoalesce,
-                  CoerceToCommonType(std::move(args), "COALESCE", site.context.parameters));
+  return MakeForm(Form::kCoalesce, CoerceToCommonType(std::move(args), "COALESCE", site.context));
 }
 
 }  // namespace
@@ -242,7 +239,7 @@ Expr BindCase(const ast::Case& shape, const ast::Expr& expr, const ExprSite& sit
   }
   if (shape.has_else) results.front() = BindExpr(expr.args.back(), inside);
 
-  std::vector<Expr> typed = CoerceToCommonType(std::move(results), "CASE", site.context.parameters);
+  std::vector<Expr> typed = CoerceToCommonType(std::move(results), "CASE", site.context);
   std::vector<Expr> args;
   for (size_t branch = 0; branch < branches; ++branch) {
     args.push_back(std::move(conditions[branch]));
@@ -293,13 +290,12 @@ Expr BindIsTest(const ast::IsTest& test, const ast::Expr& expr, const ExprSite& 
 
 Expr BindConditional(ast::Conditional kind, const ast::Expr& expr, const ExprSite& site) {
   if (kind == ast::Conditional::kCoalesce) return BindCoalesce(expr, site);
-  Parameters& parameters = site.context.parameters;
   std::vector<Located> args = BindExprs(expr.args, site);
   if (kind == ast::Conditional::kNullIf) {
-    return BindNullIf(std::move(args), expr.position, parameters);
+    return BindNullIf(std::move(args), expr.position, site.context.parameters);
   }
   return BindExtreme(kind == ast::Conditional::kGreatest, std::move(args), expr.position,
-                     parameters);
+                     site.context);
 }
 
 }  // namespace freshet

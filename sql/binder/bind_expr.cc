@@ -12,6 +12,7 @@
 #include "sql/binder/bind_conditional.h"
 #include "sql/binder/bind_row.h"
 #include "sql/binder/bind_subquery.h"
+#include "sql/binder/dialect.h"
 #include "sql/binder/overloads.h"
 #include "sql/binder/type_names.h"
 #include "sql/expr/build.h"
@@ -54,6 +55,13 @@ Expr ApplyCollation(Located value, const std::string& name, size_t position) {
         .WithHint("Strings compare by their bytes, as with COLLATE \"C\".");
   }
   return std::move(value.expr);
+}
+
+std::vector<Located> Operands(Located left, Located right) {
+  std::vector<Located> operands;
+  operands.push_back(std::move(left));
+  operands.push_back(std::move(right));
+  return operands;
 }
 
 // Binds one node; std::visit chooses the overload.
@@ -103,8 +111,7 @@ struct NodeBinder {
       return CompareWithRow(op.symbol, BindRowFields(expr.args[0], site), expr.args[1],
                             expr.position, site);
     }
-    return ApplyOperator(op.symbol, BindExprs(expr.args, site), expr.position,
-                         site.context.parameters);
+    return ApplyOperator(op.symbol, BindExprs(expr.args, site), expr.position, site.context);
   }
 
   Expr operator()(const ast::Cast& cast) const {
@@ -142,6 +149,10 @@ struct NodeBinder {
 }  // namespace
 
 Located BindExpr(const ast::Expr& expr, const ExprSite& site) {
+  if (const Dialect* dialect = site.context.dialect) {
+    if (std::optional<Expr> bound = dialect->BindNode(expr, site))
+      return {std::move(*bound), ast::StartOf(expr)};
+  }
   return {std::visit(NodeBinder{expr, site}, expr.node), ast::StartOf(expr)};
 }
 
@@ -164,10 +175,44 @@ Expr ApplyOperator(std::string_view symbol, std::vector<Located> args, size_t po
 
 Expr ApplyOperator(std::string_view symbol, Located left, Located right, size_t position,
                    Parameters& parameters) {
-  std::vector<Located> args;
-  args.push_back(std::move(left));
-  args.push_back(std::move(right));
-  return ApplyOperator(symbol, std::move(args), position, parameters);
+  return ApplyOperator(symbol, Operands(std::move(left), std::move(right)), position, parameters);
+}
+
+Expr ApplyOperator(std::string_view symbol, std::vector<Located> args, size_t position,
+                   BindContext& context) {
+  if (context.dialect != nullptr)
+    return context.dialect->ApplyOperator(symbol, std::move(args), position, context);
+  return ApplyOperator(symbol, std::move(args), position, context.parameters);
+}
+
+Expr ApplyOperator(std::string_view symbol, Located left, Located right, size_t position,
+                   BindContext& context) {
+  return ApplyOperator(symbol, Operands(std::move(left), std::move(right)), position, context);
+}
+
+std::vector<Expr> CoerceToCommonType(std::vector<Located> values, std::string_view construct,
+                                     BindContext& context) {
+  std::vector<Expr> exprs;
+  exprs.reserve(values.size());
+  if (const Dialect* dialect = context.dialect) {
+    Type common;
+    for (const Located& value : values)
+      common = dialect->CommonType(common, value.expr.type, construct, value.position);
+    common = WithTextForUnknown(common);
+    for (Located& value : values)
+      exprs.push_back(dialect->Widen(std::move(value), common, context));
+    return exprs;
+  }
+  const Type common = RequireCommonType(values, construct);
+  for (Located& value : values)
+    exprs.push_back(Coerce(std::move(value), common, context.parameters));
+  return exprs;
+}
+
+Expr CoerceToColumn(Located value, const ColumnDefinition& column, std::string_view what,
+                    BindContext& context) {
+  if (context.dialect != nullptr) return context.dialect->Assign(std::move(value), column, context);
+  return CoerceToColumn(std::move(value), column, what, context.parameters);
 }
 
 Located Reuse(const Located& operand, BindContext& context) {

@@ -39,6 +39,16 @@ Expr ApplyOperator(std::string_view symbol, std::vector<Located> args, size_t po
 Expr ApplyOperator(std::string_view symbol, Located left, Located right, size_t position,
                    Parameters& parameters);
 
+// These follow the statement's dialect. `construct` and `what` are for errors, as in coercion.h.
+Expr ApplyOperator(std::string_view symbol, std::vector<Located> args, size_t position,
+                   BindContext& context);
+Expr ApplyOperator(std::string_view symbol, Located left, Located right, size_t position,
+                   BindContext& context);
+std::vector<Expr> CoerceToCommonType(std::vector<Located> values, std::string_view construct,
+                                     BindContext& context);
+Expr CoerceToColumn(Located value, const ColumnDefinition& column, std::string_view what,
+                    BindContext& context);
+
 // For an operand that is written once and compared several times. An untyped parameter has the
 // type that an earlier comparison gave it.
 Located Reuse(const Located& operand, BindContext& context);

@@ -145,7 +145,7 @@ Expr JoinUsing(const ast::Join& join, std::span<const ast::Name> names, size_t l
     const Expr right =
         context.expansion.Copy(FindUsingColumn(columns.subspan(left_columns), name, "right"));
     merged.push_back({name.text, MergeColumns(join.kind, left, right, name.position)});
-    equalities.push_back(ApplyOperator("=", {left}, {right}, name.position, context.parameters));
+    equalities.push_back(ApplyOperator("=", {left}, {right}, name.position, context));
   }
   scope.Merge(std::move(merged), join.using_alias);
   return MakeAnd(std::move(equalities));

@@ -152,7 +152,7 @@ Expr InsertedRows::Assign(Located value, size_t target) const {
   const ColumnDefinition& column = table_.columns[targets_[target]];
   if (column.generated || insert_.overriding == ast::Overriding::kNothing)
     RefuseIfGenerated(column, "cannot insert a non-DEFAULT value into column \"{}\"");
-  return CoerceToColumn(std::move(value), column, "expression", context_.parameters);
+  return CoerceToColumn(std::move(value), column, "expression", context_);
 }
 
 Expr InsertedRows::TakesSequence(uint32_t column, const Plan& given) const {

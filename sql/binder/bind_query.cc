@@ -31,7 +31,7 @@ Projection BindValues(const ast::Values& values, size_t position, BindContext& c
   std::vector<Type> types;
   std::vector<std::string> names;
   for (std::vector<Located>& column : columns) {
-    std::vector<Expr> cells = CoerceToCommonType(std::move(column), "VALUES", context.parameters);
+    std::vector<Expr> cells = CoerceToCommonType(std::move(column), "VALUES", context);
     Type type = cells.front().type;
     for (size_t i = 0; i < cells.size(); ++i) {
       if (cells[i].type != type) type.modifier = -1;

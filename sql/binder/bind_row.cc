@@ -44,15 +44,15 @@ Expr CompareInOrder(std::string_view symbol, std::vector<Located> left, std::vec
   std::vector<Expr> arms;
   for (size_t i = 0; i + 1 < left.size(); ++i) {
     std::vector<Expr> test;
-    test.push_back(ApplyOperator("=", Reuse(left[i], context), Reuse(right[i], context), position,
-                                 context.parameters));
+    test.push_back(
+        ApplyOperator("=", Reuse(left[i], context), Reuse(right[i], context), position, context));
     test.push_back(MakeBool(true));
     arms.push_back(MakeNot(MakeForm(Form::kNotDistinct, std::move(test))));
     arms.push_back(ApplyOperator(symbol, Reuse(left[i], context), Reuse(right[i], context),
-                                 position, context.parameters));
+                                 position, context));
   }
-  arms.push_back(ApplyOperator(symbol, std::move(left.back()), std::move(right.back()), position,
-                               context.parameters));
+  arms.push_back(
+      ApplyOperator(symbol, std::move(left.back()), std::move(right.back()), position, context));
   return MakeForm(Form::kCase, std::move(arms));
 }
 
@@ -97,8 +97,8 @@ Expr CompareRows(std::string_view symbol, std::vector<Located> left, std::vector
   std::vector<Expr> terms;
   terms.reserve(left.size());
   for (size_t i = 0; i < left.size(); ++i) {
-    terms.push_back(ApplyOperator(symbol, std::move(left[i]), std::move(right[i]), position,
-                                  context.parameters));
+    terms.push_back(
+        ApplyOperator(symbol, std::move(left[i]), std::move(right[i]), position, context));
     if (terms.back().type == TypeId::kBool) continue;
     throw SqlError(SqlState::kDatatypeMismatch,
                    fmt::format("row comparison operator must yield type boolean, not type {}",

@@ -231,7 +231,8 @@ Expr WindowCalls::Bind(const ast::FunctionCall& call, const ast::Expr& expr, con
   CheckSchemaExists(call.name, site.context.catalog);
   const std::optional<WindowFunction> function = FindWindowFunction(call.name.name);
   // With arguments, rank and its like are the aggregates of the same name.
-  const bool is_aggregate = IsAggregate(call.name.name) && (!function || !args.empty());
+  const bool is_aggregate =
+      IsAggregate(call.name.name, context.dialect) && (!function || !args.empty());
   if (!MayBeBuiltIn(call.name) || (!function && !is_aggregate))
     ThrowNotWindowFunction(call.name, TypesOf(args));
 
@@ -243,10 +244,10 @@ Expr WindowCalls::Bind(const ast::FunctionCall& call, const ast::Expr& expr, con
                                 BindWindowDefinition(*over, state_->named, site), expr.position,
                                 context.expansion);
   }
-  AggregateParts split =
-      SplitWindowAggregate(call, std::move(args), BindFilter(call, site), context);
-  return state_->LiftAggregate(std::move(split), BindWindowDefinition(*over, state_->named, site),
-                               expr.position, context.expansion);
+  const std::optional<Expr> filter = BindFilter(call, site);
+  const WindowDefinition window = BindWindowDefinition(*over, state_->named, site);
+  AggregateParts split = SplitWindowAggregate(call, std::move(args), filter, context, window.order);
+  return state_->LiftAggregate(std::move(split), window, expr.position, context.expansion);
 }
 
 bool WindowCalls::empty() const { return state_->calls.empty(); }

@@ -118,8 +118,8 @@ BoundQuery BindRecursion(const ast::CommonTable& table, BindContext& context) {
   const Projection shape =
       ProjectAll(MakeValues(start.plan.types, {}), start.column_names, query.position);
   const std::vector<Type> types =
-      CommonTypes(chain.operators.back(), shape, open_step, last.position);
-  Plan step = CastOperand(std::move(open_step), types, context.parameters);
+      CommonTypes(chain.operators.back(), shape, open_step, last.position, context);
+  Plan step = CastOperand(std::move(open_step), types, context);
   CheckRecursiveTypes(table.alias.name.text, shape, step);
   start.plan = std::move(with).Wrap(MakeFixpoint(fixpoint, std::move(start.plan), std::move(step)));
   return start;

@@ -120,18 +120,21 @@ BoundStatement BindStatement(const ast::Statement& statement, BindContext& conte
 
 }  // namespace
 
-BoundStatement Bind(const ast::Statement& statement, const Catalog& catalog, RelationUses* uses) {
-  BindContext context{catalog};
+BoundStatement Bind(const ast::Statement& statement, const Catalog& catalog, RelationUses* uses,
+                    const Dialect* dialect) {
+  BindContext context{.catalog = catalog, .dialect = dialect};
   return BindStatement(statement, context, uses);
 }
 
 BoundStatement Bind(const ast::Statement& statement, const Catalog& catalog,
-                    std::vector<Type>& parameter_types, RelationUses* uses) {
-  BindContext context{catalog, Parameters(parameter_types)};
+                    std::vector<Type>& parameter_types, RelationUses* uses,
+                    const Dialect* dialect) {
+  BindContext context{
+      .catalog = catalog, .parameters = Parameters(parameter_types), .dialect = dialect};
   BoundStatement bound = BindStatement(statement, context, uses);
   parameter_types = context.parameters.FinalTypes();
   if (context.parameters.has_unsettled_uses())
-    return Bind(statement, catalog, parameter_types, uses);
+    return Bind(statement, catalog, parameter_types, uses, dialect);
   return bound;
 }
 

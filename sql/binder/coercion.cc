@@ -253,15 +253,6 @@ Expr CoerceUnknownToText(Located value, Parameters& parameters) {
   return ResolveUnknown(value, TypeId::kText, parameters);
 }
 
-std::vector<Expr> CoerceToCommonType(std::vector<Located> values, std::string_view construct,
-                                     Parameters& parameters) {
-  const Type common = RequireCommonType(values, construct);
-  std::vector<Expr> exprs;
-  exprs.reserve(values.size());
-  for (Located& value : values) exprs.push_back(Coerce(std::move(value), common, parameters));
-  return exprs;
-}
-
 Expr CoerceExplicitly(Located value, Type to, size_t position, Parameters& parameters) {
   if (!CanCast(OpenTypeOf(value.expr), to, CastContext::kExplicit)) {
     throw SqlError(SqlState::kCannotCoerce,

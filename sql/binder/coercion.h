@@ -65,8 +65,6 @@ void RequireOrdering(Type type, size_t position);
 // takes the type. A value that has the type already keeps its modifier, unless `to` gives one.
 Expr Coerce(Located value, Type to, Parameters& parameters);
 Expr CoerceUnknownToText(Located value, Parameters& parameters);
-std::vector<Expr> CoerceToCommonType(std::vector<Located> values, std::string_view construct,
-                                     Parameters& parameters);
 
 // These throw if there is no cast for the occasion.
 Expr CoerceExplicitly(Located value, Type to, size_t position, Parameters& parameters);

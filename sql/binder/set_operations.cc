@@ -7,6 +7,7 @@
 
 #include "sql/binder/bind_query.h"
 #include "sql/binder/columns.h"
+#include "sql/binder/dialect.h"
 #include "sql/expr/build.h"
 #include "sql/parser/errors.h"
 #include "sql/plan/build.h"
@@ -60,19 +61,22 @@ Plan IntersectOrExcept(ast::SetOperator op, Plan left, Plan right) {
 // node, and its operands so far are cast together whenever the next one widens a column.
 class ChainBuilder {
  public:
-  ChainBuilder(Projection first, size_t position, Parameters& parameters)
-      : left_(std::move(first)), position_(position), parameters_(parameters) {}
+  ChainBuilder(Projection first, size_t position, BindContext& context)
+      : left_(std::move(first)), position_(position), context_(context) {}
 
   void Add(ast::SetOperator op, Projection right, size_t position) {
-    const std::vector<Type> types = CommonTypes(op, left_, right, position);
-    const bool widens = !std::ranges::equal(types, left_.outputs, {}, {}, &Located::type);
+    const std::vector<Type> types = CommonTypes(op, left_, right, position, context_);
+    const bool widens =
+        !std::ranges::equal(types, left_.outputs, [](Type type, const Located& output) {
+          return type == output.type() || type == output.expr.type;
+        });
     if (widens || op.kind != SetKind::kUnion || (op.all && is_distinct_)) Combine();
     if (branches_.empty()) {
       std::vector<std::string> names = left_.names;
-      branches_.push_back(CastOperand(std::move(left_), types, parameters_));
+      branches_.push_back(CastOperand(std::move(left_), types, context_));
       left_ = ProjectAll(MakeValues(branches_.front().types, {}), std::move(names), position_);
     }
-    Plan operand = CastOperand(std::move(right), types, parameters_);
+    Plan operand = CastOperand(std::move(right), types, context_);
     if (op.kind == SetKind::kUnion) {
       branches_.push_back(std::move(operand));
       is_distinct_ = !op.all;
@@ -106,7 +110,7 @@ class ChainBuilder {
   std::vector<Plan> branches_;
   bool is_distinct_ = false;
   size_t position_;
-  Parameters& parameters_;
+  BindContext& context_;
 };
 
 }  // namespace
@@ -114,8 +118,7 @@ class ChainBuilder {
 Projection BindSetOperation(const ast::SetOperation& chain, size_t operands, size_t position,
                             BindContext& context) {
   if (operands > kMaxPlanNodes) throw TooComplex(kMaxPlanNodes, "operators in its plan");
-  ChainBuilder builder(BindOpenQuery(chain.operands.front(), context), position,
-                       context.parameters);
+  ChainBuilder builder(BindOpenQuery(chain.operands.front(), context), position, context);
   for (size_t i = 1; i < operands; ++i) {
     const ast::Query& operand = chain.operands[i];
     builder.Add(chain.operators[i - 1], BindOpenQuery(operand, context), operand.position);
@@ -124,7 +127,7 @@ Projection BindSetOperation(const ast::SetOperation& chain, size_t operands, siz
 }
 
 std::vector<Type> CommonTypes(ast::SetOperator op, const Projection& left, const Projection& right,
-                              size_t position) {
+                              size_t position, const BindContext& context) {
   const std::string_view keyword = Keyword(op.kind);
   if (right.outputs.size() != left.outputs.size()) {
     throw SqlError(SqlState::kSyntaxError,
@@ -138,20 +141,27 @@ std::vector<Type> CommonTypes(ast::SetOperator op, const Projection& left, const
   std::vector<Type> types;
   for (size_t i = 0; i < right.outputs.size(); ++i) {
     const Located& output = right.outputs[i];
-    const Type common = RequireCommonType(OpenTypeOf(left.outputs[i].expr), OpenTypeOf(output.expr),
-                                          keyword, output.position);
+    const Expr& first = left.outputs[i].expr;
+    const Type common =
+        context.dialect != nullptr
+            ? context.dialect->CommonType(first.type, output.expr.type, keyword, output.position)
+            : RequireCommonType(OpenTypeOf(first), OpenTypeOf(output.expr), keyword,
+                                output.position);
     types.push_back(WithTextForUnknown(common));
     if (compares) RequireEquality(types.back(), left.outputs[i].position);
   }
   return types;
 }
 
-Plan CastOperand(Projection operand, std::span<const Type> types, Parameters& parameters) {
+Plan CastOperand(Projection operand, std::span<const Type> types, BindContext& context) {
   for (size_t i = 0; i < types.size(); ++i) {
     Located& output = operand.outputs[i];
-    output.expr = Coerce({std::move(output.expr), output.position}, types[i], parameters);
+    Located value{std::move(output.expr), output.position};
+    output.expr = context.dialect != nullptr
+                      ? context.dialect->Widen(std::move(value), types[i], context)
+                      : Coerce(std::move(value), types[i], context.parameters);
   }
-  return Close(std::move(operand), parameters).plan;
+  return Close(std::move(operand), context.parameters).plan;
 }
 
 }  // namespace freshet

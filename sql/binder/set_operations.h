@@ -17,8 +17,8 @@ Projection BindSetOperation(const ast::SetOperation& chain, size_t operands, siz
 
 // The types at which two operands meet. Throws if there are none, or `op` cannot compare them.
 std::vector<Type> CommonTypes(ast::SetOperator op, const Projection& left, const Projection& right,
-                              size_t position);
+                              size_t position, const BindContext& context);
 
-Plan CastOperand(Projection operand, std::span<const Type> types, Parameters& parameters);
+Plan CastOperand(Projection operand, std::span<const Type> types, BindContext& context);
 
 }  // namespace freshet

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "sql/binder/dialect.h"
 #include "sql/binder/lookup.h"
 #include "sql/expr/reg_casts.h"
 #include "sql/parser/errors.h"
@@ -163,6 +164,7 @@ Type ResolveElement(const ast::TypeName& name, const BindContext& context) {
 }  // namespace
 
 Type ResolveType(const ast::TypeName& name, const BindContext& context) {
+  if (context.dialect != nullptr) return context.dialect->ResolveType(name, context);
   const Type element = ResolveElement(name, context);
   if (name.is_array && IsVectorType(element))
     throw NotSupported(fmt::format("an array of {}", TypeName(element)), name.name.position);

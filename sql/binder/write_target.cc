@@ -61,8 +61,7 @@ class AssignmentBinder {
   void Assign(uint32_t index, Located value) {
     const ColumnDefinition& column = table_.columns[index];
     RefuseIfGenerated(column, "column \"{}\" can only be updated to DEFAULT");
-    NewValue(index) =
-        CoerceToColumn(std::move(value), column, "expression", site_.context.parameters);
+    NewValue(index) = CoerceToColumn(std::move(value), column, "expression", site_.context);
   }
 
   void AddRow(const ast::Assignment& assignment) {

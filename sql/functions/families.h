@@ -19,6 +19,8 @@ void RegisterDateFunctions(FunctionRegistry& registry);
 void RegisterDateOperators(FunctionRegistry& registry);
 void RegisterDateToChar(FunctionRegistry& registry);
 void RegisterEnumFunctions(FunctionRegistry& registry);
+void RegisterFlinkArithmetic(FunctionRegistry& registry);
+void RegisterFlinkCasts(FunctionRegistry& registry);
 void RegisterFloatMath(FunctionRegistry& registry);
 void RegisterHashFunctions(FunctionRegistry& registry);
 void RegisterInetFunctions(FunctionRegistry& registry);

@@ -23,7 +23,7 @@ bool KeepsBytes(Type from, Type to) {
 }
 
 // Casts the parts of one type, of all rows together. A row's first error goes to `failures`.
-Column CastParts(const Column& input, size_t first_part, Type to, bool is_explicit,
+Column CastParts(const Column& input, size_t first_part, Type to, const PartCast& cast_parts,
                  std::vector<std::optional<SqlError>>& failures) {
   const Type from = input.type();
   const size_t stride = PartTypeCount(from);
@@ -39,7 +39,7 @@ Column CastParts(const Column& input, size_t first_part, Type to, bool is_explic
   }
 
   RowErrors errors;
-  Column cast = CastColumn(parts.Finish(), PartType(to, first_part), is_explicit, &errors);
+  Column cast = cast_parts(parts.Finish(), PartType(to, first_part), &errors);
   for (RowError& failed : errors) {
     std::optional<SqlError>& failure = failures[row_of_part[failed.row]];
     if (!failure) failure = std::move(failed.error);
@@ -84,11 +84,18 @@ bool NestedCastCanFail(Type from, Type to, bool is_explicit) {
 
 Column CastNested(const Column& input, Type to, bool is_explicit, RowErrors* errors) {
   if (KeepsBytes(input.type(), to)) return input.As(to);
+  const auto cast_parts = [is_explicit](const Column& parts, Type type, RowErrors* failed) {
+    return CastColumn(parts, type, is_explicit, failed);
+  };
+  return CastNestedBy(cast_parts, input, to, errors);
+}
+
+Column CastNestedBy(const PartCast& cast_parts, const Column& input, Type to, RowErrors* errors) {
   std::vector<std::optional<SqlError>> failures(input.size());
   std::vector<Column> parts;
   parts.reserve(PartTypeCount(to));
   for (size_t i = 0; i < PartTypeCount(to); ++i)
-    parts.push_back(CastParts(input, i, to, is_explicit, failures));
+    parts.push_back(CastParts(input, i, to, cast_parts, failures));
 
   ColumnBuilder out(to, input.size());
   CellListBuilder cells;

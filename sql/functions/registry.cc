@@ -25,6 +25,8 @@ FunctionRegistry RegisterBuiltins() {
   RegisterDateOperators(registry);
   RegisterDateToChar(registry);
   RegisterEnumFunctions(registry);
+  RegisterFlinkArithmetic(registry);
+  RegisterFlinkCasts(registry);
   RegisterFloatMath(registry);
   RegisterHashFunctions(registry);
   RegisterInetFunctions(registry);

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "sql/types/binary_format.h"
+#include "sql/types/client_modifier.h"
 #include "sql/types/text_format.h"
 #include "wire/postgres/formats.h"
 
@@ -137,7 +138,7 @@ void BackendWriter::RowDescription(std::span<const Field> fields, std::span<cons
     Int16(field.column_number);
     Int32(static_cast<int32_t>(TypeOid(field.type)));
     Int16(TypeLength(field.type.id));
-    Int32(field.type.modifier);
+    Int32(ClientModifier(field.type));
     Int16(static_cast<int16_t>(FormatAt(formats, index)));
   }
   message.End();

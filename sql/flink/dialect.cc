@@ -1,0 +1,62 @@
+#include "sql/flink/dialect.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "sql/binder/aggregate_functions.h"
+#include "sql/flink/casts.h"
+#include "sql/flink/literals.h"
+#include "sql/flink/operators.h"
+#include "sql/flink/special_forms.h"
+#include "sql/flink/types.h"
+
+namespace freshet {
+namespace {
+
+class Flink final : public Dialect {
+ public:
+  std::optional<Expr> BindNode(const ast::Expr& expr, const ExprSite& site) const override {
+    if (std::optional<Expr> literal = BindFlinkLiteral(expr)) return literal;
+    return BindFlinkForm(expr, site);
+  }
+
+  Expr ApplyOperator(std::string_view symbol, std::vector<Located> args, size_t position,
+                     BindContext& context) const override {
+    return ApplyFlinkOperator(symbol, std::move(args), position, context);
+  }
+
+  Type ResolveType(const ast::TypeName& name, const BindContext& context) const override {
+    return ResolveFlinkType(name, context);
+  }
+
+  const AggregateFunction* FindAggregate(std::string_view name) const override {
+    return freshet::FindAggregate(name);
+  }
+
+  Type CommonType(Type first, Type second, std::string_view construct,
+                  size_t position) const override {
+    if (const std::optional<Type> common = FlinkCommonType(first, second)) return *common;
+    throw SqlError(SqlState::kDatatypeMismatch,
+                   fmt::format("{} types {} and {} cannot be matched", construct,
+                               FlinkTypeName(first), FlinkTypeName(second)))
+        .At(position);
+  }
+
+  Expr Widen(Located value, Type to, BindContext& context) const override {
+    return FlinkConvert(std::move(value), to, context);
+  }
+
+  Expr Assign(Located value, const ColumnDefinition& column, BindContext& context) const override {
+    return FlinkAssign(std::move(value), column, context);
+  }
+};
+
+}  // namespace
+
+const Dialect& FlinkDialect() {
+  static const Flink flink;
+  return flink;
+}
+
+}  // namespace freshet

@@ -1,0 +1,16 @@
+// The expressions with a syntax of their own whose meaning in Flink is not PostgreSQL's: CAST, IN,
+// IS, NULLIF, GREATEST, LEAST, ARRAY, ROW and subscripts.
+#pragma once
+
+#include <optional>
+
+#include "sql/binder/bind_expr.h"
+
+namespace freshet {
+
+// Nothing for any other node.
+std::optional<Expr> BindFlinkForm(const ast::Expr& expr, const ExprSite& site);
+
+Expr BindFlinkArray(std::vector<Located> items, BindContext& context);
+
+}  // namespace freshet

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "sql/expr/build.h"
@@ -33,31 +32,11 @@ Expr DecimalLiteral(std::string_view text) {
 
 Expr NumberLiteral(const ast::Literal& literal) {
   const std::string& text = literal.text;
-  if (text.find_first_of("eE") != std::string::npos) {
-    const std::optional<double> value = ReadFlinkDouble(text);
-    if (!value || std::isinf(*value)) throw LiteralOutOfRange(text);
-    return MakeConstant(Value::Of(TypeId::kFloat64, *value));
-  }
   const std::optional<int64_t> whole =
       literal.kind == ast::Literal::Kind::kInteger ? DigitsValue(text) : std::nullopt;
   if (!whole) return DecimalLiteral(text);
   if (std::in_range<int32_t>(*whole)) return IntLiteral(static_cast<int32_t>(*whole));
   return MakeConstant(Value::Of(TypeId::kInt64, *whole));
-}
-
-// A sign is that of the whole, where PostgreSQL gives it to the first field.
-Expr IntervalLiteral(std::string_view text, ast::IntervalRange range) {
-  const Type type(TypeId::kInterval, IntervalModifier(range.first, range.last));
-  TextScanner in(TrimSpaces(text));
-  const bool is_negative = in.TakeSign();
-  const Interval length = ParseInterval(in.rest(), type.modifier);
-  const std::string_view allowed =
-      range.last == IntervalField::kSecond ? "0123456789 :." : "0123456789 :-";
-  if (in.rest().find_first_not_of(allowed) != std::string_view::npos) {
-    throw SqlError(SqlState::kInvalidDatetimeFormat,
-                   fmt::format("invalid input syntax for type {}: \"{}\"", TypeName(type), text));
-  }
-  return MakeConstant(Value::Of(type, is_negative ? Negate(length) : length));
 }
 
 std::optional<Expr> ReadLiteral(const ast::Expr& expr) {
@@ -68,11 +47,18 @@ std::optional<Expr> ReadLiteral(const ast::Expr& expr) {
       return NumberLiteral(*literal);
   }
   const auto* cast = std::get_if<ast::Cast>(&expr.node);
-  if (cast == nullptr || cast->type->name.name != "interval") return std::nullopt;
+  if (cast == nullptr) return std::nullopt;
   const auto* text = std::get_if<ast::Literal>(&expr.args[0].node);
-  if (text == nullptr || text->kind == Kind::kNull) return std::nullopt;
-  if (cast->type->interval_range) return IntervalLiteral(text->text, *cast->type->interval_range);
-  return MakeConstant(Value::Of(TypeId::kInterval, ParseInterval(text->text)));
+  if (text == nullptr || text->kind != Kind::kString) return std::nullopt;
+  if (cast->type->name.name == "double") {
+    const std::optional<double> value = ReadFlinkDouble(text->text);
+    if (value) return MakeConstant(Value::Of(TypeId::kFloat64, *value));
+  }
+  if (cast->type->name.name != "interval") return std::nullopt;
+  const ast::IntervalRange range = cast->type->interval_range.value_or(
+      ast::IntervalRange{IntervalField::kYear, IntervalField::kSecond});
+  const Type type(TypeId::kInterval, IntervalModifier(range.first, range.last));
+  return MakeConstant(Value::Of(type, ParseInterval(text->text, type.modifier)));
 }
 
 }  // namespace

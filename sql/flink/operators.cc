@@ -11,7 +11,6 @@
 #include "sql/flink/casts.h"
 #include "sql/flink/literals.h"
 #include "sql/flink/types.h"
-#include "sql/functions/registry.h"
 #include "sql/types/nested.h"
 
 namespace freshet {
@@ -84,27 +83,20 @@ Expr Negated(Expr value) {
   return IntegerArithmetic("-", IntLiteral(0), std::move(value), type);
 }
 
-bool HasTimeOfDay(Type interval) {
-  return IntervalQualifierOf(interval.modifier).last > IntervalField::kDay;
+// Of a literal, or a multiple of one.
+bool CountsWholeDays(const Expr& interval) {
+  if (IsYearMonthInterval(interval.type)) return true;
+  if (const Value* constant = ConstantValueOf(interval))
+    return constant->Get<Interval>().micros % kMicrosPerDay == 0;
+  const auto* call = std::get_if<Call>(&interval.node);
+  return call != nullptr && call->function->name == "*" && CountsWholeDays(interval.args[0]);
 }
 
-// A day of Flink's is 24 hours in any zone.
-Expr InHours(Expr interval) {
-  const Value* constant = ConstantValueOf(interval);
-  if (constant == nullptr || constant->is_null()) return interval;
-  const auto length = constant->Get<Interval>();
-  const Interval days = Multiply(Interval{.micros = kMicrosPerDay}, length.days);
-  const Interval rest{.micros = length.micros, .months = length.months};
-  return MakeConstant(Value::Of(TypeId::kInterval, Add(rest, days)));
-}
-
-Expr Shifted(std::string_view symbol, Expr time, Expr interval, BindContext& context) {
+Expr Shifted(std::string_view symbol, Expr time, Expr interval) {
   Type type = time.type;
-  if (type.id == TypeId::kDate && !HasTimeOfDay(interval.type))
+  if (type.id == TypeId::kDate && CountsWholeDays(interval))
     return MakeCast(MakeCall(symbol, std::move(time), std::move(interval)), type);
   if (type.id == TypeId::kDate) type = TimestampType(TypeId::kTimestamp, 0);
-  if (type.id == TypeId::kTimestampTz && !LocalZone(context).empty())
-    interval = InHours(std::move(interval));
   return MakeCallAs(type, symbol, ExprList(std::move(time), std::move(interval)));
 }
 
@@ -116,7 +108,7 @@ std::optional<Expr> TimeArithmetic(std::string_view symbol, Expr left, Expr righ
   const Type first = left.type;
   const Type second = right.type;
   if (adds && IsPointInTime(first) && second.id == TypeId::kInterval)
-    return Shifted(symbol, std::move(left), std::move(right), context);
+    return Shifted(symbol, std::move(left), std::move(right));
   if (first.id == TypeId::kInterval && IsNumber(second) && (symbol == "*" || symbol == "/")) {
     Expr scaled = MakeCall(symbol, std::move(left), MakeCast(std::move(right), TypeId::kFloat64));
     if (IsYearMonthInterval(first)) return MakeCast(std::move(scaled), YearMonthIntervalType());
@@ -196,13 +188,7 @@ Expr ApplyConcatenation(std::vector<Located> args, size_t position, BindContext&
   return MakeCall("||", std::move(left), FlinkConvert(std::move(args[1]), type, context));
 }
 
-bool IsCallOf(const Expr& expr, std::string_view name) {
-  const auto* call = std::get_if<Call>(&expr.node);
-  return call != nullptr && call->function->name == name;
-}
-
-// LIKE, and the ~ that SIMILAR TO arrives as. A pattern has no escape character unless it names
-// one.
+// LIKE, and the ~ that SIMILAR TO arrives as.
 Expr ApplyPattern(std::string_view symbol, std::vector<Located> args, size_t position,
                   BindContext& context) {
   for (const Located& arg : args) {
@@ -210,10 +196,8 @@ Expr ApplyPattern(std::string_view symbol, std::vector<Located> args, size_t pos
       throw NoSuchOperator(symbol, args[0].expr.type, args[1].expr.type, position);
   }
   Expr text = FlinkConvert(std::move(args[0]), TypeId::kText, context);
-  Expr pattern = FlinkConvert(std::move(args[1]), TypeId::kText, context);
-  if (symbol.find("~~") != std::string_view::npos && !IsCallOf(pattern, "like_escape"))
-    pattern = MakeCall("like_escape", std::move(pattern), TextLiteral(""));
-  return MakeCall(symbol, std::move(text), std::move(pattern));
+  return MakeCall(symbol, std::move(text),
+                  FlinkConvert(std::move(args[1]), TypeId::kText, context));
 }
 
 }  // namespace

@@ -19,8 +19,8 @@ struct TypeSynonym {
 // A phrase comes before those that begin it.
 constexpr TypeSynonym kTypeSynonyms[] = {
     {"bigint", "bigint"},
-    {"binary varying", "bytes", true},
-    {"binary", "bytes", true},
+    {"binary varying", "varbinary", true},
+    {"binary", "binary", true},
     {"boolean", "boolean"},
     {"bytes", "bytes"},
     {"char varying", "varchar", true},
@@ -43,7 +43,7 @@ constexpr TypeSynonym kTypeSynonyms[] = {
     {"timestamp", "timestamp", true},
     {"timestamp_ltz", "timestamp_ltz", true},
     {"tinyint", "tinyint"},
-    {"varbinary", "bytes", true},
+    {"varbinary", "varbinary", true},
     {"varchar", "varchar", true},
 };
 

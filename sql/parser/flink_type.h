@@ -2,7 +2,7 @@
 //
 //   boolean, tinyint, smallint, int, bigint, float, double, date, string
 //   decimal, char, varchar, time, timestamp, timestamp_ltz    with the modifiers that are written
-//   bytes                    also BINARY(n) and VARBINARY(n), which keep their modifier
+//   bytes, binary, varbinary     the last two with their modifier
 //   interval                 with its interval_range
 //   array, multiset          one member
 //   map                      Kind::kMap, two members

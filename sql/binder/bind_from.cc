@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "sql/ast/time_windows.h"
 #include "sql/binder/bind_column.h"
 #include "sql/binder/bind_query.h"
+#include "sql/binder/bind_time_windows.h"
 #include "sql/binder/bind_with.h"
 #include "sql/binder/columns.h"
 #include "sql/binder/lateral_join.h"
@@ -284,8 +286,8 @@ class FromBinder {
     return JoinTo(Bind(*join.left), *join.right, join, item.position);
   }
 
-  BoundFrom Bind(const ast::TimeWindowsPtr& /*windows*/, const ast::FromItem& item) {
-    throw NotSupported("a window function in FROM", item.position);
+  BoundFrom Bind(const ast::TimeWindowsPtr& windows, const ast::FromItem& /*item*/) {
+    return BindTimeWindows(*windows, Bind(windows->input), context_);
   }
 
   // Rows in order.

@@ -83,6 +83,8 @@ binder_dep = declare_dependency(
       'window_nodes.cc',
       'write_target.cc',
       'read_changes.cc',
+      'bind_time_windows.cc',
+      'window_bounds.cc',
     ),
     dependencies: binder_uses,
   ),

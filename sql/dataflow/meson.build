@@ -46,6 +46,7 @@ dataflow_dep = declare_dependency(
       'described_changes.cc',
       'clock_filter.cc',
       'idle_keys.cc',
+      'spread_windows.cc',
     ),
     dependencies: dataflow_uses,
   ),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sql/dataflow/key_index.h"
+#include "sql/dataflow/spread_windows.h"
 #include "sql/dataflow/unnest.h"
 #include "sql/expr/evaluate.h"
 
@@ -52,17 +53,22 @@ class ProjectOperator final : public Operator {
   Outlet outlet_;
 };
 
-class UnnestOperator final : public Operator {
+// Makes any number of rows of each.
+class ExpandOperator final : public Operator {
  public:
-  UnnestOperator(const Plan& plan, Outlet outlet) : plan_(plan), outlet_(outlet) {}
+  using Expand = std::unique_ptr<BatchStream> (*)(const Plan&, Batch);
+
+  ExpandOperator(const Plan& plan, Expand expand, Outlet outlet)
+      : plan_(plan), expand_(expand), outlet_(outlet) {}
 
   void Push(size_t /*port*/, const Batch& changes) override {
-    const std::unique_ptr<BatchStream> rows = UnnestBatch(plan_, changes);
+    const std::unique_ptr<BatchStream> rows = expand_(plan_, changes);
     while (const std::optional<Batch> batch = rows->Next()) outlet_.Emit(*batch);
   }
 
  private:
   const Plan& plan_;
+  Expand expand_;
   Outlet outlet_;
 };
 
@@ -128,7 +134,11 @@ void FanOut::Push(size_t /*port*/, const Batch& changes) {
 std::unique_ptr<Operator> MakeUnnestOperator(const Plan& plan, Outlet outlet) {
   const Type unnested = plan.inputs[0].types[std::get<Unnest>(plan.node).arrays[0]];
   if (unnested.id == TypeId::kInt64) return std::make_unique<RepeatOperator>(plan, outlet);
-  return std::make_unique<UnnestOperator>(plan, outlet);
+  return std::make_unique<ExpandOperator>(plan, UnnestBatch, outlet);
+}
+
+std::unique_ptr<Operator> MakeSpreadOperator(const Plan& plan, Outlet outlet) {
+  return std::make_unique<ExpandOperator>(plan, SpreadBatch, outlet);
 }
 
 std::unique_ptr<Operator> MakeFilterOperator(const Filter& filter, FailedRows& failed,

@@ -17,6 +17,7 @@ std::unique_ptr<Operator> MakeFilterOperator(const Filter& filter, FailedRows& f
 std::unique_ptr<Operator> MakeProjectOperator(const Project& project, FailedRows& failed,
                                               Outlet outlet);
 std::unique_ptr<Operator> MakeUnnestOperator(const Plan& plan, Outlet outlet);
+std::unique_ptr<Operator> MakeSpreadOperator(const Plan& plan, Outlet outlet);
 
 // Drops the rows that cancel within a batch, as those of an UPDATE of other columns do.
 std::unique_ptr<Operator> MakeCancelOperator(Outlet outlet);

@@ -2,9 +2,10 @@
 
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/await.h"
-#include "sql/dataflow/described_changes.h"
 #include "sql/dataflow/clock_filter.h"
+#include "sql/dataflow/described_changes.h"
 #include "sql/dataflow/late_filter.h"
+#include "sql/dataflow/stateless.h"
 #include "sql/plan/explain_time.h"
 #include "storage/runtime/check.h"
 #include "storage/runtime/overloaded.h"
@@ -30,7 +31,7 @@ std::unique_ptr<Operator> MakeTimeOperator(const Plan& plan, const TimeServices&
           },
           [&](const Await&) { return MakeAwaitOperator(plan, context, outlet); },
           // -
-          [&](const SpreadWindows&) { return missing(); },
+          [&](const SpreadWindows&) { return MakeSpreadOperator(plan, outlet); },
           [&](const Sessions&) { return missing(); },
           // -
           [&](const IntervalJoin&) { return missing(); },

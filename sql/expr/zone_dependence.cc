@@ -9,8 +9,25 @@ namespace freshet {
 namespace {
 
 // These treat a timestamptz as an instant, or are told the zone.
-constexpr std::string_view kZonelessFunctions[] = {
-    "=", "<>", "<", "<=", ">", ">=", "least", "greatest", "timezone", "date_bin", "isfinite"};
+constexpr std::string_view kZonelessFunctions[] = {"=",
+                                                   "<>",
+                                                   "<",
+                                                   "<=",
+                                                   ">",
+                                                   ">=",
+                                                   "least",
+                                                   "greatest",
+                                                   "timezone",
+                                                   "date_bin",
+                                                   "isfinite",
+                                                   "window_end",
+                                                   "last_window_end",
+                                                   "window_start",
+                                                   "period_start",
+                                                   "window_time",
+                                                   "wall_clock",
+                                                   "wall_clock_floor",
+                                                   "wall_clock_instant"};
 
 bool HoldsMoments(Type type) {
   if (type.details == nullptr) return type.id == TypeId::kTimestampTz;

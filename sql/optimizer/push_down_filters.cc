@@ -106,11 +106,17 @@ Plan Pusher::PushThroughAggregate(Plan plan, Terms terms) const {
   return PushThroughKeys(std::move(plan), std::move(terms), origins);
 }
 
+// Null unless the node passes on its input's columns, and treats each partition by itself.
+const std::vector<uint32_t>* PartitionOf(const Plan& plan) {
+  if (const auto* window = std::get_if<Window>(&plan.node)) return &window->partition;
+  if (const auto* top = std::get_if<TopN>(&plan.node)) return &top->partition;
+  const Sessions* sessions = TimeNodeOf<Sessions>(plan);
+  return sessions != nullptr && !sessions->calls ? &sessions->partition : nullptr;
+}
+
 Plan Pusher::PushThroughPartitions(Plan plan, Terms terms) const {
   std::map<uint32_t, uint32_t> origins;
-  for (const uint32_t key : Is<Window>(plan) ? std::get<Window>(plan.node).partition
-                                             : std::get<TopN>(plan.node).partition)
-    origins.emplace(key, key);
+  for (const uint32_t key : *PartitionOf(plan)) origins.emplace(key, key);
   return PushThroughKeys(std::move(plan), std::move(terms), origins);
 }
 
@@ -277,9 +283,9 @@ Plan Pusher::PushDown(Plan plan, Terms terms) const {
   }
   if (Is<Project>(plan)) return PushThroughProject(std::move(plan), std::move(terms));
   if (Is<Aggregate>(plan)) return PushThroughAggregate(std::move(plan), std::move(terms));
-  if (Is<Window>(plan) || Is<TopN>(plan))
-    return PushThroughPartitions(std::move(plan), std::move(terms));
-  if (Is<Unnest>(plan)) return PushThroughUnnest(std::move(plan), std::move(terms));
+  if (PartitionOf(plan) != nullptr) return PushThroughPartitions(std::move(plan), std::move(terms));
+  if (Is<Unnest>(plan) || TimeNodeOf<SpreadWindows>(plan) != nullptr)
+    return PushThroughUnnest(std::move(plan), std::move(terms));
   if (TimeNodeOf<Changelog>(plan)) return PushThroughChangelog(std::move(plan), std::move(terms));
   if (TimeNodeOf<TemporalJoin>(plan) || TimeNodeOf<AsofJoin>(plan))
     return PushIntoLeftSide(std::move(plan), std::move(terms));

@@ -54,6 +54,7 @@ parser_dep = declare_dependency(
       'flink_statement.cc',
       'flink_table.cc',
       'flink_type.cc',
+      'parse_time_windows.cc',
     ),
     dependencies: parser_uses,
   ),

@@ -12,6 +12,7 @@
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
+#include "sql/parser/parse_time_windows.h"
 #include "sql/parser/parse_timed_query.h"
 #include "sql/parser/parse_type.h"
 #include "sql/parser/text_limits.h"
@@ -142,6 +143,7 @@ class FromParser {
       own->alias = ParseAlias(in_);
       return std::move(*own);
     }
+    if (AtTimeWindows(in_)) return {ParseTimeWindows(in_), ParseAlias(in_), position};
     if (in_.At("rows from") || AtCall(in_)) return ParseTableFunction(in_);
     if (lateral) throw in_.SyntaxError();
     ast::FromItem item{ast::NamedTable{ParseTableName(in_), flink::ParseTableHint(in_)},

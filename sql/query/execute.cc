@@ -102,7 +102,7 @@ struct NodeOpener {
   StreamPtr operator()(const Timed& timed) const {
     const auto missing = []() -> StreamPtr { FRESHET_FAIL("a query's plan has a node for views"); };
     return std::visit(Overloaded{
-                          [&](const SpreadWindows&) { return missing(); },
+                          [&](const SpreadWindows&) { return OpenSpread(plan, Input(0)); },
                           [&](const Sessions&) { return missing(); },
                           // -
                           [&](const TemporalJoin&) { return missing(); },

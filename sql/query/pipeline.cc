@@ -1,7 +1,8 @@
-// The streams that hold no rows: Filter, Project, Unnest, UnionAll and Limit.
+// The streams that hold no rows: Filter, Project, Unnest, SpreadWindows, UnionAll and Limit.
 #include <algorithm>
 #include <utility>
 
+#include "sql/dataflow/spread_windows.h"
 #include "sql/dataflow/unnest.h"
 #include "sql/query/row_buffer.h"
 #include "sql/query/streams.h"
@@ -50,21 +51,26 @@ class ProjectStream final : public BatchStream {
   const EvalContext& context_;
 };
 
-class UnnestStream final : public BatchStream {
+// Makes any number of rows of each.
+class ExpandStream final : public BatchStream {
  public:
-  UnnestStream(const Plan& plan, StreamPtr input) : plan_(plan), input_(std::move(input)) {}
+  using Expand = StreamPtr (*)(const Plan&, Batch);
+
+  ExpandStream(const Plan& plan, Expand expand, StreamPtr input)
+      : plan_(plan), expand_(expand), input_(std::move(input)) {}
 
   std::optional<Batch> Next() override {
     while (true) {
       if (std::optional<Batch> rows = expanding_ ? expanding_->Next() : std::nullopt) return rows;
       std::optional<Batch> batch = input_->Next();
       if (!batch) return std::nullopt;
-      expanding_ = UnnestBatch(plan_, std::move(*batch));
+      expanding_ = expand_(plan_, std::move(*batch));
     }
   }
 
  private:
   const Plan& plan_;
+  Expand expand_;
   StreamPtr input_;
   StreamPtr expanding_;
 };
@@ -160,7 +166,11 @@ StreamPtr OpenProject(const Project& project, StreamPtr input, const QueryContex
 }
 
 StreamPtr OpenUnnest(const Plan& unnest, StreamPtr input) {
-  return std::make_unique<UnnestStream>(unnest, std::move(input));
+  return std::make_unique<ExpandStream>(unnest, UnnestBatch, std::move(input));
+}
+
+StreamPtr OpenSpread(const Plan& spread, StreamPtr input) {
+  return std::make_unique<ExpandStream>(spread, SpreadBatch, std::move(input));
 }
 
 StreamPtr OpenUnionAll(const std::vector<Type>& types, std::vector<StreamPtr> inputs) {

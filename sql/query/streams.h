@@ -21,6 +21,7 @@ StreamPtr OpenSeries(const Series& series, Type type, const QueryContext& contex
 StreamPtr OpenFilter(const Filter& filter, StreamPtr input, const QueryContext& context);
 StreamPtr OpenProject(const Project& project, StreamPtr input, const QueryContext& context);
 StreamPtr OpenUnnest(const Plan& unnest, StreamPtr input);
+StreamPtr OpenSpread(const Plan& spread, StreamPtr input);
 StreamPtr OpenUnionAll(const std::vector<Type>& types, std::vector<StreamPtr> inputs);
 
 StreamPtr OpenHashJoin(const Plan& join, StreamPtr left, StreamPtr right,

@@ -133,10 +133,11 @@ struct TimeZone::Rules {
   absl::TimeZone zone;
 };
 
-TimeZone::TimeZone(std::string_view name) {
+TimeZone::TimeZone(std::string_view name) : name_(name) {
   if (const std::optional<ZoneAbbreviation> abbreviation = FindZoneAbbreviation(name)) {
     fixed_offset_seconds_ = int64_t{abbreviation->offset_minutes} * 60;
-  } else if (const std::optional<absl::TimeZone> zone = LoadZone(name)) {
+  } else if (const std::optional<absl::TimeZone> zone =
+                 LoadZone(name.substr(name.starts_with(':') ? 1 : 0))) {
     rules_ = std::make_unique<const Rules>(*zone);
   } else if (const std::optional<int64_t> offset = ParsePosixOffset(name)) {
     fixed_offset_seconds_ = *offset;
@@ -150,6 +151,7 @@ TimeZone::~TimeZone() = default;
 
 std::shared_ptr<const TimeZone> TimeZone::ForSetting(std::string_view name) {
   std::shared_ptr<TimeZone> made(new TimeZone());
+  made->name_ = FindZoneAbbreviation(name) ? fmt::format(":{}", name) : std::string(name);
   if (const std::optional<absl::TimeZone> zone = LoadZone(name)) {
     made->rules_ = std::make_unique<const Rules>(*zone);
     return made;

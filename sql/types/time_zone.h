@@ -39,6 +39,10 @@ class TimeZone {
   // Null if there is none.
   static std::shared_ptr<const TimeZone> ForSetting(std::string_view name);
 
+  // One from which the constructor makes this zone again. A colon before a name means the
+  // database's zone, and not the abbreviation.
+  const std::string& name() const { return name_; }
+
   int32_t OffsetSeconds(TimestampTz time) const;
   std::string Abbreviation(TimestampTz time) const;  // Of a zone from ForSetting.
 
@@ -49,6 +53,7 @@ class TimeZone {
   struct Rules;
   TimeZone() = default;
 
+  std::string name_;
   std::unique_ptr<const Rules> rules_;  // Null if the offset is fixed.
   int64_t fixed_offset_seconds_ = 0;
   std::string fixed_abbreviation_;

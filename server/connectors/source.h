@@ -19,8 +19,9 @@ namespace freshet {
 struct BadRecord {
   int64_t offset;
   std::string message;
-  std::string record;    // Printable, and cut to a bounded length.
-  std::string position;  // As freshet.errors shows it. Empty for topic:partition:offset.
+  std::string record;        // Printable, and cut to a bounded length.
+  std::string position;      // As freshet.errors shows it. Empty for topic:partition:offset.
+  bool is_forgiven = false;  // Its rows went on, with NULL for what did not fit.
 };
 
 // A field that does not fit. Its row is in the batch, for those who do not read that column.

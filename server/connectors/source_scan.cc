@@ -86,6 +86,7 @@ class SourceScan final : public BatchStream {
   void CountBadRecords(const SourceChunk& chunk, int64_t end) {
     for (const BadRecord& bad : chunk.bad_records) {
       if (bad.offset >= end) break;
+      if (bad.is_forgiven) continue;
       if (bad_records_++ > 0 || !may_quote_) continue;
       example_ =
           fmt::format(" (partition {}, offset {}: {})", chunk.partition, bad.offset, bad.message);

@@ -16,6 +16,7 @@ struct FlinkTable {
   std::vector<uint32_t> primary_key;
   std::map<std::string, std::string> options;
   std::vector<std::string> partitioned_by;
+  std::string time_zone;  // The local one, for a METADATA column without a zone. Empty for UTC.
 };
 
 // One value of the option 'connector'. An option that it does not know is an error, and one that

@@ -24,10 +24,13 @@ constexpr const char* kStartupMode = "scan.startup.mode";
 constexpr const char* kStartupMillis = "scan.startup.timestamp.millis";
 constexpr const char* kStartupAgo = "scan.startup.ago.millis";
 constexpr const char* kStartupOffsets = "scan.startup.offsets";
+constexpr const char* kStartupFallback = "scan.startup.fallback";
+constexpr const char* kStartupOverrides = "scan.startup.overrides";
 constexpr const char* kTimestampUnit = "timestamp.unit";
 constexpr std::array<std::string_view, 3> kSharedOptions = {kConnector, kTopic, kBrokers};
-constexpr std::array<std::string_view, 5> kSourceOptions = {
-    kStartupMode, kStartupMillis, kStartupAgo, kStartupOffsets, kTimestampUnit};
+constexpr std::array<std::string_view, 7> kSourceOptions = {
+    kStartupMode,     kStartupMillis,    kStartupAgo,   kStartupOffsets,
+    kStartupFallback, kStartupOverrides, kTimestampUnit};
 
 constexpr std::array kBrokerSpellings = {kBrokers, "properties.bootstrap.servers",
                                          "properties.metadata.broker.list"};
@@ -176,14 +179,44 @@ bool ReadLoneStartup(const Options& options, KafkaOptions& parsed) {
   return true;
 }
 
+Offsets ReadStartupOverrides(const std::string& list) {
+  Offsets offsets;
+  for (const auto item : absl::StrSplit(list, ',', absl::SkipEmpty())) {
+    const std::pair<absl::string_view, absl::string_view> texts =
+        absl::StrSplit(item, absl::MaxSplits(':', 1));
+    int32_t partition = 0;
+    int64_t offset = 0;
+    if (!absl::SimpleAtoi(texts.first, &partition) || !absl::SimpleAtoi(texts.second, &offset) ||
+        offset < 0 || !offsets.emplace(partition, offset).second) {
+      throw InvalidOptionValue(kStartupOverrides, list)
+          .WithHint("List partition:offset once for a partition, with commas between them.");
+    }
+  }
+  return offsets;
+}
+
+void ReadGroupStartup(const Options& options, KafkaOptions& parsed) {
+  for (const char* detail : {kStartupFallback, kStartupOverrides}) {
+    if (parsed.startup_mode != StartupMode::kGroup && options.contains(detail))
+      throw InvalidOption(fmt::format("option \"{}\" needs {} = 'group'", detail, kStartupMode));
+  }
+  parsed.startup_fallback = ChoiceOption<StartupMode>(
+      options, kStartupFallback,
+      {{"earliest", StartupMode::kEarliest}, {"latest", StartupMode::kLatest}});
+  parsed.startup_offsets =
+      ReadStartupOverrides(TextOption(options, kStartupOverrides).value_or(""));
+}
+
 void ReadStartup(const Options& options, KafkaOptions& parsed) {
   if (ReadLoneStartup(options, parsed)) return;
   const auto mode = ChoiceOption<StartupMode>(options, kStartupMode,
                                               {{"earliest", StartupMode::kEarliest},
                                                {"latest", StartupMode::kLatest},
-                                               {"timestamp", StartupMode::kTimestamp}});
+                                               {"timestamp", StartupMode::kTimestamp},
+                                               {"group", StartupMode::kGroup}});
   const bool has_time = options.contains(kStartupMillis);
   parsed.startup_mode = mode.value_or(has_time ? StartupMode::kTimestamp : StartupMode::kEarliest);
+  ReadGroupStartup(options, parsed);
   if (parsed.startup_mode != StartupMode::kTimestamp) {
     if (!has_time) return;
     throw InvalidOption(

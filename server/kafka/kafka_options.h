@@ -12,7 +12,7 @@
 
 namespace freshet {
 
-enum class StartupMode : uint8_t { kEarliest, kLatest, kTimestamp, kAgo, kOffsets };
+enum class StartupMode : uint8_t { kEarliest, kLatest, kTimestamp, kAgo, kOffsets, kGroup };
 
 struct KafkaOptions {
   bool operator==(const KafkaOptions&) const = default;
@@ -21,7 +21,12 @@ struct KafkaOptions {
   std::string brokers;
   StartupMode startup_mode = StartupMode::kEarliest;
   int64_t startup_millis = 0;  // With kTimestamp or kAgo.
-  Offsets startup_offsets;
+  Offsets startup_offsets;     // With kOffsets, or with kGroup in place of the group's.
+
+  // With kGroup, for a partition in which the group has no offset that is retained: kEarliest,
+  // kLatest, or nothing for an error.
+  std::optional<StartupMode> startup_fallback;
+
   kafka::Properties properties;  // For librdkafka, the brokers and consumer group included.
 };
 

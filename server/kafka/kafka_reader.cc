@@ -47,6 +47,7 @@ class FetchLoop final : private kafka::FetchHandler {
             std::stop_token stop)
       : request_(request),
         watcher_(watcher),
+        topic_(watcher.options().topic),
         queue_(queue),
         sizer_(sizer),
         stop_(std::move(stop)),
@@ -122,7 +123,8 @@ class FetchLoop final : private kafka::FetchHandler {
     Message message{.partition = record.partition,
                     .offset = record.offset,
                     .value = record.value,
-                    .tombstone = record.tombstone};
+                    .tombstone = record.tombstone,
+                    .topic = topic_};
     if (needs_.any()) AddParts(record, message);
     Advance(record.partition, record.offset);
     try {
@@ -232,6 +234,7 @@ class FetchLoop final : private kafka::FetchHandler {
 
   const ReadRequest& request_;
   TopicWatcher& watcher_;
+  std::string_view topic_;
   ReaderQueue<SourceChunk>& queue_;
   FetchSizer& sizer_;
   std::stop_token stop_;

@@ -64,8 +64,7 @@ int64_t StartupTime(const KafkaOptions& options) {
   return std::max<int64_t>(now.count() - options.startup_millis, 0);
 }
 
-// An offset of 0, or none, stands for the partition's oldest record.
-Offsets ChosenStart(const KafkaOptions& options, Offsets first, const Offsets& end) {
+void CheckStartupOffsets(const KafkaOptions& options, const Offsets& end) {
   for (const auto& [partition, offset] : options.startup_offsets) {
     const auto last = end.find(partition);
     if (last == end.end() || offset > last->second) {
@@ -73,9 +72,38 @@ Offsets ChosenStart(const KafkaOptions& options, Offsets first, const Offsets& e
                      fmt::format("Kafka topic \"{}\" has no offset {} in partition {}",
                                  options.topic, offset, partition));
     }
+  }
+}
+
+// An offset of 0, or none, stands for the partition's oldest record.
+Offsets ChosenStart(const KafkaOptions& options, Offsets first, const Offsets& end) {
+  CheckStartupOffsets(options, end);
+  for (const auto& [partition, offset] : options.startup_offsets) {
     if (offset > 0) first[partition] = offset;
   }
   return first;
+}
+
+// `chosen` has the group's offsets.
+Offsets GroupStart(const KafkaOptions& options, Offsets chosen, const OffsetRange& range) {
+  CheckStartupOffsets(options, range.end);
+  for (const auto& [partition, offset] : options.startup_offsets) chosen[partition] = offset;
+  for (const auto& [partition, end] : range.end) {
+    const int64_t first = range.first.at(partition);
+    int64_t& offset = chosen.try_emplace(partition, -1).first->second;
+    if (offset >= first && offset <= end) continue;
+    if (!options.startup_fallback) {
+      throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                     fmt::format("group \"{}\" has no offset that partition {} of Kafka topic "
+                                 "\"{}\" holds",
+                                 options.properties.at("group.id"), partition, options.topic))
+          .WithHint(
+              "Set scan.startup.fallback, or in a Flink table properties.auto.offset.reset, to "
+              "'earliest' or 'latest'.");
+    }
+    offset = options.startup_fallback == StartupMode::kLatest ? end : first;
+  }
+  return chosen;
 }
 
 }  // namespace
@@ -111,6 +139,13 @@ Offsets TopicProbe::Start(std::chrono::seconds patience, const CancelToken& canc
     if (options_.startup_mode == StartupMode::kLatest) return end;
     if (options_.startup_mode == StartupMode::kOffsets)
       return ChosenStart(options_, client.OffsetsAt(TopicClient::kFirst, partitions, timeout), end);
+    if (options_.startup_mode == StartupMode::kGroup) {
+      Offsets committed = client.Committed(partitions, timeout);
+      Offsets first = client.OffsetsAt(TopicClient::kFirst, partitions, timeout);
+      return GroupStart(
+          options_, std::move(committed),
+          {std::move(first), client.OffsetsAt(TopicClient::kEnd, partitions, timeout)});
+    }
 
     // A partition with nothing so late starts at its end. That was asked for first, so that a
     // record which arrives between the two questions is not passed over.
@@ -122,8 +157,10 @@ Offsets TopicProbe::Start(std::chrono::seconds patience, const CancelToken& canc
 
 std::optional<int64_t> TopicProbe::Committed(std::chrono::seconds patience,
                                              const CancelToken& cancel) {
-  return Retry(options_, patience, cancel,
-               [&](milliseconds timeout) { return Client().Committed(timeout); });
+  const Offsets offsets = Retry(options_, patience, cancel, [&](milliseconds timeout) {
+    return Client().Committed(1, timeout);
+  });
+  return offsets.empty() ? std::nullopt : std::optional(offsets.begin()->second);
 }
 
 void TopicProbe::DeleteGroup(std::chrono::seconds patience, const CancelToken& cancel) {

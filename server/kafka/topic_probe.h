@@ -28,7 +28,7 @@ class TopicProbe {
 
   void Commit(const Offsets& offsets) { Client().Commit(offsets); }
 
-  // For sinks, and as TopicClient has them.
+  // For sinks, and as TopicClient has them. The first is of partition 0.
   std::optional<int64_t> Committed(std::chrono::seconds patience, const CancelToken& cancel);
   void DeleteGroup(std::chrono::seconds patience, const CancelToken& cancel);
   std::optional<kafka::TopicSettings> Settings(std::chrono::seconds patience,

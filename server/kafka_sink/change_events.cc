@@ -33,11 +33,12 @@ Column RepeatedNull(Type type, size_t rows) {
 
 }  // namespace
 
-std::vector<MessageField> ChangeEventFields(std::span<const MessageField> row) {
+std::vector<MessageField> ChangeEventFields(std::span<const MessageField> row, bool are_brief) {
   std::vector<RecordField> parts;
   parts.reserve(row.size());
   for (const MessageField& field : row) parts.push_back({field.name, field.type});
   const Type image = RecordType(std::move(parts));
+  if (are_brief) return {{"before", image}, {"after", image}, {"op", TypeId::kText}};
   const Type source = RecordType(
       {{"connector", TypeId::kText}, {"table", TypeId::kText}, {"ts_ms", TypeId::kInt64}});
   return {{"before", image},
@@ -47,11 +48,17 @@ std::vector<MessageField> ChangeEventFields(std::span<const MessageField> row) {
           {"ts_ms", TypeId::kInt64}};
 }
 
-ChangeEvents::ChangeEvents(const SinkBatch& batch, std::span<const MessageField> event_fields,
-                           std::string_view table) {
+ChangeEvents::ChangeEvents(const SinkBatch& batch, std::span<const uint32_t> columns,
+                           std::span<const MessageField> event_fields, std::string_view table) {
   const size_t rows = batch.rows.size();
-  const Column images = RecordsOf(batch.rows.columns, rows, event_fields[kAfterField].type);
+  const Column images =
+      RecordsOf(batch.rows.Select(columns).columns, rows, event_fields[kAfterField].type);
   const Column nothing = RepeatedNull(images.type(), rows);
+  if (event_fields[kSourceField].type.id != TypeId::kRecord) {
+    creates = {{nothing, images, RepeatedText("c", rows)}, batch.rows.weights};
+    deletes = {{images, nothing, RepeatedText("d", rows)}, batch.rows.weights};
+    return;
+  }
   std::vector<uint32_t> previous(rows);
   std::iota(previous.begin() + 1, previous.end(), 0);
 

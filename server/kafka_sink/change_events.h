@@ -10,14 +10,15 @@
 
 namespace freshet {
 
-// before, after, source, op and ts_ms.
-std::vector<MessageField> ChangeEventFields(std::span<const MessageField> row);
+// before, after, source, op and ts_ms. Brief events, which are Flink's, have neither source nor
+// ts_ms, and only create and delete.
+std::vector<MessageField> ChangeEventFields(std::span<const MessageField> row, bool are_brief);
 
 // Each has an event for every row of the batch. A row's first two are of one size.
 struct ChangeEvents {
   ChangeEvents() = default;
-  ChangeEvents(const SinkBatch& batch, std::span<const MessageField> event_fields,
-               std::string_view table);
+  ChangeEvents(const SinkBatch& batch, std::span<const uint32_t> columns,
+               std::span<const MessageField> event_fields, std::string_view table);
 
   Batch creates;
   Batch deletes;

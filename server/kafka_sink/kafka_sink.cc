@@ -51,7 +51,8 @@ class TopicWriter final : public SinkWriter {
         stored_(stored),
         cancel_(cancel),
         memory_(budget, MemoryUse::kQueries),
-        writer_(RecordShape(sink), options, limits, sink.feed.found.at(kFoundName), records_) {}
+        writer_(RecordShape(sink, options.messages.mapping), options, limits,
+                sink.feed.found.at(kFoundName), records_) {}
 
   std::optional<Epoch> StoredPosition() override { return stored_; }
 
@@ -91,7 +92,7 @@ class TopicTarget final : public SinkTarget {
 
   // What can be refused without leaving anything behind comes first.
   void Prepare(Relation& sink, const CancelToken& cancel) override {
-    const RecordShape shape(sink);
+    const RecordShape shape(sink, options_.messages.mapping);
     kafka::RecordList unused;
     const RecordWriter trial(shape, options_, {}, "", unused);
     const std::string id = options_.id_prefix + '-' + sink.feed.found.at(kSinkToken);
@@ -173,9 +174,11 @@ class TopicTarget final : public SinkTarget {
   std::shared_ptr<TransactionalProducer> Producer(const std::string& id, int32_t partitions,
                                                   size_t limit_bytes,
                                                   std::chrono::milliseconds patience) const {
+    const std::optional<RecordMapping>& mapping = options_.messages.mapping;
     return MakeReaped<TransactionalProducer>(
         reaper_, kafka::ProducerSettings{options_.client.topic, id, partitions, limit_bytes,
-                                         patience, options_.client.properties});
+                                         patience, options_.client.properties,
+                                         mapping && mapping->fills_one_partition});
   }
 
   Relation sink_;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "server/connectors/options.h"
+#include "server/messages/flink_formats.h"
 
 namespace freshet {
 namespace {
@@ -178,7 +179,11 @@ KafkaSinkOptions ParseKafkaSinkOptions(const Relation& sink) {
   }
   KafkaSinkOptions parsed;
   ReadConnectorOptions(sink, parsed);
-  ReadEncodeOptions(sink, parsed);
+  if (HasFlinkFormats(sink)) {
+    parsed.messages = ParseMessageOptions(sink);
+  } else {
+    ReadEncodeOptions(sink, parsed);
+  }
   return parsed;
 }
 

@@ -8,6 +8,7 @@ kafka_sink_dep = declare_dependency(
       'payload_encoder.cc',
       'record_writer.cc',
       'sink_schemas.cc',
+      'record_details.cc',
     ),
     dependencies: kafka_source_dep,
   ),

@@ -42,10 +42,13 @@ PayloadEncoder::AnyEncoder PayloadEncoder::Choose(std::span<const MessageField> 
     case MessageEncoding::kJson:
       break;
     case MessageEncoding::kCsv:
+      if (options.java)
+        return AnyEncoder(in_place_type<JavaCsvEncoder>, fields, JavaCsvOptionsOf(options));
       return AnyEncoder(in_place_type<CsvEncoder>, fields, CsvOptionsOf(options));
     case MessageEncoding::kText:
       return AnyEncoder(in_place_type<TextEncoder>, fields);
     case MessageEncoding::kBytes:
+      if (options.java) return AnyEncoder(in_place_type<RawEncoder>, fields, options.byte_order);
       return AnyEncoder(in_place_type<BytesEncoder>, fields);
     case MessageEncoding::kAvro:
       return AnyEncoder(in_place_type<AvroEncoder>, fields,
@@ -53,7 +56,8 @@ PayloadEncoder::AnyEncoder PayloadEncoder::Choose(std::span<const MessageField> 
     case MessageEncoding::kProtobuf:
       return AnyEncoder(in_place_type<ProtobufEncoder>, fields, ProtobufEncodingOf(options));
   }
-  return AnyEncoder(in_place_type<JsonEncoder>, fields, style);
+  return AnyEncoder(in_place_type<JsonEncoder>, fields,
+                    options.java ? JsonStyle{.java = options.java} : style);
 }
 
 }  // namespace freshet

@@ -9,7 +9,9 @@
 #include "server/messages/encoding_options.h"
 #include "wire/avro/avro_encoder.h"
 #include "wire/formats/csv_encoder.h"
+#include "wire/formats/java_csv.h"
 #include "wire/formats/json_encoder.h"
+#include "wire/formats/raw_value.h"
 #include "wire/formats/single_value.h"
 #include "wire/protobuf/protobuf_encoder.h"
 
@@ -22,6 +24,11 @@ class PayloadEncoder {
   PayloadEncoder(std::span<const MessageField> fields, const EncodingOptions& options,
                  const JsonStyle& style);
 
+  // If so, the row has no payload.
+  bool IsNull(const Batch& rows, size_t row) const {
+    return std::holds_alternative<RawEncoder>(encoder_) && rows.columns.front().IsNull(row);
+  }
+
   // Appends a payload. Throws SqlError for a row that it cannot write.
   void Encode(const Batch& rows, size_t row, std::string& out) {
     if (!json_frame_.empty()) out += json_frame_;
@@ -30,7 +37,7 @@ class PayloadEncoder {
 
  private:
   using AnyEncoder = std::variant<JsonEncoder, CsvEncoder, TextEncoder, BytesEncoder, AvroEncoder,
-                                  ProtobufEncoder>;
+                                  ProtobufEncoder, JavaCsvEncoder, RawEncoder>;
   static AnyEncoder Choose(std::span<const MessageField> fields, const EncodingOptions& options,
                            const JsonStyle& style);
 

@@ -9,24 +9,33 @@
 
 namespace freshet {
 
-RecordShape::RecordShape(const Relation& sink)
-    : format(sink.feed.format), key_columns(sink.feed.key) {
+RecordShape::RecordShape(const Relation& sink, const std::optional<RecordMapping>& mapping)
+    : format(sink.feed.format),
+      key_columns(mapping ? mapping->key_columns : sink.feed.key),
+      has_brief_events(mapping && format == MessageFormat::kDebezium),
+      details(sink, mapping ? mapping->time_zone : "") {
   const auto field_of = [&](uint32_t column) {
     return MessageField{sink.columns[column].name, sink.layout.types[column]};
   };
-  for (const uint32_t column : key_columns) key_fields.push_back(field_of(column));
+  for (const uint32_t column : key_columns) {
+    key_fields.push_back(field_of(column));
+    if (mapping) key_fields.back().name.erase(0, mapping->key_prefix.size());
+  }
 
   // A value of one column leaves the key's columns to the key.
   const MessageEncoding encoding = sink.feed.encoding;
   const size_t columns = sink.layout.types.size();
-  const bool omits_key = columns > key_columns.size() && (encoding == MessageEncoding::kText ||
-                                                          encoding == MessageEncoding::kBytes);
+  const bool is_bare = columns > key_columns.size() &&
+                       (encoding == MessageEncoding::kText || encoding == MessageEncoding::kBytes);
+  const bool omits_key = mapping ? mapping->value_omits_key : is_bare;
   for (uint32_t column = 0; column < columns; ++column) {
+    if (sink.columns[column].included) continue;
     if (omits_key && std::ranges::count(key_columns, column) > 0) continue;
     value_columns.push_back(column);
     value_fields.push_back(field_of(column));
   }
-  if (format == MessageFormat::kDebezium) value_fields = ChangeEventFields(value_fields);
+  if (format == MessageFormat::kDebezium)
+    value_fields = ChangeEventFields(value_fields, has_brief_events);
 }
 
 RecordWriter::RecordWriter(RecordShape shape, const KafkaSinkOptions& options, RecordLimits limits,
@@ -51,9 +60,10 @@ RecordWriter::RecordWriter(RecordShape shape, const KafkaSinkOptions& options, R
 }
 
 void RecordWriter::Load(const SinkBatch& batch) {
+  rows_ = &batch.rows;
   if (key_encoder_) keys_ = batch.rows.Select(shape_.key_columns);
   if (shape_.format == MessageFormat::kDebezium) {
-    events_ = ChangeEvents(batch, shape_.value_fields, table_);
+    events_ = ChangeEvents(batch, shape_.value_columns, shape_.value_fields, table_);
     values_ = events_.creates;
   } else {
     values_ = batch.rows.Select(shape_.value_columns);
@@ -70,10 +80,10 @@ size_t RecordWriter::WriteUntilFull(const SinkBatch& batch, size_t row, Refusals
   for (; row < batch.changes.size() && !is_full(); ++row) {
     switch (batch.changes[row]) {
       case RowChange::kInsert:
-        if (const auto entry = Arriving(batch, row, refusals)) out_.entries.push_back(*entry);
+        Insert(batch, row, refusals);
         break;
       case RowChange::kDelete:
-        Retract(row, /*leaves_tombstone=*/true);
+        Retract(row, /*leaves_tombstone=*/!shape_.has_brief_events);
         break;
       case RowChange::kBefore:
         break;
@@ -85,10 +95,12 @@ size_t RecordWriter::WriteUntilFull(const SinkBatch& batch, size_t row, Refusals
   return row;
 }
 
-RecordWriter::Extent RecordWriter::Encode(PayloadEncoder& encoder, const Batch& rows, size_t row) {
+std::optional<RecordWriter::Extent> RecordWriter::Encode(PayloadEncoder& encoder, const Batch& rows,
+                                                         size_t row) {
+  if (encoder.IsNull(rows, row)) return std::nullopt;
   const size_t start = out_.bytes.size();
   encoder.Encode(rows, row, out_.bytes);
-  return {start, out_.bytes.size() - start};
+  return Extent{start, out_.bytes.size() - start};
 }
 
 std::optional<RecordWriter::Entry> RecordWriter::EntryOf(const Batch& values, size_t row,
@@ -98,10 +110,12 @@ std::optional<RecordWriter::Entry> RecordWriter::EntryOf(const Batch& values, si
     Entry entry;
     if (key_encoder_) entry.key = Encode(*key_encoder_, keys_, row);
     entry.value = Encode(value_encoder_, values, row);
-    if (entry.size() <= limit_bytes) [[likely]]
+    const size_t size =
+        entry.size() + (shape_.details.any() ? shape_.details.Measure(*rows_, row) : 0);
+    if (size <= limit_bytes) [[likely]]
       return entry;
-    cause_ = fmt::format("the message is too large: it has {} bytes, and the limit is {}",
-                         entry.size(), limit_bytes);
+    cause_ = fmt::format("the message is too large: it has {} bytes, and the limit is {}", size,
+                         limit_bytes);
   } catch (const SqlError& error) {
     cause_ = error.message();
   }
@@ -116,17 +130,30 @@ std::optional<RecordWriter::Entry> RecordWriter::Arriving(const SinkBatch& batch
   return entry;
 }
 
+void RecordWriter::Push(const Entry& entry, size_t row) {
+  out_.entries.push_back(entry);
+  if (shape_.details.any()) shape_.details.Add(*rows_, row, out_);
+}
+
+void RecordWriter::Insert(const SinkBatch& batch, size_t row, Refusals& refusals) {
+  if (const std::optional<Entry> entry = Arriving(batch, row, refusals)) Push(*entry, row);
+}
+
 void RecordWriter::Retract(size_t row, bool leaves_tombstone) {
   const bool has_events = shape_.format == MessageFormat::kDebezium;
   const std::optional<Entry> entry =
       EntryOf(has_events ? events_.deletes : values_, row, limits_.ever_bytes);
   if (!entry) return;
-  if (has_events && entry->size() <= limits_.now_bytes) out_.entries.push_back(*entry);
-  if (leaves_tombstone && key_encoder_) out_.entries.push_back({.key = entry->key});
+  if (has_events && entry->size() <= limits_.now_bytes) Push(*entry, row);
+  if (leaves_tombstone && key_encoder_) Push({.key = entry->key}, row);
 }
 
 void RecordWriter::Update(const SinkBatch& batch, size_t after, Refusals& refusals) {
   const size_t before = after - 1;
+  if (shape_.has_brief_events) {
+    Retract(before, /*leaves_tombstone=*/false);
+    return Insert(batch, after, refusals);
+  }
   std::optional<Entry> entry = Arriving(batch, after, refusals);
   if (!entry) return Retract(before, /*leaves_tombstone=*/true);
 
@@ -134,8 +161,8 @@ void RecordWriter::Update(const SinkBatch& batch, size_t after, Refusals& refusa
   bool keeps_key = false;
   const size_t end = out_.bytes.size();
   try {
-    const Extent old_key = Encode(*key_encoder_, keys_, before);
-    keeps_key = out_.at(old_key) == out_.at(*entry->key);
+    const std::optional<Extent> old_key = Encode(*key_encoder_, keys_, before);
+    keeps_key = old_key && entry->key && out_.at(*old_key) == out_.at(*entry->key);
   } catch (const SqlError&) {
     // Then the old row was refused, as Retract will find.
   }
@@ -151,7 +178,7 @@ void RecordWriter::Update(const SinkBatch& batch, size_t after, Refusals& refusa
       Retract(before, /*leaves_tombstone=*/false);
     }
   }
-  out_.entries.push_back(*entry);
+  Push(*entry, after);
 }
 
 }  // namespace freshet

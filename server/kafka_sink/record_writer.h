@@ -15,19 +15,22 @@
 #include "server/kafka_sink/change_events.h"
 #include "server/kafka_sink/kafka_sink_options.h"
 #include "server/kafka_sink/payload_encoder.h"
+#include "server/kafka_sink/record_details.h"
 #include "wire/kafka/record_list.h"
 
 namespace freshet {
 
 // Which of a sink's columns its keys and values hold.
 struct RecordShape {
-  explicit RecordShape(const Relation& sink);
+  RecordShape(const Relation& sink, const std::optional<RecordMapping>& mapping);
 
   MessageFormat format;
   std::vector<uint32_t> key_columns;
   std::vector<uint32_t> value_columns;
   std::vector<MessageField> key_fields;
   std::vector<MessageField> value_fields;  // Those of an event, in FORMAT DEBEZIUM.
+  bool has_brief_events;  // Then a delete leaves no tombstone, and an update is two events.
+  RecordDetails details;
 };
 
 // Of a key and its value together.
@@ -66,10 +69,12 @@ class RecordWriter {
   size_t WriteUntilFull(const SinkBatch& batch, size_t row, Refusals& refusals);
 
   // These three add bytes, but no entry.
-  Extent Encode(PayloadEncoder& encoder, const Batch& rows, size_t row);
+  std::optional<Extent> Encode(PayloadEncoder& encoder, const Batch& rows, size_t row);
   std::optional<Entry> EntryOf(const Batch& values, size_t row, size_t limit_bytes);
   std::optional<Entry> Arriving(const SinkBatch& batch, size_t row, Refusals& refusals);
 
+  void Push(const Entry& entry, size_t row);
+  void Insert(const SinkBatch& batch, size_t row, Refusals& refusals);
   void Retract(size_t row, bool leaves_tombstone);
   void Update(const SinkBatch& batch, size_t after, Refusals& refusals);
 
@@ -83,6 +88,7 @@ class RecordWriter {
   kafka::RecordList& out_;
 
   // Of the batch that is being written.
+  const Batch* rows_ = nullptr;
   Batch keys_;
   Batch values_;
   ChangeEvents events_;

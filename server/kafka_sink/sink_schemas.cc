@@ -13,6 +13,7 @@ namespace {
 
 RegisteredSchema SchemaOfColumns(std::span<const MessageField> fields, const EncodingOptions& part,
                                  const JsonStyle& style, std::string_view default_name) {
+  if (part.schema) return {.kind = SchemaKind::kAvro, .text = *part.schema};
   const std::string_view name = part.message.empty() ? default_name : part.message;
   if (part.encoding == MessageEncoding::kAvro)
     return {.kind = SchemaKind::kAvro, .text = AvroSchemaOf(fields, name)};
@@ -46,7 +47,8 @@ void SettleSchemas(const RecordShape& shape, const KafkaSinkOptions& options, Fe
   SchemaRegistry registry(*messages.registry);
   const auto settle = [&](std::span<const MessageField> fields, const EncodingOptions& part,
                           const std::string& subject, std::string_view default_name) {
-    std::optional<RegisteredSchema> latest = registry.Latest(subject, cancel);
+    std::optional<RegisteredSchema> latest;
+    if (!part.schema) latest = registry.Latest(subject, cancel);
     if (latest && HoldsColumns(*latest, fields, part)) return *std::move(latest);
     RegisteredSchema own = SchemaOfColumns(fields, part, options.json, default_name);
     own.id = registry.Register(subject, own.kind, own.text, {}, cancel);
@@ -62,6 +64,7 @@ void SettleSchemas(const RecordShape& shape, const KafkaSinkOptions& options, Fe
     }
     DeclareKeySchema(settle(shape.key_fields, messages.key, subject, "Key"), feed);
   }
+  if (!messages.value.is_registered) return;
   const std::string_view name = shape.format == MessageFormat::kDebezium ? "Envelope" : "Row";
   const std::string subject = SubjectOf(messages, messages.value, topic, "value");
   DeclareSchema(settle(shape.value_fields, messages.value, subject, name), feed);

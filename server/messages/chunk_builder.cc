@@ -8,6 +8,7 @@
 #include "server/messages/formats.h"
 #include "server/messages/generated_column.h"
 #include "server/messages/included_column.h"
+#include "server/messages/mapped_format.h"
 
 namespace freshet {
 namespace {
@@ -19,11 +20,13 @@ constexpr size_t kLeastMessageBytes = 128;
 // On a delete that is half of a change of key.
 constexpr std::string_view kNewKeyHeader = "__debezium.newkey";
 
-using AnyFormat = std::variant<PlainFormat, UpsertFormat, DebeziumFormat>;
+using AnyFormat = std::variant<PlainFormat, UpsertFormat, DebeziumFormat, MappedFormat>;
 
-AnyFormat ChooseFormat(MessageFormat format, const ColumnRoles& roles,
+AnyFormat ChooseFormat(const Relation& source, const ColumnRoles& roles,
                        const MessageOptions& options, const SchemaLookup& lookup) {
-  switch (format) {
+  if (options.mapping)
+    return AnyFormat(std::in_place_type<MappedFormat>, source, roles, options, lookup);
+  switch (source.feed.format) {
     case MessageFormat::kPlain:
       break;
     case MessageFormat::kUpsert:
@@ -39,15 +42,17 @@ AnyFormat ChooseFormat(MessageFormat format, const ColumnRoles& roles,
 struct ChunkBuilder::Impl {
   Impl(const Relation& source, std::span<const uint32_t> columns, const SchemaLookup& lookup)
       : wanted(columns.begin(), columns.end()),
-        roles(source, columns),
         options(ParseMessageOptions(source)),
-        format(ChooseFormat(source.feed.format, roles, options, lookup)),
+        roles(source, columns, options.mapping),
+        format(ChooseFormat(source, roles, options, lookup)),
         needs{.key = source.feed.format != MessageFormat::kPlain,
               .headers = source.feed.format == MessageFormat::kDebezium} {
+    if (options.mapping) needs = {.key = options.key_is_stated};
     included.reserve(roles.included.size());
     for (const uint32_t column : roles.included) {
       included.emplace_back(FieldOfColumn(source, column), *source.columns[column].included,
-                            options.value.timestamp_unit);
+                            options.value.timestamp_unit,
+                            options.mapping ? options.mapping->time_zone : "");
       included.back().AddNeeds(needs);
     }
     generated.reserve(roles.generated.size());
@@ -73,10 +78,11 @@ struct ChunkBuilder::Impl {
       rows.records.push_back(record_bytes.Copy(message.value.substr(0, kKeptRecordBytes)));
   }
 
-  // Of two rows from one message, the first deletes the old key.
+  // Of two rows from one message, the first deletes the old key, unless a mapping gave them.
   void Complete(const Message& message, Effect effect) {
     if (effect.lsn) NoteHalves(message, effect.rows, *effect.lsn);
-    if (effect.rows > 1) CompleteRow(message, /*deletes=*/true);
+    for (uint32_t row = 1; row < effect.rows; ++row)
+      CompleteRow(message, /*deletes=*/!options.mapping);
     if (effect.rows > 0) {
       CompleteRow(message, effect.deletes);
       ends_with_delete = effect.deletes;
@@ -120,8 +126,8 @@ struct ChunkBuilder::Impl {
   }
 
   std::vector<uint32_t> wanted;
-  ColumnRoles roles;
   MessageOptions options;
+  ColumnRoles roles;
   AnyFormat format;
   std::vector<IncludedColumn> included;
   std::vector<GeneratedColumn> generated;
@@ -186,6 +192,7 @@ SourceChunk ChunkBuilder::Finish() {
                     .halves = std::exchange(self.halves, {}),
                     .truncates = std::exchange(self.truncates, false)};
   chunk.rows.weights = std::move(rows.upserts.rows.weights);
+  if (self.options.mapping) std::ranges::fill(chunk.rows.weights, 1);
   chunk.rows.columns.reserve(self.wanted.size());
   for (const uint32_t column : self.wanted)
     chunk.rows.columns.push_back(rows.upserts.rows.columns[column]);

@@ -11,7 +11,9 @@ namespace freshet {
 namespace {
 
 std::span<const uint32_t> PrimaryKeyColumns(const Relation& source) {
-  if (!HasPrimaryKey(source)) return {};
+  const bool gives_changes =
+      source.kind == RelationKind::kSource && source.feed.format != MessageFormat::kPlain;
+  if (!HasPrimaryKey(source) && !gives_changes) return {};
   return source.layout.key;
 }
 
@@ -38,6 +40,31 @@ void CheckDebeziumKey(const Relation& source) {
   }
 }
 
+bool DescribesChange(const ColumnDefinition& column) {
+  return column.included && (column.included->part == MessagePart::kDeleted ||
+                             column.included->part == MessagePart::kChangeSource);
+}
+
+// Of a column that is in both the key and the value, an upsert has the key's, and any other row the
+// value's.
+void AddMappedFields(const Relation& source, const RecordMapping& mapping,
+                     const std::vector<bool>& needed, ColumnRoles& roles) {
+  const bool prefers_key = mapping.value_omits_key || source.feed.format == MessageFormat::kUpsert;
+  for (const uint32_t column : mapping.key_columns) {
+    MessageField field = FieldOfColumn(source, column);
+    field.name.erase(0, mapping.key_prefix.size());
+    roles.key.Add(field, column, needed[column] && prefers_key);
+  }
+  for (uint32_t column = 0; column < source.columns.size(); ++column) {
+    const ColumnDefinition& definition = source.columns[column];
+    if (definition.hidden || definition.included || definition.generated) continue;
+    const bool is_in_key = std::ranges::count(mapping.key_columns, column) > 0;
+    if (is_in_key && mapping.value_omits_key) continue;
+    roles.value.Add(FieldOfColumn(source, column), column,
+                    needed[column] && !(is_in_key && prefers_key));
+  }
+}
+
 }  // namespace
 
 void FieldChoice::Add(const MessageField& field, uint32_t column, bool is_wanted) {
@@ -48,18 +75,23 @@ void FieldChoice::Add(const MessageField& field, uint32_t column, bool is_wanted
   fields.push_back(field);
 }
 
-ColumnRoles::ColumnRoles(const Relation& source, std::span<const uint32_t> wanted)
+ColumnRoles::ColumnRoles(const Relation& source, std::span<const uint32_t> wanted,
+                         const std::optional<RecordMapping>& mapping)
     : is_key(source.columns.size()) {
   for (const uint32_t column : PrimaryKeyColumns(source)) is_key[column] = true;
   const MessageFormat format = source.feed.format;
   if (format == MessageFormat::kDebezium) CheckDebeziumKey(source);
   const std::vector<bool> needed = WithInputs(source, wanted);
+  if (mapping) AddMappedFields(source, *mapping, needed, *this);
   for (uint32_t column = 0; column < source.columns.size(); ++column) {
     const ColumnDefinition& definition = source.columns[column];
-    if (definition.hidden) continue;
+    if (DescribesChange(definition) && needed[column]) of_change.push_back(column);
+    if (definition.hidden || DescribesChange(definition)) continue;
     const MessageField field = FieldOfColumn(source, column);
     if (definition.included || definition.generated) {
       if (needed[column]) (definition.included ? included : generated).push_back(column);
+    } else if (mapping) {
+      continue;
     } else if (format == MessageFormat::kUpsert && is_key[column]) {
       key.Add(field, column, /*is_wanted=*/true);
       // A CSV value repeats it, in its place.

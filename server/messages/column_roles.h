@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "server/messages/encoding_options.h"
 #include "sql/catalog/relation.h"
 #include "wire/formats/decoding.h"
 
@@ -22,10 +23,12 @@ struct FieldChoice {
 // All numbers are those of the relation's columns. Only what is needed for `wanted` is listed.
 struct ColumnRoles {
   // Throws SqlError for a primary key that the format cannot fill.
-  ColumnRoles(const Relation& source, std::span<const uint32_t> wanted);
+  ColumnRoles(const Relation& source, std::span<const uint32_t> wanted,
+              const std::optional<RecordMapping>& mapping);
 
   FieldChoice value;
-  FieldChoice key;  // With FORMAT UPSERT.
+  FieldChoice key;                  // With FORMAT UPSERT, or a mapping.
+  std::vector<uint32_t> of_change;  // Those that say what a change does, or where it is from.
   std::vector<uint32_t> included;
   std::vector<uint32_t> generated;
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "server/connectors/options.h"
+#include "server/messages/flink_formats.h"
 
 namespace freshet {
 namespace {
@@ -221,10 +222,22 @@ void CheckDebeziumOptions(const MessageOptions& options, const Options& written)
   }
 }
 
+MessageOptions ReadMappedOptions(const Relation& relation, const Options& options) {
+  MessageOptions parsed = ReadFlinkFormats(relation);
+  parsed.registry = ReadRegistry(options);
+  const auto settle = [&](EncodingOptions& part, const Options& found) {
+    if (part.is_registered) part.declared = ReadDeclaredSchema(found);
+  };
+  settle(parsed.value, relation.feed.found);
+  settle(parsed.key, OptionsAfter(kFoundKeyPrefix, relation.feed.found));
+  return parsed;
+}
+
 }  // namespace
 
 MessageOptions ParseMessageOptions(const Relation& source) {
   const Options options = OptionsAfter(kEncodePrefix, source.options);
+  if (HasFlinkFormats(source)) return ReadMappedOptions(source, options);
   MessageOptions parsed{.value = ReadEncoding(source.feed.encoding, options, /*of_key=*/false),
                         .key_is_stated = source.feed.key_encoding.has_value(),
                         .registry = ReadRegistry(options),
@@ -268,6 +281,7 @@ void DeclareKeySchema(const RegisteredSchema& schema, Feed& feed) {
 
 std::string SubjectOf(const MessageOptions& options, const EncodingOptions& part,
                       const std::string& topic, std::string_view suffix) {
+  if (!part.subject.empty()) return part.subject;
   if (options.naming == SubjectNaming::kTopic) return fmt::format("{}-{}", topic, suffix);
   if (options.naming == SubjectNaming::kRecord || part.message.empty()) return part.message;
   return fmt::format("{}-{}", topic, part.message);

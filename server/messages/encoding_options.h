@@ -1,6 +1,7 @@
 // The options of ENCODE (...) and KEY ENCODE (...), checked and typed.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "sql/catalog/relation.h"
+#include "wire/formats/csv_options.h"
 #include "wire/formats/timestamp_unit.h"
 #include "wire/registry/schema_registry.h"
 
@@ -33,6 +35,23 @@ struct EncodingOptions {
   // Of registered Avro: the subject's latest schema when the source was created. Of a sink with a
   // registry: the schema that it writes.
   std::optional<RegisteredSchema> declared;
+
+  // Of Flink's formats (flink_formats.h).
+  std::optional<JavaStyle> java;
+  JavaCsvOptions java_csv;                    // But for its style.
+  std::endian byte_order = std::endian::big;  // Of BYTES.
+  std::string subject;                        // Empty for the usual one.
+};
+
+// Where the columns of a Flink table stand in a message. Those that neither are metadata nor
+// computed are in the value, unless it omits the key's.
+struct RecordMapping {
+  std::vector<uint32_t> key_columns;
+  std::string key_prefix;  // Of those columns' names, which the key's fields lack.
+  bool value_omits_key = false;
+  bool events_have_schemas = false;  // A change event is the member "payload".
+  bool fills_one_partition = false;
+  std::string time_zone;  // Of a message's time in a column without one. Empty for UTC.
 };
 
 // How a registry's subjects are named.
@@ -45,6 +64,8 @@ struct MessageOptions {
 
   std::optional<RegistryOptions> registry;
   SubjectNaming naming = SubjectNaming::kTopic;
+
+  std::optional<RecordMapping> mapping;
 };
 
 // Throws SqlError, naming the option, for one that is unknown, missing or invalid.

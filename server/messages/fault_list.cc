@@ -19,6 +19,8 @@ void FaultList::Add(const Message& message, uint32_t row, const DecodeFault& fau
 
   const auto [entry, is_new] = records_.try_emplace(message.offset);
   BadRecord& bad = entry->second;
+  bad.is_forgiven =
+      (is_new || bad.is_forgiven) && fault.is_forgiven && fault.misfit_columns.empty();
   if (is_new) {
     bad.offset = message.offset;
     bad.record = Excerpt(message.value, kRecordExcerptBytes);

@@ -6,27 +6,6 @@
 namespace freshet {
 namespace {
 
-constexpr std::string_view kInKey = "in the key, ";
-
-// A row for each weight: the next of `values` where it is positive, and NULL elsewhere.
-Column SpreadOverUpserts(const Column& values, std::span<const int64_t> weights) {
-  if (values.size() == weights.size()) return values;
-  ColumnBuilder spread(values.type(), weights.size());
-  spread.Retain(values);
-  VisitPhysical(values.type().id, [&]<typename T>(std::type_identity<T>) {
-    size_t next = 0;
-    for (const int64_t weight : weights) {
-      if (weight < 0 || values.IsNull(next)) {
-        spread.AppendNull();
-      } else {
-        spread.Append(values.values<T>()[next]);
-      }
-      if (weight > 0) ++next;
-    }
-  });
-  return spread.Finish();
-}
-
 // No bytes are a whole value in the other encodings, such as a Protobuf message of defaults.
 bool EmptyValueDeletes(const EncodingOptions& value) {
   return value.is_registered || value.encoding == MessageEncoding::kJson ||
@@ -48,7 +27,26 @@ DebeziumDecoder MakeDebeziumDecoder(const ColumnRoles& roles, const EncodingOpti
 std::vector<uint32_t> FilledColumns(const ColumnRoles& roles) {
   std::vector<uint32_t> columns = roles.value.columns;
   columns.insert(columns.end(), roles.key.columns.begin(), roles.key.columns.end());
+  columns.insert(columns.end(), roles.of_change.begin(), roles.of_change.end());
   return columns;
+}
+
+Column GatherPlaces(const Column& values, std::span<const uint32_t> places) {
+  uint32_t unmoved = 0;
+  while (unmoved < places.size() && places[unmoved] == unmoved) ++unmoved;
+  if (unmoved == places.size() && unmoved == values.size()) return values;
+  ColumnBuilder gathered(values.type(), places.size());
+  gathered.Retain(values);
+  VisitPhysical(values.type().id, [&]<typename T>(std::type_identity<T>) {
+    for (const uint32_t place : places) {
+      if (place == kNoPlace || values.IsNull(place)) {
+        gathered.AppendNull();
+      } else {
+        gathered.Append(values.values<T>()[place]);
+      }
+    }
+  });
+  return gathered.Finish();
 }
 
 UpsertFormat::UpsertFormat(const ColumnRoles& roles, const MessageOptions& options,
@@ -84,7 +82,11 @@ Effect UpsertFormat::Add(const Message& message, uint32_t row, FaultList& faults
 Upserts UpsertFormat::Finish() {
   Batch rows = values_.Finish();
   rows.weights = std::exchange(weights_, {});
-  for (Column& column : rows.columns) column = SpreadOverUpserts(column, rows.weights);
+  std::vector<uint32_t> places;
+  places.reserve(rows.size());
+  uint32_t next = 0;
+  for (const int64_t weight : rows.weights) places.push_back(weight > 0 ? next++ : kNoPlace);
+  for (Column& column : rows.columns) column = GatherPlaces(column, places);
   if (keys_) std::ranges::move(keys_->Finish().columns, std::back_inserter(rows.columns));
   return {std::move(rows)};
 }

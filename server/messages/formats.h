@@ -23,6 +23,8 @@
 
 namespace freshet {
 
+inline constexpr std::string_view kInKey = "in the key, ";  // Before the cause of a fault.
+
 struct Effect {
   uint32_t rows = 0;
   bool deletes = false;        // The last of those rows does.
@@ -30,8 +32,14 @@ struct Effect {
   std::optional<int64_t> lsn;  // If those rows may be halves of a change of key.
 };
 
-// The value's columns, and then the key's.
+// The value's columns, then the key's, and then those that describe a change.
 std::vector<uint32_t> FilledColumns(const ColumnRoles& roles);
+
+// In a list of places among the rows of a column.
+inline constexpr uint32_t kNoPlace = UINT32_MAX;
+
+// A row for each place, which is NULL for kNoPlace.
+Column GatherPlaces(const Column& values, std::span<const uint32_t> places);
 
 // Each value is a row, and a tombstone is nothing.
 class PlainFormat {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include "server/messages/message.h"
 #include "sql/catalog/feed.h"
 #include "sql/types/cell.h"
+#include "sql/types/time_zone.h"
 #include "wire/formats/decoding.h"
 #include "wire/formats/text_column.h"
 
@@ -17,7 +19,9 @@ namespace freshet {
 
 class IncludedColumn {
  public:
-  IncludedColumn(MessageField field, Inclusion inclusion, std::optional<TimestampUnit> unit);
+  // `zone` is that of a message's time in a column without one. Empty for UTC.
+  IncludedColumn(MessageField field, Inclusion inclusion, std::optional<TimestampUnit> unit,
+                 const std::string& zone);
 
   void AddNeeds(MessageNeeds& needs) const;
 
@@ -32,13 +36,16 @@ class IncludedColumn {
   void Append(const Message& message);
   void AppendAbsent();
   void AppendBytes(std::optional<std::string_view> bytes);
+  void AppendNumber(int64_t number);
   void AppendTime(std::optional<int64_t> millis);
   void AppendHeaders(std::span<const MessageHeader> headers);
+  void AppendHeaderMap(std::span<const MessageHeader> headers);
 
   MessageField field_;
   Inclusion inclusion_;
   TextColumn column_;
-  std::string_view shown_;  // The value that is being added, for a fault.
+  std::shared_ptr<const TimeZone> zone_;  // Null if no time is shifted.
+  std::string_view shown_;                // The value that is being added, for a fault.
   DecodeFault fault_;
 
   // Kept only to reuse their memory.

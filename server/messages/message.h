@@ -20,6 +20,8 @@ struct Message {
   std::string_view value;
   bool tombstone = false;  // Its value is null, rather than empty.
 
+  std::string_view topic;
+
   // A connector need fill these in only if MessageNeeds asks for them.
   std::optional<std::string_view> key;
   std::optional<int64_t> timestamp_millis;  // Since 1970.

@@ -32,10 +32,14 @@ PayloadDecoder::AnyDecoder PayloadDecoder::Choose(std::span<const MessageField> 
     case MessageEncoding::kJson:
       break;
     case MessageEncoding::kCsv:
+      if (options.java)
+        return AnyDecoder(in_place_type<JavaCsvDecoder>, fields, wanted, JavaCsvOptionsOf(options));
       return AnyDecoder(in_place_type<CsvDecoder>, fields, wanted, CsvOptionsOf(options));
     case MessageEncoding::kText:
       return AnyDecoder(in_place_type<TextDecoder>, fields, wanted, unit);
     case MessageEncoding::kBytes:
+      if (options.java)
+        return AnyDecoder(in_place_type<RawDecoder>, fields, wanted, options.byte_order);
       return AnyDecoder(in_place_type<BytesDecoder>, fields, wanted);
     case MessageEncoding::kAvro:
       return AnyDecoder(in_place_type<AvroDecoder>, fields, wanted, AvroOptionsOf(options, lookup));
@@ -45,7 +49,7 @@ PayloadDecoder::AnyDecoder PayloadDecoder::Choose(std::span<const MessageField> 
       return AnyDecoder(in_place_type<ProtobufDecoder>, fields, wanted,
                         ProtobufSchema(options.schema.value()), options.message, unit);
   }
-  return AnyDecoder(in_place_type<JsonDecoder>, fields, wanted, unit);
+  return AnyDecoder(in_place_type<JsonDecoder>, fields, wanted, unit, options.java);
 }
 
 CsvOptions CsvOptionsOf(const EncodingOptions& options) {
@@ -54,6 +58,12 @@ CsvOptions CsvOptionsOf(const EncodingOptions& options) {
           .null = options.null_text,
           .header = options.header,
           .unit = options.timestamp_unit};
+}
+
+JavaCsvOptions JavaCsvOptionsOf(const EncodingOptions& options) {
+  JavaCsvOptions csv = options.java_csv;
+  csv.style = options.java.value();
+  return csv;
 }
 
 std::vector<std::string> SplitCsvHeader(std::string_view record, const EncodingOptions& options) {

@@ -10,7 +10,9 @@
 #include "server/messages/encoding_options.h"
 #include "wire/avro/avro_decoder.h"
 #include "wire/formats/csv_decoder.h"
+#include "wire/formats/java_csv.h"
 #include "wire/formats/json_decoder.h"
+#include "wire/formats/raw_value.h"
 #include "wire/formats/single_value.h"
 #include "wire/protobuf/protobuf_decoder.h"
 
@@ -38,7 +40,7 @@ class PayloadDecoder {
 
  private:
   using AnyDecoder = std::variant<JsonDecoder, CsvDecoder, TextDecoder, BytesDecoder, AvroDecoder,
-                                  ProtobufDecoder>;
+                                  ProtobufDecoder, JavaCsvDecoder, RawDecoder>;
 
   static AnyDecoder Choose(std::span<const MessageField> fields, std::span<const uint32_t> wanted,
                            const EncodingOptions& options, const SchemaLookup& lookup);
@@ -48,13 +50,14 @@ class PayloadDecoder {
 };
 
 CsvOptions CsvOptionsOf(const EncodingOptions& options);
+JavaCsvOptions JavaCsvOptionsOf(const EncodingOptions& options);
 
 // Throws SqlError unless `record` is one.
 std::vector<std::string> SplitCsvHeader(std::string_view record, const EncodingOptions& options);
 
 // Whether the decoder that returned `fault` has added no row.
 inline bool IsBroken(const DecodeFault* fault) {
-  return fault != nullptr && fault->misfit_columns.empty();
+  return fault != nullptr && fault->misfit_columns.empty() && !fault->is_forgiven;
 }
 
 }  // namespace freshet

@@ -88,7 +88,8 @@ Inclusion InclusionOf(const ast::Included& written) {
     return {written.header ? MessagePart::kHeader : MessagePart::kHeaders,
             written.header.value_or("")};
   const auto* found = std::ranges::find(kPartWords, word);
-  if (found == kPartWords.end()) {
+  // The other parts are for the METADATA columns of Flink's tables.
+  if (found - kPartWords.begin() > static_cast<int>(MessagePart::kHeaders)) {
     throw NotSupported("INCLUDE " + FoldToUpper(word), written.part.position)
         .WithHint("The choices are key, timestamp, partition, offset and header.");
   }
@@ -112,6 +113,10 @@ Type TypeOfPart(MessagePart part, const Feed& feed) {
     case MessagePart::kHeaders:
       return ArrayType(RecordType({{"key", TypeId::kText}, {"value", TypeId::kBytea}}));
     case MessagePart::kHeader:
+    case MessagePart::kTopic:
+    case MessagePart::kHeaderMap:
+    case MessagePart::kDeleted:
+    case MessagePart::kChangeSource:
       break;
   }
   return TypeId::kBytea;

@@ -11,8 +11,9 @@ namespace freshet {
 inline constexpr std::array<std::string_view, 3> kFormatWords = {"PLAIN", "UPSERT", "DEBEZIUM"};
 inline constexpr std::array<std::string_view, 6> kEncodingWords = {"JSON",  "CSV",  "TEXT",
                                                                    "BYTES", "AVRO", "PROTOBUF"};
-inline constexpr std::array<std::string_view, 6> kPartWords = {"key",    "timestamp", "partition",
-                                                               "offset", "header",    "header"};
+inline constexpr std::array<std::string_view, 10> kPartWords = {
+    "key",    "timestamp", "partition", "offset",  "header",
+    "header", "topic",     "headers",   "deleted", "source"};
 inline constexpr std::array<std::string_view, 3> kSinkModeWords = {"append-only", "upsert",
                                                                    "changelog"};
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <iterator>
+#include <limits>
 #include <string_view>
 
 #include "sql/types/scalar_text.h"
@@ -32,10 +33,30 @@ void AppendPlainDigits(std::string_view digits, int64_t power, std::string& out)
   }
 }
 
+// Java 17 gives a whole number that fits a long all of its digits, but for those far below its
+// precision: the float 123456792 is 1.23456792E8, where 1.2345679E8 would do.
+template <typename Float>
+void AppendLargeWholeAsJava(Float value, std::string& out) {
+  const int spare_bits = std::ilogb(value) - std::numeric_limits<Float>::digits - 1;
+  uint64_t unit = 1;
+  while (spare_bits > 0 && unit * 10 <= uint64_t{1} << spare_bits) unit *= 10;
+  const uint64_t rounded = (static_cast<uint64_t>(value) + unit / 2) / unit * unit;
+
+  char text[24];
+  const std::string_view digits(text, std::to_chars(text, std::end(text), rounded).ptr);
+  const size_t count = std::max<size_t>(digits.find_last_not_of('0') + 1, 2);
+  AppendPlainDigits(digits.substr(0, count), 0, out);
+  out += 'E';
+  AppendInteger(std::ssize(digits) - 1, out);
+}
+
 template <typename Float>
 void AppendAsJava(Float value, std::string& out) {
   if (!std::isfinite(value)) return AppendFloat64(value, out);
   if (std::signbit(value)) out += '-';
+  const int bits = value == 0 ? 0 : std::ilogb(value);
+  if (bits >= std::numeric_limits<Float>::digits && bits < std::numeric_limits<int64_t>::digits)
+    return AppendLargeWholeAsJava(std::abs(value), out);
 
   // Java takes at least two digits, so the least double is 4.9E-324 and not 5.0E-324.
   constexpr auto kScientific = std::chars_format::scientific;

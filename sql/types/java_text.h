@@ -7,8 +7,8 @@
 
 namespace freshet {
 
-// As Float.toString and Double.toString: 3.0, 0.001, 1.0E-4, 1.23456789E7, NaN, -Infinity. The
-// digits are the fewest that read back as the value, as they are since Java 19.
+// As Float.toString and Double.toString: 3.0, 0.001, 1.0E-4, 1.23456789E7, NaN, -Infinity. A few
+// numbers past 2^63, such as 2.0E23, get fewer digits here than Java 17 gives them.
 void AppendJavaFloat(float value, std::string& out);
 void AppendJavaDouble(double value, std::string& out);
 

@@ -12,9 +12,9 @@ inline constexpr std::string_view kHeaderOptionPrefix = "header.";
 
 inline bool IsSecretOption(std::string_view name) {
   if (name == "url" || name.starts_with(kHeaderOptionPrefix)) return true;
-  constexpr std::array kEndings = {"password",   "secret",        "key.pem",
-                                   "ssl_key",    "jaas.config",   "oauthbearer.config",
-                                   "secret.key", "session.token", "jdbc.url"};
+  constexpr std::array kEndings = {
+      "password",   "secret",        "key.pem",  "ssl_key",   "jaas.config", "oauthbearer.config",
+      "secret.key", "session.token", "jdbc.url", "user-info", "keystore.key"};
   return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "wire/formats/java_style.h"
 #include "wire/formats/timestamp_unit.h"
 
 namespace freshet {
@@ -18,6 +19,17 @@ struct CsvOptions {
   std::vector<std::string> header;
 
   std::optional<TimestampUnit> unit;
+};
+
+// The same for Flink's CSV, which is Jackson's.
+struct JavaCsvOptions {
+  char delimiter = ',';
+  std::optional<char> quote = '"';
+  std::optional<char> escape;
+  std::string part_delimiter = ";";  // Within an array or a record.
+  std::optional<std::string> null;   // With or without quotes. Otherwise no text is NULL.
+  bool allows_comments = false;      // A record that starts with # is none.
+  JavaStyle style;
 };
 
 }  // namespace freshet

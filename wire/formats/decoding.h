@@ -35,11 +35,20 @@ struct DecodeFault {
   void AddMisfit(uint32_t column, std::string_view field, std::string_view value, Type type,
                  std::string_view cause);
 
+  // Once all of a row's misfits are noted: only `columns` still count as such.
+  void ForgiveAllBut(const std::vector<uint32_t>& columns) {
+    is_forgiven = columns.size() < misfit_columns.size();
+    misfit_columns = columns;
+  }
+
   std::string message;
 
   // The columns whose values do not fit. The row was added, with NULL in them. If there are none,
-  // the message is broken and no row was added.
+  // the message is broken and no row was added, unless `is_forgiven`.
   std::vector<uint32_t> misfit_columns;
+
+  // The row was added, and goes on with NULL for some values that the message names.
+  bool is_forgiven = false;
 };
 
 // Valid text of a bounded length, to show any bytes in a message.

@@ -9,6 +9,8 @@
 #include "sql/types/sql_error.h"
 #include "sql/types/text_format.h"
 #include "sql/types/utf8.h"
+#include "wire/formats/java_json.h"
+#include "wire/formats/java_values.h"
 #include "wire/formats/json_nested.h"
 
 namespace freshet {
@@ -39,6 +41,18 @@ std::optional<int64_t> ParseWholeNumber(std::string_view text) {
   if (!number.is_finite() || Compare(Truncate(number, 0, arena), number) != 0)
     ThrowMisfit("it is not a whole number");
   return NumericToInt64(number);
+}
+
+int64_t TruncatedNumber(std::string_view text) {
+  Arena arena;
+  std::optional<int64_t> whole;
+  try {
+    whole = NumericToInt64(Truncate(ParseNumeric(text, arena), 0, arena));
+  } catch (const SqlError&) {
+    // Its exponent is beyond any numeric's.
+  }
+  if (!whole) ThrowMisfit("it is out of range");
+  return *whole;
 }
 
 Timestamp TimestampFromNumber(const JsonValue& number, TimestampUnit unit) {
@@ -80,16 +94,18 @@ Timestamp ParseMessageTimestamp(std::string_view text, std::optional<TimestampUn
   return TimestampFromNumber(*number, *unit);
 }
 
-JsonColumn::JsonColumn(Type type, std::optional<TimestampUnit> unit)
+JsonColumn::JsonColumn(Type type, std::optional<TimestampUnit> unit, std::optional<JavaStyle> java)
     : builder_(type),
       unit_(unit),
-      nested_(IsNested(type.id) ? std::make_unique<JsonNested>(type, unit) : nullptr) {}
+      java_(java),
+      nested_(IsNested(type.id) ? std::make_unique<JsonNested>(type, unit, java) : nullptr) {}
 
 JsonColumn::JsonColumn(JsonColumn&& other) noexcept = default;
 JsonColumn::~JsonColumn() = default;
 
 void JsonColumn::Convert(const JsonValue& value) {
   if (value.kind == Kind::kNull) return builder_.AppendNull();
+  if (java_ && nested_ == nullptr) return ConvertAsJava(value);
   const Type type = builder_.type();
   if (type.id == TypeId::kText || type.id == TypeId::kVarchar)
     return builder_.Append(builder_.arena().Copy(FitVarchar(TextOf(value), type.modifier)));
@@ -98,6 +114,25 @@ void JsonColumn::Convert(const JsonValue& value) {
   if (value.kind == Kind::kNested && type.id != TypeId::kChar)
     ThrowMisfit("it is an object or an array");
   ConvertScalar(value);
+}
+
+void JsonColumn::ConvertAsJava(const JsonValue& value) {
+  const TypeId id = builder_.type().id;
+  if (value.kind == Kind::kInteger && (id == TypeId::kInt16 || id == TypeId::kInt32))
+    return AddCheckedInteger(value.integer, builder_);
+  if (value.kind == Kind::kNumber && (id == TypeId::kInt32 || id == TypeId::kInt64))
+    return AddCheckedInteger(TruncatedNumber(value.text), builder_);
+  if (id == TypeId::kBytea && !value.is_string()) return ConvertScalar(value);
+  if (value.kind != Kind::kNested) return ParseJavaValue(TextOf(value), *java_, builder_);
+
+  if (!IsCharacterType(id) && id != TypeId::kBool) ThrowMisfit("it is an object or an array");
+  unescaped_.clear();
+  AppendCompactJson({value.text}, unescaped_);
+  ParseJavaValue(unescaped_, *java_, builder_);
+}
+
+const PartMisfit* JsonColumn::ForgivenPart(const JsonValue& value) const {
+  return nested_ != nullptr && value.kind == Kind::kNested ? nested_->forgiven() : nullptr;
 }
 
 void JsonColumn::ConvertScalar(const JsonValue& value) {

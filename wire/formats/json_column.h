@@ -8,12 +8,14 @@
 #include <string_view>
 
 #include "sql/types/column.h"
+#include "wire/formats/java_style.h"
 #include "wire/formats/json_token.h"
 #include "wire/formats/timestamp_unit.h"
 
 namespace freshet {
 
 class JsonNested;
+struct PartMisfit;
 
 // Says why a value does not fit its column.
 [[noreturn]] void ThrowMisfit(std::string cause);
@@ -23,7 +25,7 @@ Timestamp ParseMessageTimestamp(std::string_view text, std::optional<TimestampUn
 
 class JsonColumn {
  public:
-  JsonColumn(Type type, std::optional<TimestampUnit> unit);
+  JsonColumn(Type type, std::optional<TimestampUnit> unit, std::optional<JavaStyle> java = {});
   JsonColumn(JsonColumn&& other) noexcept;
   ~JsonColumn();
 
@@ -41,8 +43,12 @@ class JsonColumn {
     }
   }
 
+  // The first part of the last nested value that was forgiven, and is NULL. Lasts until Append.
+  const PartMisfit* ForgivenPart(const JsonValue& value) const;
+
  private:
   void Convert(const JsonValue& value);
+  void ConvertAsJava(const JsonValue& value);
   void ConvertScalar(const JsonValue& value);
   template <typename Integer>
   void AppendInteger(const JsonValue& value);
@@ -54,6 +60,7 @@ class JsonColumn {
 
   ColumnBuilder builder_;
   std::optional<TimestampUnit> unit_;
+  std::optional<JavaStyle> java_;
   std::unique_ptr<JsonNested> nested_;  // For an array, record or map.
   std::string unescaped_;
   std::string last_timestamp_text_;

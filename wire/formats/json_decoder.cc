@@ -1,10 +1,15 @@
 #include "wire/formats/json_decoder.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "sql/types/nested.h"
 #include "sql/types/sql_error.h"
 #include "wire/formats/field_names.h"
+#include "wire/formats/java_json.h"
+#include "wire/formats/java_values.h"
 #include "wire/formats/json_column.h"
 #include "wire/formats/json_nested.h"
 #include "wire/formats/json_parser.h"
@@ -16,18 +21,23 @@ namespace freshet {
 // is not wanted. Only a message that proves valid is converted, so nothing is ever taken back.
 struct JsonDecoder::Impl {
   Impl(std::span<const MessageField> all_fields, std::span<const uint32_t> wanted,
-       std::optional<TimestampUnit> unit)
-      : unwanted(static_cast<uint32_t>(wanted.size())),
+       std::optional<TimestampUnit> unit, std::optional<JavaStyle> style)
+      : java(style),
+        unwanted(static_cast<uint32_t>(wanted.size())),
         slot_of_field(all_fields.size(), unwanted),
         values(wanted.size() + 1) {
-    for (const MessageField& field : all_fields) names.AddColumn(field.name);
+    for (const MessageField& field : all_fields) {
+      names.AddColumn(field.name);
+      if (java && java->requires_fields) required.push_back(field.name);
+    }
     for (const uint32_t index : wanted) {
       const MessageField& field = all_fields[index];
       slot_of_field[index] = static_cast<uint32_t>(fields.size());
       fields.push_back(field);
-      columns.emplace_back(field.type, unit);
+      columns.emplace_back(field.type, unit, java);
       row_bytes += ValueWidth(field.type.id);
       checks_nulls = checks_nulls || field.not_null;
+      if (java && IsNested(field.type.id)) forgiving_slots.push_back(slot_of_field[index]);
     }
   }
 
@@ -35,8 +45,11 @@ struct JsonDecoder::Impl {
   void AssignSlots(std::span<const JsonMember> members) {
     member_slots.clear();
     has_exact.assign(values.size(), false);
+    is_present.assign(required.size(), false);
     for (const JsonMember& member : members) {
-      const std::optional<FieldMatch> match = names.Find(member.name);
+      std::optional<FieldMatch> match = names.Find(member.name);
+      if (java && match && !match->exact) match.reset();
+      if (match && !required.empty()) is_present[match->column] = true;
       const uint32_t slot = match ? slot_of_field[match->column] : unwanted;
       const bool exact = match && match->exact;
       member_slots.push_back(exact || !has_exact[slot] ? slot : unwanted);
@@ -46,12 +59,23 @@ struct JsonDecoder::Impl {
 
   // For a message that does not have the shape of the last. False if it is broken.
   bool ParseAndLearn(std::string_view message) {
-    if (std::optional<std::string> problem = parser.Parse(message)) {
+    std::optional<std::string> problem = parser.Parse(message);
+    if (problem && java && EscapeControlCharacters(message, repaired)) {
+      message = repaired;
+      problem = parser.Parse(message);
+    }
+    if (problem) {
       fault = {.message = std::move(*problem)};
       return false;
     }
     const std::span<const JsonMember> members = parser.members();
     AssignSlots(members);
+    if (const auto absent = std::find(is_present.begin(), is_present.end(), false);
+        absent != is_present.end()) {
+      fault = {.message = fmt::format("the message has no member \"{}\"",
+                                      required[absent - is_present.begin()])};
+      return false;
+    }
     shape.Learn(message, members, member_slots);
 
     // The slots that the new shape does not fill stay NULL for as long as it matches.
@@ -75,10 +99,17 @@ struct JsonDecoder::Impl {
         AppendMisfit(column, misfit.path, misfit.value, misfit.type, misfit.message());
       } catch (const SqlError& error) {
         AppendMisfit(column, "", value.text, fields[column].type, error.message());
+        if (java && IsForgiven(error, *java) && !fields[column].not_null) unforgiven.pop_back();
       }
     }
+    for (const uint32_t column : forgiving_slots) {
+      if (const PartMisfit* part = columns[column].ForgivenPart(values[column]))
+        fault.AddMisfit(column, fields[column].name, part->value, part->type, part->message());
+    }
     ++rows;
-    return fault.misfit_columns.empty();
+    if (fault.misfit_columns.empty()) return true;
+    fault.ForgiveAllBut(std::exchange(unforgiven, {}));
+    return false;
   }
 
   // `path` leads from the column to the value.
@@ -86,10 +117,14 @@ struct JsonDecoder::Impl {
                     std::string_view cause) {
     columns[column].builder().AppendNull();
     fault.AddMisfit(column, fields[column].name + std::string(path), value, type, cause);
+    unforgiven.push_back(column);
   }
 
+  std::optional<JavaStyle> java;
   FieldNames names;
-  uint32_t unwanted;  // The last slot.
+  std::vector<std::string> required;      // All the fields, or none.
+  std::vector<uint32_t> forgiving_slots;  // Those in whose values a part may be forgiven.
+  uint32_t unwanted;                      // The last slot.
   std::vector<uint32_t> slot_of_field;
   size_t row_bytes = sizeof(int64_t);  // With its weight, and without its strings.
   bool checks_nulls = false;
@@ -103,15 +138,18 @@ struct JsonDecoder::Impl {
   JsonParser parser;
   size_t rows = 0;
   DecodeFault fault;
+  std::vector<uint32_t> unforgiven;  // Of the row's misfits.
 
   // Kept only to reuse their memory.
   std::vector<uint32_t> member_slots;
   std::vector<bool> has_exact;
+  std::vector<bool> is_present;
+  std::string repaired;
 };
 
 JsonDecoder::JsonDecoder(std::span<const MessageField> fields, std::span<const uint32_t> wanted,
-                         std::optional<TimestampUnit> unit)
-    : impl_(std::make_unique<Impl>(fields, wanted, unit)) {}
+                         std::optional<TimestampUnit> unit, std::optional<JavaStyle> java)
+    : impl_(std::make_unique<Impl>(fields, wanted, unit, java)) {}
 
 JsonDecoder::~JsonDecoder() = default;
 

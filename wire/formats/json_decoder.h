@@ -12,6 +12,7 @@
 
 #include "sql/types/batch.h"
 #include "wire/formats/decoding.h"
+#include "wire/formats/java_style.h"
 #include "wire/formats/timestamp_unit.h"
 
 namespace freshet {
@@ -20,7 +21,7 @@ namespace freshet {
 class JsonDecoder {
  public:
   JsonDecoder(std::span<const MessageField> fields, std::span<const uint32_t> wanted,
-              std::optional<TimestampUnit> unit);
+              std::optional<TimestampUnit> unit, std::optional<JavaStyle> java = {});
   ~JsonDecoder();
 
   const DecodeFault* Add(std::string_view message);

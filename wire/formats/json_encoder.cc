@@ -14,6 +14,8 @@
 #include "sql/types/session_zone.h"
 #include "sql/types/sql_error.h"
 #include "sql/types/text_format.h"
+#include "wire/formats/java_json.h"
+#include "wire/formats/java_values.h"
 #include "wire/formats/json_token.h"
 
 namespace freshet {
@@ -74,12 +76,12 @@ std::string JsonSchemaOf(std::span<const MessageField> fields, std::string_view 
 }
 
 JsonEncoder::JsonEncoder(std::span<const MessageField> fields, const JsonStyle& style)
-    : style_(style) {
+    : style_(style), omits_nulls_(style.java && style.java->omits_nulls) {
   prefixes_.reserve(fields.size());
   for (const MessageField& field : fields) {
     CheckJsonKeys(field.type, field.name);
-    std::string prefix = prefixes_.empty() ? "" : ",";
-    AppendJsonString(field.name, prefix);
+    std::string prefix = ",";
+    WriteString(field.name, prefix);
     prefix += ':';
     prefixes_.push_back(std::move(prefix));
   }
@@ -87,11 +89,14 @@ JsonEncoder::JsonEncoder(std::span<const MessageField> fields, const JsonStyle& 
 
 void JsonEncoder::Encode(const Batch& rows, size_t row, std::string& out) {
   const ZoneScope utc;
-  out += '{';
+  const size_t start = out.size();
   for (size_t i = 0; i < prefixes_.size(); ++i) {
+    if (omits_nulls_ && rows.columns[i].IsNull(row)) continue;
     out += prefixes_[i];
     WriteColumn(rows.columns[i], row, out);
   }
+  if (out.size() == start) out += ',';
+  out[start] = '{';  // In place of the first comma.
   out += '}';
 }
 
@@ -104,7 +109,7 @@ void JsonEncoder::WriteColumn(const Column& column, size_t row, std::string& out
     case TypeId::kInt64:
       return AppendJsonInteger(column.values<int64_t>()[row], out);
     case TypeId::kText:
-      return AppendJsonString(column.values<std::string_view>()[row], out);
+      return WriteString(column.values<std::string_view>()[row], out);
     default:
       return Write(column.type(), CellAt(column, row, cell_), out);
   }
@@ -115,6 +120,7 @@ void JsonEncoder::Write(Type type, Cell value, std::string& out) {
     out += "null";
     return;
   }
+  if (style_.java && !IsNested(type.id)) return WriteAsJava(type, *value, /*is_key=*/false, out);
   switch (type.id) {
     case TypeId::kText:
     case TypeId::kVarchar:
@@ -139,6 +145,7 @@ void JsonEncoder::Write(Type type, Cell value, std::string& out) {
 }
 
 void JsonEncoder::WriteScalar(Type type, std::string_view value, bool is_key, std::string& out) {
+  if (style_.java) return WriteAsJava(type, value, is_key, out);
   text_.clear();
   if (type.id == TypeId::kBool) {
     text_ = FromCell<bool>(value) ? "true" : "false";
@@ -154,6 +161,20 @@ void JsonEncoder::WriteScalar(Type type, std::string_view value, bool is_key, st
       type.id >= TypeId::kInt16 && type.id <= TypeId::kNumeric && IsJsonDigit(text_.back());
   if (is_key || (!is_number && type.id != TypeId::kBool)) return AppendJsonString(text_, out);
   out += text_;
+}
+
+void JsonEncoder::WriteAsJava(Type type, std::string_view value, bool is_key, std::string& out) {
+  if (IsCharacterType(type.id)) return AppendJavaJsonString(value, out);
+  text_.clear();
+  const bool is_bare = AppendJavaValue(type, value, *style_.java, text_) &&
+                       (type.id == TypeId::kBool || IsJsonDigit(text_.back()));
+  if (is_key || !is_bare) return AppendJavaJsonString(text_, out);
+  out += text_;
+}
+
+void JsonEncoder::WriteString(std::string_view text, std::string& out) const {
+  if (style_.java) return AppendJavaJsonString(text, out);
+  AppendJsonString(text, out);
 }
 
 void JsonEncoder::WriteInstant(std::string_view value, std::string& out) {
@@ -190,12 +211,14 @@ void JsonEncoder::WriteArray(Type element, Array array, size_t level, size_t pos
 void JsonEncoder::WriteMembers(Type type, std::string_view value, std::string& out) {
   const CellList parts(value);
   out += '{';
+  const size_t start = out.size();
   for (size_t i = 0; i < parts.size(); ++i) {
-    if (i > 0) out += ',';
+    if (omits_nulls_ && type.id == TypeId::kRecord && !parts[i]) continue;
+    if (out.size() > start) out += ',';
     if (type.id == TypeId::kMap) {
       WriteScalar(MapKeyType(type), parts[i++].value_or(""), /*is_key=*/true, out);
     } else {
-      AppendJsonString(RecordFields(type)[i].name, out);
+      WriteString(RecordFields(type)[i].name, out);
     }
     out += ':';
     Write(PartType(type, i % PartTypeCount(type)), parts[i], out);

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@
 #include "sql/types/array.h"
 #include "sql/types/batch.h"
 #include "wire/formats/decoding.h"
+#include "wire/formats/java_style.h"
 
 namespace freshet {
 
@@ -21,6 +23,7 @@ struct JsonStyle {
 
   Instants instants = Instants::kText;  // How a finite timestamptz is written, in UTC.
   bool quotes_json = false;             // json and jsonb are strings, as Debezium has them.
+  std::optional<JavaStyle> java;        // In place of both.
 };
 
 // A JSON Schema for what JsonEncoder writes, which says the type of each scalar field.
@@ -38,11 +41,14 @@ class JsonEncoder {
   void WriteColumn(const Column& column, size_t row, std::string& out);
   void Write(Type type, Cell value, std::string& out);
   void WriteScalar(Type type, std::string_view value, bool is_key, std::string& out);
+  void WriteAsJava(Type type, std::string_view value, bool is_key, std::string& out);
+  void WriteString(std::string_view text, std::string& out) const;
   void WriteInstant(std::string_view value, std::string& out);
   void WriteArray(Type element, Array array, size_t level, size_t position, std::string& out);
   void WriteMembers(Type type, std::string_view value, std::string& out);
 
   JsonStyle style_;
+  bool omits_nulls_;
   std::vector<std::string> prefixes_;  // What comes before each value, as in ,"name":
 
   // Kept only to reuse their memory.

@@ -6,6 +6,7 @@
 
 #include "sql/types/map.h"
 #include "sql/types/nested.h"
+#include "wire/formats/java_values.h"
 
 namespace freshet {
 namespace {
@@ -13,8 +14,9 @@ namespace {
 // A part is copied as soon as it is converted, so what its column keeps past this is waste.
 constexpr size_t kKeptPartBytes = size_t{64} << 10;
 
-// No bytes at all, as of a missing field, are null.
-JsonValue Scan(Json json) {
+}  // namespace
+
+JsonValue ScanValid(Json json) {
   const std::string_view text = json.bytes;
   if (text.empty()) return {};
   if (text[0] == '{' || text[0] == '[') return {.kind = JsonValue::Kind::kNested, .text = text};
@@ -23,17 +25,31 @@ JsonValue Scan(Json json) {
   return value;
 }
 
-}  // namespace
+void EmptyPartBuilder(ColumnBuilder& builder) {
+  if (builder.arena().bytes() > kKeptPartBytes) builder.arena() = Arena();
+  builder.Truncate(0);
+}
 
-JsonNested::JsonNested(Type type, std::optional<TimestampUnit> unit) : type_(type) {
+void AddOnlyRow(ColumnBuilder& builder, CellListBuilder& cells) {
+  if (builder.size() == 0) return cells.AddNull();
+  VisitPhysical(builder.type().id, [&]<typename T>(std::type_identity<T>) {
+    // An empty extension lies just past the row that was added.
+    cells.AddValue(*std::prev(builder.Extend<T>(0).data()));
+  });
+}
+
+JsonNested::JsonNested(Type type, std::optional<TimestampUnit> unit, std::optional<JavaStyle> java)
+    : type_(type), java_(java) {
   parts_.reserve(PartTypeCount(type));
-  for (size_t i = 0; i < PartTypeCount(type); ++i) parts_.emplace_back(PartType(type, i), unit);
+  for (size_t i = 0; i < PartTypeCount(type); ++i)
+    parts_.emplace_back(PartType(type, i), unit, java);
   if (type.id != TypeId::kRecord) return;
   for (const RecordField& field : RecordFields(type)) names_.AddColumn(field.name);
 }
 
 std::string_view JsonNested::Convert(Json value, Arena& arena) {
   cells_.Clear();
+  forgiven_.reset();
   if (type_.id == TypeId::kArray) return ConvertArray(value, arena);
   if (value.kind() != JsonKind::kObject) ThrowMisfit("it is not an object");
   return type_.id == TypeId::kRecord ? ConvertRecord(value, arena) : ConvertMap(value, arena);
@@ -47,7 +63,7 @@ std::string_view JsonNested::ConvertArray(Json value, Arena& arena) {
 }
 
 bool JsonNested::IsSubarray(Json value) const {
-  if (value.kind() != JsonKind::kArray) return false;
+  if (java_ || value.kind() != JsonKind::kArray) return false;
   const TypeId element = ElementType(type_).id;
   return element != TypeId::kArray && element != TypeId::kJson && element != TypeId::kJsonb;
 }
@@ -84,12 +100,14 @@ std::string_view JsonNested::ConvertRecord(Json value, Arena& arena) {
   fields_.assign(parts_.size(), Json{});
   has_exact_.assign(parts_.size(), false);
   for (JsonCursor cursor(value); cursor.Next();) {
-    const std::optional<FieldMatch> match = names_.Find(Scan(cursor.key()));
-    if (!match || (!match->exact && has_exact_[match->column])) continue;
+    const std::optional<FieldMatch> match = names_.Find(ScanValid(cursor.key()));
+    if (!match || (!match->exact && (java_ || has_exact_[match->column]))) continue;
     fields_[match->column] = cursor.value();
     has_exact_[match->column] = match->exact;
   }
   for (size_t i = 0; i < fields_.size(); ++i) {
+    if (java_ && java_->requires_fields && !has_exact_[i])
+      ThrowMisfit(fmt::format("it has no member \"{}\"", RecordFields(type_)[i].name));
     try {
       AddPart(i, fields_[i]);
     } catch (PartMisfit& misfit) {
@@ -106,7 +124,7 @@ std::string_view JsonNested::ConvertMap(Json value, Arena& arena) {
       AddPart(0, cursor.key());
       AddPart(1, cursor.value());
     } catch (PartMisfit& misfit) {
-      misfit.path.insert(0, fmt::format("['{}']", Scan(cursor.key()).unquoted()));
+      misfit.path.insert(0, fmt::format("['{}']", ScanValid(cursor.key()).unquoted()));
       throw;
     }
   }
@@ -115,20 +133,21 @@ std::string_view JsonNested::ConvertMap(Json value, Arena& arena) {
 
 void JsonNested::AddPart(size_t kind, Json value) {
   ColumnBuilder& builder = parts_[kind].builder();
-  if (builder.arena().bytes() > kKeptPartBytes) builder.arena() = Arena();
-  builder.Truncate(0);
+  EmptyPartBuilder(builder);
+  const JsonValue scanned = ScanValid(value);
   try {
-    parts_[kind].Append(Scan(value));
+    parts_[kind].Append(scanned);
   } catch (const PartMisfit&) {
     throw;
   } catch (const SqlError& error) {
-    throw PartMisfit(error, value.bytes, builder.type());
+    if (!java_ || !IsForgiven(error, *java_)) throw PartMisfit(error, value.bytes, builder.type());
+    if (!forgiven_) forgiven_.emplace(error, value.bytes, builder.type());
+    return cells_.AddNull();
   }
+  if (const PartMisfit* inner = parts_[kind].ForgivenPart(scanned); inner != nullptr && !forgiven_)
+    forgiven_ = *inner;
   if (value.kind() == JsonKind::kNull) return cells_.AddNull();
-  VisitPhysical(builder.type().id, [&]<typename T>(std::type_identity<T>) {
-    // An empty extension lies just past the row that was added.
-    cells_.AddValue(*std::prev(builder.Extend<T>(0).data()));
-  });
+  AddOnlyRow(builder, cells_);
 }
 
 }  // namespace freshet

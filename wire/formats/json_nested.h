@@ -26,13 +26,24 @@ struct PartMisfit : SqlError {
   std::string path;  // From the column, as in .items[2].price
 };
 
+// No bytes at all, as of a missing field, are null.
+JsonValue ScanValid(Json json);
+
+// A part is converted in a builder of its own, which is emptied first, and then copied. If the
+// builder has no row, the part is NULL.
+void EmptyPartBuilder(ColumnBuilder& builder);
+void AddOnlyRow(ColumnBuilder& builder, CellListBuilder& cells);
+
 class JsonNested {
  public:
-  JsonNested(Type type, std::optional<TimestampUnit> unit);
+  JsonNested(Type type, std::optional<TimestampUnit> unit, std::optional<JavaStyle> java);
 
   // The result points into `arena`. Throws PartMisfit, or SqlError if the value as a whole is
   // wrong.
   std::string_view Convert(Json value, Arena& arena);
+
+  // The first part of the last value that did not fit, and is NULL in it. Its path is not known.
+  const PartMisfit* forgiven() const { return forgiven_ ? &*forgiven_ : nullptr; }
 
  private:
   std::string_view ConvertArray(Json value, Arena& arena);
@@ -43,6 +54,8 @@ class JsonNested {
   void AddPart(size_t kind, Json value);
 
   Type type_;
+  std::optional<JavaStyle> java_;
+  std::optional<PartMisfit> forgiven_;
   std::vector<JsonColumn> parts_;  // One for each of the type's PartTypeCount.
   FieldNames names_;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,11 +22,22 @@ struct RecordList {
     std::optional<Extent> key;
     std::optional<Extent> value;  // Nothing for a tombstone.
   };
+  struct Header {
+    Extent name;
+    std::optional<Extent> value;
+  };
+  struct Details {
+    int64_t timestamp_millis = 0;  // 0 for the time of sending.
+    size_t first_header = 0;
+    size_t header_count = 0;
+  };
 
   std::string_view at(Extent extent) const { return {bytes.data() + extent.start, extent.size}; }
 
   std::string bytes;
   std::vector<Entry> entries;
+  std::vector<Details> details;  // One for each entry, or none.
+  std::vector<Header> headers;
 };
 
 }  // namespace freshet::kafka

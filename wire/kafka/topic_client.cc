@@ -93,6 +93,18 @@ TopicClient::Partitions TopicClient::Describe(std::chrono::milliseconds timeout)
   return partitions;
 }
 
+std::vector<std::string> TopicClient::TopicNames(std::chrono::milliseconds timeout) const {
+  const rd_kafka_metadata_t* answer = nullptr;
+  impl_->Check(
+      rd_kafka_metadata(impl_->client.get(), /*all_topics=*/1, nullptr, &answer, Millis(timeout)));
+  const Metadata metadata(answer);
+  std::vector<std::string> names;
+  for (const rd_kafka_metadata_topic_t& topic : std::span(metadata->topics, metadata->topic_cnt)) {
+    if (topic.err == RD_KAFKA_RESP_ERR_NO_ERROR) names.emplace_back(topic.topic);
+  }
+  return names;
+}
+
 PartitionOffsets TopicClient::OffsetsAt(int64_t unix_millis, int32_t partitions,
                                         std::chrono::milliseconds timeout) const {
   const PartitionList list = ListPartitions(impl_->name, partitions, unix_millis);
@@ -117,13 +129,17 @@ void TopicClient::Commit(const PartitionOffsets& offsets) const {
   rd_kafka_commit(impl_->client.get(), list.get(), /*async=*/1);
 }
 
-std::optional<int64_t> TopicClient::Committed(std::chrono::milliseconds timeout) const {
+PartitionOffsets TopicClient::Committed(int32_t partitions,
+                                        std::chrono::milliseconds timeout) const {
   // The isolation level makes librdkafka ask for a stable offset.
-  const PartitionList list = ListPartitions(impl_->name, 1, RD_KAFKA_OFFSET_INVALID);
+  const PartitionList list = ListPartitions(impl_->name, partitions, RD_KAFKA_OFFSET_INVALID);
   impl_->Check(rd_kafka_committed(impl_->client.get(), list.get(), Millis(timeout)));
-  const rd_kafka_topic_partition_t& answer = list->elems[0];
-  impl_->Check(answer.err);
-  return answer.offset >= 0 ? std::optional(answer.offset) : std::nullopt;
+  PartitionOffsets offsets;
+  for (const rd_kafka_topic_partition_t& answer : std::span(list->elems, list->cnt)) {
+    impl_->Check(answer.err);
+    if (answer.offset >= 0) offsets[answer.partition] = answer.offset;
+  }
+  return offsets;
 }
 
 void TopicClient::DeleteGroup(std::chrono::milliseconds timeout) const {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "wire/kafka/properties.h"
 
@@ -57,6 +58,9 @@ class TopicClient {
   };
   Partitions Describe(std::chrono::milliseconds timeout) const;
 
+  // Of all the topics that may be described, and not only this one.
+  std::vector<std::string> TopicNames(std::chrono::milliseconds timeout) const;
+
   // The first offset at or after `unix_millis` in each of the first `partitions`. A partition that
   // has no such record is left out.
   PartitionOffsets OffsetsAt(int64_t unix_millis, int32_t partitions,
@@ -65,8 +69,8 @@ class TopicClient {
   // Does not wait. A failure is only logged.
   void Commit(const PartitionOffsets& offsets) const;
 
-  // The group's offset in partition 0, once no transaction that stores one is open.
-  std::optional<int64_t> Committed(std::chrono::milliseconds timeout) const;
+  // The group's offsets in the first `partitions`, once no transaction that stores one is open.
+  PartitionOffsets Committed(int32_t partitions, std::chrono::milliseconds timeout) const;
 
   // Leaves the group if that is not allowed.
   void DeleteGroup(std::chrono::milliseconds timeout) const;

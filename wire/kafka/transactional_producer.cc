@@ -148,6 +148,7 @@ struct TransactionalProducer::Impl {
   }
 
   int32_t PartitionOf(const RecordList::Entry& entry) {
+    if (settings.fills_one_partition) return 0;
     if (entry.key) {
       const std::string_view key = sent.at(*entry.key);
       return rd_kafka_msg_partitioner_murmur2(topic.get(), key.data(), key.size(),
@@ -171,6 +172,7 @@ struct TransactionalProducer::Impl {
     for (size_t index = 0; index < places.size(); ++index) {
       const auto& [key, value] = sent.entries[index];
       rd_kafka_message_t& message = messages[ends[places[index]]++];
+      if (!sent.details.empty()) message.offset = static_cast<int64_t>(index);
       if (key) {
         message.key = sent.bytes.data() + key->start;
         message.key_len = key->size;
@@ -182,10 +184,36 @@ struct TransactionalProducer::Impl {
     }
   }
 
+  // librdkafka's call for a batch takes no times or headers. The message's offset is its entry.
+  bool ProduceWithDetails(int32_t partition, rd_kafka_message_t& message) const {
+    const RecordList::Details& details = sent.details[message.offset];
+    Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers(
+        rd_kafka_headers_new(details.header_count));
+    for (const auto& [name, value] :
+         std::span(sent.headers).subspan(details.first_header, details.header_count)) {
+      rd_kafka_header_add(headers.get(), sent.at(name).data(), static_cast<ssize_t>(name.size),
+                          value ? sent.at(*value).data() : nullptr,
+                          value ? static_cast<ssize_t>(value->size) : 0);
+    }
+    rd_kafka_headers_t* given = headers.release();
+    message.err = rd_kafka_producev(
+        client.get(), RD_KAFKA_VTYPE_RKT, topic.get(), RD_KAFKA_VTYPE_PARTITION, partition,
+        RD_KAFKA_VTYPE_KEY, message.key, message.key_len, RD_KAFKA_VTYPE_VALUE, message.payload,
+        message.len, RD_KAFKA_VTYPE_TIMESTAMP, details.timestamp_millis, RD_KAFKA_VTYPE_HEADERS,
+        given, RD_KAFKA_VTYPE_END);
+    if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) headers.reset(given);  // Otherwise it owns them.
+    return message.err == RD_KAFKA_RESP_ERR_NO_ERROR;
+  }
+
   void Produce(int32_t partition, std::span<rd_kafka_message_t> part) const {
     const auto count = static_cast<int>(part.size());
-    if (count == 0 ||
-        rd_kafka_produce_batch(topic.get(), partition, /*msgflags=*/0, part.data(), count) == count)
+    if (count == 0) return;
+    const auto is_taken = [&](rd_kafka_message_t& message) {
+      return ProduceWithDetails(partition, message);
+    };
+    if (sent.details.empty() ? rd_kafka_produce_batch(topic.get(), partition, /*msgflags=*/0,
+                                                      part.data(), count) == count
+                             : std::ranges::all_of(part, is_taken))
       return;
     CheckDeliveries();
     const auto failed = std::ranges::find_if(
@@ -254,6 +282,8 @@ void TransactionalProducer::Send(RecordList& records, const CancelToken& cancel)
   std::swap(self.sent, records);
   records.bytes.clear();
   records.entries.clear();
+  records.details.clear();
+  records.headers.clear();
 
   self.Arrange();
   size_t start = 0;

@@ -26,6 +26,7 @@ struct ProducerSettings {
   size_t batch_limit_bytes = 0;
   std::chrono::milliseconds patience{};  // For a wait in which nothing is acknowledged.
   Properties properties;
+  bool fills_one_partition = false;  // The first, whatever the keys.
 };
 
 // Used by one thread. Failures throw SqlError, after which it can only be destroyed.

@@ -19,13 +19,14 @@ struct KnownFormat {
   bool carries_changes = false;
 };
 
-constexpr std::array<KnownFormat, 6> kKnownFormats = {{
+constexpr std::array<KnownFormat, 7> kKnownFormats = {{
     {"json", MessageEncoding::kJson},
     {"csv", MessageEncoding::kCsv},
     {"raw", MessageEncoding::kBytes},
     {"avro", MessageEncoding::kAvro},
     {"avro-confluent", MessageEncoding::kAvro},
     {"debezium-json", MessageEncoding::kJson, /*carries_changes=*/true},
+    {"debezium-avro-confluent", MessageEncoding::kAvro, /*carries_changes=*/true},
 }};
 
 const KnownFormat& FindFormat(const std::string& name) {

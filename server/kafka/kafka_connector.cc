@@ -4,8 +4,10 @@
 
 #include "server/connectors/options.h"
 #include "server/kafka/kafka_reader.h"
+#include "server/kafka/topic_list.h"
 #include "server/kafka/topic_sample.h"
 #include "server/kafka/topic_watcher.h"
+#include "server/kafka/topics_reader.h"
 #include "server/messages/describe.h"
 #include "server/messages/encoding_options.h"
 
@@ -43,6 +45,8 @@ class MisconfiguredReader final : public SourceReader {
 }  // namespace
 
 UpstreamShape KafkaConnector::Describe(const Relation& source, const CancelToken& cancel) {
+  if (ReadsSeveralTopics(source))
+    return Describe(SourceOfTopic(source, 0, FirstTopics(source, cancel).front()), cancel);
   const std::shared_ptr<TopicProbe> probe = PassingProbe(source);
   if (source.feed.encoding == MessageEncoding::kCsv) {
     throw SqlError(SqlState::kInvalidTableDefinition,
@@ -56,6 +60,17 @@ UpstreamShape KafkaConnector::Describe(const Relation& source, const CancelToken
 }
 
 void KafkaConnector::Prepare(Relation& source, const CancelToken& cancel) {
+  if (ReadsSeveralTopics(source)) {
+    const std::vector<std::string> topics = FirstTopics(source, cancel);
+    StoreTopics(topics, source);
+    for (const auto& [number, topic] : NumberTopics(source, topics)) {
+      Relation single = SourceOfTopic(source, number, topic);
+      Prepare(single, cancel);
+      AddTopicOffsets(number, single.start, source.start);
+      if (number == 0) source.feed.found = std::move(single.feed.found);
+    }
+    return;
+  }
   const std::shared_ptr<TopicProbe> probe = PassingProbe(source);
   RefuseCsvHeader(source);
   ConsultRegistry(source, probe->options().topic, cancel);
@@ -65,6 +80,7 @@ void KafkaConnector::Prepare(Relation& source, const CancelToken& cancel) {
 
 OffsetRange KafkaConnector::Bounds(const Relation& source, const CancelToken& cancel) {
   CheckMessageOptions(source);
+  if (ReadsSeveralTopics(source)) return BoundsOfTopics(source, cancel);
   return WatcherOf(source)->Bounds(kPatience, cancel);
 }
 
@@ -74,6 +90,12 @@ std::unique_ptr<SourceReader> KafkaConnector::Open(const RelationPtr& source, co
   std::shared_ptr<TopicWatcher> watcher;
   try {
     CheckMessageOptions(*source);
+    if (ReadsSeveralTopics(*source)) {
+      const auto open = [this, columns, ready](const RelationPtr& single, const Offsets& start) {
+        return Open(single, start, columns, ready);
+      };
+      return OpenTopicsReader(source, from, open, budget_, reaper_, ready);
+    }
     watcher = WatcherOf(*source);
   } catch (const SqlError& error) {
     return std::make_unique<MisconfiguredReader>(error.message());
@@ -84,7 +106,36 @@ std::unique_ptr<SourceReader> KafkaConnector::Open(const RelationPtr& source, co
 
 void KafkaConnector::Forget(RelationId source) {
   const std::lock_guard lock(mutex_);
-  if (auto entry = watchers_.extract(source)) reaper_.Release(std::move(entry.mapped()));
+  auto entry = watchers_.extract(source);
+  if (!entry) return;
+  for (auto& [topic, watcher] : entry.mapped()) reaper_.Release(std::move(watcher));
+}
+
+std::vector<std::string> KafkaConnector::FirstTopics(const Relation& source,
+                                                     const CancelToken& cancel) {
+  std::vector<std::string> topics = ChooseTopics(source, {});
+  if (HasTopicPattern(source)) {
+    topics = ChooseTopics(
+        source,
+        PassingProbe(SourceOfTopic(source, 0, kListingTopic))->TopicNames(kPatience, cancel));
+  }
+  if (!topics.empty()) return topics;
+  throw SqlError(SqlState::kUndefinedObject, HasTopicPattern(source)
+                                                 ? "no Kafka topic matches the pattern"
+                                                 : "the list of topics is empty");
+}
+
+OffsetRange KafkaConnector::BoundsOfTopics(const Relation& source, const CancelToken& cancel) {
+  std::vector<std::string> existing;
+  if (HasTopicPattern(source))
+    existing = WatcherOf(SourceOfTopic(source, 0, kListingTopic))->TopicNames(kPatience, cancel);
+  OffsetRange all;
+  for (const auto& [number, topic] : NumberTopics(source, ChooseTopics(source, existing))) {
+    const OffsetRange range = Bounds(SourceOfTopic(source, number, topic), cancel);
+    AddTopicOffsets(number, range.first, all.first);
+    AddTopicOffsets(number, range.end, all.end);
+  }
+  return all;
 }
 
 // The source may never be committed, so nothing is kept for it.
@@ -99,7 +150,7 @@ std::shared_ptr<TopicProbe> KafkaConnector::PassingProbe(const Relation& source)
 std::shared_ptr<TopicWatcher> KafkaConnector::WatcherOf(const Relation& source) {
   KafkaOptions options = ParseKafkaOptions(source);
   const std::lock_guard lock(mutex_);
-  std::shared_ptr<TopicWatcher>& watcher = watchers_[source.id];
+  std::shared_ptr<TopicWatcher>& watcher = watchers_[source.id][options.topic];
   if (watcher && watcher->options() != options) reaper_.Release(std::exchange(watcher, nullptr));
   if (!watcher) watcher = std::make_shared<TopicWatcher>(std::move(options));
   return watcher;

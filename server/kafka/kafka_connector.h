@@ -4,6 +4,9 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "server/connectors/reaper.h"
 #include "server/connectors/source.h"
@@ -27,13 +30,19 @@ class KafkaConnector final : public SourceConnector {
   void Forget(RelationId source) override;
 
  private:
+  // Of a source of several topics. A pattern must match one.
+  std::vector<std::string> FirstTopics(const Relation& source, const CancelToken& cancel);
+  OffsetRange BoundsOfTopics(const Relation& source, const CancelToken& cancel);
+
+  // Of a source of one.
   std::shared_ptr<TopicProbe> PassingProbe(const Relation& source);
   std::shared_ptr<TopicWatcher> WatcherOf(const Relation& source);
 
   MemoryBudget& budget_;
   Reaper reaper_;
   std::mutex mutex_;  // Guards watchers_.
-  std::map<RelationId, std::shared_ptr<TopicWatcher>> watchers_;
+  std::map<RelationId, std::map<std::string, std::shared_ptr<TopicWatcher>>>
+      watchers_;  // And by topic.
 };
 
 }  // namespace freshet

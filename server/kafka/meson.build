@@ -1,4 +1,4 @@
-kafka_source_uses = [messages_dep, kafka_dep]
+kafka_source_uses = [messages_dep, kafka_dep, xxhash_dep, dependency('re2')]
 kafka_source_dep = declare_dependency(
   link_with: static_library(
     'kafka_source',
@@ -10,6 +10,8 @@ kafka_source_dep = declare_dependency(
       'topic_probe.cc',
       'topic_sample.cc',
       'topic_watcher.cc',
+      'topic_list.cc',
+      'topics_reader.cc',
     ),
     dependencies: kafka_source_uses,
   ),

@@ -129,6 +129,19 @@ OffsetRange TopicProbe::Bounds(std::chrono::seconds patience, const CancelToken&
   });
 }
 
+std::vector<std::string> TopicProbe::TopicNames(std::chrono::seconds patience,
+                                                const CancelToken& cancel) {
+  try {
+    return Retry(options_, patience, cancel,
+                 [&](milliseconds timeout) { return Client().TopicNames(timeout); });
+  } catch (const SqlError& error) {
+    if (error.state() != SqlState::kConnectionFailure) throw;
+    throw SqlError(error.state(),
+                   fmt::format("could not list the topics of Kafka at \"{}\"", options_.brokers))
+        .WithDetail(error.message());
+  }
+}
+
 Offsets TopicProbe::Start(std::chrono::seconds patience, const CancelToken& cancel) {
   const TopicClient& client = Client();
   return Retry(options_, patience, cancel, [&](milliseconds timeout) {

@@ -5,6 +5,8 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "server/connectors/source.h"
 #include "server/kafka/kafka_options.h"
@@ -22,6 +24,9 @@ class TopicProbe {
   kafka::TopicClient::Partitions Partitions(std::chrono::seconds patience,
                                             const CancelToken& cancel);
   OffsetRange Bounds(std::chrono::seconds patience, const CancelToken& cancel);
+
+  // Of the whole cluster.
+  std::vector<std::string> TopicNames(std::chrono::seconds patience, const CancelToken& cancel);
 
   // Where the startup mode says to begin, in every partition.
   Offsets Start(std::chrono::seconds patience, const CancelToken& cancel);

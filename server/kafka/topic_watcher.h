@@ -9,6 +9,7 @@
 #include <mutex>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "server/kafka/topic_probe.h"
 
@@ -32,6 +33,10 @@ class TopicWatcher {
 
   // Subscribers hear of new partitions before this returns.
   OffsetRange Bounds(std::chrono::seconds patience, const CancelToken& cancel);
+
+  std::vector<std::string> TopicNames(std::chrono::seconds patience, const CancelToken& cancel) {
+    return probe_.TopicNames(patience, cancel);
+  }
 
   // At the next look. Only the latest offsets are kept until then.
   void CommitSoon(const Offsets& offsets);

@@ -38,11 +38,20 @@ MappedFormat::MappedFormat(const Relation& source, const ColumnRoles& roles,
                         JsonColumn(definition.type, TimestampUnit::kMillis)});
   }
   if (source.feed.format != MessageFormat::kDebezium) return;
-  std::vector<std::string> key;
-  for (uint32_t column = 0; column < is_key_.size(); ++column) {
-    if (is_key_[column]) key.push_back(source.columns[column].name);
+  std::vector<std::string> key_names;
+  std::vector<uint32_t> key_fields;
+  for (uint32_t field = 0; field < roles.value.fields.size(); ++field) {
+    const std::string& name = roles.value.fields[field].name;
+    const auto column = std::ranges::find(source.columns, name, &ColumnDefinition::name);
+    if (!is_key_[column - source.columns.begin()]) continue;
+    key_names.push_back(name);
+    key_fields.push_back(field);
   }
-  envelope_.emplace(std::move(key), options.mapping->events_have_schemas);
+  if (options.value.encoding == MessageEncoding::kAvro) {
+    avro_changes_.emplace(roles.value, std::move(key_fields), lookup);
+  } else {
+    envelope_.emplace(std::move(key_names), options.mapping->events_have_schemas);
+  }
 }
 
 Effect MappedFormat::Add(const Message& message, uint32_t row, FaultList& faults) {
@@ -56,7 +65,7 @@ Effect MappedFormat::Add(const Message& message, uint32_t row, FaultList& faults
   if (message.tombstone) {
     const bool misfits = !upserts_ && !value_.if_null.message.empty();
     EndRow(kNoPlace, misfits ? &value_.if_null : nullptr, /*deletes=*/upserts_);
-  } else if (envelope_) {
+  } else if (envelope_ || avro_changes_) {
     AddChange();
   } else if (splits_arrays_ && !message.value.starts_with('{') &&
              TrimSpaces(message.value).starts_with('[')) {
@@ -108,12 +117,20 @@ void MappedFormat::AddElements(std::string_view array) {
 void MappedFormat::AddChange() {
   ChangeSides sides;
   try {
-    sides = envelope_->Read(message_->value);
+    sides = envelope_ ? envelope_->Read(message_->value) : avro_changes_->Read(message_->value);
+  } catch (const RegistryOutage& outage) {
+    throw outage.error;
   } catch (const SqlError& error) {
     return Report({.message = error.message()});
   }
-  if (sides.takes_back) AddValue(envelope_->before(), /*deletes=*/true);
-  if (sides.adds) AddValue(envelope_->after(), /*deletes=*/false);
+  if (sides.takes_back) AddSide(EventPart::kBefore);
+  if (sides.adds) AddSide(EventPart::kAfter);
+}
+
+void MappedFormat::AddSide(EventPart side) {
+  const bool deletes = side == EventPart::kBefore;
+  if (envelope_) return AddValue(deletes ? envelope_->before() : envelope_->after(), deletes);
+  EndRow(value_.decoded++, avro_changes_->Add(side), deletes);
 }
 
 void MappedFormat::EndRow(uint32_t value_place, const DecodeFault* fault, bool deletes) {
@@ -155,21 +172,21 @@ void MappedFormat::Report(const DecodeFault& fault, std::span<const uint32_t> co
 }
 
 size_t MappedFormat::bytes() const {
-  return value_.decoder.bytes() + (key_ ? key_->decoder.bytes() : 0);
+  return (avro_changes_ ? avro_changes_->bytes() : value_.decoder.bytes()) +
+         (key_ ? key_->decoder.bytes() : 0);
 }
 
 Upserts MappedFormat::Finish() {
   Batch rows{.weights = std::exchange(weights_, {})};
   weights_.reserve(rows.size());
-  const auto take = [&](Part& part) {
-    const Batch decoded = part.decoder.Finish();
+  const auto take = [&](Part& part, const Batch& decoded) {
     for (const Column& column : decoded.columns)
       rows.columns.push_back(GatherPlaces(column, part.places));
     part.places.clear();
     part.decoded = 0;
   };
-  take(value_);
-  if (key_) take(*key_);
+  take(value_, avro_changes_ ? avro_changes_->Finish() : value_.decoder.Finish());
+  if (key_) take(*key_, key_->decoder.Finish());
   for (ChangeDetail& detail : details_) rows.columns.push_back(detail.values.builder().Finish());
   return {std::move(rows)};
 }

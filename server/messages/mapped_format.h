@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "server/messages/avro_changes.h"
 #include "server/messages/change_envelope.h"
 #include "server/messages/formats.h"
 #include "wire/formats/json_column.h"
@@ -54,6 +55,7 @@ class MappedFormat {
   void AddValue(std::string_view payload, bool deletes);
   void AddElements(std::string_view array);
   void AddChange();
+  void AddSide(EventPart side);
   void EndRow(uint32_t value_place, const DecodeFault* fault, bool deletes);
   void AddDetail(size_t index, bool deletes);
 
@@ -63,6 +65,7 @@ class MappedFormat {
   Part value_;
   std::optional<Part> key_;
   std::optional<ChangeEnvelope> envelope_;
+  std::optional<AvroChanges> avro_changes_;  // In place of that, and of the value's decoder.
   std::vector<ChangeDetail> details_;
   std::vector<uint32_t> detail_columns_;
   std::vector<bool> is_key_;

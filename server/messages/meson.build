@@ -17,6 +17,7 @@ messages_dep = declare_dependency(
       'change_envelope.cc',
       'flink_formats.cc',
       'mapped_format.cc',
+      'avro_changes.cc',
     ),
     dependencies: messages_uses,
   ),

@@ -166,3 +166,28 @@ def test_altering_a_secret_or_a_connection_reconnects(freshet, broker, topic):
     else:
         both_say("librdkafka 2.6.1 or later")
     assert_shows_no_secret(freshet, *refused, *statuses())
+
+
+def test_a_flink_table_logs_in_by_javas_properties(freshet, broker, topic):
+    module = "org.apache.kafka.common.security.plain.PlainLoginModule"
+    properties = {
+        "bootstrap.servers": broker.sasl_address,
+        "security.protocol": "SASL_SSL",
+        "ssl.truststore.type": "PEM",
+        "ssl.truststore.location": broker.identity.certificate,
+        "sasl.mechanism": "PLAIN",
+        "sasl.jaas.config": f'{module} required username="ann"\n password = "{PASSWORDS["ann"]}";',
+        "max.poll.records": "100",
+    }
+    options = "".join(f", 'properties.{name}' = '{value}'" for name, value in properties.items())
+    freshet.run(
+        "SET sql_dialect = 'flink'",
+        f"CREATE TABLE t (n INT) WITH ('connector' = 'kafka', 'topic' = '{topic.name}',"
+        f" 'format' = 'json', 'scan.startup.mode' = 'earliest-offset'{options})",
+        "CREATE MATERIALIZED VIEW v AS SELECT SUM(n) AS total FROM t",
+    )
+    freshet.crash()
+    topic.send([{"n": 4}])
+    freshet.run("FLUSH")
+    assert freshet.value("SELECT total FROM v") == 7
+    assert_shows_no_secret(freshet)

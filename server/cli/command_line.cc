@@ -12,6 +12,7 @@
 #include <sstream>
 #include <thread>
 
+#include "sql/parser/dialect_switch.h"
 #include "sql/types/sql_error.h"
 
 namespace freshet {
@@ -156,6 +157,90 @@ ServerOptions ReadServerFlags(const ServerFlags& flags) {
           .file_roots = {flags.allow_files.begin(), flags.allow_files.end()}};
 }
 
+// As they are written; one that is empty was not.
+struct SqlFlags {
+  std::string host;
+  std::string port;
+  std::string user;
+  std::string database;
+  std::string tls_mode;
+  std::string root_certificates;
+  std::string dialect = "postgres";
+  SqlCommand command;
+};
+
+void AddSqlFlags(CLI::App& command, SqlFlags& flags) {
+  const auto add_input = [&](const char* names, bool is_file, const char* help) {
+    const auto append = [&flags, is_file](const std::string& text) {
+      flags.command.inputs.push_back({is_file, text});
+    };
+    return command.add_option_function<std::string>(names, append, help)->trigger_on_parse();
+  };
+  command.set_help_flag("--help", "Print this help message and exit");
+  add_input("-f,--file", /*is_file=*/true, "A script to run; - is the standard input")
+      ->type_name("FILE");
+  add_input("-c,--command", /*is_file=*/false, "Statements to run")->type_name("SQL");
+  command.add_option("--dialect", flags.dialect, "postgres (the default) or flink")
+      ->type_name("NAME");
+  command.add_flag("-q,--quiet", flags.command.is_quiet, "Print results, but no command tags");
+  command.add_option("-h,--host", flags.host, "Or PGHOST, or 127.0.0.1")->type_name("HOST");
+  command.add_option("-p,--port", flags.port, "Or PGPORT, or 5544")->type_name("PORT");
+  command.add_option("-U,--username", flags.user, "Or PGUSER, or freshet")->type_name("ROLE");
+  command.add_option("-d,--dbname", flags.database, "Or PGDATABASE, or freshet")->type_name("NAME");
+  command
+      .add_option("--sslmode", flags.tls_mode,
+                  "disable, prefer, require, verify-ca or verify-full; or PGSSLMODE, or prefer")
+      ->type_name("MODE");
+  command.add_option("--sslrootcert", flags.root_certificates, "Or PGSSLROOTCERT, or the system's")
+      ->type_name("FILE");
+  command.footer("The password is PGPASSWORD in the environment.");
+}
+
+std::string FlagOrEnvironment(const std::string& flag, const char* variable, const char* fallback) {
+  if (!flag.empty()) return flag;
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0' ? value : fallback;
+}
+
+SqlError InvalidSqlFlag(std::string_view what, std::string_view text, std::string_view choices) {
+  return {SqlState::kInvalidParameterValue,
+          fmt::format("invalid {} \"{}\": give {}", what, text, choices)};
+}
+
+uint16_t ParseServerPort(const std::string& text) {
+  uint16_t port = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), port);
+  if (error != std::errc() || stop != text.data() + text.size() || port == 0)
+    throw InvalidSqlFlag("port", text, "a number from 1 to 65535");
+  return port;
+}
+
+pg::TlsMode ParseTlsMode(const std::string& text) {
+  if (text == "disable") return pg::TlsMode::kDisable;
+  if (text == "prefer" || text == "allow") return pg::TlsMode::kPrefer;
+  if (text == "require") return pg::TlsMode::kRequire;
+  if (text == "verify-ca") return pg::TlsMode::kVerifyCa;
+  if (text == "verify-full") return pg::TlsMode::kVerifyFull;
+  throw InvalidSqlFlag("sslmode", text, "disable, prefer, require, verify-ca or verify-full");
+}
+
+SqlCommand ReadSqlFlags(const SqlFlags& flags) {
+  SqlCommand command = flags.command;
+  if (command.inputs.empty()) throw CLI::RequiredError("--file or --command");
+  const std::optional<SqlDialect> dialect = FindDialect(flags.dialect);
+  if (!dialect) throw InvalidSqlFlag("--dialect", flags.dialect, "postgres or flink");
+  command.dialect = *dialect;
+  command.connection = {
+      .host = FlagOrEnvironment(flags.host, "PGHOST", "127.0.0.1"),
+      .port = ParseServerPort(FlagOrEnvironment(flags.port, "PGPORT", "5544")),
+      .user = FlagOrEnvironment(flags.user, "PGUSER", "freshet"),
+      .password = FlagOrEnvironment("", "PGPASSWORD", ""),
+      .database = FlagOrEnvironment(flags.database, "PGDATABASE", "freshet"),
+      .tls = ParseTlsMode(FlagOrEnvironment(flags.tls_mode, "PGSSLMODE", "prefer")),
+      .root_certificates = FlagOrEnvironment(flags.root_certificates, "PGSSLROOTCERT", "")};
+  return command;
+}
+
 }  // namespace
 
 Command ParseCommandLine(int argc, const char* const* argv) {
@@ -176,6 +261,10 @@ Command ParseCommandLine(int argc, const char* const* argv) {
       ->envname("FRESHET_SECONDS")
       ->check(CLI::Range(1, std::numeric_limits<int>::max()));
 
+  SqlFlags sql_flags;
+  CLI::App& sql = *app.add_subcommand("sql", "Run a script on a server");
+  AddSqlFlags(sql, sql_flags);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -184,12 +273,13 @@ Command ParseCommandLine(int argc, const char* const* argv) {
     return PrintCommand{text.str()};
   }
 
+  if (sql.parsed()) return ReadSqlFlags(sql_flags);
   if (demo.parsed()) {
     DemoCommand command{.server = ReadServerFlags(demo_flags)};
     if (seconds > 0) command.duration = std::chrono::seconds(seconds);
     return command;
   }
-  if (!serve.parsed()) throw CLI::RequiredError("A subcommand, serve or demo,");
+  if (!serve.parsed()) throw CLI::RequiredError("A subcommand, serve, demo or sql,");
   if (serve_flags.data.empty()) throw CLI::RequiredError("--data");
   return ServeCommand{ReadServerFlags(serve_flags)};
 }

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "server/cli/server_options.h"
+#include "server/cli/sql_options.h"
 
 namespace freshet {
 
@@ -24,7 +25,7 @@ struct PrintCommand {
   std::string text;
 };
 
-using Command = std::variant<ServeCommand, DemoCommand, PrintCommand>;
+using Command = std::variant<ServeCommand, DemoCommand, SqlCommand, PrintCommand>;
 
 // Reads FRESHET_<FLAG> from the environment for a flag that is not given. Throws on a mistake.
 Command ParseCommandLine(int argc, const char* const* argv);

@@ -13,6 +13,7 @@
 #include "server/cli/command_line.h"
 #include "server/cli/demo.h"
 #include "server/cli/server.h"
+#include "server/cli/sql_command.h"
 #include "server/cli/stop_signals.h"
 
 namespace freshet {
@@ -35,21 +36,26 @@ void FitAllocatorTo(size_t memory_bytes) {
   mi_option_set(mi_option_segment_decommit_delay, 0);
 }
 
-void Run(const PrintCommand& command, const StopSignals& /*signals*/) {
+int Run(const PrintCommand& command, const StopSignals& /*signals*/) {
   fmt::print("{}", command.text);
+  return EXIT_SUCCESS;
 }
 
-void Run(const ServeCommand& command, const StopSignals& signals) {
+int Run(const ServeCommand& command, const StopSignals& signals) {
   FitAllocatorTo(command.server.memory_bytes);
   Server server(command.server);
   while (signals.Wait() == SIGHUP) server.ReloadTls();
   spdlog::info("stopping");
+  return EXIT_SUCCESS;
 }
 
-void Run(const DemoCommand& command, const StopSignals& signals) {
+int Run(const DemoCommand& command, const StopSignals& signals) {
   FitAllocatorTo(command.server.memory_bytes);
   RunDemo(command, signals);
+  return EXIT_SUCCESS;
 }
+
+int Run(const SqlCommand& command, const StopSignals& signals) { return RunSql(command, signals); }
 
 void SetUpLog() {
   spdlog::set_default_logger(spdlog::stderr_logger_mt("freshet"));
@@ -63,9 +69,8 @@ int main(int argc, char** argv) {
   try {
     const freshet::StopSignals signals;
     freshet::SetUpLog();
-    std::visit([&](const auto& command) { freshet::Run(command, signals); },
-               freshet::ParseCommandLine(argc, argv));
-    return EXIT_SUCCESS;
+    return std::visit([&](const auto& command) { return freshet::Run(command, signals); },
+                      freshet::ParseCommandLine(argc, argv));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "freshet: %s\n", error.what());
     return EXIT_FAILURE;

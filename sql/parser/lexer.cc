@@ -297,6 +297,17 @@ std::vector<Token> Tokenize(std::string_view sql, SqlDialect dialect, size_t sta
   return tokens;
 }
 
+std::vector<Token> TokenizeStatement(std::string_view sql, SqlDialect dialect, size_t start) {
+  Lexer lexer(sql, dialect, start);
+  std::vector<Token> tokens;
+  for (;;) {
+    if (tokens.size() == kMaxTokens) throw TooComplex(kMaxTokens, "tokens").At(tokens[0].position);
+    const Token& token = tokens.emplace_back(lexer.Next());
+    const bool is_semicolon = token.kind == TokenKind::kPunctuation && token.text == ";";
+    if (is_semicolon || token.kind == TokenKind::kEnd) return tokens;
+  }
+}
+
 size_t CountTokens(std::string_view sql, SqlDialect dialect) {
   Lexer lexer(sql, dialect, /*start=*/0);
   size_t count = 1;

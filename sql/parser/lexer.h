@@ -37,6 +37,9 @@ struct Token {
 std::vector<Token> Tokenize(std::string_view sql, SqlDialect dialect = SqlDialect::kPostgres,
                             size_t start = 0);
 
+// Those of one statement: the last is its semicolon, or else a kEnd. None has a `closer`.
+std::vector<Token> TokenizeStatement(std::string_view sql, SqlDialect dialect, size_t start);
+
 // How many Tokenize would give, found without keeping them.
 size_t CountTokens(std::string_view sql, SqlDialect dialect);
 

@@ -55,6 +55,7 @@ parser_dep = declare_dependency(
       'flink_table.cc',
       'flink_type.cc',
       'parse_time_windows.cc',
+      'script.cc',
     ),
     dependencies: parser_uses,
   ),

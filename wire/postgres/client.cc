@@ -26,6 +26,7 @@ constexpr size_t kClientBufferBytes = size_t{256} << 10;
 constexpr size_t kMaxLoginReplyBytes = size_t{64} << 10;
 constexpr size_t kMaxReplyBytes = size_t{1} << 30;  // PostgreSQL builds no larger message.
 constexpr size_t kClientNonceBytes = 18;
+constexpr std::chrono::milliseconds kNoticeableSilence{200};
 
 Deadline After(std::chrono::seconds wait) { return std::chrono::steady_clock::now() + wait; }
 
@@ -50,14 +51,42 @@ struct ServerError {
   bool ends_session;
 };
 
-ServerError ReadServerError(std::string_view body) {
+std::map<char, std::string> ReadErrorParts(std::string_view body) {
   std::map<char, std::string> parts;
   FieldReader fields(body);
   while (const char code = fields.Byte()) parts[code] = MakePrintable(fields.String());
+  return parts;
+}
+
+ServerError ReadServerError(std::string_view body) {
+  std::map<char, std::string> parts = ReadErrorParts(body);
   const SqlState state = parts['C'].size() == 5 ? static_cast<SqlState>(PackSqlState(parts['C']))
                                                 : SqlState::kConnectionFailure;
   return {SqlError(state, parts['M']).WithDetail(parts['D']).WithHint(parts['H']),
           parts['V'] != "ERROR"};
+}
+
+// With its context and its position, which the protocol counts in characters from 1.
+SqlError ReadErrorIn(std::string_view sql, std::string_view body) {
+  std::map<char, std::string> parts = ReadErrorParts(body);
+  SqlError error = ReadServerError(body).error.WithContext(parts['W']);
+  size_t character = 0;
+  if (!absl::SimpleAtoi(parts['P'], &character) || character == 0) return error;
+  return std::move(error).At(FirstCharacters(sql, character - 1).size());
+}
+
+std::vector<ResultColumn> ReadResultColumns(std::string_view body) {
+  constexpr size_t kOriginBytes = 6;  // The table and the column.
+  constexpr size_t kLayoutBytes = 8;  // The size, the modifier and the format.
+  FieldReader fields(body);
+  std::vector<ResultColumn> columns(fields.Uint16());
+  for (ResultColumn& column : columns) {
+    column.name = fields.String();
+    fields.Bytes(kOriginBytes);
+    column.type_oid = fields.Uint32();
+    fields.Bytes(kLayoutBytes);
+  }
+  return columns;
 }
 
 ResultRow ReadResultRow(std::string_view body) {
@@ -87,7 +116,8 @@ int64_t ResultRow::Integer(size_t column) const {
 }
 
 Client::Client(const ClientOptions& options, const CancelToken& cancel)
-    : address_(fmt::format("{}:{}", options.host, options.port)), input_(kClientBufferBytes) {
+    : server_(fmt::format("{} at {}:{}", options.server_name, options.host, options.port)),
+      input_(kClientBufferBytes) {
   try {
     Connect(options, cancel);
   } catch (const SqlError& error) {
@@ -95,9 +125,8 @@ Client::Client(const ClientOptions& options, const CancelToken& cancel)
     const bool is_refusal = error.state() == SqlState::kInvalidPassword ||
                             error.state() == SqlState::kInvalidAuthorization ||
                             error.state() == SqlState::kInvalidCatalogName;
-    throw SqlError(
-        is_refusal ? error.state() : SqlState::kConnectionFailure,
-        fmt::format("could not connect to PostgreSQL at {}: {}", address_, error.message()))
+    throw SqlError(is_refusal ? error.state() : SqlState::kConnectionFailure,
+                   fmt::format("could not connect to {}: {}", server_, error.message()))
         .WithDetail(error.detail())
         .WithHint(error.hint());
   }
@@ -167,7 +196,7 @@ void Client::LogIn(const ClientOptions& options) {
 SqlError Client::Lost(const SqlError& cause) const {
   if (!is_ready_ || cause.state() == SqlState::kQueryCanceled) return cause;
   return {SqlState::kConnectionFailure,
-          fmt::format("lost the connection to PostgreSQL at {}: {}", address_, cause.message())};
+          fmt::format("lost the connection to {}: {}", server_, cause.message())};
 }
 
 void Client::Send(char type, std::string_view body) {
@@ -300,9 +329,52 @@ ResultRow Client::QueryRow(std::string_view sql) {
   std::vector<ResultRow> rows = Query(sql);
   if (rows.size() != 1) {
     throw SqlError(SqlState::kCardinalityViolation,
-                   fmt::format("PostgreSQL at {} gave {} rows for one", address_, rows.size()));
+                   fmt::format("{} gave {} rows for one", server_, rows.size()));
   }
   return std::move(rows[0]);
+}
+
+void Client::Run(std::string_view sql, ReplyListener& listener) {
+  is_busy_ = true;
+  Send('Q', std::string(sql) + '\0');
+  std::optional<SqlError> failure;
+  while (is_busy_) {
+    if (!HasMessage() && !AwaitMessage(std::chrono::steady_clock::now() + kNoticeableSilence))
+      listener.OnSilence();
+    const auto [type, body] = NextMessage();
+    switch (type) {
+      case 'T':
+        listener.OnColumns(ReadResultColumns(body));
+        break;
+      case 'D':
+        listener.OnRow(ReadResultRow(body));
+        break;
+      case 'd':
+        listener.OnCopyData(body);
+        break;
+      case 'C':
+        listener.OnComplete(FieldReader(body).String());
+        break;
+      case 'N':
+        listener.OnNotice(ReadErrorParts(body)['S'], ReadErrorIn(sql, body));
+        break;
+      case 'G':
+        Send('f', std::string("this client sends no data") + '\0');
+        break;
+      case 'E':
+        failure = ReadErrorIn(sql, body);
+        is_busy_ = !ReadServerError(body).ends_session;
+        break;
+      case 'Z':
+        is_in_transaction_ = body != "I";
+        is_busy_ = false;
+        break;
+      default:
+        if (std::string_view("AHISc").find(type) == std::string_view::npos)
+          throw UnexpectedReply(type);
+    }
+  }
+  if (failure) throw SqlError(*failure);
 }
 
 void Client::StartCopy(std::string_view sql) {

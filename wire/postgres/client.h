@@ -32,6 +32,7 @@ struct ClientOptions {
   TlsMode tls = TlsMode::kPrefer;
   std::string root_certificates;                // As TlsChecks::roots.
   std::map<std::string, std::string> settings;  // For the start-up packet.
+  std::string server_name = "PostgreSQL";       // For messages.
 };
 
 // A row of a query's result, in text.
@@ -43,6 +44,24 @@ struct ResultRow {
   uint32_t Oid(size_t column) const { return static_cast<uint32_t>(Integer(column)); }
 
   std::vector<std::optional<std::string>> values;
+};
+
+struct ResultColumn {
+  std::string name;
+  uint32_t type_oid = 0;
+};
+
+// Takes the reply to a statement as it arrives.
+class ReplyListener {
+ public:
+  virtual ~ReplyListener() = default;
+
+  virtual void OnColumns(const std::vector<ResultColumn>& columns) = 0;
+  virtual void OnRow(const ResultRow& row) = 0;
+  virtual void OnCopyData(std::string_view data) = 0;
+  virtual void OnNotice(std::string_view severity, const SqlError& notice) = 0;
+  virtual void OnComplete(std::string_view tag) = 0;
+  virtual void OnSilence() = 0;  // Nothing has come for a moment.
 };
 
 // Used by one thread. The server's errors are thrown with their own states, and the connection can
@@ -66,6 +85,11 @@ class Client {
 
   // Of one statement, whose parameters are given in their binary form.
   std::vector<ResultRow> Query(std::string_view sql, std::span<const std::string> parameters);
+
+  // Runs a user's statement, for however long it takes. The positions of errors and notices are in
+  // `sql`. COPY FROM STDIN is made to fail.
+  void Run(std::string_view sql, ReplyListener& listener);
+  bool is_in_transaction() const { return is_in_transaction_; }  // After Run.
 
   // For COPY ... TO STDOUT and START_REPLICATION.
   void StartCopy(std::string_view sql);
@@ -95,7 +119,7 @@ class Client {
   std::vector<ResultRow> ReadUntilReady();
   SqlError Lost(const SqlError& cause) const;
 
-  std::string address_;
+  std::string server_;  // "PostgreSQL at host:port"
   std::optional<ClientSocket> socket_;
   std::optional<std::chrono::seconds> patience_ = kConnectPatience;
   Deadline last_heard_;
@@ -104,6 +128,7 @@ class Client {
   bool is_ready_ = false;  // Logged in.
   bool is_busy_ = false;   // With a statement.
   bool is_streaming_ = false;
+  bool is_in_transaction_ = false;
 
   std::vector<char> input_;
   size_t begin_ = 0;  // Of what has arrived and is not consumed.

@@ -7,10 +7,12 @@
 #include <optional>
 #include <utility>
 
+#include "sql/binder/bind_row.h"
 #include "sql/binder/columns.h"
 #include "sql/binder/correlation.h"
 #include "sql/binder/database_names.h"
 #include "sql/binder/lifted.h"
+#include "sql/binder/query_rules.h"
 #include "sql/expr/build.h"
 #include "sql/types/oid.h"
 
@@ -181,9 +183,67 @@ Expr BindAt(const ast::Expr& expr, size_t level, BindContext& context) {
   return BindExpr(expr, site).expr;
 }
 
+bool RangeHasColumn(const Scope::Range* range, std::string_view name) {
+  return range != nullptr && std::ranges::count(range->columns, name, &ScopeColumn::name) > 0;
+}
+
+// How many of the first parts of a dotted name spell a column; 0 if none do. A relation's name
+// comes before a column's.
+size_t PartsOfColumn(std::span<const std::string> path, size_t position, const ExprSite& site) {
+  for (const Place place : PlacesInReach(site)) {
+    const Scope& scope = place.site->scope;
+    for (size_t parts = std::min<size_t>(path.size(), 3); parts > 1; --parts) {
+      if (RangeHasColumn(scope.FindRange(path.first(parts - 1), position), path[parts - 1]))
+        return parts;
+    }
+    if (scope.HasColumn(path[0])) return 1;
+  }
+  return 0;
+}
+
+ast::Expr Around(ast::Expr row, ast::Expr::Node selection) {
+  ast::Expr expr{.node = std::move(selection), .position = row.position, .height = row.height + 1};
+  expr.args.push_back(std::move(row));
+  return expr;
+}
+
+// a.b.c as (a.b).c, where the first `parts` spell the column.
+ast::Expr AsFieldsOfColumn(std::span<const std::string> path, size_t parts, size_t position) {
+  const std::span<const std::string> qualifier = path.first(parts - 1);
+  ast::Expr expr = {.node = ast::ColumnName{{qualifier.begin(), qualifier.end()}, path[parts - 1]},
+                    .position = position};
+  for (const std::string& field : path.subspan(parts))
+    expr = Around(std::move(expr), ast::Field{field});
+  return expr;
+}
+
+// Nothing if the name is that of a column, or of nothing.
+std::optional<Expr> BindPathIntoRow(const ast::ColumnName& name, size_t position,
+                                    const ExprSite& site) {
+  std::vector<std::string> path = name.qualifier;
+  path.push_back(name.name);
+  size_t parts = PartsOfColumn(path, position, site);
+  if (parts == 0) parts = 2;  // The error is about the first two.
+  if (parts == path.size()) return std::nullopt;
+  return BindExpr(AsFieldsOfColumn(path, parts, position), site).expr;
+}
+
+// The fields of row.*; nothing if the qualifier is not a row's.
+std::optional<std::vector<ScopeColumn>> ExpandRowStar(const ast::Star& star, size_t position,
+                                                      const ExprSite& site) {
+  const size_t parts = PartsOfColumn(star.qualifier, position, site);
+  const bool names_range = star.qualifier.size() == 1 && FindRange(star.qualifier, position, site);
+  if (parts == 0 || names_range) return std::nullopt;
+  ast::Expr row = AsFieldsOfColumn(star.qualifier, parts, position);
+  return BindAllFields(Around(std::move(row), ast::AllFields{}), site);
+}
+
 }  // namespace
 
 Expr BindColumnName(const ast::ColumnName& name, size_t position, const ExprSite& site) {
+  if (!name.qualifier.empty() && RulesOf(site.context).has_paths_into_rows) {
+    if (std::optional<Expr> field = BindPathIntoRow(name, position, site)) return std::move(*field);
+  }
   CheckDatabase(name.qualifier, name.name, position, site.context.catalog);
   if (name.name == "tableoid") {
     std::optional<Expr> oid = name.qualifier.empty() ? BindBareTableOid(position, site)
@@ -207,6 +267,10 @@ Expr BindColumnName(const ast::ColumnName& name, size_t position, const ExprSite
 ColumnOrigin OriginOf(const ast::Expr& expr, const Scope& scope) {
   const auto* name = std::get_if<ast::ColumnName>(&expr.node);
   if (name == nullptr || name->name == "tableoid") return {};
+  const bool is_field =
+      !name->qualifier.empty() &&
+      !RangeHasColumn(scope.FindRange(name->qualifier, expr.position), name->name);
+  if (is_field) return {};
   const ScopeColumn* column = scope.Find(*name, expr.position);
   return column == nullptr ? ColumnOrigin() : column->origin;
 }
@@ -218,6 +282,9 @@ std::vector<ScopeColumn> ExpandStar(const ast::Star& star, size_t position, cons
           .At(position);
     }
     return UseAll(site.scope.columns(), position, PlacesInReach(site).front());
+  }
+  if (RulesOf(site.context).has_paths_into_rows) {
+    if (auto fields = ExpandRowStar(star, position, site)) return std::move(*fields);
   }
   const std::optional<FoundRange> found = FindRange(star.qualifier, position, site);
   if (!found) throw NoSuchRange(star.qualifier, position, site);

@@ -14,6 +14,7 @@
 #include "sql/binder/lookup.h"
 #include "sql/binder/maintainable.h"
 #include "sql/binder/mentions.h"
+#include "sql/binder/query_rules.h"
 #include "sql/binder/storage_parameters.h"
 #include "sql/binder/table_definer.h"
 #include "sql/binder/type_names.h"
@@ -295,7 +296,7 @@ BoundCreate BindCreate(const ast::CreateView& create, BindContext& context) {
   InheritLifetime(view, create.name, context.catalog);
   SetStorageParameters(view, create.storage_parameters);
   view.sql = create.query_text;
-  if (context.dialect != nullptr) view.dialect = SqlDialect::kFlink;
+  view.dialect = RulesOf(context).syntax;
   view.mentions = FindMentions(view.sql, view.dialect, context.catalog);
   BoundCreate bound{std::move(view), create.if_not_exists};
   if (create.or_replace) FindReplacedView(bound, context.catalog);
@@ -307,7 +308,7 @@ BoundCreate BindCreate(const ast::CreateSink& create, BindContext& context) {
   DefineByQuery(sink, create.query, {}, context);
   InheritLifetime(sink, create.name, context.catalog);
   sink.sql = create.query_text;
-  if (context.dialect != nullptr) sink.dialect = SqlDialect::kFlink;
+  sink.dialect = RulesOf(context).syntax;
   sink.mentions = FindMentions(sink.sql, sink.dialect, context.catalog);
   BindSinkTarget(*create.feed, sink, context);
   return {std::move(sink), create.if_not_exists};

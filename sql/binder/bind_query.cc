@@ -8,9 +8,11 @@
 #include "sql/binder/bind_locking.h"
 #include "sql/binder/bind_select.h"
 #include "sql/binder/bind_with.h"
+#include "sql/binder/column_name.h"
 #include "sql/binder/ordering.h"
 #include "sql/binder/outer_rows.h"
 #include "sql/binder/plan_subqueries.h"
+#include "sql/binder/query_rules.h"
 #include "sql/binder/set_operations.h"
 
 namespace freshet {
@@ -38,7 +40,8 @@ Projection BindValues(const ast::Values& values, size_t position, BindContext& c
       rows[i].push_back(std::move(cells[i]));
     }
     types.push_back(type);
-    names.push_back(fmt::format("column{}", types.size()));
+    names.push_back(RulesOf(context).numbers_outputs ? NumberedColumnName(names.size())
+                                                     : fmt::format("column{}", types.size()));
   }
   return ProjectAll(PlanValues(std::move(types), std::move(rows), context), std::move(names),
                     position);

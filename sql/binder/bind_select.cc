@@ -10,14 +10,18 @@
 #include "sql/binder/bind_locking.h"
 #include "sql/binder/bind_row.h"
 #include "sql/binder/column_name.h"
+#include "sql/binder/columns.h"
 #include "sql/binder/grouping.h"
 #include "sql/binder/lifted.h"
 #include "sql/binder/ordering.h"
 #include "sql/binder/plan_subqueries.h"
+#include "sql/binder/query_rules.h"
 #include "sql/binder/row_order.h"
 #include "sql/binder/set_functions.h"
+#include "sql/expr/build.h"
 #include "sql/parser/errors.h"
 #include "sql/plan/build.h"
+#include "sql/types/text_scanner.h"
 
 namespace freshet {
 namespace {
@@ -34,16 +38,26 @@ std::vector<ScopeColumn> BindSelectItem(const ast::SelectItem& item, const ExprS
   return columns;
 }
 
+bool SpellsItsName(const ast::SelectItem& item) {
+  const ast::Expr::Node& node = item.expr.node;
+  return item.alias || std::holds_alternative<ast::ColumnName>(node) ||
+         std::holds_alternative<ast::Star>(node) || std::holds_alternative<ast::AllFields>(node);
+}
+
 Projection BindSelectList(std::span<const ast::SelectItem> items, const ExprSite& site) {
+  const bool numbers_outputs = RulesOf(site.context).numbers_outputs;
   Projection projection;
   for (const ast::SelectItem& item : items) {
     for (ScopeColumn& column : BindSelectItem(item, site)) {
+      if (numbers_outputs && !SpellsItsName(item))
+        column.name = NumberedColumnName(projection.names.size());
       projection.outputs.push_back({std::move(column.value), ast::StartOf(item.expr)});
       projection.names.push_back(std::move(column.name));
       projection.origins.push_back(column.origin);
     }
     CheckOutputCount(projection.outputs.size());
   }
+  if (numbers_outputs) NumberRepeatedNames(projection.names);
   return projection;
 }
 
@@ -55,12 +69,58 @@ std::optional<Located> BindHaving(const ast::Select& select, const ExprSite& sit
   return having;
 }
 
+// It sees the outputs by name too, where no input column has that name.
+Located BindQualify(const ast::Expr& condition, const Projection& projection,
+                    const ExprSite& site) {
+  std::vector<ScopeColumn> outputs;
+  for (size_t i = 0; i < projection.names.size(); ++i) {
+    if (site.scope.HasColumn(projection.names[i])) continue;
+    outputs.push_back(
+        {projection.names[i], site.context.expansion.Copy(projection.outputs[i].expr)});
+  }
+  Scope scope = site.scope;
+  scope.Merge(std::move(outputs), std::nullopt);
+  Located bound{BindCondition(condition, "QUALIFY", {site.context, scope, "QUALIFY", site.calls}),
+                ast::StartOf(condition)};
+  RefuseSetCalls(bound, "QUALIFY");
+  return bound;
+}
+
+// A subquery in an expression keeps its row, so that it counts 0.
+bool HidesEmptyTotal(const ast::Select& select, const BindContext& context) {
+  const auto always_has_keys = [](const ast::GroupItem& item) { return !item.keys.empty(); };
+  return RulesOf(context).total_needs_input && !context.answers_once &&
+         std::ranges::none_of(select.group_by, always_has_keys) &&
+         std::ranges::none_of(context.outer_queries, &OuterQuery::is_visible);
+}
+
+// Adds count(*) > 0 to HAVING.
+Located RequireInput(std::optional<Located> having, size_t position, const ExprSite& site) {
+  const ast::Expr count{.node = ast::FunctionCall{{"pg_catalog", "count", position}, /*star=*/true},
+                        .position = position};
+  Expr has_input = MakeCall(">", BindExpr(count, site).expr, MakeBigint(0));
+  if (!having) return {std::move(has_input), position};
+  return {MakeAnd({std::move(has_input), std::move(having->expr)}), having->position};
+}
+
+// Whether it is a constant that cannot be the number of an output to group by.
+bool IsConstantKey(const ast::Expr& item, const Projection& projection) {
+  const auto* literal = std::get_if<ast::Literal>(&item.node);
+  if (literal == nullptr) return false;
+  if (literal->kind != ast::Literal::Kind::kInteger) return true;
+  const int64_t number = DigitsValue(literal->text).value_or(0);
+  return number < 1 || number > std::ssize(projection.names) ||
+         FindLifted(projection.outputs[number - 1].expr, LiftedKind::kAggregate) != nullptr;
+}
+
 // Unlike in ORDER BY, a name means an input column rather than an output, if it could be either.
 Expr BindGroupKey(const ast::Expr& item, Projection& projection, const ExprSite& site) {
   const auto* name = std::get_if<ast::ColumnName>(&item.node);
   const bool names_input = name != nullptr && site.scope.HasColumn(name->name);
+  const bool is_constant =
+      RulesOf(site.context).groups_by_constants && IsConstantKey(item, projection);
   const std::optional<size_t> index =
-      names_input ? std::nullopt : FindOutput(item, projection, "GROUP BY");
+      names_input || is_constant ? std::nullopt : FindOutput(item, projection, "GROUP BY");
   Located key = index ? projection.outputs[*index] : BindExpr(item, site);
   if (FindLifted(key.expr, LiftedKind::kAggregate) != nullptr) {
     throw SqlError(SqlState::kGroupingError, "aggregate functions are not allowed in GROUP BY")
@@ -158,11 +218,19 @@ Projection BindSelect(const ast::Select& select, const ast::Query& query, BindCo
       BindDistinctOn(select.distinct_on, sort_keys, projection, site);
   std::vector<RowLocking> locking = BindLocking(query, from.scope, calls, projection, context);
 
+  if (select.qualify) projection.outputs.push_back(BindQualify(*select.qualify, projection, site));
+
   RefuseRecursiveAggregates(select, query.position, site);
   if (!select.group_by.empty() || having || !calls.aggregates.empty()) {
+    if (HidesEmptyTotal(select, context))
+      having = RequireInput(std::move(having), query.position, site);
     Group(select, std::move(having), projection, site);
   }
   PlanOutputCalls(projection, calls.windows, context);
+  if (select.qualify) {
+    projection.input = MakeFilter(std::move(projection.input), projection.outputs.back().expr);
+    projection.outputs.pop_back();
+  }
   if (select.distinct) {
     projection = RemoveDuplicates(std::move(projection), query.position, context.parameters);
   }

@@ -13,6 +13,7 @@
 #include "sql/binder/lifted.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/overloads.h"
+#include "sql/binder/query_rules.h"
 #include "sql/binder/window_definition.h"
 #include "sql/binder/window_nodes.h"
 #include "sql/expr/analyze.h"
@@ -134,6 +135,15 @@ Frame FrameOfShift(WindowFunction function, std::span<const Expr> args) {
   return frame;
 }
 
+// The first to arrive comes first, except that the latest row by time is the last to arrive.
+void BreakTiesByArrival(std::vector<LiftedSortKey>& order) {
+  const TypeId type = order.size() == 1 ? order[0].value.type.id : TypeId::kUnknown;
+  const bool latest_first =
+      (type == TypeId::kTimestamp || type == TypeId::kTimestampTz) && order[0].order.descending;
+  order.push_back(
+      {MakeCall("arrival_if_known", std::vector<Expr>()), {latest_first, latest_first}});
+}
+
 bool AreAlike(const LiftedWindowCall& left, const LiftedWindowCall& right) {
   const auto parts = [](const LiftedWindowCall& call) {
     const Frame& frame = call.frame;
@@ -240,8 +250,10 @@ Expr WindowCalls::Bind(const ast::FunctionCall& call, const ast::Expr& expr, con
     std::vector<Expr> arguments =
         CoerceArguments(*function, call.name, std::move(args), context.parameters);
     RefuseAggregateClauses(call);
-    return state_->LiftFunction(*function, std::move(arguments),
-                                BindWindowDefinition(*over, state_->named, site), expr.position,
+    WindowDefinition window = BindWindowDefinition(*over, state_->named, site);
+    if (function == WindowFunction::kRowNumber && RulesOf(context).ranks_ties_by_arrival)
+      BreakTiesByArrival(window.order);
+    return state_->LiftFunction(*function, std::move(arguments), window, expr.position,
                                 context.expansion);
   }
   const std::optional<Expr> filter = BindFilter(call, site);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sql/ast/timed_query.h"
 #include "sql/binder/assign_owners.h"
 #include "sql/binder/bind_alter.h"
 #include "sql/binder/bind_ddl.h"
@@ -22,6 +23,7 @@ namespace {
 
 BoundExplain BindExplain(const ast::Statement& subject, BindContext& context) {
   if (const auto* query = std::get_if<ast::Query>(&subject.node)) {
+    context.answers_once = true;
     return {BindQuery(*query, context)};
   }
   const auto* view = std::get_if<ast::CreateView>(&subject.node);
@@ -34,8 +36,12 @@ BoundExplain BindExplain(const ast::Statement& subject, BindContext& context) {
 }
 
 struct StatementBinder {
-  BoundStatement operator()(const ast::Query& query) const { return BindQuery(query, context); }
+  BoundStatement operator()(const ast::Query& query) const {
+    context.answers_once = true;
+    return BindQuery(query, context);
+  }
   BoundStatement operator()(const ast::TimedQueryPtr& timed) const {
+    context.answers_once = !timed->subscribe;
     return BindTimedQuery(*timed, context);
   }
   BoundStatement operator()(const ast::Insert& insert) const { return BindInsert(insert, context); }

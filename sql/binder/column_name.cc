@@ -1,6 +1,7 @@
 #include "sql/binder/column_name.h"
 
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "sql/ast/query.h"
@@ -86,6 +87,17 @@ std::string DefaultColumnName(const ast::Expr& expr, const Expr& bound,
     return context.subqueries[*number].column_name;
   }
   return DefaultColumnName(expr);
+}
+
+std::string NumberedColumnName(size_t index) { return "EXPR$" + std::to_string(index); }
+
+void NumberRepeatedNames(std::vector<std::string>& names) {
+  std::set<std::string> used;
+  for (std::string& name : names) {
+    const std::string stem = name;
+    for (size_t number = 0; !used.insert(name).second; ++number)
+      name = stem + std::to_string(number);
+  }
 }
 
 }  // namespace freshet

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sql/binder/bind_expr.h"
+#include "sql/binder/query_rules.h"
 
 namespace freshet {
 
@@ -16,6 +17,8 @@ struct AggregateFunction;
 class Dialect {
  public:
   virtual ~Dialect() = default;
+
+  virtual const QueryRules& query_rules() const = 0;
 
   // Nothing, before it has bound any argument, if the node means what it does in PostgreSQL.
   virtual std::optional<Expr> BindNode(const ast::Expr& expr, const ExprSite& site) const = 0;

@@ -85,6 +85,8 @@ binder_dep = declare_dependency(
       'read_changes.cc',
       'bind_time_windows.cc',
       'window_bounds.cc',
+      'query_rules.cc',
+      'unnest_collection.cc',
     ),
     dependencies: binder_uses,
   ),

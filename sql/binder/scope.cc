@@ -22,6 +22,10 @@ bool Has(const std::vector<ScopeColumn>& columns, std::string_view name) {
   return std::ranges::find(columns, name, &ScopeColumn::name) != columns.end();
 }
 
+std::string Qualified(const Scope::Range& range, const ScopeColumn& column) {
+  return range.name.empty() ? column.name : fmt::format("{}.{}", range.name, column.name);
+}
+
 }  // namespace
 
 Scope Scope::OfRelation(const Relation& relation) {
@@ -92,7 +96,7 @@ void Scope::AddRange(Range range) {
   for (const Range& other : ranges_) {
     const bool in_two_schemas =
         !range.schema.empty() && !other.schema.empty() && range.schema != other.schema;
-    if (range.name != other.name || in_two_schemas) continue;
+    if (range.name != other.name || range.name.empty() || in_two_schemas) continue;
     throw SqlError(SqlState::kDuplicateAlias,
                    fmt::format("table name \"{}\" specified more than once", range.name));
   }
@@ -177,7 +181,7 @@ SqlError Scope::NoSuchColumn(const ast::ColumnName& name, size_t position) const
     for (const ScopeColumn& column : range.columns) {
       const bool is_elsewhere = !is_bare && range.name != name.qualifier.back();
       if (is_elsewhere && column.name != name.name) continue;
-      nearest.Consider(column.name, fmt::format("{}.{}", range.name, column.name));
+      nearest.Consider(column.name, Qualified(range, column));
     }
   }
   const std::string written = is_bare ? fmt::format("\"{}\"", name.name)
@@ -219,7 +223,7 @@ std::string Scope::Describe(uint32_t column) const {
       const Expr& value = candidate.value.args.empty() ? candidate.value : candidate.value.args[0];
       const auto* reference = std::get_if<ColumnRef>(&value.node);
       if (reference == nullptr || reference->index != column) continue;
-      return fmt::format("{}.{}", range.name, candidate.name);
+      return Qualified(range, candidate);
     }
   }
   return "?column?";

@@ -13,7 +13,9 @@
 #include "sql/binder/lifted.h"
 #include "sql/binder/plan_subqueries.h"
 #include "sql/binder/projection.h"
+#include "sql/binder/query_rules.h"
 #include "sql/binder/type_names.h"
+#include "sql/binder/unnest_collection.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/plan/build.h"
@@ -184,6 +186,10 @@ void RefuseSetCalls(const Located& value, std::string_view clause) {
 
 BoundFunction BindTableFunction(const ast::TableFunction& function, const ast::FromItem& item,
                                 BindContext& context) {
+  if (RulesOf(context).unnests_collections) {
+    if (std::optional<BoundFunction> bound = BindUnnestOfCollection(function, item, context))
+      return std::move(*bound);
+  }
   CheckOutputCount(function.calls.size());
   const Scope no_columns;
   const ExprSite site{context, no_columns, "functions in FROM"};

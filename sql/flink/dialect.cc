@@ -16,6 +16,17 @@ namespace {
 
 class Flink final : public Dialect {
  public:
+  const QueryRules& query_rules() const override {
+    static constexpr QueryRules kRules{.syntax = SqlDialect::kFlink,
+                                       .numbers_outputs = true,
+                                       .has_paths_into_rows = true,
+                                       .groups_by_constants = true,
+                                       .total_needs_input = true,
+                                       .ranks_ties_by_arrival = true,
+                                       .unnests_collections = true};
+    return kRules;
+  }
+
   std::optional<Expr> BindNode(const ast::Expr& expr, const ExprSite& site) const override {
     if (std::optional<Expr> literal = BindFlinkLiteral(expr)) return literal;
     return BindFlinkForm(expr, site);

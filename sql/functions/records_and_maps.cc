@@ -53,6 +53,23 @@ Array Values(Map map, Arena& arena, Cells& cells) {
   return MakeArray(cells, arena);
 }
 
+// Each key as many times as its value says.
+Array MultisetElements(Map map, Arena& arena, Cells& cells) {
+  constexpr size_t kMaxElements = 1'000'000;
+  size_t total = 0;
+  for (size_t i = 0; i < map.size(); ++i) {
+    const Cell count = map.value(i);
+    for (int32_t left = count ? FromCell<int32_t>(*count) : 0; left > 0; --left) {
+      if (++total > kMaxElements) {
+        throw SqlError(SqlState::kProgramLimitExceeded,
+                       "cannot unnest a multiset of more than 1000000 elements");
+      }
+      cells.Add(map.key(i));
+    }
+  }
+  return MakeArray(cells, arena);
+}
+
 Map FromArrays(Array keys, Array values, Arena& arena, Cells& cells, const KernelCall& call) {
   if (keys.size() != values.size())
     throw SqlError(SqlState::kArraySubscriptError, "a map needs as many values as keys");
@@ -81,6 +98,7 @@ void RegisterRecordsAndMaps(FunctionRegistry& registry) {
   registry.AddAs<HasKey>("map_contains", {kAnyMap, kMapKey}, kBool);
   registry.Add<Length>("map_length");
   registry.Add<Keys>("map_keys").ResultOf(KeysType);
+  registry.Add<MultisetElements>("multiset_elements").ResultOf(KeysType).Internal();
   registry.Add<Values>("map_values").ResultOf(ValuesType);
   // Two kinds of pseudo-type, because keys and values need not agree.
   registry.AddAs<FromArrays>("map_from_key_values", {kAnyArray, kAnyCompatibleArray}, kAnyMap)

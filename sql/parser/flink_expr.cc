@@ -1,7 +1,9 @@
 #include "sql/parser/flink_expr.h"
 
 #include <algorithm>
+#include <memory>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "sql/parser/errors.h"
@@ -124,6 +126,25 @@ ast::Expr ParsePositionFrom(TokenStream& in) {
   return MakeCallNode(has_start ? "locate" : "position", position, std::move(args));
 }
 
+ast::Expr ParseGroupingId(TokenStream& in) {
+  const size_t position = in.Take().position;
+  ast::Expr mask = MakeNode(ast::Grouping{}, position, ParseParenthesizedList(in, ParseExpr));
+  return MakeCastNode(std::move(mask), MakeTypeName("bigint", position), position);
+}
+
+ast::Expr CopyOfExpr(const ast::Expr& expr) {
+  const auto copy_node = []<typename Node>(const Node& node) -> ast::Expr::Node {
+    if constexpr (std::is_same_v<Node, ast::Cast>) {
+      return ast::Cast{std::make_unique<ast::TypeName>(*node.type)};
+    } else {
+      return node;
+    }
+  };
+  ast::Expr copy{std::visit(copy_node, expr.node), {}, expr.position, expr.height};
+  for (const ast::Expr& arg : expr.args) copy.args.push_back(CopyOfExpr(arg));
+  return copy;
+}
+
 // These are functions with or without their parentheses.
 ast::Expr ParseClockKeyword(TokenStream& in) {
   const Token& keyword = in.Take();
@@ -149,6 +170,7 @@ std::optional<ast::Expr> ParseOwnPrimary(TokenStream& in) {
   if (AtClockKeyword(in)) return ParseClockKeyword(in);
   if (in.At("map [")) return ParseMapConstructor(in);
   if (in.At("position (")) return ParsePositionFrom(in);
+  if (in.AtAny({"grouping (", "grouping_id ("})) return ParseGroupingId(in);
   in.Refuse("multiset [", "the MULTISET constructor");
   for (const KeywordCall& call : kKeywordCalls) {
     if (!in.Accept(call.opening)) continue;
@@ -157,6 +179,13 @@ std::optional<ast::Expr> ParseOwnPrimary(TokenStream& in) {
     return MakeCallNode(std::string(call.name), position, std::move(args));
   }
   return ParseJsonCall(in);
+}
+
+std::optional<ast::Expr> ParseNullTreatment(TokenStream& in, std::span<const ast::Expr> args) {
+  const size_t position = in.position();
+  if (args.empty() || in.Accept("respect nulls") || !in.Accept("ignore nulls")) return std::nullopt;
+  return MakeNode(ast::IsTest{ast::IsTest::Kind::kNull, /*negated=*/true}, position,
+                  Arguments(CopyOfExpr(args[0])));
 }
 
 }  // namespace freshet::flink

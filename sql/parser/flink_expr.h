@@ -25,6 +25,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "sql/ast/expr.h"
 #include "sql/parser/token_stream.h"
@@ -33,5 +34,8 @@ namespace freshet::flink {
 
 // Nothing if what comes next is spelt as in PostgreSQL.
 std::optional<ast::Expr> ParseOwnPrimary(TokenStream& in);
+
+// Reads RESPECT NULLS or IGNORE NULLS, if it follows a call's arguments. The second is a FILTER.
+std::optional<ast::Expr> ParseNullTreatment(TokenStream& in, std::span<const ast::Expr> args);
 
 }  // namespace freshet::flink

@@ -163,7 +163,7 @@ std::optional<ast::Expr> ParseJsonCall(TokenStream& in) {
     in.Expect("(");
     std::vector<ast::Expr> args = json.parse(in);
     ast::FunctionCall call{.name = {"pg_catalog", std::string(json.name), position}};
-    call.clauses = ParseCallClauses(in, call);
+    call.clauses = ParseCallClauses(in, call, {});
     return MakeNode(std::move(call), position, std::move(args));
   }
   return std::nullopt;

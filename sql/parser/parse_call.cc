@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sql/parser/errors.h"
+#include "sql/parser/flink_expr.h"
 #include "sql/parser/nodes.h"
 #include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_name.h"
@@ -214,21 +215,29 @@ ast::Expr ParsePlainCall(TokenStream& in) {
   in.Expect("(");
   call.star = in.Accept("*");
   if (!call.star && !in.At(")")) args = ParseArguments(in, call);
-  call.clauses = ParseCallClauses(in, call);
+  call.clauses = ParseCallClauses(in, call, args);
   return MakeNode(std::move(call), position, std::move(args));
 }
 
 }  // namespace
 
 std::shared_ptr<const ast::CallClauses> ParseCallClauses(TokenStream& in,
-                                                         const ast::FunctionCall& call) {
+                                                         const ast::FunctionCall& call,
+                                                         std::span<const ast::Expr> args) {
   auto clauses = std::make_shared<ast::CallClauses>();
   if (!call.star) clauses->order_by = ParseOrderBy(in);
+  if (in.is_flink()) clauses->filter = flink::ParseNullTreatment(in, args);
   in.Expect(")");
+  if (in.is_flink() && !clauses->filter) clauses->filter = flink::ParseNullTreatment(in, args);
   ParseWithinGroup(in, call, *clauses);
   if (in.Accept("filter (")) {
     in.Expect("where");
-    clauses->filter = ParseExpr(in);
+    ast::Expr filter = ParseExpr(in);
+    if (clauses->filter) {
+      filter = MakeNode(ast::Logical::kAnd, call.name.position,
+                        Arguments(std::move(*clauses->filter), std::move(filter)));
+    }
+    clauses->filter = std::move(filter);
     in.Expect(")");
   }
   if (in.Accept("over")) clauses->over = ParseOver(in);

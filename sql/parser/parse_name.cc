@@ -14,6 +14,7 @@ bool AtLabel(const TokenStream& in) {
 
 bool AtNameOr(const TokenStream& in, WordUse allowed) {
   if (!in.At(TokenKind::kWord)) return in.At(TokenKind::kQuotedName);
+  if (in.is_flink() && in.At("qualify")) return false;
   if (in.is_flink() && flink::IsFreeWord(in.Peek().text)) return true;
   const WordUse use = UseOfWord(in.Peek().text);
   return use == WordUse::kNone || use == allowed;

@@ -117,6 +117,7 @@ ast::Select ParseSelect(TokenStream& in, std::optional<IntoClause>* into) {
   }
   if (in.Accept("having")) select.having = ParseExpr(in);
   if (in.Accept("window")) select.windows = ParseList(in, ParseNamedWindow);
+  if (in.is_flink() && in.Accept("qualify")) select.qualify = ParseExpr(in);
   return select;
 }
 

@@ -130,7 +130,7 @@ def test_a_subscription_prints_as_it_goes_until_it_is_interrupted(freshet):
         finally:
             process.kill()
     sessions = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'freshet sql'"
-    eventually(lambda: freshet.value(sessions) == 0)
+    eventually("the session ends", lambda: freshet.value(sessions) == 0)
 
 
 def test_what_cannot_be_read_runs_nothing(freshet, tmp_path):

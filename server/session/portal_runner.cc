@@ -10,6 +10,7 @@
 #include "server/session/do_block.h"
 #include "server/session/fetch.h"
 #include "server/session/statement_memory.h"
+#include "server/statement/dialects.h"
 #include "server/statement/statement_environment.h"
 #include "sql/binder/bind_transfer.h"
 #include "sql/expr/evaluate.h"
@@ -30,8 +31,9 @@ Scrolling ScrollingOf(const ast::DeclareCursor& declaration) {
 }
 
 std::vector<Value> EvaluateArguments(const ast::Execute& execute, std::span<const Type> types,
-                                     const StatementContext& context) {
-  const std::vector<Expr> arguments = BindArguments(execute, types, *context.view.catalog);
+                                     const StatementContext& context, SqlDialect dialect) {
+  const std::vector<Expr> arguments =
+      BindArguments(execute, types, *context.view.catalog, SemanticsOf(dialect));
   StatementEnvironment environment(context);
   std::vector<Value> values;
   values.reserve(arguments.size());
@@ -144,7 +146,8 @@ StatementResult PortalRunner::Close(const ast::CloseCursor& close) {
 }
 
 StatementResult PortalRunner::Prepare(const ast::Prepare& prepare, const std::string& sql) {
-  std::vector<Type> types = BindParameterTypes(prepare, *session_.NewContext({}).view.catalog);
+  std::vector<Type> types = BindParameterTypes(prepare, *session_.NewContext({}).view.catalog,
+                                               SemanticsOf(prepare.statement->dialect));
   auto statement =
       std::make_shared<PreparedStatement>(prepare.statement, std::move(types), sql,
                                           ReserveForSql(sql, session_.dialect(), services_.budget));
@@ -162,8 +165,8 @@ StatementResult PortalRunner::Execute(const ast::Execute& execute, bool among_se
                    fmt::format("EXECUTE cannot run prepared statement \"{}\"", execute.name))
         .WithHint("Run it with the protocol's Bind and Execute messages.");
   }
-  const std::vector<Value> arguments =
-      EvaluateArguments(execute, statement->parameter_types(), session_.NewContext({}));
+  const std::vector<Value> arguments = EvaluateArguments(
+      execute, statement->parameter_types(), session_.NewContext({}), session_.dialect());
   ++statement->history().runs;
   return Run(statement, arguments, among_several);
 }
@@ -176,7 +179,7 @@ StatementResult PortalRunner::Explain(const ast::Execute& execute) {
         .WithHint("EXPLAIN EXECUTE takes a prepared query.");
   }
   const StatementContext context = session_.NewContext({});
-  EvaluateArguments(execute, statement->parameter_types(), context);
+  EvaluateArguments(execute, statement->parameter_types(), context, session_.dialect());
   const CompiledPtr compiled = statement->Compile(context.view.catalog);
   if (compiled->refusal) throw SqlError(*compiled->refusal);
   const std::array<std::vector<std::string>, 1> lines = {

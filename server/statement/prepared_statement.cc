@@ -3,13 +3,13 @@
 #include <utility>
 
 #include "server/settings/known_settings.h"
+#include "server/statement/dialects.h"
 #include "server/statement/quick_insert.h"
 #include "server/statement/reading.h"
 #include "server/statement/row_locker.h"
 #include "sql/access/authorize.h"
 #include "sql/binder/binder.h"
 #include "sql/binder/bound_timing.h"
-#include "sql/flink/dialect.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/query/point_read.h"
 #include "storage/runtime/check.h"
@@ -134,7 +134,7 @@ CompiledPtr PreparedStatement::CompileWithoutIndexes(const CatalogPtr& catalog) 
 
 BoundStatement PreparedStatement::BindTo(const Catalog& catalog, RelationUses& uses) {
   if (!syntax_) FRESHET_FAIL("the empty statement has no plan");
-  const Dialect* dialect = syntax_->dialect == SqlDialect::kFlink ? &FlinkDialect() : nullptr;
+  const Dialect* dialect = SemanticsOf(syntax_->dialect);
   return takes_parameters_ ? Bind(*syntax_, catalog, parameter_types_, &uses, dialect)
                            : Bind(*syntax_, catalog, &uses, dialect);
 }

@@ -104,8 +104,9 @@ void CheckCopiedStatement(const BoundStatement& bound) {
     throw SqlError(SqlState::kFeatureNotSupported, "COPY query must have a RETURNING clause");
 }
 
-std::vector<Type> BindParameterTypes(const ast::Prepare& prepare, const Catalog& catalog) {
-  const BindContext context{catalog};
+std::vector<Type> BindParameterTypes(const ast::Prepare& prepare, const Catalog& catalog,
+                                     const Dialect* dialect) {
+  const BindContext context{.catalog = catalog, .dialect = dialect};
   std::vector<Type> types;
   types.reserve(prepare.parameter_types.size());
   for (const ast::TypeName& name : prepare.parameter_types) {
@@ -116,7 +117,7 @@ std::vector<Type> BindParameterTypes(const ast::Prepare& prepare, const Catalog&
 }
 
 std::vector<Expr> BindArguments(const ast::Execute& execute, std::span<const Type> types,
-                                const Catalog& catalog) {
+                                const Catalog& catalog, const Dialect* dialect) {
   if (!types.empty() && execute.arguments.size() != types.size()) {
     throw SqlError(
         SqlState::kSyntaxError,
@@ -124,7 +125,7 @@ std::vector<Expr> BindArguments(const ast::Execute& execute, std::span<const Typ
         .WithDetail(fmt::format("Expected {} parameters but got {}.", types.size(),
                                 execute.arguments.size()));
   }
-  BindContext context{catalog};
+  BindContext context{.catalog = catalog, .dialect = dialect};
   const Scope no_columns;
   std::vector<Expr> arguments;
   arguments.reserve(types.size());

@@ -15,10 +15,11 @@ BoundQuery BindCopyOfTable(const ast::Copy& copy, BindContext& context);
 // Throws unless the statement in a COPY's parentheses gives rows.
 void CheckCopiedStatement(const BoundStatement& bound);
 
-std::vector<Type> BindParameterTypes(const ast::Prepare& prepare, const Catalog& catalog);
+std::vector<Type> BindParameterTypes(const ast::Prepare& prepare, const Catalog& catalog,
+                                     const Dialect* dialect);
 
 // An expression over no columns for each of `types`.
 std::vector<Expr> BindArguments(const ast::Execute& execute, std::span<const Type> types,
-                                const Catalog& catalog);
+                                const Catalog& catalog, const Dialect* dialect);
 
 }  // namespace freshet

@@ -40,15 +40,18 @@ std::vector<Mention> FindMentions(std::string_view query, SqlDialect dialect,
       if (!follows_table) in.Take();
       continue;
     }
-    const RelationPtr relation = FindRelation(ParseQualifiedName(in), catalog);
+    const ast::QualifiedName name = ParseQualifiedName(in);
+    const RelationPtr relation = FindRelation(name, catalog);
     if (relation == nullptr) continue;
     in.Accept("*");
     Mention& mention = mentions.emplace_back(MentionOf(*relation));
-    mention.begin = static_cast<uint32_t>(begin);
+    // As in TUMBLE(TABLE t, ...), where neither a query nor an alias can stand.
+    const bool is_argument = follows_table && in.AtAny({",", "partition by", "/*+"});
+    mention.begin = static_cast<uint32_t>(is_argument ? name.position : begin);
     mention.end = static_cast<uint32_t>(begin + in.TextSince(begin).size());
-    if (follows_table) {
+    if (follows_table && !is_argument) {
       mention.place = Mention::Place::kAfterTableKeyword;
-    } else if (in.At("as") || AtName(in)) {
+    } else if (is_argument || in.At("as") || AtName(in)) {
       mention.place = Mention::Place::kBeforeAlias;
     }
   }

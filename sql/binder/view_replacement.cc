@@ -118,6 +118,8 @@ void FindReplacedView(BoundCreate& create, const Catalog& catalog) {
 }
 
 Plan RebindView(const Relation& view, const Catalog& before, const Catalog& after) {
+  if (view.dialect != SqlDialect::kPostgres)
+    throw CannotRebind(view, "Its query is in another dialect.");
   try {
     Plan plan = BindText(view, after);
     // A literal is read in the session's time zone, which may not be the creator's.

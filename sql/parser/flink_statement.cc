@@ -272,7 +272,9 @@ std::optional<ast::Statement::Node> ParseOwnStatement(TokenStream& in) {
 bool AtCatalogQuery(const TokenStream& in) {
   if (!in.AtAny({"select", "with", "("})) return false;
   for (size_t ahead = 1; !AtStatementEnd(in, ahead); ++ahead) {
-    if (in.At("pg_catalog .", ahead)) return true;
+    if (in.AtAny({"pg_catalog .", "information_schema .", "pg_class", "pg_namespace", "pg_type"},
+                 ahead))
+      return true;
   }
   return false;
 }

@@ -12,7 +12,7 @@ namespace freshet::flink {
 // Nothing, with no token taken, if the next statement is not one of Flink's own.
 std::optional<ast::Statement::Node> ParseOwnStatement(TokenStream& in);
 
-// Whether the next statement is a query that names pg_catalog. Only PostgreSQL has one, so such a
+// Whether the next statement is a query of PostgreSQL's catalogs. Flink has none of them, so such a
 // query is read as PostgreSQL's, and psql's \d and drivers' look-ups work in any session.
 bool AtCatalogQuery(const TokenStream& in);
 

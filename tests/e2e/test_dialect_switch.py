@@ -52,11 +52,20 @@ def test_session_statements_work(freshet):
         assert flink.execute("SHOW SQL_DIALECT").fetchone() == ("flink",)
         assert flink.execute("select current_schema()").fetchone() == ("public",)
         assert flink.execute("select version()").fetchone()[0].startswith("PostgreSQL")
+        assert psycopg.types.TypeInfo.fetch(flink, "int8").oid == 20
         flink.execute("CREATE MATERIALIZED VIEW Total AS SELECT SUM(N) FROM Ticks")
         with flink.transaction():
             flink.execute("DECLARE c CURSOR FOR SUBSCRIBE Total WITH (SNAPSHOT)")
             assert flink.execute("FETCH 1 FROM c").fetchone()[-1] == 4
         flink.execute("DROP MATERIALIZED VIEW Total")
+
+
+def test_a_view_is_never_read_again_in_the_wrong_dialect(freshet):
+    freshet.run("CREATE VIEW base AS SELECT 2147483647 AS n", FLINK)
+    freshet.run("CREATE VIEW wraps AS SELECT n + 1 AS n FROM base", "RESET sql_dialect")
+    error = freshet.error("CREATE OR REPLACE VIEW base AS SELECT 7 AS n")
+    assert error.message_detail == "Its query is in another dialect."
+    assert freshet.value("SELECT n FROM wraps") == -2147483648
 
 
 def test_psql_describes_in_any_dialect(freshet):

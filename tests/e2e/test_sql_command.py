@@ -5,11 +5,11 @@ import signal
 import subprocess
 
 import pytest
+from test_login import make_certificate
 
 from lab.freshet import binary
 from lab.process import free_port
 from lab.waiting import eventually
-from test_login import make_certificate
 
 CLEAN = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
 

@@ -16,9 +16,11 @@ Epoch LoggedChanges::epoch() const { return LogPosition::FromKey(cursor_.key()).
 
 Batch LoggedChanges::Read(const Layout& layout, std::span<const uint32_t> columns) const {
   const size_t width = ChunkWidth(cursor_.value());
-  if (width >= layout.types.size()) return DecodeChunk(cursor_.value(), layout.types, columns);
-  Batch changes =
-      DecodeChunk(cursor_.value(), std::span(layout.types).first(width), AllRows(width));
+  const LogShape shape(layout);
+  if (width >= shape.types.size())
+    return DecodeChunk(cursor_.value(), shape.types, shape.PlacesOf(columns));
+  Batch changes = DecodeChunk(cursor_.value(), std::span(shape.types).first(width),
+                              shape.PlacesOf(AllRows(width - shape.stamps)));
   WidenRows(layout, changes);
   return changes.Select(columns);
 }

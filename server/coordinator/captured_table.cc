@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <functional>
 #include <utility>
 
 #include "server/coordinator/records.h"
@@ -15,6 +16,8 @@ CapturedTable::CapturedTable(RelationPtr table, const IngestionContext& context)
       store_(context.machinery.store),
       table_(std::move(table)),
       rows_(table_->layout, RowsKeyspace(table_->id), store_, context.machinery.budget) {
+  if (TableWatermark* watermark = context.upstreams.WatermarkOf(*table_))
+    rows_.ShowVersionsTo(std::bind_front(&TableWatermark::Add, watermark));
   if (const auto record = ReadRecord(store_, kCapturesKeyspace, table_->id)) {
     const char* in = record->data();
     copied_in_ = static_cast<uint32_t>(ReadVarint(in));
@@ -71,7 +74,8 @@ void CapturedTable::Take(const CopyStart& /*start*/) {
   copy_.reset();
   store_.StageDrop(CopyKeyspace(table_->id));
   if (copied_in_ == 0) rows_.Truncate(nullptr);
-  if (copied_in_ > 0 || context_.upstreams.FindLog(table_->id) != nullptr)
+  if (copied_in_ > 0 || table_->timing.watermark ||
+      context_.upstreams.FindLog(table_->id) != nullptr)
     copy_.emplace(table_->layout, CopyKeyspace(table_->id), store_, context_.machinery.budget);
 }
 

@@ -1,7 +1,7 @@
 // A table that copies one of a captured database's.
 //
 // Its first copy is normally built in place, over many epochs, while readers are shown no rows. A
-// later copy, or a first that some job already waits to read, is built beside the table, and one
+// later copy, or a first that a job or a watermark must see, is built beside the table, and one
 // epoch then applies the difference.
 //
 // Stored form, in kCapturesKeyspace: how many of the source's generations lie behind its rows (0

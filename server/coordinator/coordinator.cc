@@ -61,6 +61,12 @@ struct Coordinator::Impl {
     }
   }
 
+  std::chrono::nanoseconds TimeToSleep() const {
+    if (!engine.HasClock()) return kTick;
+    const auto now = machinery.clock.Wall();
+    return std::chrono::floor<std::chrono::seconds>(now) + std::chrono::seconds(1) - now;
+  }
+
   void Loop(const std::stop_token& stop) {
     pthread_setname_np(pthread_self(), "coordinator");
     const std::stop_callback wake_to_stop(stop, [this] { inbox.Wake(); });
@@ -72,7 +78,7 @@ struct Coordinator::Impl {
         next_report = machinery.clock.Steady() + kTick;
       }
       if (!RunEpoch(/*may_wait=*/true) && !stop.stop_requested() && !inbox.HasRequests())
-        inbox.Wait(kTick);
+        inbox.Wait(TimeToSleep());
     }
   }
 

@@ -81,6 +81,7 @@ void Engine::Recover() {
     if (!relation->temporary) return false;
     StageRecordRemoval(store, kCatalogKeyspace, relation->id);
     if (relation->kind == RelationKind::kTable) store.StageDrop(RowsKeyspace(relation->id));
+    if (relation->timing.watermark) store.StageDrop(TimeKeyspace(relation->id));
     must_commit_ = true;
     return true;
   });
@@ -94,6 +95,7 @@ void Engine::Recover() {
     catalog->Apply(AddRelation{relation});
     // The first epoch then trims a log that was kept for a job that is gone.
     if (HasStoredRows(*relation)) upstreams_.Log(relation->id);
+    upstreams_.WatermarkOf(*relation);
   }
   if (UpgradeOlderSequences(*catalog, store, [this] { return NewRelationId(); }))
     must_commit_ = true;
@@ -172,6 +174,7 @@ void Engine::Begin(Requests requests) {
     starting_[start.request.relation->id] = std::move(start.done);
   const size_t first_commit = answers_.size();
   for (auto& commit : requests.commits) answers_.push_back({std::move(commit.done), nullptr});
+  has_new_flush_ = !requests.flushes.empty();
   std::move(requests.flushes.begin(), requests.flushes.end(), std::back_inserter(flushing_));
 
   ChooseEpoch();
@@ -209,6 +212,10 @@ Intake Engine::Gather() {
   return intake;
 }
 
+bool Engine::HasClock() const {
+  return std::ranges::any_of(jobs_, [](const auto& entry) { return entry.second->has_clock(); });
+}
+
 void Engine::ReportDurable() {
   upstreams_.ReportDurable();
   ingestions_.ReportDurable();
@@ -230,6 +237,7 @@ void Engine::RemoveJob(RelationId id, const SqlError& cause) {
   const auto removed = jobs_.extract(id);
   if (removed.empty()) return;
   removed.mapped()->Erase();
+  upstreams_.DropTime(id);
   histories_.Drop(id);
   must_commit_ = true;
   if (auto waiting = starting_.extract(id))
@@ -303,6 +311,7 @@ void Engine::Apply(const CommitRequest& request, Validated validated) {
       Alter(*replaced->before, *replaced->after);
     if (const RelationPtr relation = DefinedBy(change)) {
       defined[relation->id] = relation;
+      upstreams_.WatermarkOf(*relation);
       StageRecord(machinery_.store, kCatalogKeyspace, relation->id,
                   validated.definitions.at(relation->id));
     } else {
@@ -317,7 +326,10 @@ void Engine::Apply(const CommitRequest& request, Validated validated) {
   for (const auto& [table, writes] : request.writes) {
     if (!catalog_->Find(table)) continue;
     for (const storage::RunPtr& run : writes.runs) machinery_.store.Stage(RowsKeyspace(table), run);
-    if (ChangeLog* log = upstreams_.FindLog(table)) {
+    ChangeLog* log = upstreams_.FindLog(table);
+    if (TableWatermark* watermark = upstreams_.FindWatermark(table)) {
+      for (const Batch& changes : writes.changes) watermark->Add(changes, {}, log);
+    } else if (log != nullptr) {
       for (const Batch& changes : writes.changes) log->Add(changes);
     }
   }
@@ -337,10 +349,13 @@ void Engine::Drop(const Relation& relation) {
     RemoveJob(relation.id, SqlError(SqlState::kQueryCanceled, "the relation was dropped"));
   if (relation.kind == RelationKind::kTable) machinery_.store.StageDrop(RowsKeyspace(relation.id));
   ingestions_.Drop(relation);
+  upstreams_.DropTime(relation.id);
   histories_.Drop(relation.id);
 }
 
 void Engine::StepJobs() {
+  const int64_t now = WallTime(machinery_.clock).micros;
+  const EpochTime time{{now - now % 1000}, has_new_flush_};
   for (const auto& [id, job] : jobs_) {
     const Job* awaited = nullptr;
     for (const RelationId input : job->reads()) {
@@ -350,7 +365,7 @@ void Engine::StepJobs() {
     }
     if (awaited != nullptr) {
       job->WaitFor(*awaited);
-    } else if (job->Step()) {
+    } else if (job->Step(time)) {
       must_commit_ = true;
     }
   }
@@ -437,6 +452,7 @@ std::exception_ptr Engine::FindHaltedTable(const FlushRequest& flush) const {
 
 EpochOutcome Engine::Run() {
   if (ingestions_.Stage()) must_commit_ = true;
+  if (upstreams_.SettleWatermarks(ingestions_.statuses())) must_commit_ = true;
   StepJobs();
   RemoveFailedStarts();
   upstreams_.AdvanceSources();

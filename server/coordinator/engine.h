@@ -42,6 +42,9 @@ class Engine {
   // The catalog and the jobs as they stand, with nothing to commit.
   EpochOutcome Describe();
 
+  // Whether some job must step on each whole second.
+  bool HasClock() const;
+
   // Called when every epoch so far is durable.
   void ReportDurable();
 
@@ -96,6 +99,7 @@ class Engine {
   std::map<RelationId, Completion> starting_;
   std::vector<Pending<FlushRequest>> flushing_;
   std::vector<Answer> answers_;
+  bool has_new_flush_ = false;
   bool must_commit_ = false;
 };
 

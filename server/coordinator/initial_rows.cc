@@ -33,7 +33,7 @@ class RangeOfRows final : public BatchStream {
 
 }  // namespace
 
-InitialRows::InitialRows(const Plan& leaf, const JobContext& context)
+InitialRows::InitialRows(const Plan& leaf, const JobContext& context, bool in_order)
     : workers_(context.workers), query_{.cancel = &context.cancel, .budget = &context.budget} {
   const auto* scan = std::get_if<Scan>(&leaf.node);
   storage::KeyspaceView pinned;
@@ -45,7 +45,8 @@ InitialRows::InitialRows(const Plan& leaf, const JobContext& context)
     return;
   }
   const size_t workers = workers_.workers();
-  const size_t parts = workers == 1 ? 1 : std::min(kPartsPerWorker * workers, kMaxParts);
+  const size_t parts =
+      workers == 1 || in_order ? 1 : std::min(kPartsPerWorker * workers, kMaxParts);
   for (storage::Cursor& cursor : pinned.ScanInParts(parts))
     parts_.push_back(std::make_unique<RangeOfRows>(*scan, std::move(cursor)));
 }

@@ -12,7 +12,7 @@ namespace freshet {
 class InitialRows {
  public:
   // Pins a stored relation as it stands. `leaf` and `context` outlive this.
-  InitialRows(const Plan& leaf, const JobContext& context);
+  InitialRows(const Plan& leaf, const JobContext& context, bool in_order = false);
 
   // Returns whether they have all been read.
   bool Read(const Consume& consume);

@@ -47,16 +47,10 @@ Job::Job(RelationPtr relation, const Machinery& machinery, Upstreams& upstreams,
       name_(relation_->name),
       upstreams_(upstreams),
       cancel_(std::move(cancel)),
-      frontiers_(relation_->timing.timeline.get()),
-      context_{relation_->id,
-               machinery.store,
-               machinery.budget,
-               machinery.workers,
-               machinery.clock,
-               *cancel_,
-               epoch,
-               frontiers_,
-               now_},
+      time_(*relation_, machinery, upstreams),
+      context_{
+          relation_->id, machinery.store, machinery.budget,  machinery.workers, machinery.clock,
+          *cancel_,      epoch,           time_.frontiers(), time_.now()},
       leaves_(CircuitInputs(*relation_->plan)),
       keyspaces_(JobKeyspaces(*relation_->plan, relation_->id)) {
   for (const Plan& leaf : leaves_) {
@@ -68,15 +62,18 @@ void Job::Start(const std::vector<StartRequest::Source>& sources) {
   for (const Plan& leaf : leaves_) {
     const auto* scan = std::get_if<Scan>(&leaf.node);
     if (scan == nullptr) {
+      time_.AddInput(leaf, nullptr);
       inputs_.push_back(StartConstantInput(leaf, context_));
     } else if (scan->layout.arrangement != Arrangement::kSource) {
-      inputs_.push_back(StartStoredInput(leaf, context_, upstreams_.Log(scan->relation)));
+      inputs_.push_back(StartStoredInput(leaf, context_, upstreams_.Log(scan->relation),
+                                         time_.AddInput(leaf, nullptr)));
     } else {
       const auto source = std::find_if(sources.begin(), sources.end(), [&](const auto& given) {
         return given.relation->id == scan->relation;
       });
       FRESHET_CHECK(source != sources.end(), "no range was given for source {}", scan->name);
-      inputs_.push_back(StartSourceInput(leaf, upstreams_.Source(source->relation), source->range));
+      inputs_.push_back(StartSourceInput(leaf, upstreams_.Source(source->relation), source->range,
+                                         time_.AddInput(leaf, source->relation.get())));
     }
     inputs_.back()->Resume();
   }
@@ -87,32 +84,35 @@ void Job::Recover(std::string_view record, const Catalog& catalog) {
   for (size_t i = 0; i < leaves_.size(); ++i) {
     const auto* scan = std::get_if<Scan>(&leaves_[i].node);
     if (scan == nullptr) {
+      time_.AddInput(leaves_[i], nullptr);
       inputs_.push_back(RecoverConstantInput());
     } else if (scan->layout.arrangement != Arrangement::kSource) {
-      inputs_.push_back(
-          RecoverStoredInput(leaves_[i], upstreams_.Log(scan->relation), stored.cursors[i]));
+      inputs_.push_back(RecoverStoredInput(leaves_[i], upstreams_.Log(scan->relation),
+                                           stored.cursors[i], time_.AddInput(leaves_[i], nullptr)));
     } else {
       const RelationPtr source = WithReferences(*catalog.Find(scan->relation), catalog);
-      inputs_.push_back(
-          RecoverSourceInput(leaves_[i], upstreams_.Source(source), stored.cursors[i]));
+      inputs_.push_back(RecoverSourceInput(leaves_[i], upstreams_.Source(source), stored.cursors[i],
+                                           time_.AddInput(leaves_[i], source.get())));
     }
   }
+  time_.Recover();
   status_.state = stored.state == JobState::kLive ? JobState::kLive : JobState::kBehind;
   status_.rows_set_aside = ReadErrorCount(context_.store.Head(ErrorsKeyspace(relation_->id)));
   stored_record_ = record;
   rows_ = stored_rows_ = ReadRowCount(context_.store.Head(kCountersKeyspace), relation_->id);
 }
 
-bool Job::Step() {
+bool Job::Step(const EpochTime& time) {
   if (state() == JobState::kHalted) return false;
   awaited_.clear();
   for (const auto& input : inputs_) input->Resume();
   // A new job steps even without input: an aggregate of no rows has a row.
   const bool is_new = state() == JobState::kBackfilling && !circuit_;
-  if (!is_new && backlog_ == Backlog::kNone &&
-      std::none_of(inputs_.begin(), inputs_.end(),
-                   [](const auto& input) { return input->HasChanges(); }))
-    return false;
+  const bool has_work =
+      is_new || backlog_ != Backlog::kNone || time_.IsDue(time) ||
+      std::ranges::any_of(inputs_, [](const auto& input) { return input->HasChanges(); });
+  if (!has_work && !time_.Advance(inputs_)) return false;
+  time_.BeginStep(time);
   const std::chrono::nanoseconds cpu_before = context_.workers.CpuTime();
   try {
     RunStep();
@@ -146,11 +146,13 @@ void Job::RunStep() {
     inputs_[i]->Read([&](Batch changes) {
       if (state() == JobState::kBackfilling) status_.rows_read += changes.size();
       bytes += changes.bytes();
+      time_.Stamp(i, changes);
       circuit_->Push(i, std::move(changes));
       return bytes < kCatchUpBytes && context_.clock.Steady() < deadline;
     });
   }
   EndStep();
+  time_.EndStep();
   if (rows_) *rows_ += step_rows_;
   for (const auto& input : inputs_) input->Accept();
   status_.rows_set_aside = circuit_->rows_set_aside();
@@ -161,10 +163,13 @@ void Job::EndStep() {
     circuit_->Hold();
     backlog_ = Backlog::kHolding;
   } else if (backlog_ == Backlog::kNone) {
+    circuit_->RunQueued();
+    time_.Advance(inputs_);
     circuit_->Finish();
   } else {
     const bool done = circuit_->Release(context_.clock.Steady() + kCatchUpTime);
     backlog_ = done ? Backlog::kNone : Backlog::kReleasing;
+    if (done && time_.Advance(inputs_)) circuit_->Finish();
   }
 }
 

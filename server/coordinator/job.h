@@ -17,12 +17,12 @@
 #include <vector>
 
 #include "server/coordinator/job_input.h"
+#include "server/coordinator/job_time.h"
 #include "server/coordinator/meters.h"
 #include "server/coordinator/requests.h"
 #include "server/coordinator/snapshot.h"
 #include "server/coordinator/upstreams.h"
 #include "sql/dataflow/circuit.h"
-#include "sql/dataflow/frontiers.h"
 
 namespace freshet {
 
@@ -41,6 +41,7 @@ class Job {
   const std::string& name() const { return name_; }
   void Rename(std::string name) { name_ = std::move(name); }
   const std::vector<RelationId>& reads() const { return reads_; }
+  bool has_clock() const { return time_.has_clock() && state() != JobState::kHalted; }
   JobState state() const { return status_.state; }
   const JobStatus& status() const { return status_; }
   const std::optional<SqlError>& failure() const { return failure_; }
@@ -51,7 +52,7 @@ class Job {
   }
 
   // An epoch calls one of these two. Step returns whether there was anything to do.
-  bool Step();
+  bool Step(const EpochTime& time);
   void WaitFor(const Job& upstream);
 
   // Halts it between epochs, and lets go of its inputs. It must be retired again after a restart.
@@ -89,8 +90,7 @@ class Job {
   std::string name_;
   Upstreams& upstreams_;
   std::shared_ptr<CancelToken> cancel_;
-  Frontiers frontiers_;
-  TimestampTz now_{};
+  JobTime time_;
   JobContext context_;
   std::vector<Plan> leaves_;
   std::vector<RelationId> reads_;

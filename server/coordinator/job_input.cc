@@ -6,6 +6,7 @@
 
 #include "server/coordinator/initial_rows.h"
 #include "server/coordinator/offsets.h"
+#include "sql/dataflow/key_index.h"
 
 namespace freshet {
 namespace {
@@ -28,27 +29,41 @@ class ConstantInput final : public JobInput {
 class StoredInput final : public JobInput {
  public:
   StoredInput(const Plan& leaf, std::shared_ptr<ChangeLog> log, std::unique_ptr<InitialRows> unread,
-              std::optional<LogPosition> position)
+              std::optional<LogPosition> position, bool with_stamps)
       : scan_(std::get<Scan>(leaf.node)),
+        shape_(scan_.layout),
+        places_(shape_.PlacesOf(scan_.columns)),
+        with_stamps_(with_stamps),
         log_(std::move(log)),
         unread_(std::move(unread)),
         position_(position),
-        next_position_(position) {}
+        next_position_(position) {
+    for (uint32_t stamp = 0; with_stamps && stamp < shape_.stamps; ++stamp)
+      places_.push_back(stamp);
+  }
 
   bool HasChanges() const override { return position_ || log_->ChangedThisEpoch(); }
   bool IsCaughtUp() const override { return !position_; }
   bool IsScanning() const override { return unread_ != nullptr; }
+  bool HasUnreadChanges() const override { return next_position_.has_value(); }
 
   Progress BackfillProgress() const override {
     return unread_ ? unread_->progress() : Progress{scanned_rows_, scanned_rows_};
   }
 
   void Read(const Consume& consume) override {
-    if (unread_ && !unread_->Read(consume)) return;
+    const auto stamp = [&](Batch rows) {
+      if (with_stamps_) {
+        std::ranges::move(StampsOfScannedRows(scan_.relation, rows.size()),
+                          std::back_inserter(rows.columns));
+      }
+      return consume(std::move(rows));
+    };
+    if (unread_ && !unread_->Read(stamp)) return;
     if (unread_) scanned_rows_ = unread_->progress().total;
     unread_.reset();
     const LogPosition from = position_.value_or(log_->EpochStart());
-    next_position_ = log_->Read(from, scan_.layout.types, scan_.columns, consume);
+    next_position_ = log_->Read(from, shape_.types, places_, consume);
   }
 
   void Accept() override { position_ = next_position_; }
@@ -66,6 +81,9 @@ class StoredInput final : public JobInput {
 
  private:
   const Scan& scan_;
+  LogShape shape_;
+  std::vector<uint32_t> places_;  // In the log.
+  bool with_stamps_;
   std::shared_ptr<ChangeLog> log_;
   std::unique_ptr<InitialRows> unread_;
   double scanned_rows_ = 0;
@@ -73,14 +91,31 @@ class StoredInput final : public JobInput {
   std::optional<LogPosition> next_position_;
 };
 
+// Leaves out the rows with a misfit in one of the first `width` columns.
+Batch FittingRows(Batch rows, std::span<const Misfit> misfits, size_t width) {
+  if (misfits.empty()) return rows;
+  std::vector<bool> is_misfit(rows.size());
+  for (const Misfit misfit : misfits) {
+    if (misfit.column < width) is_misfit[misfit.row] = true;
+  }
+  std::vector<uint32_t> fitting = AllRows(rows.size());
+  std::erase_if(fitting, [&](uint32_t row) { return is_misfit[row]; });
+  return rows.Take(fitting);
+}
+
 class SourceInput final : public JobInput {
  public:
   // With no `from` it is attached; otherwise it is parked there.
   SourceInput(const Plan& leaf, std::shared_ptr<SourceFeeds> source, std::optional<Offsets> from,
-              Offsets target)
-      : columns_(std::get<Scan>(leaf.node).columns),
+              Offsets target, WatermarkTracker* tracker)
+      : width_(leaf.types.size()),
+        columns_(tracker != nullptr ? tracker->columns() : std::get<Scan>(leaf.node).columns),
+        tracker_(tracker),
         source_(std::move(source)),
         target_(std::move(target)) {
+    for (const auto& [partition, end] : target_) {
+      if (tracker != nullptr) tracker->AddPartition(partition);
+    }
     if (from) {
       start_ = parked_at_ = std::move(*from);
     } else {
@@ -110,7 +145,26 @@ class SourceInput final : public JobInput {
     return subscription_ ? subscription_->outage() : std::string();
   }
 
-  void Read(const Consume& consume) override { subscription_->Read(consume); }
+  void Read(const Consume& consume) override {
+    subscription_->Read([&](const SourceChunk& chunk, Batch rows, std::span<const Misfit> misfits) {
+      if (rows.empty()) return;
+      // Misfits are stamped too, so that a watermark does not depend on which columns a job reads.
+      if (tracker_ != nullptr) {
+        std::vector<Column> stamps = tracker_->Stamp(rows, {chunk.partition, chunk.offsets});
+        rows.columns.resize(width_);
+        std::ranges::move(stamps, std::back_inserter(rows.columns));
+      }
+      consume(FittingRows(std::move(rows), misfits, width_));
+    });
+  }
+
+  void SettleWatermark() override {
+    if (tracker_ == nullptr) return;
+    tracker_->ForgetProgress();
+    for (const auto& [partition, progress] : subscription_->progress())
+      tracker_->NoteProgress(partition, progress);
+    tracker_->Settle(/*is_cut_off=*/!subscription_->outage().empty());
+  }
 
   void Park() override {
     if (subscription_) parked_at_ = subscription_->offsets();
@@ -130,7 +184,9 @@ class SourceInput final : public JobInput {
  private:
   bool IsAttached() const { return subscription_ && subscription_->is_shared(); }
 
+  size_t width_;
   const std::vector<uint32_t>& columns_;
+  WatermarkTracker* tracker_;
   std::shared_ptr<SourceFeeds> source_;
   Offsets start_;
   Offsets target_;  // What the topic held when the job was asked for.
@@ -149,29 +205,33 @@ std::unique_ptr<JobInput> RecoverConstantInput() {
 }
 
 std::unique_ptr<JobInput> StartStoredInput(const Plan& leaf, const JobContext& context,
-                                           std::shared_ptr<ChangeLog> log) {
+                                           std::shared_ptr<ChangeLog> log,
+                                           const InputTiming& timing) {
   const LogPosition position = log->EpochStart();
-  return std::make_unique<StoredInput>(leaf, std::move(log),
-                                       std::make_unique<InitialRows>(leaf, context), position);
+  return std::make_unique<StoredInput>(
+      leaf, std::move(log), std::make_unique<InitialRows>(leaf, context, timing.in_order), position,
+      timing.with_stamps);
 }
 
 std::unique_ptr<JobInput> RecoverStoredInput(const Plan& leaf, std::shared_ptr<ChangeLog> log,
-                                             std::string_view saved) {
+                                             std::string_view saved, const InputTiming& timing) {
   std::optional<LogPosition> position;
   if (!saved.empty()) position = LogPosition::FromKey(saved);
-  return std::make_unique<StoredInput>(leaf, std::move(log), nullptr, position);
+  return std::make_unique<StoredInput>(leaf, std::move(log), nullptr, position, timing.with_stamps);
 }
 
 std::unique_ptr<JobInput> StartSourceInput(const Plan& leaf, std::shared_ptr<SourceFeeds> source,
-                                           const OffsetRange& range) {
-  return std::make_unique<SourceInput>(leaf, std::move(source), range.first, range.end);
+                                           const OffsetRange& range, const InputTiming& timing) {
+  return std::make_unique<SourceInput>(leaf, std::move(source), range.first, range.end,
+                                       timing.tracker);
 }
 
 std::unique_ptr<JobInput> RecoverSourceInput(const Plan& leaf, std::shared_ptr<SourceFeeds> source,
-                                             std::string_view saved) {
+                                             std::string_view saved, const InputTiming& timing) {
   std::optional<Offsets> from;
   if (const char* in = saved.data(); !saved.empty()) from = ReadOffsets(in);
-  return std::make_unique<SourceInput>(leaf, std::move(source), std::move(from), Offsets());
+  return std::make_unique<SourceInput>(leaf, std::move(source), std::move(from), Offsets(),
+                                       timing.tracker);
 }
 
 }  // namespace freshet

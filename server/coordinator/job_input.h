@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "server/coordinator/source_feeds.h"
+#include "server/coordinator/watermark_tracker.h"
 #include "sql/dataflow/change_log.h"
 #include "sql/dataflow/operator.h"
 #include "sql/plan/plan.h"
@@ -25,6 +26,13 @@ struct Progress {
   double total = 0;
 };
 
+// What a job's plan needs to know of the time of an input's rows.
+struct InputTiming {
+  bool with_stamps = false;             // kLoggedStamps follow the leaf's columns.
+  bool in_order = false;                // Stored rows are scanned in the order of their keys.
+  WatermarkTracker* tracker = nullptr;  // Of a source. It outlives the input, and implies stamps.
+};
+
 class JobInput {
  public:
   virtual ~JobInput() = default;
@@ -33,12 +41,17 @@ class JobInput {
   virtual bool IsCaughtUp() const = 0;
   // Whether it is still reading the rows that were there at first. A step need not Read those.
   virtual bool IsScanning() const { return false; }
+  // Whether a stored relation has rows or changes that the last Read did not give.
+  virtual bool HasUnreadChanges() const { return false; }
   virtual Progress BackfillProgress() const { return {}; }
   virtual std::string Problem() const { return {}; }
 
   // Gives this step's changes. The cursor moves only if the step succeeds and is not parked.
   virtual void Read(const Consume& consume) = 0;
   virtual void Accept() {}
+
+  // Of a source, once all that this epoch has for it is read.
+  virtual void SettleWatermark() {}
 
   // Stops the cursor before this epoch's changes, and lets it go on.
   virtual void Park() {}
@@ -59,13 +72,14 @@ std::unique_ptr<JobInput> RecoverConstantInput();
 // A table or materialized view. A new job scans it as it stands now, before this epoch's changes,
 // and then follows its change log.
 std::unique_ptr<JobInput> StartStoredInput(const Plan& leaf, const JobContext& context,
-                                           std::shared_ptr<ChangeLog> log);
+                                           std::shared_ptr<ChangeLog> log,
+                                           const InputTiming& timing);
 std::unique_ptr<JobInput> RecoverStoredInput(const Plan& leaf, std::shared_ptr<ChangeLog> log,
-                                             std::string_view saved);
+                                             std::string_view saved, const InputTiming& timing);
 
 std::unique_ptr<JobInput> StartSourceInput(const Plan& leaf, std::shared_ptr<SourceFeeds> source,
-                                           const OffsetRange& range);
+                                           const OffsetRange& range, const InputTiming& timing);
 std::unique_ptr<JobInput> RecoverSourceInput(const Plan& leaf, std::shared_ptr<SourceFeeds> source,
-                                             std::string_view saved);
+                                             std::string_view saved, const InputTiming& timing);
 
 }  // namespace freshet

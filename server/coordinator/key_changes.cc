@@ -117,7 +117,8 @@ void KeyChanges::ApplyRange(const SourceChunk& chunk, uint32_t first, uint32_t e
   }
   for (const KeptValue& kept : KeptBetween(chunk, first, end))
     upserts.kept.push_back({kept.row - first, kept.column, std::max(kept.from_row, first) - first});
-  for (const uint32_t row : rows_.Apply(upserts, log))
+  const RecordOrigin origin{chunk.partition, std::span(chunk.offsets).subspan(first)};
+  for (const uint32_t row : rows_.Apply(upserts, log, origin))
     on_orphan_(chunk.partition, chunk.offsets[first + row]);
 }
 
@@ -175,7 +176,8 @@ bool KeyChanges::TryApply(const Change& change, const std::string& key, bool may
       upserts.rows.columns[column] = DecodeRows({&origin_row, 1}, layout_.types, {&column, 1})[0];
     }
   }
-  if (!rows_.Apply(upserts, log).empty()) on_orphan_(change.partition, change.offset);
+  if (!rows_.Apply(upserts, log, {change.partition, {&change.offset, 1}}).empty())
+    on_orphan_(change.partition, change.offset);
   return true;
 }
 

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -50,7 +51,10 @@ class MessageIngestion final : public Ingestion {
         rows_(table.layout, RowsKeyspace(table.id), store_, context.machinery.budget),
         key_changes_(table, rows_, store_, context.machinery.clock,
                      [this](int32_t partition, int64_t offset) { ListOrphan(partition, offset); }),
-        bad_records_(table, store_, context.machinery.clock) {
+        bad_records_(table, store_, context.machinery.clock),
+        watermark_(context.upstreams.WatermarkOf(table)) {
+    if (watermark_ != nullptr)
+      rows_.ShowVersionsTo(std::bind_front(&TableWatermark::Add, watermark_));
     const std::optional<std::string> record = ReadRecord(store_, kPositionsKeyspace, table.id);
     position_ = record ? SourcePosition::Decode(*record) : SourcePosition{table.start};
   }
@@ -137,11 +141,14 @@ class MessageIngestion final : public Ingestion {
     position_.totals[chunk.partition].bytes += chunk.message_bytes;
     ends_[chunk.partition] = std::max(chunk.end_offset, chunk.next_offset);
     bad_records_.Add(chunk.partition, chunk.bad_records);
+    if (watermark_ != nullptr)
+      watermark_->tracker().NoteProgress(chunk.partition, ProgressOf(chunk));
 
     if (chunk.truncates) key_changes_.Truncate(Log());
     DropMisfits(chunk);
     if (chunk.rows.empty()) return;
-    if (!HasPrimaryKey(*table_)) return Append(std::move(chunk.rows));
+    if (!HasPrimaryKey(*table_))
+      return Append(std::move(chunk.rows), {chunk.partition, chunk.offsets});
     key_changes_.Apply(chunk, /*has_other_partitions=*/position_.offsets.size() > 1, Log());
   }
 
@@ -152,13 +159,14 @@ class MessageIngestion final : public Ingestion {
     bad_records_.Add(partition, {&orphan, 1});
   }
 
-  void Append(Batch rows) {
+  void Append(Batch rows, const RecordOrigin& origin) {
     ColumnBuilder row_ids(TypeId::kInt64);
     const std::span<int64_t> ids = row_ids.Extend<int64_t>(rows.size());
     std::iota(ids.begin(), ids.end(),
               context_.next_row_id.fetch_add(static_cast<int64_t>(ids.size())));
     rows.columns.push_back(row_ids.Finish());
     WriteRowChanges(table_->layout, rows, new_rows_);
+    if (watermark_ != nullptr) return watermark_->Add(std::move(rows), origin, Log());
     if (ChangeLog* log = Log()) log->Add(rows);
   }
 
@@ -170,6 +178,7 @@ class MessageIngestion final : public Ingestion {
   KeyChanges key_changes_;
   storage::RunBuilder new_rows_;  // Of a table without a primary key.
   BadRecordList bad_records_;
+  TableWatermark* watermark_;  // Null if the table has none.
   SourcePosition position_;
   size_t taken_bytes_ = 0;    // In this epoch.
   bool has_expired_ = false;  // Likewise, a change that waited.

@@ -37,19 +37,6 @@ SourceChunk SplitOff(SourceChunk& chunk, int64_t offset) {
   return front;
 }
 
-Batch FittingRows(const SourceChunk& chunk, const std::vector<uint32_t>& columns) {
-  Batch rows = chunk.rows.Select(columns);
-  if (chunk.misfits.empty()) return rows;
-  std::vector<bool> misfits(rows.size());
-  for (const Misfit misfit : chunk.misfits) {
-    if (std::find(columns.begin(), columns.end(), misfit.column) != columns.end())
-      misfits[misfit.row] = true;
-  }
-  std::vector<uint32_t> fitting = AllRows(rows.size());
-  std::erase_if(fitting, [&](uint32_t row) { return misfits[row]; });
-  return rows.Take(fitting);
-}
-
 }  // namespace
 
 SourceFeeds::Subscription::Subscription(SourceFeeds& source, std::vector<uint32_t> columns,
@@ -65,11 +52,14 @@ SourceFeeds::Subscription::~Subscription() { std::erase(feed_->subscriptions, th
 bool SourceFeeds::Subscription::is_shared() const { return feed_ == &source_.feeds_.front(); }
 const Offsets& SourceFeeds::Subscription::offsets() const { return feed_->offsets; }
 const std::string& SourceFeeds::Subscription::outage() const { return feed_->outage; }
+const std::map<int32_t, PartitionProgress>& SourceFeeds::Subscription::progress() const {
+  return feed_->progress;
+}
 bool SourceFeeds::Subscription::HasChanges() const {
   return !feed_->taken.empty() || feed_->failure;
 }
 
-void SourceFeeds::Subscription::Read(const std::function<void(Batch)>& consume) const {
+void SourceFeeds::Subscription::Read(const Visit& visit) const {
   // What came before a failure is still read, in an epoch of its own.
   if (feed_->failure && feed_->taken.empty()) throw SqlError(*feed_->failure);
   std::vector<uint32_t> places;
@@ -78,7 +68,13 @@ void SourceFeeds::Subscription::Read(const std::function<void(Batch)>& consume) 
     places.push_back(static_cast<uint32_t>(place - feed_->columns.begin()));
   }
   for (const SourceChunk& chunk : feed_->taken) {
-    if (!chunk.rows.empty()) consume(FittingRows(chunk, places));
+    std::vector<Misfit> misfits;
+    for (const Misfit misfit : chunk.misfits) {
+      const auto own = std::ranges::find(places, misfit.column);
+      if (own != places.end())
+        misfits.push_back({misfit.row, static_cast<uint32_t>(own - places.begin())});
+    }
+    visit(chunk, chunk.rows.empty() ? Batch() : chunk.rows.Select(places), misfits);
   }
 }
 
@@ -107,6 +103,7 @@ void SourceFeeds::Redefine(RelationPtr source) {
 void SourceFeeds::Feed::DropReader() {
   reader.reset();
   held.clear();
+  progress.clear();
   memory.Resize(0);
 }
 
@@ -157,6 +154,7 @@ void SourceFeeds::BeginEpoch() {
 void SourceFeeds::Offer(Feed& feed, SourceChunk chunk) {
   const auto take = [&](SourceChunk taken) {
     feed.next_offsets[taken.partition] = taken.next_offset;
+    feed.progress[taken.partition] = ProgressOf(taken);
     feed.taken_rows += taken.rows.size();
     feed.taken.push_back(std::move(taken));
   };

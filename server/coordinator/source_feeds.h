@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,6 +16,7 @@
 #include "server/coordinator/bad_record_list.h"
 #include "server/coordinator/coordinator.h"
 #include "server/coordinator/meters.h"
+#include "server/coordinator/partition_progress.h"
 #include "server/coordinator/totals.h"
 
 namespace freshet {
@@ -46,11 +48,13 @@ class SourceFeeds {
     bool is_shared() const;
     const Offsets& offsets() const;  // As the last epoch left them.
     const std::string& outage() const;
+    const std::map<int32_t, PartitionProgress>& progress() const;  // With this epoch's chunks.
     bool HasChanges() const;
 
-    // This epoch's records, less those with a misfit in its columns. Throws if the reader has
-    // failed.
-    void Read(const std::function<void(Batch)>& consume) const;
+    // Gives each of this epoch's chunks, with its rows in this subscription's columns, and then
+    // the misfits in those. Throws if the reader has failed.
+    using Visit = std::function<void(const SourceChunk&, Batch, std::span<const Misfit>)>;
+    void Read(const Visit& visit) const;
 
    private:
     friend class SourceFeeds;
@@ -90,6 +94,7 @@ class SourceFeeds {
     std::vector<SourceChunk> taken;  // For this epoch.
     std::vector<SourceChunk> held;   // Ahead of the shared reader.
     Reservation memory;              // Of those two.
+    std::map<int32_t, PartitionProgress> progress;
     size_t taken_rows = 0;
     bool backlog = false;
     std::string outage;

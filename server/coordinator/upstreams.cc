@@ -31,6 +31,44 @@ ChangeLog* Upstreams::FindLog(RelationId relation) const {
   return found == logs_.end() ? nullptr : found->second.get();
 }
 
+TableWatermark* Upstreams::WatermarkOf(const Relation& table) {
+  if (table.kind != RelationKind::kTable || !table.timing.watermark) return nullptr;
+  std::unique_ptr<TableWatermark>& watermark = watermarks_[table.id];
+  if (!watermark)
+    watermark = std::make_unique<TableWatermark>(table, machinery_.store, machinery_.clock);
+  return watermark.get();
+}
+
+TableWatermark* Upstreams::FindWatermark(RelationId table) const {
+  const auto found = watermarks_.find(table);
+  return found == watermarks_.end() ? nullptr : found->second.get();
+}
+
+bool Upstreams::SettleWatermarks(const std::map<RelationId, JobStatus>& fed) {
+  bool has_staged = false;
+  for (const auto& [id, watermark] : watermarks_) {
+    const auto status = fed.find(id);
+    if (watermark->Settle(status != fed.end() && !status->second.problem.empty()))
+      has_staged = true;
+  }
+  return has_staged;
+}
+
+void Upstreams::Publish(RelationId view, std::span<const int64_t> frontiers) {
+  frontiers_[view].assign(frontiers.begin(), frontiers.end());
+}
+
+int64_t Upstreams::PublishedFrontier(const InputFrontier& frontier) const {
+  const auto found = frontiers_.find(frontier.relation);
+  return found == frontiers_.end() ? kNoWatermark
+                                   : found->second.at(static_cast<size_t>(frontier.id));
+}
+
+void Upstreams::DropTime(RelationId relation) {
+  frontiers_.erase(relation);
+  if (watermarks_.erase(relation) > 0) machinery_.store.StageDrop(TimeKeyspace(relation));
+}
+
 bool Upstreams::HasReached(const std::map<RelationId, Offsets>& targets) const {
   return std::all_of(targets.begin(), targets.end(), [&](const auto& target) {
     const auto source = sources_.find(target.first);

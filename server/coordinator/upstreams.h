@@ -8,8 +8,11 @@
 #include <memory>
 
 #include "server/coordinator/coordinator.h"
+#include "server/coordinator/snapshot.h"
 #include "server/coordinator/source_feeds.h"
+#include "server/coordinator/table_watermark.h"
 #include "sql/dataflow/change_log.h"
+#include "sql/plan/timeline.h"
 
 namespace freshet {
 
@@ -23,6 +26,21 @@ class Upstreams {
 
   // Null when no job reads the relation. Workers may call this during a step.
   ChangeLog* FindLog(RelationId relation) const;
+
+  // Null if the table has none. It lasts until DropTime.
+  TableWatermark* WatermarkOf(const Relation& table);
+  TableWatermark* FindWatermark(RelationId table) const;
+
+  // Due before jobs step. `fed` is of the tables that connectors fill. Returns whether it staged
+  // anything.
+  bool SettleWatermarks(const std::map<RelationId, JobStatus>& fed);
+
+  // A view's frontiers, which hold for a reader that has had all its changes.
+  void Publish(RelationId view, std::span<const int64_t> frontiers);
+  int64_t PublishedFrontier(const InputFrontier& frontier) const;
+
+  // Forgets a relation's watermark or frontiers.
+  void DropTime(RelationId relation);
 
   bool HasReached(const std::map<RelationId, Offsets>& targets) const;
 
@@ -50,6 +68,8 @@ class Upstreams {
   std::function<void()> wake_;
   std::map<RelationId, std::shared_ptr<ChangeLog>> logs_;
   std::map<RelationId, std::shared_ptr<SourceFeeds>> sources_;
+  std::map<RelationId, std::unique_ptr<TableWatermark>> watermarks_;
+  std::map<RelationId, std::vector<int64_t>> frontiers_;
 };
 
 }  // namespace freshet

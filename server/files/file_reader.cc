@@ -66,6 +66,13 @@ class FollowedFile {
     const std::optional<FileStamp> stamp = StampOf(listed_.path);
     if (stamp && stamp == stamp_) return;
     ReadOn(Reopen(listed_, context_.access), others_wait);
+    // A watermark must learn that the file is read to its end, even if nothing was read.
+    if (!stamp_ && context_.request.source->timing.watermark && !context_.stop.stop_requested()) {
+      context_.queue.Push({.partition = partition_,
+                           .next_offset = position_,
+                           .end_offset = position_,
+                           .backlog = others_wait});
+    }
     stamp_ = stamp;
   }
 

@@ -80,7 +80,8 @@ class FetchLoop final : private kafka::FetchHandler {
  private:
   struct Partition {
     int64_t next_offset;
-    std::string trouble;  // Its last fetch error, until it moves again.
+    std::string trouble;     // Its last fetch error, until it moves again.
+    bool is_at_end = false;  // As its last chunk said.
   };
 
   void Follow(const TopicStatus& status) {
@@ -165,7 +166,10 @@ class FetchLoop final : private kafka::FetchHandler {
   }
 
   void OnPosition(int32_t partition, int64_t next_offset) override {
-    if (next_offset > partitions_[partition].next_offset) Advance(partition, next_offset);
+    const int64_t reached = partitions_[partition].next_offset;
+    // A watermark must learn that a partition is read to its end, even if nothing was read.
+    const bool is_news = request_.source->timing.watermark && !partitions_[partition].is_at_end;
+    if (next_offset > reached || is_news) Advance(partition, std::max(next_offset, reached));
     partitions_[partition].trouble.clear();
   }
 
@@ -201,6 +205,7 @@ class FetchLoop final : private kafka::FetchHandler {
     chunk.next_offset = partition.next_offset;
     chunk.end_offset = consumer_.HighWatermark(number);
     chunk.backlog = chunk.end_offset - partition.next_offset >= kBacklogRecords;
+    partition.is_at_end = chunk.end_offset >= 0 && chunk.next_offset >= chunk.end_offset;
     queue_.Push(std::move(chunk));
   }
 

@@ -8,6 +8,7 @@
 #include "server/messages/column_roles.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/evaluate.h"
+#include "sql/types/wall_time.h"
 
 namespace freshet {
 namespace {
@@ -33,7 +34,9 @@ GeneratedColumn::GeneratedColumn(const Relation& source, uint32_t column)
 void GeneratedColumn::Compute(DecodedRows& rows, FaultList& faults) const {
   Batch& batch = rows.upserts.rows;
   RowErrors errors;
-  const Column values = Evaluate({&expression_, 1}, batch.Select(inputs_), {}, &errors).front();
+  const EvalContext context{.transaction_start = WallTime(SystemClock())};  // For proctime().
+  const Column values =
+      Evaluate({&expression_, 1}, batch.Select(inputs_), context, &errors).front();
   batch.columns[column_] = values;
 
   // The rows whose value does not count, or has been found not to fit.

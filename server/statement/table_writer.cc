@@ -6,9 +6,31 @@
 #include "server/coordinator/coordinator.h"
 #include "server/statement/table_locks.h"
 #include "server/transaction/index_entries.h"
+#include "sql/binder/bind_watermark.h"
 #include "sql/catalog/index.h"
 
 namespace freshet {
+namespace {
+
+// Each old row, taken back, and directly after it the new one.
+Batch InterleavedVersions(const Batch& old_rows, const Batch& new_rows) {
+  const auto count = static_cast<uint32_t>(old_rows.size());
+  Batch changes;
+  std::vector<uint32_t> order;
+  for (uint32_t row = 0; row < count; ++row) {
+    order.insert(order.end(), {row, count + row});
+    changes.weights.insert(changes.weights.end(), {-1, 1});
+  }
+  for (size_t column = 0; column < new_rows.columns.size(); ++column) {
+    ColumnBuilder both(new_rows.columns[column].type(), order.size());
+    both.AppendCopies(old_rows.columns[column]);
+    both.AppendCopies(new_rows.columns[column]);
+    changes.columns.push_back(both.Finish().Take(order));
+  }
+  return changes;
+}
+
+}  // namespace
 
 TableWriter::TableWriter(const Relation& table, const StatementContext& context)
     : table_(table),
@@ -53,13 +75,19 @@ void TableWriter::Insert(Batch rows) {
 }
 
 void TableWriter::Update(Batch old_rows, Batch new_rows) {
+  RefuseIfAppendOnly(table_, "update");
   for (KeyGuard& guard : guards_) guard.Update(old_rows, new_rows);
   if (keeps_changes_) changes_.updated.push_back({old_rows, new_rows});
+  if (table_.timing.watermark) {
+    for (const RelationPtr& index : fallible_indexes_) EntriesOf(*index, new_rows);
+    return segments_.Add(InterleavedVersions(old_rows, new_rows));
+  }
   Add(std::move(old_rows), -1);
   Add(std::move(new_rows), +1);
 }
 
 void TableWriter::Delete(Batch rows) {
+  RefuseIfAppendOnly(table_, "delete from");
   for (const KeyGuard& guard : guards_) guard.Delete(rows);
   if (keeps_changes_) changes_.deleted.push_back(rows);
   Add(std::move(rows), -1);

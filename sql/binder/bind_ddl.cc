@@ -11,6 +11,7 @@
 #include "sql/binder/bind_query.h"
 #include "sql/binder/bind_sequence.h"
 #include "sql/binder/bind_sink.h"
+#include "sql/binder/bind_watermark.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/maintainable.h"
 #include "sql/binder/mentions.h"
@@ -223,9 +224,15 @@ BoundCreate BindCreate(const ast::CreateTable& create, BindContext& context) {
   BoundCreate bound{BeginDefinition(create.name, RelationKind::kTable, context),
                     create.if_not_exists};
   SetOnCommit(bound.relation, create.on_commit);
-  SetStorageParameters(bound.relation, create.storage_parameters);
+  bound.relation.layout.append_only = create.append_only;
+  if (bound.relation.on_commit == OnCommit::kDeleteRows)
+    RefuseIfAppendOnly(bound.relation, "empty at each commit");
+  std::vector<ast::Option> parameters = create.storage_parameters;
+  std::erase_if(parameters, [](const auto& option) { return IsWatermarkOption(option.name.text); });
+  SetStorageParameters(bound.relation, parameters);
   bound.relation.unlogged = create.unlogged;
   TableDefiner(bound.relation, bound.indexes, context).Create(create.elements);
+  BindWatermark(create.elements.watermark, create.storage_parameters, bound.relation, context);
   AddColumnSequences(bound.relation, create.elements, bound.sequences, context);
   return bound;
 }
@@ -295,6 +302,7 @@ BoundCreate BindCreate(const ast::CreateView& create, BindContext& context) {
   DefineByQuery(view, create.query, create.columns, context);
   InheritLifetime(view, create.name, context.catalog);
   SetStorageParameters(view, create.storage_parameters);
+  if (create.emits_on_close) view.timing.emission = Emission::kOnClose;
   view.sql = create.query_text;
   view.dialect = RulesOf(context).syntax;
   view.mentions = FindMentions(view.sql, view.dialect, context.catalog);
@@ -307,6 +315,7 @@ BoundCreate BindCreate(const ast::CreateSink& create, BindContext& context) {
   Relation sink = BeginDefinition(create.name, RelationKind::kSink, context);
   DefineByQuery(sink, create.query, {}, context);
   InheritLifetime(sink, create.name, context.catalog);
+  if (create.emits_on_close) sink.timing.emission = Emission::kOnClose;
   sink.sql = create.query_text;
   sink.dialect = RulesOf(context).syntax;
   sink.mentions = FindMentions(sink.sql, sink.dialect, context.catalog);

@@ -7,6 +7,7 @@
 #include "sql/binder/bind_feed.h"
 #include "sql/binder/bind_foreign_key.h"
 #include "sql/binder/bind_from.h"
+#include "sql/binder/bind_watermark.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/plan_subqueries.h"
 #include "sql/binder/write_target.h"
@@ -43,6 +44,7 @@ BoundUpdate BindUpdate(const ast::Update& update, BindContext& context) {
   BoundUpdate bound{.table = ResolveTable(update.target.table, context.catalog),
                     .is_joined = !update.from.empty()};
   const Relation& table = *bound.table;
+  RefuseIfAppendOnly(table, "update");
   BoundFrom from;
   std::vector<Type> types;
   bound.plan = BindUnder(update.with, context, [&] {
@@ -62,6 +64,7 @@ BoundDelete BindDelete(const ast::Delete& deletion, BindContext& context) {
   BoundDelete bound{.table = ResolveTable(deletion.target.table, context.catalog),
                     .is_joined = !deletion.from.empty()};
   const Relation& table = *bound.table;
+  RefuseIfAppendOnly(table, "delete from");
   BoundFrom from;
   std::vector<Type> types;
   bound.plan = BindUnder(deletion.with, context, [&] {
@@ -84,6 +87,7 @@ BoundTruncate BindTruncate(const ast::Truncate& truncate, const Catalog& catalog
     if (std::ranges::count(bound.tables, table) == 0) bound.tables.push_back(std::move(table));
   }
   AddReferrers(bound, truncate.cascade, catalog);
+  for (const RelationPtr& table : bound.tables) RefuseIfAppendOnly(*table, "truncate");
   return bound;
 }
 

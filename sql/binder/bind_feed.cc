@@ -9,6 +9,7 @@
 #include "sql/ast/feed.h"
 #include "sql/binder/bind_ddl.h"
 #include "sql/binder/bind_options.h"
+#include "sql/binder/bind_watermark.h"
 #include "sql/binder/fed_columns.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/storage_parameters.h"
@@ -19,6 +20,24 @@
 
 namespace freshet {
 namespace {
+
+// Leaves out those of the watermark, which are bound with the columns.
+std::vector<ast::ConnectorOption> OptionsOfConnector(const ast::FeedDefinition& written,
+                                                     Relation& relation) {
+  std::vector<ast::ConnectorOption> options = TakeRetention(relation, written.options);
+  std::erase_if(options, [](const auto& option) { return IsWatermarkOption(option.name.text); });
+  return options;
+}
+
+void MakeAppendOnly(const ast::FeedDefinition& written, Relation& relation) {
+  const Feed& feed = relation.feed;
+  if (feed.kind != FeedKind::kMessages || feed.format != MessageFormat::kPlain ||
+      !written.primary_keys.empty()) {
+    throw NotSupported("APPEND ONLY on a table that a connector fills by key", written.end_position)
+        .WithDetail("A later message with the same key replaces or deletes its row.");
+  }
+  relation.layout.append_only = true;
+}
 
 template <typename Choice>
 Choice ChooseByWord(std::string_view keyword, const ast::Name& written,
@@ -87,7 +106,7 @@ void DefineLoneCapturedFeed(const ast::FeedDefinition& written, Relation& table)
 
 void DefineDatabaseFeed(const ast::FeedDefinition& written, Relation& source) {
   const bool has_shape = !written.columns.empty() || written.star || !written.included.empty() ||
-                         !written.primary_keys.empty();
+                         !written.primary_keys.empty() || written.watermark;
   if (source.kind == RelationKind::kSource && has_shape) {
     throw NotSupported(fmt::format("a list of columns with connector '{}'", ConnectorOf(source)),
                        written.options.front().name.position)
@@ -102,6 +121,10 @@ void DefineDatabaseFeed(const ast::FeedDefinition& written, Relation& source) {
   if (written.format && !says_nothing)
     throw NotSupported("FORMAT on a captured database", written.format->position);
   if (source.kind == RelationKind::kTable) return DefineLoneCapturedFeed(written, source);
+  for (const ast::ConnectorOption& option : written.options) {
+    if (IsWatermarkOption(option.name.text))
+      throw NotSupported("a watermark option on a captured database", option.name.position);
+  }
   source.feed.kind = FeedKind::kDatabase;
 }
 
@@ -111,7 +134,7 @@ void DefineCapturedFeed(const ast::FeedDefinition& written, const ast::CapturedT
     throw NotSupported("CREATE SOURCE ... FROM", captured.source.position)
         .WithHint("Use CREATE TABLE to copy a table of a captured database.");
   }
-  for (const ast::ConnectorOption& option : TakeRetention(table, written.options)) {
+  for (const ast::ConnectorOption& option : OptionsOfConnector(written, table)) {
     if (option.name.text == "snapshot" && FoldToLower(option.value) == "true") continue;
     throw NotSupported("any option of a captured table but snapshot = 'true'",
                        option.name.position);
@@ -160,7 +183,7 @@ BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context) {
   if (written.captured) {
     DefineCapturedFeed(written, *written.captured, relation, context.catalog);
   } else {
-    BindOptions(TakeRetention(relation, written.options), "", relation, context.catalog);
+    BindOptions(OptionsOfConnector(written, relation), "", relation, context.catalog);
     const std::string connector = ConnectorOf(relation);
     if (connector == "postgres-cdc" || connector == "mysql-cdc") {
       DefineDatabaseFeed(written, relation);
@@ -169,6 +192,7 @@ BoundCreate BindCreate(const ast::CreateSource& create, BindContext& context) {
     }
     CheckConnections(relation, context.catalog);
   }
+  if (written.append_only) MakeAppendOnly(written, relation);
   const bool is_complete = relation.feed.kind == FeedKind::kDatabase
                                ? !written.subsources
                                : BindFedColumns(written, relation, context);

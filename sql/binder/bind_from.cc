@@ -9,6 +9,7 @@
 #include "sql/binder/bind_column.h"
 #include "sql/binder/bind_query.h"
 #include "sql/binder/bind_time_windows.h"
+#include "sql/binder/bind_watermark.h"
 #include "sql/binder/bind_with.h"
 #include "sql/binder/columns.h"
 #include "sql/binder/lateral_join.h"
@@ -78,7 +79,7 @@ BoundFrom ReadRelation(const ast::QualifiedName& name, BindContext& context) {
   context.relations_read.insert(relation->id);
   const bool is_inlined = relation->kind == RelationKind::kView && relation->plan;
   return {is_inlined ? WithBarrierIfNeeded(context.expansion.Copy(*relation->plan), context.catalog)
-                     : ApplyDescribedChanges(MakeScan(*relation), *relation),
+                     : ApplyDescribedChanges(ScanWithProcessingTime(*relation), *relation),
           Scope::OfRelation(*relation)};
 }
 

@@ -8,6 +8,7 @@
 #include "sql/binder/bind_index.h"
 #include "sql/binder/bind_query.h"
 #include "sql/binder/bind_sequence.h"
+#include "sql/binder/bind_watermark.h"
 #include "sql/binder/plan_subqueries.h"
 #include "sql/binder/write_target.h"
 #include "sql/expr/analyze.h"
@@ -249,6 +250,7 @@ BoundConflict BindConflict(const ast::OnConflict& conflict, const ast::Insert& i
   Scope scope = ScopeOfTarget(table, insert.target);
   BoundConflict bound{ChooseArbiters(conflict, table, scope, context)};
   if (conflict.assignments.empty()) return bound;
+  RefuseIfAppendOnly(table, "update");
 
   scope.Append(ScopeOfTarget(table, {.alias = ast::Name{"excluded"}}));
   std::vector<Type> types = table.layout.types;

@@ -10,6 +10,7 @@
 
 #include "sql/ast/feed.h"
 #include "sql/binder/bind_options.h"
+#include "sql/binder/bind_watermark.h"
 #include "sql/binder/subsources.h"
 #include "sql/binder/table_definer.h"
 #include "sql/binder/type_names.h"
@@ -21,8 +22,6 @@
 
 namespace freshet {
 namespace {
-
-bool HasWrittenType(const ast::ColumnDefinition& column) { return !column.type.name.name.empty(); }
 
 // Where the upstream's columns go. A list that names no field of a message implies a * before it.
 std::optional<size_t> PlaceOfStar(const ast::FeedDefinition& written) {
@@ -163,14 +162,7 @@ ColumnDefinition BindIncluded(const ast::Included& written, const Relation& rela
 void FinishGeneratedColumns(const ast::FeedDefinition& written, Relation& relation,
                             BindContext& context) {
   for (const ast::ColumnDefinition& each : written.columns) {
-    if (!each.generated) continue;
-    const uint32_t place = ResolveColumn(each.name, relation);
-    ColumnDefinition& column = relation.columns[place];
-    Expr value = BindGeneration(*each.generated, relation, HasWrittenType(each) ? &column : nullptr,
-                                context);
-    if (!HasWrittenType(each)) column.type = relation.layout.types[place] = value.type;
-    column.generated = std::move(value);
-    CheckColumnType(relation, column);
+    if (each.generated) FinishGeneratedColumn(each, relation, context);
   }
 }
 
@@ -235,6 +227,11 @@ void DefineFedColumns(const ast::FeedDefinition& written, std::span<const Column
   add_included(/*leading=*/false);
   FinishGeneratedColumns(written, relation, context);
   if (relation.kind == RelationKind::kTable) AddFedKey(written, key, relation, context);
+  std::vector<ast::Option> options;
+  for (const ast::ConnectorOption& option : written.options) {
+    if (IsWatermarkOption(option.name.text)) options.push_back({option.name, option.value});
+  }
+  BindWatermark(written.watermark, options, relation, context);
 }
 
 }  // namespace

@@ -87,6 +87,7 @@ binder_dep = declare_dependency(
       'window_bounds.cc',
       'query_rules.cc',
       'unnest_collection.cc',
+      'bind_watermark.cc',
     ),
     dependencies: binder_uses,
   ),

@@ -10,6 +10,7 @@
 #include "sql/binder/bind_index.h"
 #include "sql/binder/bind_sequence.h"
 #include "sql/binder/bind_subquery.h"
+#include "sql/binder/bind_watermark.h"
 #include "sql/binder/like_table.h"
 #include "sql/binder/storage_parameters.h"
 #include "sql/binder/type_names.h"
@@ -117,11 +118,22 @@ Expr BindGeneration(const ast::Expr& written, const Relation& table, const Colum
                                table.columns[read].name))
         .At(value.position);
   }
-  if (VolatilityOf(value.expr) != Volatility::kImmutable)
+  if (VolatilityOf(value.expr) != Volatility::kImmutable && !IsProcessingTime(value.expr))
     throw SqlError(SqlState::kInvalidObjectDefinition, "generation expression is not immutable");
   if (column == nullptr) return CoerceUnknownToText(std::move(value), context.parameters);
   return CoerceToColumn(WithWrittenCast(std::move(value)), *column, "default expression",
                         context.parameters);
+}
+
+void FinishGeneratedColumn(const ast::ColumnDefinition& written, Relation& relation,
+                           BindContext& context) {
+  const uint32_t place = ResolveColumn(written.name, relation);
+  ColumnDefinition& column = relation.columns[place];
+  Expr value = BindGeneration(written.generated.value(), relation,
+                              HasWrittenType(written) ? &column : nullptr, context);
+  if (!HasWrittenType(written)) column.type = relation.layout.types[place] = value.type;
+  column.generated = std::move(value);
+  CheckColumnType(relation, column);
 }
 
 std::optional<TypeId> SerialType(const ast::TypeName& type) {
@@ -191,18 +203,15 @@ std::vector<LikeClause> TableDefiner::AddColumns(const ast::TableElements& eleme
     add_likes(i + 1);
   }
   for (const ast::ColumnDefinition& written : elements.columns) {
-    if (!written.generated) continue;
-    ColumnDefinition& column = table_.columns[ResolveColumn(written.name, table_)];
-    column.generated = BindGeneration(*written.generated, table_, &column, context_);
+    if (written.generated) FinishGeneratedColumn(written, table_, context_);
   }
   return likes;
 }
 
 void TableDefiner::AddWrittenColumn(const ast::ColumnDefinition& written) {
   const std::optional<TypeId> serial = SerialType(written.type);
-  ColumnDefinition column{written.name.text,
-                          serial ? Type(*serial) : ResolveType(written.type, context_),
-                          written.not_null};
+  ColumnDefinition column{written.name.text, serial.value_or(TypeId::kText), written.not_null};
+  if (!serial && HasWrittenType(written)) column.type = ResolveType(written.type, context_);
   if (serial && (written.default_value || written.identity || written.generated)) {
     throw SqlError(SqlState::kSyntaxError,
                    fmt::format(R"(multiple default values specified for column "{}" of table "{}")",

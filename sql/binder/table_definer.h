@@ -25,6 +25,15 @@ Expr BindDefault(const ast::Expr& written, const ColumnDefinition& column, BindC
 Expr BindGeneration(const ast::Expr& written, const Relation& table, const ColumnDefinition* column,
                     BindContext& context);
 
+// False for "c AS expression", which is text until FinishGeneratedColumn.
+inline bool HasWrittenType(const ast::ColumnDefinition& column) {
+  return !column.type.name.name.empty();
+}
+
+// Binds its expression, once all the columns that it may read are there.
+void FinishGeneratedColumn(const ast::ColumnDefinition& written, Relation& relation,
+                           BindContext& context);
+
 std::optional<TypeId> SerialType(const ast::TypeName& type);  // None unless it is a serial.
 
 class LikeClause;

@@ -4,6 +4,7 @@
 
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/state_writer.h"
+#include "sql/plan/time_nodes.h"
 #include "sql/types/encoding.h"
 #include "storage/runtime/varint.h"
 
@@ -24,6 +25,19 @@ std::string LogPosition::Key() const {
 
 LogPosition LogPosition::FromKey(std::string_view key) {
   return {ReadBigEndian(key.data()), ReadBigEndian(key.data() + sizeof(uint64_t))};
+}
+
+LogShape::LogShape(const Layout& layout) {
+  if (LogsStamps(layout))
+    std::ranges::transform(kLoggedStamps, std::back_inserter(types), StampType);
+  stamps = static_cast<uint32_t>(types.size());
+  types.insert(types.end(), layout.types.begin(), layout.types.end());
+}
+
+std::vector<uint32_t> LogShape::PlacesOf(std::span<const uint32_t> columns) const {
+  std::vector<uint32_t> places(columns.begin(), columns.end());
+  for (uint32_t& place : places) place += stamps;
+  return places;
 }
 
 ChangeLog::ChangeLog(RelationId relation, storage::Store& store, MemoryBudget& budget,

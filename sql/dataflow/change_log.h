@@ -1,7 +1,8 @@
 // A stored relation's changes, for the jobs that read it. Those of the epoch under way are held in
 // memory while they fit. They go to the store when they do not, or when someone is behind on them.
 //
-// Stored form: (epoch, sequence) -> a column chunk.
+// Stored form: (epoch, sequence) -> a column chunk. If LogsStamps, the stamps are its first
+// columns, so that ALTER TABLE can add others after the last.
 #pragma once
 
 #include <algorithm>
@@ -27,6 +28,18 @@ struct LogPosition {
 
   uint64_t epoch = 0;
   uint64_t sequence = 0;
+};
+
+struct Layout;
+
+// What the batches in a relation's log hold.
+struct LogShape {
+  explicit LogShape(const Layout& layout);
+
+  std::vector<uint32_t> PlacesOf(std::span<const uint32_t> columns) const;
+
+  std::vector<Type> types;
+  uint32_t stamps = 0;  // How many of them lead.
 };
 
 class ChangeLog {

@@ -36,6 +36,9 @@ class Circuit {
   // Queues changes of one of CircuitInputs, and runs them on the workers when enough have come.
   void Push(size_t input, Batch changes);
 
+  // Runs what is queued, as is due before frontiers move.
+  void RunQueued();
+
   // From now on, batches go through one at a time, in the order in which they were pushed.
   void KeepOrder() { keeps_order_ = true; }
 
@@ -60,7 +63,6 @@ class Circuit {
   class Builder;
 
   void FinishOperators(size_t first, size_t end);
-  void RunQueued();
   void FlushLists();
 
   const JobContext& context_;

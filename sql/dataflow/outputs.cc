@@ -1,5 +1,6 @@
 #include "sql/dataflow/outputs.h"
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <utility>
@@ -7,6 +8,7 @@
 
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/change_log.h"
+#include "sql/dataflow/key_index.h"
 #include "sql/dataflow/state_writer.h"
 #include "sql/dataflow/stored_rows.h"
 
@@ -20,16 +22,15 @@ class ViewWriter final : public Operator {
       : layout_(layout), context_(context), changed_(std::move(changed)) {}
 
   void Push(size_t /*port*/, const Batch& changes) override {
-    std::unique_ptr<StateWriter> writer = Borrow();
-    if (layout_.arrangement == Arrangement::kChunks) {
-      writer->run().Put(LogPosition{context_.epoch, next_chunk_++}.Key(), EncodeChunk(changes));
-    } else {
-      WriteRowChanges(layout_, changes, writer->run());
+    if (changes.columns.size() == layout_.types.size()) {
+      Write(changes);
+      return changed_(changes);
     }
-    writer->StageIfLarge();
-    changed_(changes);
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(writer));
+    Write(changes.Select(AllRows(layout_.types.size())));
+    Batch logged = changes;
+    std::ranges::rotate(logged.columns,
+                        logged.columns.begin() + static_cast<ptrdiff_t>(layout_.types.size()));
+    changed_(logged);
   }
 
   void Finish() override {
@@ -38,6 +39,18 @@ class ViewWriter final : public Operator {
   }
 
  private:
+  void Write(const Batch& changes) {
+    std::unique_ptr<StateWriter> writer = Borrow();
+    if (layout_.arrangement == Arrangement::kChunks) {
+      writer->run().Put(LogPosition{context_.epoch, next_chunk_++}.Key(), EncodeChunk(changes));
+    } else {
+      WriteRowChanges(layout_, changes, writer->run());
+    }
+    writer->StageIfLarge();
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(writer));
+  }
+
   // Weights add up in any order, so each worker can fill a run of its own.
   std::unique_ptr<StateWriter> Borrow() {
     const std::lock_guard lock(mutex_);

@@ -10,7 +10,7 @@
 namespace freshet {
 
 // Writes a materialized view's rows, and shows each batch of changes to `changed`, from any
-// thread. `layout` outlives the operator.
+// thread and in the shape of its log. `layout` outlives the operator.
 std::unique_ptr<Operator> MakeViewWriter(const Layout& layout, const JobContext& context,
                                          std::function<void(const Batch&)> changed);
 

@@ -20,31 +20,45 @@ std::string_view OnlyRow(std::string_view bag) {
   return only;
 }
 
-// Hands encoded rows to a log, a batch at a time. They must last until Flush.
+// Hands on changes of encoded rows, a batch at a time. They must last until Flush.
 class LogWriter {
  public:
-  LogWriter(const Layout& layout, ChangeLog* log) : layout_(layout), log_(log) {}
+  using Consume = std::function<void(Batch, std::span<const int64_t> offsets)>;
 
-  void Add(std::string_view row, int64_t weight) {
-    if (log_ == nullptr || row.empty()) return;
-    rows_.push_back(row);
-    weights_.push_back(weight);
-    bytes_ += row.size();
+  // With no `consume` it does nothing.
+  LogWriter(const Layout& layout, Consume consume)
+      : layout_(layout), consume_(std::move(consume)) {}
+
+  void Replace(std::string_view old_row, std::string_view new_row,
+               std::optional<int64_t> offset = std::nullopt) {
+    if (!consume_ || old_row == new_row) return;
+    Add(old_row, -1);
+    Add(new_row, 1);
+    if (offset) offsets_.resize(rows_.size(), *offset);
     if (rows_.size() >= kBatchRows || bytes_ >= kBatchBytes) Flush();
   }
 
   void Flush() {
     if (rows_.empty()) return;
-    log_->Add({DecodeRows(rows_, layout_.types), std::exchange(weights_, {})});
+    consume_({DecodeRows(rows_, layout_.types), std::exchange(weights_, {})}, offsets_);
     rows_.clear();
+    offsets_.clear();
     bytes_ = 0;
   }
 
  private:
+  void Add(std::string_view row, int64_t weight) {
+    if (row.empty()) return;
+    rows_.push_back(row);
+    weights_.push_back(weight);
+    bytes_ += row.size();
+  }
+
   const Layout& layout_;
-  ChangeLog* log_;
+  Consume consume_;
   std::vector<std::string_view> rows_;
   std::vector<int64_t> weights_;
+  std::vector<int64_t> offsets_;
   size_t bytes_ = 0;
 };
 
@@ -138,7 +152,8 @@ Column UpsertTable::FillKept(const Upserts& upserts, uint32_t column,
   return both.Finish().Take(origins);
 }
 
-std::vector<uint32_t> UpsertTable::Apply(const Upserts& upserts, ChangeLog* log) {
+std::vector<uint32_t> UpsertTable::Apply(const Upserts& upserts, ChangeLog* log,
+                                         const RecordOrigin& origin) {
   const std::vector<uint32_t> numbers = Fetch(upserts.rows);
   const std::vector<bool> orphans = FindOrphans(upserts, numbers);
   std::set<uint32_t> kept_columns;
@@ -148,21 +163,31 @@ std::vector<uint32_t> UpsertTable::Apply(const Upserts& upserts, ChangeLog* log)
     columns[column] = FillKept(upserts, column, numbers, orphans);
 
   const ByteRows encoded = EncodeRows(columns, numbers.size());
+  LogWriter::Consume show;
+  if (witness_) {
+    show = [&](Batch changes, std::span<const int64_t> offsets) {
+      witness_(std::move(changes), {origin.partition, offsets}, log);
+    };
+  }
+  LogWriter versions(layout_, std::move(show));
   std::vector<uint32_t> passed_over;
   for (uint32_t row = 0; row < numbers.size(); ++row) {
     if (orphans[row]) {
       passed_over.push_back(row);
-    } else {
-      entries_[numbers[row]].current =
-          rows_.Copy(upserts.rows.weights[row] > 0 ? encoded[row] : "");
+      continue;
     }
+    const std::string_view version = rows_.Copy(upserts.rows.weights[row] > 0 ? encoded[row] : "");
+    versions.Replace(std::exchange(entries_[numbers[row]].current, version), version,
+                     origin.offsets.empty() ? std::nullopt : std::optional(origin.offsets[row]));
   }
+  versions.Flush();
   FlushIfLarge(log);
   return passed_over;
 }
 
 void UpsertTable::Become(const storage::KeyspaceView& rows, ChangeLog* log) {
   Flush(log);
+  is_becoming_ = true;
   storage::Cursor own = store_.Head(keyspace_).ScanFrom("");
   storage::Cursor other = rows.ScanFrom("");
   bool has_own = own.Next();
@@ -181,6 +206,8 @@ void UpsertTable::Become(const storage::KeyspaceView& rows, ChangeLog* log) {
     if (takes_own) has_own = own.Next();
     if (takes_other) has_other = other.Next();
   }
+  if (witness_) Flush(log);
+  is_becoming_ = false;
 }
 
 void UpsertTable::Truncate(ChangeLog* log) {
@@ -198,13 +225,18 @@ void UpsertTable::FlushIfLarge(ChangeLog* log) {
 void UpsertTable::Flush(ChangeLog* log) {
   if (entries_.empty()) return;
   storage::RunBuilder run;
-  LogWriter changes(layout_, log);
+  LogWriter::Consume consume;
+  if (witness_ ? is_becoming_ : log != nullptr) {
+    consume = [&](Batch changes, std::span<const int64_t> /*offsets*/) {
+      witness_ ? witness_(std::move(changes), {.is_in_order = false}, log) : log->Add(changes);
+    };
+  }
+  LogWriter changes(layout_, std::move(consume));
   std::string bag;
   for (uint32_t number = 0; number < entries_.size(); ++number) {
     const auto [stored, current] = entries_[number];
     if (stored == current) continue;
-    changes.Add(stored, -1);
-    changes.Add(current, 1);
+    changes.Replace(stored, current);
     if (current.empty()) {
       run.Delete(keys_.key(number));
     } else {

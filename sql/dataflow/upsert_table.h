@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +16,7 @@
 
 #include "sql/dataflow/change_log.h"
 #include "sql/dataflow/key_index.h"
+#include "sql/dataflow/record_origin.h"
 #include "sql/plan/plan.h"
 #include "sql/types/upserts.h"
 
@@ -26,13 +28,19 @@ class UpsertTable {
   UpsertTable(Layout layout, storage::KeyspaceId keyspace, storage::Store& store,
               MemoryBudget& budget);
 
+  // For a table with a watermark. `witness` then gets every version of a row as it comes, directly
+  // after the one that it replaces, and it is for that to fill the log.
+  using Witness = std::function<void(Batch, const RecordOrigin&, ChangeLog*)>;
+  void ShowVersionsTo(Witness witness) { witness_ = std::move(witness); }
+
   // The encoded row that has the key of the first of `rows`. Empty if there is none.
   std::string Find(const Batch& rows);
 
   // In all of these, `log` gets the changes, and is null if no job reads the table.
 
   // Returns the rows that were passed over because they keep a value of a row that is not there.
-  std::vector<uint32_t> Apply(const Upserts& upserts, ChangeLog* log);
+  std::vector<uint32_t> Apply(const Upserts& upserts, ChangeLog* log,
+                              const RecordOrigin& origin = {});
 
   // Makes the table equal to `rows`, which have its layout, and changes only those that differ.
   void Become(const storage::KeyspaceView& rows, ChangeLog* log);
@@ -58,6 +66,8 @@ class UpsertTable {
   storage::KeyspaceId keyspace_;
   storage::Store& store_;
   size_t limit_bytes_;
+  Witness witness_;
+  bool is_becoming_ = false;
 
   KeyIndex keys_;
   std::vector<Entry> entries_;  // By the key's number.

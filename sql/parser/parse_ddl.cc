@@ -78,8 +78,10 @@ ast::CreateView ParseCreateView(TokenStream& in, bool materialized) {
   const size_t start = in.position();
   view.query = ParseQuery(in);
   view.query_text = in.TextSince(start);
+  if (!materialized) in.Refuse("emit on window close", "EMIT ON WINDOW CLOSE in a plain view");
+  view.emits_on_close = in.Accept("emit on window close");
   in.RefuseAny({"with no data", "with check option", "with cascaded check option",
-                "with local check option", "emit on window close"});
+                "with local check option"});
   if (materialized) in.Accept("with data");
   return view;
 }

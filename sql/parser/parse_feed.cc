@@ -7,7 +7,6 @@
 
 #include "sql/ast/feed.h"
 #include "sql/parser/errors.h"
-#include "sql/parser/parse_expr.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_options.h"
 #include "sql/parser/parse_table.h"
@@ -29,14 +28,6 @@ void RefuseRulesForWriters(const ast::TableElements& elements, size_t position) 
     throw NotSupported(fmt::format("{} on a relation with a connector", rule), position);
 }
 
-void ParseFeedElement(TokenStream& in, std::string_view name, ast::TableElements& elements) {
-  if (in.At("like") || AtTableConstraint(in)) return ParseTableElement(in, name, elements);
-  elements.columns.push_back(in.At("as", 1) ? ast::ColumnDefinition{ParseName(in)}
-                                            : ParseColumn(in));
-  if (in.Accept("as")) elements.columns.back().generated = ParseExpr(in);
-  ParseColumnConstraints(in, name, elements);
-}
-
 void ParseFeedElements(TokenStream& in, std::string_view name, ast::FeedDefinition& feed) {
   ast::TableElements elements;
   do {
@@ -44,13 +35,14 @@ void ParseFeedElements(TokenStream& in, std::string_view name, ast::FeedDefiniti
     if (in.Accept("*")) {
       SetOnce(feed.star, elements.columns.size(), position);
     } else {
-      ParseFeedElement(in, name, elements);
+      ParseTableElement(in, name, elements);
       RefuseRulesForWriters(elements, position);
     }
   } while (in.Accept(","));
   in.Expect(")");
   feed.columns = std::move(elements.columns);
   feed.primary_keys = std::move(elements.primary_keys);
+  feed.watermark = std::move(elements.watermark);
 }
 
 ast::Included ParseIncluded(TokenStream& in) {
@@ -92,6 +84,7 @@ void ParseFormatClause(TokenStream& in, ast::FeedDefinition& feed) {
 
 bool AtFeed(const TokenStream& in) {
   size_t ahead = in.At("(") ? in.Peek().closer + 1 : 0;
+  if (in.At("append only", ahead)) ahead += 2;
   if (in.At("with (", ahead)) {
     const size_t end = ahead + 1 + in.Peek(ahead + 1).closer;
     for (; ahead <= end; ++ahead) {
@@ -104,7 +97,8 @@ bool AtFeed(const TokenStream& in) {
 ast::FeedPtr ParseFeed(TokenStream& in, std::string_view name) {
   auto feed = std::make_shared<ast::FeedDefinition>();
   if (!in.Accept("( )") && in.Accept("(")) ParseFeedElements(in, name, *feed);
-  in.RefuseAny({"append only", "on conflict"});
+  feed->append_only = in.Accept("append only");
+  in.RefuseAny({"on conflict"});
   while (in.Accept("include")) feed->included.push_back(ParseIncluded(in));
   if (!in.At("from")) {
     in.Expect("with");

@@ -21,6 +21,7 @@ namespace freshet {
 namespace {
 
 std::optional<ast::Alias> ParseAlias(TokenStream& in) {
+  if (in.At("emit on window")) return std::nullopt;
   if (AtAsOf(in) || (!in.Accept("as") && !AtName(in))) return std::nullopt;
   ast::Alias alias{ParseName(in)};
   if (in.At("(")) alias.columns = ParseParenthesizedList(in, ParseName);
@@ -79,7 +80,7 @@ void ParseColumnDefinitions(TokenStream& in, ast::TableFunction& function) {
 
 // A function's alias may give its columns types as well as names, and then needs no name itself.
 std::optional<ast::Alias> ParseFunctionAlias(TokenStream& in, ast::TableFunction& function) {
-  if (AtAsOf(in)) return std::nullopt;
+  if (AtAsOf(in) || in.At("emit on window")) return std::nullopt;
   const size_t name = in.At("as") ? 1 : 0;
   const bool has_name = !in.At("as (");
   const bool has_types = !has_name || (in.At("(", name + 1) && !in.AtAny({",", ")"}, name + 3));

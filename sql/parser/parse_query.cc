@@ -36,6 +36,7 @@ ast::SelectItem ParseSelectItem(TokenStream& in) {
   ast::SelectItem item{ParseExpr(in)};
   const bool at_bare_label =
       in.At(TokenKind::kQuotedName) || (in.At(TokenKind::kWord) && IsBareLabel(in.Peek().text));
+  if (in.At("emit on window")) return item;
   if (at_bare_label || (!AtAsOf(in) && in.Accept("as"))) item.alias = ParseLabel(in).text;
   return item;
 }

@@ -39,7 +39,7 @@ ast::CreateSink ParseCreateSink(TokenStream& in) {
   materialize::AcceptCluster(in, *feed);
   if (in.Accept("into")) feed->into = ParseSinkTable(in);
   ParseSinkQuery(in, sink);
-  in.RefuseAny({"emit on window close"});
+  sink.emits_on_close = in.Accept("emit on window close");
   if (!feed->into && in.Accept("into")) {
     materialize::ParseSinkTarget(in, *feed);
   } else {

@@ -143,6 +143,8 @@ ast::AddElements ParseAddition(TokenStream& in, std::string_view table) {
   if (in.Accept("column") && AtTableConstraint(in)) throw in.SyntaxError();
   addition.if_not_exists = in.Accept("if not exists");
   if (in.At("like")) throw in.SyntaxError();
+  in.Refuse("watermark for", "adding a watermark to a table");
+  if (in.At("as", 1)) throw NotSupported("adding a column without a type", in.position());
   ParseTableElement(in, table, addition.elements);
   return addition;
 }
@@ -233,10 +235,12 @@ ast::Statement::Node ParseCreateTable(TokenStream& in) {
     } while (in.Accept(","));
   }
   in.Expect(")");
+  table.append_only = in.Accept("append only");
   in.Refuse("using", "a table access method");
   if (!in.Accept("without oids")) table.storage_parameters = ParseStorageParameters(in);
   table.on_commit = ParseOnCommit(in);
-  in.RefuseAny({"inherits", "partition by", "tablespace", "append only", "on conflict"});
+  table.append_only = table.append_only || in.Accept("append only");
+  in.RefuseAny({"inherits", "partition by", "tablespace", "on conflict"});
   return table;
 }
 
@@ -258,7 +262,6 @@ ast::Alter ParseAlterActions(TokenStream& in, ast::ObjectKind kind) {
 }
 
 ast::ColumnDefinition ParseColumn(TokenStream& in) {
-  in.Refuse("watermark for", "WATERMARK");
   ast::Name name = ParseName(in);
   in.Refuse("as", "a generated column");
   return {std::move(name), ParseTypeName(in)};
@@ -307,8 +310,15 @@ void ParseColumnConstraints(TokenStream& in, std::string_view table, ast::TableE
 
 void ParseTableElement(TokenStream& in, std::string_view table, ast::TableElements& elements) {
   if (in.At("like")) return ParseLike(in, elements);
+  if (const size_t position = in.position(); in.Accept("watermark for")) {
+    ast::Name column = ParseName(in);
+    in.Expect("as");
+    return SetOnce(elements.watermark, ast::Watermark{std::move(column), ParseExpr(in)}, position);
+  }
   if (!AtTableConstraint(in)) {
-    elements.columns.push_back(ParseColumn(in));
+    elements.columns.push_back(in.At("as", 1) ? ast::ColumnDefinition{ParseName(in)}
+                                              : ParseColumn(in));
+    if (in.Accept("as")) elements.columns.back().generated = ParseExpr(in);
     ParseColumnConstraints(in, table, elements);
     return;
   }

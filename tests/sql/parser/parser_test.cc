@@ -105,7 +105,6 @@ TEST(ParserTest, PointsAtWhatItRefuses) {
       {"CREATE TABLE t (a int REFERENCES u MATCH PARTIAL)",
        "0A000@35 MATCH PARTIAL is not supported"},
       {"CREATE SERVER s", "0A000@0 CREATE SERVER is not supported"},
-      {"CREATE SOURCE s (a date, WATERMARK FOR a AS a)", "0A000@25 WATERMARK is not supported"},
   };
   for (const Example& example : kExamples) EXPECT_EQ(Outcome(example.sql), example.expected);
 }

@@ -1,0 +1,206 @@
+#include "server/coordinator/watermark_tracker.h"
+
+#include <absl/strings/match.h>
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "server/connectors/options.h"
+#include "sql/expr/analyze.h"
+#include "sql/expr/evaluate.h"
+#include "sql/plan/time_nodes.h"
+#include "sql/types/text_format.h"
+#include "sql/types/wall_time.h"
+#include "storage/runtime/varint.h"
+
+namespace freshet {
+namespace {
+
+// A watermark that gets this far past both the clock and its last value is reported.
+constexpr int64_t kLeapMicros = kMicrosPerDay;
+
+Column RepeatedStamp(StampKind kind, int64_t value, size_t count) {
+  ColumnBuilder column(StampType(kind), count);
+  std::ranges::fill(column.Extend<int64_t>(count), value);
+  return column.Finish();
+}
+
+Column OriginStamps(RelationId relation, int32_t partition, size_t count) {
+  return RepeatedStamp(StampKind::kOrigin, static_cast<int64_t>(relation) << 32 | partition, count);
+}
+
+Column OffsetStamps(std::span<const int64_t> offsets, size_t count) {
+  ColumnBuilder column(StampType(StampKind::kOffset), count);
+  if (offsets.empty()) {
+    for (size_t row = 0; row < count; ++row) column.AppendNull();
+  } else {
+    std::ranges::copy(offsets.first(count), column.Extend<int64_t>(count).begin());
+  }
+  return column.Finish();
+}
+
+}  // namespace
+
+std::vector<Column> StampsOfScannedRows(RelationId relation, size_t count) {
+  const Column never = RepeatedStamp(StampKind::kWatermark, kNoWatermark, count);
+  return {never, never, OriginStamps(relation, 0, count), OffsetStamps({}, count)};
+}
+
+WatermarkTracker::WatermarkTracker(const Relation& relation, std::vector<uint32_t> columns,
+                                   const Clock& clock)
+    : relation_(relation.id),
+      subject_(fmt::format("{} \"{}\"", KindName(relation.kind), relation.name)),
+      columns_(std::move(columns)),
+      rule_(relation.timing.watermark.value()),
+      reads_files_(
+          absl::EqualsIgnoreCase(TextOption(relation.options, "connector").value_or(""), "file")),
+      clock_(clock) {
+  std::vector<uint32_t> read = ColumnsRead(rule_.value);
+  read.push_back(rule_.column);
+  std::vector<uint32_t> places(relation.columns.size());
+  for (const uint32_t column : read) {
+    places[column] = static_cast<uint32_t>(std::ranges::find(columns_, column) - columns_.begin());
+    if (places[column] == columns_.size()) columns_.push_back(column);
+  }
+  rule_.column = places[rule_.column];
+  rule_.value = FoldConstants(RemapColumns(std::move(rule_.value), places));
+  for (const auto& [partition, offset] : relation.start) AddPartition(partition);
+}
+
+std::optional<int64_t> WatermarkTracker::LeastWithBacklog() const {
+  std::optional<int64_t> least;
+  for (const auto& [number, partition] : partitions_) {
+    if (activities_.at(number).progress.has_backlog)
+      least = std::min(partition.value, least.value_or(partition.value));
+  }
+  return least;
+}
+
+void WatermarkTracker::AddPartition(int32_t number) {
+  if (partitions_.try_emplace(number, PartitionWatermark{value_}).second)
+    activities_[number].silent_since = clock_.Steady();
+}
+
+void WatermarkTracker::NoteProgress(int32_t partition, PartitionProgress progress) {
+  AddPartition(partition);
+  activities_.at(partition).progress = progress;
+  if (progress.has_backlog) partitions_.at(partition).is_idle = false;
+}
+
+void WatermarkTracker::ForgetProgress() {
+  for (auto& [number, activity] : activities_) activity.progress = {};
+}
+
+std::vector<Column> WatermarkTracker::Stamp(const Batch& changes, const RecordOrigin& origin) {
+  AddPartition(origin.partition);
+  activities_.at(origin.partition).silent_since = clock_.Steady();
+  PartitionWatermark& partition = partitions_.at(origin.partition);
+  partition.is_idle = false;
+  const size_t count = changes.size();
+  Column arrivals = Advance(changes, origin, partition);
+  if (!origin.is_in_order) arrivals = RepeatedStamp(StampKind::kWatermark, value_, count);
+  return {std::move(arrivals), changes.columns[rule_.column].As(StampType(StampKind::kEventTime)),
+          OriginStamps(relation_, origin.partition, count), OffsetStamps(origin.offsets, count)};
+}
+
+// Returns the partition's watermark before each row. A row for which the expression is NULL or
+// fails leaves it where it is.
+Column WatermarkTracker::Advance(const Batch& changes, const RecordOrigin& origin,
+                                 PartitionWatermark& partition) {
+  RowErrors errors;
+  const Column computed = Evaluate({&rule_.value, 1}, changes, {}, &errors)[0];
+  const std::span<const int64_t> values = computed.values<int64_t>();
+  const std::span<const int64_t> times = changes.columns[rule_.column].values<int64_t>();
+  const int64_t horizon =
+      WallTime(clock_).micros + (rule_.max_ahead_ms > 0 ? rule_.max_ahead_ms * 1000 : kLeapMicros);
+
+  ColumnBuilder stamps(StampType(StampKind::kWatermark), changes.size());
+  const std::span<int64_t> arrivals = stamps.Extend<int64_t>(changes.size());
+  for (size_t row = 0; row < arrivals.size(); ++row) {
+    arrivals[row] = partition.value;
+    if (values[row] <= partition.value || changes.weights[row] < 0 || computed.IsNull(row))
+      continue;
+    const int64_t latest = std::max(values[row], times[row]);
+    if (latest <= horizon || AdmitFuture(values[row], times[row], origin, row, partition))
+      partition.value = values[row];
+  }
+  return stamps.Finish();
+}
+
+bool WatermarkTracker::AdmitFuture(int64_t value, int64_t time, const RecordOrigin& origin,
+                                   size_t row, PartitionWatermark& partition) const {
+  const bool is_bounded = rule_.max_ahead_ms > 0;
+  const int64_t before = std::max(partition.value, WallTime(clock_).micros);
+  if (is_bounded || value - kLeapMicros <= before) return !is_bounded;
+  std::string date;
+  AppendText(RepeatedStamp(StampKind::kEventTime, time, 1), 0, date);
+  const std::string record =
+      origin.offsets.empty()
+          ? "a row"
+          : fmt::format("offset {} of partition {}", origin.offsets[row], origin.partition);
+  partition.warning = fmt::format(
+      "{} of {} is dated {}, far in the future, and has moved the watermark so that later rows "
+      "may be late; watermark.max_ahead sets such records aside",
+      record, subject_, date);
+  spdlog::warn("{}", partition.warning);
+  return true;
+}
+
+void WatermarkTracker::Settle(bool is_cut_off) {
+  const TimePoint now = clock_.Steady();
+  const std::chrono::milliseconds timeout(rule_.idle_timeout_ms);
+  std::optional<int64_t> least;
+  int64_t greatest = kNoWatermark;
+  bool all_idle = !partitions_.empty() && !is_cut_off;
+  for (auto& [number, partition] : partitions_) {
+    Activity& activity = activities_.at(number);
+    if (is_cut_off) activity.silent_since = now;
+    if (timeout.count() > 0 && activity.progress.is_at_end &&
+        now - activity.silent_since >= timeout)
+      partition.is_idle = true;
+    partition.counts = !partition.is_idle && !(reads_files_ && activity.progress.is_at_end);
+    if (partition.counts) least = std::min(partition.value, least.value_or(partition.value));
+    greatest = std::max(greatest, partition.value);
+    all_idle = all_idle && partition.is_idle;
+  }
+  Raise(least.value_or(greatest));
+  if (!std::exchange(is_idle_, all_idle)) followed_to_ = now;
+  if (is_idle_ && rule_.follows_clock) FollowClock(now);
+}
+
+// By whole seconds, since each move is a commit.
+void WatermarkTracker::FollowClock(TimePoint now) {
+  const auto passed = std::chrono::floor<std::chrono::seconds>(now - followed_to_);
+  followed_to_ += passed;
+  const int64_t followed = std::chrono::microseconds(passed).count();
+  if (IsFinite(Timestamp{value_})) Raise(value_ + followed);
+}
+
+void WatermarkTracker::Raise(int64_t value) {
+  value_ = std::max(value_, value);
+  for (auto& [number, partition] : partitions_) partition.value = std::max(partition.value, value_);
+}
+
+void WatermarkTracker::Save(std::string& out) const {
+  AppendVarint(ZigZag(value_), out);
+  AppendVarint(partitions_.size(), out);
+  for (const auto& [number, partition] : partitions_) {
+    AppendVarint(static_cast<uint64_t>(number), out);
+    AppendVarint(ZigZag(partition.value), out);
+    AppendSized(partition.warning, out);
+  }
+}
+
+void WatermarkTracker::Load(const char*& in) {
+  value_ = UnZigZag(ReadVarint(in));
+  for (uint64_t left = ReadVarint(in); left > 0; --left) {
+    const auto number = static_cast<int32_t>(ReadVarint(in));
+    AddPartition(number);
+    partitions_.at(number).value = UnZigZag(ReadVarint(in));
+    partitions_.at(number).warning = ReadSized(in);
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,96 @@
+// The watermark of a source as one job reads it, or of a table. Times are in microseconds.
+//
+// Rule:  each partition's is the greatest value of the expression so far, and the relation's is the
+//        least of those that count. An idle partition does not count, nor a file that is read to
+//        its end; if none counts, it is the greatest. No partition's is less than the relation's.
+// Cost:  the expression and one comparison a row.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "server/coordinator/partition_progress.h"
+#include "sql/catalog/relation.h"
+#include "sql/dataflow/record_origin.h"
+#include "sql/types/batch.h"
+#include "sql/types/datetime.h"
+#include "storage/runtime/clock.h"
+
+namespace freshet {
+
+inline constexpr int64_t kNoWatermark = kTimestampMinusInfinity.micros;
+
+struct PartitionWatermark {
+  int64_t value = kNoWatermark;
+  bool is_idle = false;
+  bool counts = true;
+  std::string warning;  // Of the last record that was far in the future.
+};
+
+// kLoggedStamps for rows that cannot be behind.
+std::vector<Column> StampsOfScannedRows(RelationId relation, size_t count);
+
+class WatermarkTracker {
+ public:
+  // `columns` are those of the relation that its reader wants. `clock` outlives this.
+  WatermarkTracker(const Relation& relation, std::vector<uint32_t> columns, const Clock& clock);
+
+  // What Stamp needs: those, and then any others that the watermark reads.
+  const std::vector<uint32_t>& columns() const { return columns_; }
+
+  int64_t value() const { return value_; }
+  bool is_idle() const { return is_idle_; }  // In all its partitions.
+  const std::map<int32_t, PartitionWatermark>& partitions() const { return partitions_; }
+
+  // The least among the partitions that are known to have a backlog.
+  std::optional<int64_t> LeastWithBacklog() const;
+
+  void AddPartition(int32_t number);
+  void NoteProgress(int32_t partition, PartitionProgress progress);
+  void ForgetProgress();
+
+  // Returns the changes' kLoggedStamps, and moves their partition's watermark past them.
+  std::vector<Column> Stamp(const Batch& changes, const RecordOrigin& origin);
+
+  // Works out the relation's watermark, once an epoch's records have been stamped. While the
+  // upstream is out of reach it may hold unread records, so time does not count as silence.
+  void Settle(bool is_cut_off);
+
+  void Raise(int64_t value);
+
+  void Save(std::string& out) const;
+  void Load(const char*& in);
+
+ private:
+  using TimePoint = std::chrono::steady_clock::time_point;
+
+  struct Activity {
+    TimePoint silent_since;
+    PartitionProgress progress;
+  };
+
+  Column Advance(const Batch& changes, const RecordOrigin& origin, PartitionWatermark& partition);
+  bool AdmitFuture(int64_t value, int64_t time, const RecordOrigin& origin, size_t row,
+                   PartitionWatermark& partition) const;
+  void FollowClock(TimePoint now);
+
+  RelationId relation_;
+  std::string subject_;  // For the log.
+  std::vector<uint32_t> columns_;
+  Watermark rule_;  // Over `columns_`.
+  bool reads_files_;
+  const Clock& clock_;
+
+  std::map<int32_t, PartitionWatermark> partitions_;
+  std::map<int32_t, Activity> activities_;  // Not stored.
+  int64_t value_ = kNoWatermark;
+  bool is_idle_ = false;
+  TimePoint followed_to_;
+};
+
+}  // namespace freshet

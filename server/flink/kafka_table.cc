@@ -95,6 +95,17 @@ bool CanHoldMetadata(Type type, const Inclusion& inclusion) {
          (is_number && type.id >= TypeId::kInt16 && type.id <= TypeId::kNumeric);
 }
 
+// What a source and a sink have in common, but for the topic.
+Options ClientOptionsOf(const Options& table, std::vector<std::string>& notices) {
+  Options client = TranslateKafkaProperties(table, notices);
+  client["connector"] = "kafka";
+  Options trial = client;
+  trial["topic"] = "trial";
+  trial.try_emplace("properties.bootstrap.servers", "trial");
+  ParseKafkaClientOptions(trial, {});
+  return client;
+}
+
 // A table's options, checked as far as they can be without knowing its use.
 class KafkaTable {
  public:
@@ -103,17 +114,13 @@ class KafkaTable {
         options_(table.options),
         upserts_(upserts),
         value_(options_, ValueFormatOption()),
-        properties_(TranslateKafkaProperties(options_, notices)) {
+        properties_(ClientOptionsOf(options_, notices)) {
     if (upserts || options_.contains(kKeyFormat)) key_.emplace(options_, kKeyFormat);
     CheckOptionNames(notices);
     CheckPrimaryKey();
     CheckMetadata();
     ReadKeyFields();
     RequiredOption(options_, "properties.bootstrap.servers");
-    properties_["connector"] = "kafka";
-    Options trial = properties_;
-    trial["topic"] = "trial";
-    ParseKafkaClientOptions(trial, {});
   }
 
   void DefineSource(Relation& source) const {
@@ -316,8 +323,17 @@ class KafkaTableConnector final : public TableConnector {
         .WithHint(fmt::format("The keys are {}.", keys));
   }
 
+  // Flink refuses bad options only when the table is used, since LIKE or a hint may yet mend them.
+  // A property is refused at once: it may be a misspelt secret, which must not be stored.
   void Check(const FlinkTable& table, std::vector<std::string>& notices) const override {
-    const KafkaTable checked(table, upserts_, notices);
+    std::vector<std::string> given_below;
+    ClientOptionsOf(table.options, given_below);
+    try {
+      const KafkaTable checked(table, upserts_, notices);
+    } catch (const SqlError& error) {
+      if (error.state() == SqlState::kFeatureNotSupported) throw;
+      notices.push_back("the table cannot be used as it is: " + error.message());
+    }
   }
 
   void DefineSource(const FlinkTable& table, Relation& source) const override {

@@ -58,11 +58,6 @@ void TranslateScanMode(const Options& table, Options& source) {
     case Mode::kGroup:
       break;
   }
-  if (!table.contains("properties.group.id")) {
-    throw InvalidOption(
-        "option \"properties.group.id\" is required to start from a group's offsets")
-        .WithHint("To read the whole topic, set 'scan.startup.mode' = 'earliest-offset'.");
-  }
   source[kScanMode] = "group";
   const std::optional<const char*> fallback = ChoiceOption<const char*>(
       table, "properties.auto.offset.reset",

@@ -200,6 +200,14 @@ void ReadGroupStartup(const Options& options, KafkaOptions& parsed) {
     if (parsed.startup_mode != StartupMode::kGroup && options.contains(detail))
       throw InvalidOption(fmt::format("option \"{}\" needs {} = 'group'", detail, kStartupMode));
   }
+  if (parsed.startup_mode == StartupMode::kGroup && !options.contains("properties.group.id") &&
+      !options.contains(kStartupOverrides)) {
+    throw InvalidOption(
+        "option \"properties.group.id\" is required to start from a group's offsets")
+        .WithHint(
+            "To read the whole topic, set scan.startup.mode to 'earliest', or in a Flink table to "
+            "'earliest-offset'.");
+  }
   parsed.startup_fallback = ChoiceOption<StartupMode>(
       options, kStartupFallback,
       {{"earliest", StartupMode::kEarliest}, {"latest", StartupMode::kLatest}});

@@ -367,7 +367,8 @@ def test_each_place_to_start(tables):
         tables.table(f"t{index}", "n INT", JSON | options, topic)
         assert [n for (n,) in tables.rows(f"SELECT n FROM t{index}")] == expected, options
     tables.table("lost", "n INT", JSON | grouped, topic)
-    assert "no offset that partition 1" in tables.freshet.error("SELECT * FROM lost").message_primary
+    refusal = tables.freshet.error("SELECT * FROM lost")
+    assert "no offset that partition 1" in refusal.message_primary
 
 
 def test_several_topics_and_those_that_match_later(tables):

@@ -24,7 +24,7 @@ struct FieldChoice {
 struct ColumnRoles {
   // Throws SqlError for a primary key that the format cannot fill.
   ColumnRoles(const Relation& source, std::span<const uint32_t> wanted,
-              const std::optional<RecordMapping>& mapping);
+              const std::optional<RecordMapping>& mapping = {});
 
   FieldChoice value;
   FieldChoice key;                  // With FORMAT UPSERT, or a mapping.

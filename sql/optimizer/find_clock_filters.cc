@@ -94,6 +94,20 @@ bool NeverFalls(const Expr& expr, bool whole_days = false) {
          NeverFalls(*moving, IsWholeDays(expr));
 }
 
+// Turns now() - at < length, of a constant length without months, into now() - length < at.
+void CompareAgeAsTime(Expr& comparison, size_t clock_side) {
+  Expr& age = comparison.args[clock_side];
+  Expr& length = comparison.args[1 - clock_side];
+  if (NameOfCall(age) != "-" || age.args.size() != 2 || age.type.id != TypeId::kInterval ||
+      age.args[0].type.id == TypeId::kInterval || CallsClock(age.args[1]) ||
+      ConstantValueOf(length) == nullptr || ConstantValueOf(length)->Get<Interval>().months != 0)
+    return;
+  Expr earliest = MakeCall("-", std::move(age.args[0]), std::move(length));
+  length = std::move(age.args[1]);
+  age = std::move(earliest);
+  comparison = MakeCall(NameOfCall(comparison), std::move(comparison.args));
+}
+
 // Puts a column in place of each part that does not read the clock, and adds that to `computed`.
 // An error then belongs to the row, and not to the time at which it was looked at.
 void SeparateRowValues(Expr& condition, std::vector<Expr>& computed) {
@@ -111,6 +125,7 @@ void SeparateRowValues(Expr& condition, std::vector<Expr>& computed) {
   if (!IsOneOf(name, {"<", "<=", "=", "<>", ">=", ">"}))
     throw CannotFollowClock("It must be in comparisons that are joined by AND or OR.");
   const size_t clock_side = CallsClock(condition.args[0]) ? 0 : 1;
+  CompareAgeAsTime(condition, clock_side);
   if (CallsClock(condition.args[1 - clock_side]) || !NeverFalls(condition.args[clock_side]))
     throw CannotFollowClock("One side must rise with the clock alone, and the other not read it.");
   compute(condition.args[1 - clock_side]);

@@ -22,7 +22,9 @@ class Stream:
         self.clocks = [0, 0]
         self.greatest = [None, None]
         watermark = f"WATERMARK FOR at AS at - interval '{DELAY} s'"
-        server.ask("create", f"CREATE SOURCE e (k bigint, v bigint, at timestamp, {watermark}) {TOPIC}")
+        server.ask(
+            "create", f"CREATE SOURCE e (k bigint, v bigint, at timestamp, {watermark}) {TOPIC}"
+        )
         postgres.run(
             "DROP SCHEMA public CASCADE",
             "CREATE SCHEMA public",
@@ -81,7 +83,7 @@ def test_views_by_time(seed, postgres):
             server.ask("create", f"CREATE MATERIALIZED VIEW again{number} AS {query.freshet}")
             for read in [
                 "SELECT * FROM {}",
-                'SELECT partition, "offset", watermark FROM freshet.late_rows WHERE view = \'{}\'',
+                "SELECT partition, \"offset\", watermark FROM freshet.late_rows WHERE view = '{}'",
             ]:
                 first, second = (read.format(f"{name}{number}") for name in ["v", "again"])
                 assert server.ask("rows", first) == server.ask("rows", second), query.freshet

@@ -114,7 +114,9 @@ def plain_rows(_chance):
 
 def sessions(chance):
     rows = f"session(e PARTITION BY k, at, {seconds(chance.randint(1, 5))})"
-    grouped = f"SELECT k, window_start, window_end, {chance.choice(CALLS)} FROM {rows} GROUP BY 1, 2, 3"
+    grouped = (
+        f"SELECT k, window_start, window_end, {chance.choice(CALLS)} FROM {rows} GROUP BY 1, 2, 3"
+    )
     query = chance.choice([grouped, grouped, f"SELECT * FROM {rows}"])
     return Timed(query + chance.choice(["", ON_CLOSE]), None)
 

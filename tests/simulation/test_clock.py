@@ -68,7 +68,7 @@ def test_filters_on_now_equal_postgres(seed, postgres):
             now += timedelta(hours=hours)
             for number, query in enumerate(queries):
                 for word in ["now()", "current_timestamp", "localtimestamp"]:
-                    query = query.replace(word, f"timestamptz '{now}'")  # noqa: PLW2901
+                    query = query.replace(word, f"timestamptz '{now}'")
                 rows = after(server, hours * HOUR if number == 0 else 0, f"v{number}")
                 assert rows == described(postgres.answer(query).rows), query
         server.ask("skip", 100 * HOUR)

@@ -1,4 +1,4 @@
-"""A result by event time depends on the records alone: not on epochs, workers, evictions or crashes."""
+"""A result by event time does not depend on epochs, workers, evictions or crashes."""
 
 import random
 import re

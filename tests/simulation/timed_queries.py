@@ -64,7 +64,8 @@ def grouping(chance):
 def ranking(chance):
     counted = "(SELECT window_start, window_end, k, sum(v) AS v FROM {w} w GROUP BY 1, 2, 3)"
     over = "OVER (PARTITION BY window_start, window_end ORDER BY v DESC, k)"
-    ranked = f"SELECT window_end, k, v, row_number() {over} AS n FROM {chance.choice(['{w}', counted])} c"
+    rows = chance.choice(["{w}", counted])
+    ranked = f"SELECT window_end, k, v, row_number() {over} AS n FROM {rows} c"
     return by_window(chance, f"SELECT * FROM ({ranked}) r WHERE n <= {chance.randint(1, 3)}")
 
 

@@ -16,7 +16,7 @@ from lab.waiting import eventually
 
 
 def run_example(freshet, name, kafka=None, postgres=None):
-    """Runs it against the given servers, and returns the new topic that stands for each of its own."""
+    """Runs it against these servers. Returns the new topic that stands for each of its own."""
     script = (ROOT / "examples" / name).read_text()
     topics = {topic: kafka.create_topic() for topic in re.findall(r"topic'? = '(\w+)'", script)}
     script = re.sub(r"(topic'? = ')(\w+)", lambda found: found[1] + topics[found[2]].name, script)

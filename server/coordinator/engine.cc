@@ -10,6 +10,7 @@
 #include "server/coordinator/records.h"
 #include "server/coordinator/stored_catalog.h"
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/part_oids.h"
 #include "sql/catalog/sequences.h"
@@ -353,6 +354,14 @@ void Engine::Drop(const Relation& relation) {
   histories_.Drop(relation.id);
 }
 
+// The job of an INSERT is held back, where another sink would be given up at the limit.
+bool Engine::MustWaitForTarget(const Job& job) const {
+  const bool can_pause = job.state() == JobState::kLive || job.state() == JobState::kBehind;
+  return can_pause && IsPartOfJob(job.relation()) &&
+         histories_.BacklogBytes(job.relation().id) >
+             machinery_.max_backlog_bytes / (job.is_paused() ? 4 : 2);
+}
+
 void Engine::StepJobs() {
   const int64_t now = WallTime(machinery_.clock).micros;
   const EpochTime time{{now - now % 1000}, has_new_flush_};
@@ -365,6 +374,8 @@ void Engine::StepJobs() {
     }
     if (awaited != nullptr) {
       job->WaitFor(*awaited);
+    } else if (MustWaitForTarget(*job)) {
+      job->Pause("its target has yet to take what is waiting");
     } else if (job->Step(time)) {
       must_commit_ = true;
     }
@@ -402,7 +413,9 @@ void Engine::TrimCaches() {
 
 void Engine::AnswerStarts() {
   for (auto waiting = starting_.begin(); waiting != starting_.end();) {
-    if (jobs_.at(waiting->first)->state() == JobState::kLive) {
+    const Job& job = *jobs_.at(waiting->first);
+    const bool can_catch_up = job.state() == JobState::kBehind && IsPartOfJob(job.relation());
+    if (job.state() == JobState::kLive || can_catch_up) {
       answers_.push_back({std::move(waiting->second), nullptr});
       waiting = starting_.erase(waiting);
     } else {

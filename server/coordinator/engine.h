@@ -70,6 +70,7 @@ class Engine {
   void Apply(const CommitRequest& request, Validated validated);
   void Alter(const Relation& before, const Relation& after);
   void Drop(const Relation& relation);
+  bool MustWaitForTarget(const Job& job) const;
   void StepJobs();
   void RemoveFailedStarts();
   void TrimCaches();

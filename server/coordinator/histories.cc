@@ -70,6 +70,12 @@ void Histories::Follow(const Catalog& catalog) {
 
 void Histories::StartSink(RelationId sink) { sinks_.emplace(sink, Open(sink, {})); }
 
+uint64_t Histories::BacklogBytes(RelationId sink) const {
+  const auto found = sinks_.find(sink);
+  if (found == sinks_.end() || found->second.history().created == 0) return 0;
+  return found->second.history().bytes;
+}
+
 void Histories::Apply(const DeliveryReport& report) {
   const auto sink = sinks_.find(report.sink);
   if (sink == sinks_.end()) return;

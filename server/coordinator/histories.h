@@ -37,6 +37,8 @@ class Histories {
   void Apply(const DeliveryReport& report);
   void Drop(RelationId relation);
 
+  uint64_t BacklogBytes(RelationId sink) const;  // 0 before the sink is committed.
+
   // The sinks whose backlog has passed the limit since this was last called, and why.
   std::vector<std::pair<RelationId, SqlError>> TakeOverrun() { return std::exchange(overrun_, {}); }
 

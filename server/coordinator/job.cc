@@ -9,6 +9,7 @@
 
 #include "server/coordinator/records.h"
 #include "server/coordinator/totals.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/references.h"
 #include "sql/dataflow/error_list.h"
@@ -210,9 +211,13 @@ void Job::WaitFor(const Job& upstream) {
              .WithHint("freshet.jobs shows why."));
     return;
   }
+  Pause(reason);
+}
+
+void Job::Pause(std::string reason) {
   for (const auto& input : inputs_) input->Park();
   status_.state = JobState::kBehind;
-  awaited_ = reason;
+  awaited_ = std::move(reason);
 }
 
 bool Job::EndEpoch() {
@@ -227,6 +232,9 @@ bool Job::EndEpoch() {
                                      [](const auto& input) { return input->IsCaughtUp(); });
   if (caught_up && backlog_ == Backlog::kNone && state() != JobState::kHalted)
     status_.state = JobState::kLive;
+  if (state() == JobState::kBackfilling && IsPartOfJob(*relation_) && circuit_ &&
+      backlog_ == Backlog::kNone && std::ranges::all_of(inputs_, &JobInput::CanBeSaved))
+    status_.state = JobState::kBehind;
   std::string record = Record();
   if (record == stored_record_) return false;
   StageRecord(context_.store, kJobsKeyspace, relation_->id, record);

@@ -3,6 +3,7 @@
 // It starts backfilling, and is live once every cursor is attached. When its step fails it is
 // halted, with its state and cursors as the last epoch left them. When a view that it reads is not
 // live it is behind, and catches up afterwards. A halted job tries again after a restart.
+// That of an INSERT counts as behind as soon as a restart would find where it stands.
 //
 // Stored form, in kJobsKeyspace: its state, its keyspaces, and its cursors.
 #pragma once
@@ -51,9 +52,11 @@ class Job {
     return circuit_ && backlog_ == Backlog::kNone ? &circuit_->LargestCache() : nullptr;
   }
 
-  // An epoch calls one of these two. Step returns whether there was anything to do.
+  // An epoch calls one of these three. Step returns whether there was anything to do.
   bool Step(const EpochTime& time);
   void WaitFor(const Job& upstream);
+  void Pause(std::string reason);  // Of one that is live or behind.
+  bool is_paused() const { return !awaited_.empty(); }
 
   // Halts it between epochs, and lets go of its inputs. It must be retired again after a restart.
   void Retire(SqlError cause);

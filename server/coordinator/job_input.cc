@@ -17,6 +17,7 @@ class ConstantInput final : public JobInput {
 
   bool HasChanges() const override { return unread_ != nullptr; }
   bool IsCaughtUp() const override { return unread_ == nullptr; }
+  bool CanBeSaved() const override { return unread_ == nullptr; }
 
   void Read(const Consume& consume) override {
     if (unread_->Read(consume)) unread_.reset();

@@ -41,6 +41,8 @@ class JobInput {
   virtual bool IsCaughtUp() const = 0;
   // Whether it is still reading the rows that were there at first. A step need not Read those.
   virtual bool IsScanning() const { return false; }
+  // Whether Save says all of where it stands.
+  virtual bool CanBeSaved() const { return !IsScanning(); }
   // Whether a stored relation has rows or changes that the last Read did not give.
   virtual bool HasUnreadChanges() const { return false; }
   virtual Progress BackfillProgress() const { return {}; }
@@ -60,8 +62,8 @@ class JobInput {
   // Tells the input what it must keep for this cursor.
   virtual void EndEpoch() {}
 
-  // The stored form, which is empty when attached. Only a job that has been live is recovered, so
-  // it leaves out how far a backfill has scanned.
+  // The stored form, which is empty when attached. Only a job that is past backfilling is
+  // recovered, so it leaves out how far a backfill has scanned.
   virtual std::string Save() const { return {}; }
 };
 

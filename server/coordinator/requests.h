@@ -54,8 +54,9 @@ inline bool RunsAsJob(const Relation& relation) {
 }
 
 // Starts the job of a materialized view, sink or index that is not in the catalog yet, and
-// completes when it is live. Until a commit adds the relation, the job lasts no longer than the
-// process. It may read relations that its own transaction is yet to commit.
+// completes when it is live, or for that of an INSERT, when it is past backfilling (job.h). Until a
+// commit adds the relation, the job lasts no longer than the process. It may read relations that
+// its own transaction is yet to commit.
 struct StartRequest {
   struct Source {
     RelationPtr relation;  // From WithReferences.

@@ -106,6 +106,7 @@ void Removal::Run(std::string_view subject, bool cascade) const {
   for (auto last = causes_.rbegin(); last != causes_.rend(); ++last)
     context_.transaction.Remove(last->first->id);
   for (const auto& [relation, cause] : causes_) DropSourceIfLeftOver(*relation, context_);
+  for (const auto& [relation, cause] : causes_) DropUnreadPartsOfJobs(*relation, context_);
 }
 
 // PostgreSQL takes from a table only the columns of a dropped type, never the table itself.
@@ -190,6 +191,14 @@ bool IsToBeSkipped(const BoundCreate& create, const StatementContext& context) {
   return true;
 }
 
+void AddAndStart(const std::shared_ptr<Relation>& job, const StatementContext& context) {
+  if (job->feed.is_sink()) CheckRoomForSink(*context.view.catalog);
+  if (job->feed.is_sink() && job->feed.kind != FeedKind::kTableSink) PrepareUpstream(*job, context);
+  StartRequest start = PrepareStart(job, context);
+  context.transaction.Add(job);
+  StartJob(std::move(start), context);
+}
+
 RelationPtr CreateWithOwnSource(BoundCreate create, const StatementContext& context) {
   Relation& table = create.relation;
   const RelationPtr source =
@@ -233,15 +242,18 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
       CreateSubsources(*create.undescribed, *relation, context);
     return relation;
   }
-  if (relation->feed.is_sink()) CheckRoomForSink(*context.view.catalog);
   PlanJob(*relation, context);
   if (relation->kind == RelationKind::kSink) SettleSinkMode(*relation, *context.view.catalog);
-  if (relation->feed.is_sink() && relation->feed.kind != FeedKind::kTableSink)
-    PrepareUpstream(*relation, context);
-  StartRequest start = PrepareStart(relation, context);
-  context.transaction.Add(relation);
-  StartJob(std::move(start), context);
+  AddAndStart(relation, context);
   return relation;
+}
+
+void CreatePlannedSink(Relation planned, const StatementContext& context) {
+  const auto sink = std::make_shared<Relation>(std::move(planned));
+  sink->id = context.services.coordinator.NewRelationId();
+  SealOptions(*sink, context);
+  UpdateDependencies(*sink, *context.view.catalog);
+  AddAndStart(sink, context);
 }
 
 void DropRelations(const BoundDrop& drop, const StatementContext& context) {

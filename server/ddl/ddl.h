@@ -12,6 +12,9 @@ namespace freshet {
 // Returns once the jobs that it starts are live. Null if IF NOT EXISTS found the name taken.
 RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& context);
 
+// For a sink whose plan is optimized and whose mode is settled.
+void CreatePlannedSink(Relation planned, const StatementContext& context);
+
 void DropRelations(const BoundDrop& drop, const StatementContext& context);
 
 // Drops `readers` and all that depends on them; or without `cascade`, throws if there are any.

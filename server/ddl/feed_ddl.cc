@@ -14,6 +14,7 @@
 #include "sql/binder/fed_columns.h"
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/references.h"
 #include "sql/types/secrets.h"
 
@@ -81,6 +82,16 @@ void DropSourceIfLeftOver(const Relation& dropped, const StatementContext& conte
   const RelationPtr source = catalog->Find(dropped.feed.source);
   if (source && source->options.contains("table.name") && catalog->Dependents(source->id).empty())
     context.transaction.Remove(source->id);
+}
+
+void DropUnreadPartsOfJobs(const Relation& dropped, const StatementContext& context) {
+  for (const RelationId id : dropped.depends_on) {
+    const CatalogPtr catalog = context.transaction.catalog();
+    const RelationPtr input = catalog->Find(id);
+    if (input == nullptr || !IsPartOfJob(*input) || !catalog->Dependents(id).empty()) continue;
+    context.transaction.Remove(id);
+    DropUnreadPartsOfJobs(*input, context);
+  }
 }
 
 void DescribeFromUpstream(const ast::FeedDefinition& written, Relation& relation,

@@ -19,6 +19,10 @@ Relation SplitOffSource(Relation& table, const Catalog& catalog);
 // After a table was dropped: a source with the option table.name goes with its last table.
 void DropSourceIfLeftOver(const Relation& dropped, const StatementContext& context);
 
+// After any relation was dropped: the sources that were made in place of Flink's tables go with
+// their last reader, and their schema with the last thing in it.
+void DropUnreadPartsOfJobs(const Relation& dropped, const StatementContext& context);
+
 // Gives the relation the columns or the key that its statement left to the upstream.
 void DescribeFromUpstream(const ast::FeedDefinition& written, Relation& relation,
                           const StatementContext& context);

@@ -14,6 +14,7 @@
 #include "server/delivery/deliveries.h"
 #include "server/statement/reading.h"
 #include "server/transaction/pending_request.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/privileges.h"
 #include "sql/catalog/references.h"
 #include "sql/expr/zone_dependence.h"
@@ -96,30 +97,6 @@ std::vector<RelationPtr> UpstreamsOf(const Relation& relation, const Catalog& ca
   return {WithReferences(is_captured ? *catalog.Find(relation.feed.source) : relation, catalog)};
 }
 
-// A job must not scan a captured table before its first snapshot is whole. Returns a version in
-// which they all are.
-SnapshotPtr AwaitFirstSnapshots(const Relation& job, const StatementContext& context) {
-  SnapshotPtr newest = context.services.coordinator.Current();
-  auto next_report = context.services.clock.Steady() + kProgressInterval;
-  for (const RelationId id : RelationsRead(job.plan.value())) {
-    const Relation& input = *context.transaction.catalog()->Find(id);
-    for (; !HasRows(*newest, id); newest = context.services.coordinator.Current()) {
-      if (newest->jobs->at(id).state == JobState::kHalted) {
-        throw SqlError(SqlState::kObjectNotInPrerequisiteState,
-                       fmt::format("table \"{}\" halted before its snapshot was read", input.name))
-            .WithHint("freshet.sources shows why.");
-      }
-      context.cancel.ThrowIfCancelled();
-      std::this_thread::sleep_for(kSnapshotCheckInterval);
-      if (context.services.clock.Steady() < next_report) continue;
-      context.output.Notice(fmt::format("waiting for the snapshot of table \"{}\"", input.name));
-      context.output.Send();
-      next_report += kProgressInterval;
-    }
-  }
-  return newest;
-}
-
 // The error of a FLUSH names a halted job and quotes its cause.
 bool MaySeeAllProblems(const StatementContext& context) {
   const Catalog& catalog = *context.view.catalog;
@@ -134,6 +111,23 @@ bool MaySeeAllProblems(const StatementContext& context) {
          });
 }
 
+// A job of Flink's stands still while its sink has too much to deliver.
+void RefuseIfHeldBack(const StatementContext& context) {
+  const SnapshotPtr newest = context.services.coordinator.Current();
+  for (const auto& [id, job] : *newest->jobs) {
+    const RelationPtr sink = context.view.catalog->Find(id);
+    if (sink == nullptr || !IsPartOfJob(*sink) || job.state != JobState::kBehind ||
+        job.problem.empty())
+      continue;
+    const std::optional<DeliveryStatus> delivery = context.services.deliveries.StatusOf(id);
+    if (!delivery || !delivery->is_failing) continue;
+    throw SqlError(
+        SqlState::kObjectNotInPrerequisiteState,
+        fmt::format("sink \"{}\" could not deliver: {}", sink->name, delivery->last_error))
+        .WithHint("It keeps trying, and its job waits for it.");
+  }
+}
+
 // A reader retries for ever, as when its schema registry is down. One who waits for it is told.
 void AwaitFlush(PendingRequest& flush, std::span<const RelationPtr> sources,
                 const StatementContext& context) {
@@ -142,6 +136,7 @@ void AwaitFlush(PendingRequest& flush, std::span<const RelationPtr> sources,
   std::vector reachable_at(sources.size(), clock.Steady());
   while (!flush.WaitBriefly()) {
     context.cancel.ThrowIfCancelled();
+    RefuseIfHeldBack(context);
     Readings readings = context.services.coordinator.ReadMeters();
     for (size_t index = 0; index < sources.size(); ++index) {
       const Relation& source = *sources[index];
@@ -158,41 +153,7 @@ void AwaitFlush(PendingRequest& flush, std::span<const RelationPtr> sources,
   }
 }
 
-}  // namespace
-
-void PlanJob(Relation& relation, const StatementContext& context) {
-  NoticeIfZoneMatters(relation, context.output);
-  const SnapshotPtr newest = AwaitFirstSnapshots(relation, context);
-  PlanView(relation, [&](RelationId input) {
-    return context.transaction.Rows(*newest, input).EstimateBytes();
-  });
-}
-
-StartRequest PrepareStart(const RelationPtr& relation, const StatementContext& context) {
-  StartRequest request{.relation = relation};
-  for (const RelationPtr& source : ScannedSources(*relation, *context.view.catalog)) {
-    request.sources.push_back({source, RangeToRead(*source, context)});
-  }
-  return request;
-}
-
-void StartJob(StartRequest request, const StatementContext& context) {
-  const RelationPtr relation = request.relation;
-  const Clock& clock = context.services.clock;
-  AwaitFirstSnapshots(*relation, context);
-  PendingRequest start;
-  context.services.coordinator.Submit(std::move(request), start.completion());
-
-  auto next_report = clock.Steady() + kProgressInterval;
-  while (!start.WaitBriefly()) {
-    context.cancel.ThrowIfCancelled();
-    if (clock.Steady() < next_report) continue;
-    ReportProgress(*relation, context);
-    next_report = clock.Steady() + kProgressInterval;
-  }
-}
-
-void FlushJobs(const StatementContext& context) {
+void FlushOnce(const StatementContext& context) {
   const Catalog& catalog = *context.view.catalog;
   FlushRequest request;
   std::vector<RelationPtr> message_sources;
@@ -216,6 +177,87 @@ void FlushJobs(const StatementContext& context) {
     throw SqlError(error.state(), "a materialized view, sink or table is halted or cannot deliver")
         .WithHint("A superuser can find it in freshet.jobs or freshet.sinks.");
   }
+}
+
+// The topics that one of Flink's jobs writes and another reads. A change passes through each at
+// most once, unless they form a cycle.
+size_t CountRelays(const Catalog& catalog) {
+  std::set<std::string> read;
+  std::vector<std::string> written;
+  for (const auto& [id, relation] : catalog.relations()) {
+    const auto topic = relation->options.find("topic");
+    if (topic == relation->options.end() || !IsPartOfJob(*relation) || !catalog.Shows(*relation))
+      continue;
+    if (relation->feed.is_sink()) {
+      written.push_back(topic->second);
+    } else {
+      read.insert(topic->second);
+    }
+  }
+  return std::ranges::count_if(
+      read, [&](const std::string& topic) { return std::ranges::count(written, topic) > 0; });
+}
+
+}  // namespace
+
+SnapshotPtr AwaitFirstSnapshots(const std::set<RelationId>& inputs,
+                                const StatementContext& context) {
+  SnapshotPtr newest = context.services.coordinator.Current();
+  auto next_report = context.services.clock.Steady() + kProgressInterval;
+  for (const RelationId id : inputs) {
+    for (; !HasRows(*newest, id); newest = context.services.coordinator.Current()) {
+      const Relation& input = *newest->catalog->Find(id);
+      if (newest->jobs->at(id).state == JobState::kHalted) {
+        throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                       fmt::format("table \"{}\" halted before its snapshot was read", input.name))
+            .WithHint("freshet.sources shows why.");
+      }
+      context.cancel.ThrowIfCancelled();
+      std::this_thread::sleep_for(kSnapshotCheckInterval);
+      if (context.services.clock.Steady() < next_report) continue;
+      context.output.Notice(fmt::format("waiting for the snapshot of table \"{}\"", input.name));
+      context.output.Send();
+      next_report += kProgressInterval;
+    }
+  }
+  return newest;
+}
+
+void PlanJob(Relation& relation, const StatementContext& context) {
+  NoticeIfZoneMatters(relation, context.output);
+  const SnapshotPtr newest = AwaitFirstSnapshots(RelationsRead(relation.plan.value()), context);
+  PlanView(relation, [&](RelationId input) {
+    return context.transaction.Rows(*newest, input).EstimateBytes();
+  });
+}
+
+StartRequest PrepareStart(const RelationPtr& relation, const StatementContext& context) {
+  StartRequest request{.relation = relation};
+  for (const RelationPtr& source : ScannedSources(*relation, *context.view.catalog)) {
+    request.sources.push_back({source, RangeToRead(*source, context)});
+  }
+  return request;
+}
+
+void StartJob(StartRequest request, const StatementContext& context) {
+  const RelationPtr relation = request.relation;
+  const Clock& clock = context.services.clock;
+  AwaitFirstSnapshots(RelationsRead(relation->plan.value()), context);
+  PendingRequest start;
+  context.services.coordinator.Submit(std::move(request), start.completion());
+
+  auto next_report = clock.Steady() + kProgressInterval;
+  while (!start.WaitBriefly()) {
+    context.cancel.ThrowIfCancelled();
+    if (clock.Steady() < next_report) continue;
+    ReportProgress(*relation, context);
+    next_report = clock.Steady() + kProgressInterval;
+  }
+}
+
+void FlushJobs(const StatementContext& context) {
+  for (size_t rounds = CountRelays(*context.view.catalog) + 1; rounds > 0; --rounds)
+    FlushOnce(context);
 }
 
 }  // namespace freshet

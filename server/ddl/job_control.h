@@ -2,10 +2,18 @@
 // upstreams where they end, because the coordinator's loop never waits on them.
 #pragma once
 
+#include <set>
+
 #include "server/coordinator/requests.h"
+#include "server/coordinator/snapshot.h"
 #include "server/statement/statement_context.h"
 
 namespace freshet {
+
+// A captured table must not be scanned before its first snapshot is whole. Returns a version in
+// which those of all `inputs` are.
+SnapshotPtr AwaitFirstSnapshots(const std::set<RelationId>& inputs,
+                                const StatementContext& context);
 
 // Plans a view or sink for the sizes that its inputs have now.
 void PlanJob(Relation& relation, const StatementContext& context);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "server/statement/dialects.h"
 #include "server/statement/table_locks.h"
 #include "sql/binder/same_plan.h"
 #include "sql/binder/view_replacement.h"
@@ -73,8 +74,8 @@ bool ReplaceView(const BoundCreate& create, const StatementContext& context) {
   for (const RelationPtr& reader : readers) {
     context.cancel.ThrowIfCancelled();
     Relation rebound = *reader;
-    rebound.plan =
-        RebindView(*reader, before, context.transaction.catalog()->From(before.viewpoint()));
+    rebound.plan = RebindView(*reader, SemanticsOf(reader->dialect), before,
+                              context.transaction.catalog()->From(before.viewpoint()));
     RedefineView(reader, std::move(rebound), context);
   }
   return true;

@@ -1,4 +1,4 @@
-flink_uses = [ddl_dep, kafka_source_dep, dependency('re2')]
+flink_uses = [ddl_dep, database_sinks_dep, kafka_source_dep, dependency('re2')]
 flink_dep = declare_dependency(
   link_with: static_library(
     'flink',
@@ -10,6 +10,20 @@ flink_dep = declare_dependency(
       'kafka_table.cc',
       'table_avro_schema.cc',
       'table_format.cc',
+      'bind_job.cc',
+      'binding.cc',
+      'blackhole_table.cc',
+      'captured_copy.cc',
+      'create_table.cc',
+      'database_tables.cc',
+      'declared_table.cc',
+      'flink_settings.cc',
+      'jobs.cc',
+      'listings.cc',
+      'own_sources.cc',
+      'table_definition.cc',
+      'table_options.cc',
+      'table_readers.cc',
     ),
     dependencies: flink_uses,
   ),

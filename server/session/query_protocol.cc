@@ -10,11 +10,13 @@
 #include <vector>
 
 #include "server/coordinator/coordinator.h"
+#include "server/flink/run_flink.h"
 #include "server/session/copy.h"
 #include "server/session/copy_options.h"
 #include "server/session/live_reply.h"
 #include "server/session/statement_memory.h"
 #include "server/transaction/session_activity.h"
+#include "sql/parser/flink_statement.h"
 #include "sql/parser/parser.h"
 #include "sql/types/binary_format.h"
 #include "sql/types/text_format.h"
@@ -201,6 +203,17 @@ void QueryProtocol::Fail(SqlError error) {
   session_.Fail();
 }
 
+// The later pieces of a statement set must not run on their own because its first has a mistake.
+std::vector<ast::Statement> QueryProtocol::ParseText() {
+  try {
+    return freshet::Parse(sql_, session_.dialect());
+  } catch (const SqlError&) {
+    if (session_.dialect() == SqlDialect::kFlink && flink::LeavesStatementSetOpen(sql_))
+      OpenFailedStatementSet(session_.state());
+    throw;
+  }
+}
+
 void QueryProtocol::Query(std::string_view body) {
   sql_ = pg::DecodeQuery(body);
   session_.state().activity->NoteQuery(sql_);
@@ -208,8 +221,7 @@ void QueryProtocol::Query(std::string_view body) {
   session_.portals().Close("");
   const SqlDialect dialect = session_.dialect();
   Reservation memory = ReserveForSql(sql_, dialect, services_.budget);
-  script_ =
-      std::make_unique<Script>(Script{freshet::Parse(sql_, dialect), std::move(memory), dialect});
+  script_ = std::make_unique<Script>(Script{ParseText(), std::move(memory), dialect});
   if (script_->statements.empty()) {
     session_.FinishImplicit();
     writer().EmptyQueryResponse();
@@ -271,7 +283,7 @@ void QueryProtocol::Parse(std::string_view body) {
   if (message.statement.empty()) session_.statements().Remove("");
 
   Reservation memory = ReserveForSql(message.sql, session_.dialect(), services_.budget);
-  std::vector<ast::Statement> statements = freshet::Parse(message.sql, session_.dialect());
+  std::vector<ast::Statement> statements = ParseText();
   if (statements.size() > 1) {
     throw SqlError(SqlState::kSyntaxError,
                    "cannot insert multiple commands into a prepared statement");

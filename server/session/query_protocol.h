@@ -76,6 +76,7 @@ class QueryProtocol {
   void Fail(SqlError error);
 
   void Query(std::string_view body);
+  std::vector<ast::Statement> ParseText();  // That of `sql_`.
   void FollowDialect(Script& script);
   void RunScript(Script& script);
   std::string RunSimple(const PreparedPtr& statement, bool among_several);

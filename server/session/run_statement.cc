@@ -14,6 +14,8 @@
 #include "server/ddl/feed_ddl.h"
 #include "server/ddl/job_control.h"
 #include "server/ddl/replace_view.h"
+#include "server/flink/run_flink.h"
+#include "server/flink/table_readers.h"
 #include "server/statement/dml.h"
 #include "server/statement/foreign_keys.h"
 #include "server/statement/past.h"
@@ -123,7 +125,7 @@ class Runner {
   Result operator()(const BoundCreate& create) const {
     if (!Lock(create)) return std::nullopt;
     if (!create.replaced) {
-      CreateRelation(create, context_);
+      CreateWithOwnSources(create, context_);
     } else if (!ReplaceView(create, context_)) {
       return std::nullopt;
     }
@@ -133,7 +135,14 @@ class Runner {
     if (!Lock(create.table)) return std::nullopt;
     const RelationPtr table = CreateRelation(create.table, context_);
     if (table == nullptr || !create.rows) return StatementResult{.tag = "CREATE TABLE AS"};
-    return Report("SELECT", RunInsert({.table = table, .plan = *create.rows}, context_.AfterDdl()));
+    StatementContext after = context_.AfterDdl();
+    if (compiled_->reads_flink_tables) {
+      // Their sources are in no catalog but the statement's.
+      auto with_table = std::make_shared<Catalog>(*context_.view.catalog);
+      with_table->Apply(AddRelation{after.view.catalog->Find(table->id)});
+      after.view.catalog = std::move(with_table);
+    }
+    return Report("SELECT", RunInsert({.table = table, .plan = *create.rows}, after));
   }
   Result operator()(const BoundAlter& alter) const {
     if (!AlterRelation(alter, context_)) return std::nullopt;
@@ -166,9 +175,7 @@ class Runner {
     if (!RunAccess(*access.statement, context_)) return std::nullopt;
     return StatementResult{.tag = access.statement->tag};
   }
-  Result operator()(const BoundFlink& /*flink*/) const {
-    throw SqlError(SqlState::kFeatureNotSupported, "this statement is not supported");
-  }
+  Result operator()(const BoundFlink& flink) const { return RunFlink(flink, context_); }
   Result operator()(const ast::Command& /*command*/) const {
     FRESHET_FAIL("a command was compiled");
   }
@@ -209,6 +216,7 @@ std::optional<std::string> WritingCommandName(const BoundStatement& bound) {
   if (const auto* create = std::get_if<BoundCreate>(&bound)) {
     return DdlName("CREATE", create->relation.kind);
   }
+  if (const auto* flink = std::get_if<BoundFlink>(&bound)) return WritingCommandName(*flink);
   if (std::holds_alternative<BoundComment>(bound)) return "COMMENT";
   if (const auto* access = std::get_if<BoundAccess>(&bound)) return access->statement->tag;
   if (std::holds_alternative<BoundTruncate>(bound)) return "TRUNCATE TABLE";
@@ -221,7 +229,9 @@ std::optional<std::string> WritingCommandName(const BoundStatement& bound) {
 std::optional<StatementResult> RunStatement(const CompiledPtr& compiled,
                                             const StatementContext& context) {
   if (compiled->refusal) throw SqlError(*compiled->refusal);
-  return std::visit(Runner(compiled, context), compiled->bound);
+  if (!compiled->reads_flink_tables) return std::visit(Runner(compiled, context), compiled->bound);
+  const auto [own, own_context] = WithOwnSources(*compiled, context);
+  return std::visit(Runner(own, own_context), own->bound);
 }
 
 }  // namespace freshet

@@ -14,6 +14,7 @@
 #include "server/ddl/access.h"
 #include "server/ddl/job_control.h"
 #include "server/ddl/upkeep.h"
+#include "server/flink/run_flink.h"
 #include "server/session/run_statement.h"
 #include "server/settings/known_settings.h"
 #include "server/settings/search_path.h"
@@ -191,9 +192,15 @@ void Session::Discard(ast::Discard what) {
   ChangeSetting(kSessionAuthorization, std::nullopt, /*local=*/false);
   ChangeSetting(kRole, std::nullopt, /*local=*/false);
   state_.advisory_locks->UnlockAll();
+  state_.statement_set.reset();
   portals_.CloseAll();
   statements_.RemoveNamed();
   state_.settings.ResetAll();
+}
+
+void Session::Fail() {
+  FailStatementSet(state_);
+  block_.Fail();
 }
 
 void Session::FinishImplicit() {

@@ -74,7 +74,7 @@ class Session {
 
   // Rolls back, to the last savepoint if there is one. A block stays failed until the client ends
   // it or names a savepoint.
-  void Fail() { block_.Fail(); }
+  void Fail();
 
   // Rolls back all of the transaction, for a client that has gone.
   void Abandon() { block_.Rollback(); }

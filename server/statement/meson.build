@@ -36,6 +36,7 @@ statement_dep = declare_dependency(
       'table_writer.cc',
       'temporary_relations.cc',
       'upserter.cc',
+      'flink_fields.cc',
     ),
     dependencies: statement_uses,
   ),

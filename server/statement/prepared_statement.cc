@@ -1,15 +1,18 @@
 #include "server/statement/prepared_statement.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "server/settings/known_settings.h"
 #include "server/statement/dialects.h"
+#include "server/statement/flink_fields.h"
 #include "server/statement/quick_insert.h"
 #include "server/statement/reading.h"
 #include "server/statement/row_locker.h"
 #include "sql/access/authorize.h"
 #include "sql/binder/binder.h"
 #include "sql/binder/bound_timing.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/query/point_read.h"
 #include "storage/runtime/check.h"
@@ -39,6 +42,7 @@ std::optional<Fields> FieldsOf(const BoundStatement& bound) {
   if (const auto* insert = std::get_if<BoundInsert>(&bound); insert != nullptr && insert->copied)
     return FieldsOf(*insert->table, *insert->copied);
   if (std::holds_alternative<BoundExplain>(bound)) return Fields{{"QUERY PLAN", TypeId::kText}};
+  if (const auto* flink = std::get_if<BoundFlink>(&bound)) return FlinkFields(*flink);
   const BoundQuery* query = ReturnedRows(bound);
   if (query == nullptr) return std::nullopt;
   Fields fields;
@@ -62,6 +66,14 @@ CompiledPtr Optimize(BoundStatement bound, const RelationUses& uses, const Catal
   if (compiled.refusal) return std::make_shared<const CompiledStatement>(std::move(compiled));
 
   const auto* query = std::get_if<BoundQuery>(&compiled.bound);
+  const auto reads_flink = [&](const Plan* plan) { return ReadsFlinkTables(*plan, *catalog); };
+  if (query != nullptr ? reads_flink(&query->plan)
+                       : std::ranges::any_of(ExecutedPlans(compiled.bound), reads_flink)) {
+    compiled.reads_flink_tables = true;
+    for (const Plan* plan : ExecutedPlans(compiled.bound))
+      compiled.locks_rows = compiled.locks_rows || LocksRows(*plan);
+    return std::make_shared<const CompiledStatement>(std::move(compiled));
+  }
   const bool is_timed = query != nullptr && query->timing;  // An index has no history.
   for (Plan* plan : ExecutedPlans(compiled.bound)) {
     *plan = OptimizeQuery(std::move(*plan), use_indexes && !is_timed ? catalog.get() : nullptr);

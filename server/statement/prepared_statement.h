@@ -30,6 +30,9 @@ struct CompiledStatement {
   std::optional<SqlError> refusal;
   bool is_quick_insert = false;
   bool locks_rows = false;  // It has FOR UPDATE or the like.
+
+  // Its plans are then as they were bound, since each run puts other sources in their place.
+  bool reads_flink_tables = false;
 };
 using CompiledPtr = std::shared_ptr<const CompiledStatement>;
 

@@ -1,4 +1,4 @@
-subscription_uses = [ddl_dep]
+subscription_uses = [flink_dep]
 subscription_dep = declare_dependency(
   link_with: static_library(
     'subscription',

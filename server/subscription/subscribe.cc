@@ -8,10 +8,12 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/ddl/job_control.h"
+#include "server/flink/flink_settings.h"
 #include "server/statement/past.h"
 #include "server/statement/session_state.h"
 #include "server/subscription/live_rows.h"
 #include "sql/optimizer/optimizer.h"
+#include "sql/parser/dialect_switch.h"
 #include "sql/plan/expressions.h"
 #include "sql/query/execute.h"
 #include "sql/query/keyed_rows.h"
@@ -153,7 +155,9 @@ class SubscriptionStarter {
     snapshot_ = CommitNothing(context_);
     const int64_t oldest = TimestampOf(topic().Check(*snapshot_).since);
     inputs_ = RelationsRead(plan_);
-    for (const RelationId input : inputs_) WarnIfUnhealthy(input, context_.AtNewest());
+    StatementContext newest = context_.AtNewest();
+    newest.view.catalog = context_.view.catalog;
+    for (const RelationId input : inputs_) WarnIfUnhealthy(input, newest);
 
     start_.as_of = TimestampOf(snapshot_->epoch);
     if (asked) {
@@ -180,6 +184,9 @@ class SubscriptionStarter {
     for (size_t i = 0; i < query_.column_names.size(); ++i)
       view->columns.push_back({query_.column_names[i], plan_.types[i]});
     view->plan = plan_;
+    const Settings& settings = context_.session.settings;
+    if (FindDialect(settings.Get(kDialectSetting)) == SqlDialect::kFlink)
+      ApplyJobSettings(settings, view->timing);
     PlanJob(*view, context_);
     return view;
   }

@@ -8,6 +8,7 @@
 
 #include "sql/access/access_edit.h"
 #include "sql/catalog/acl.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/privileges.h"
 #include "sql/catalog/sequences.h"
 #include "sql/catalog/table_sinks.h"
@@ -23,7 +24,7 @@ bool HoldsRows(RelationKind kind) {
 // Whatever is fed reaches outside the server, as does every sink but a blackhole or one into a
 // table. A connection says where others do.
 bool UsesConnector(const Relation& relation) {
-  if (relation.kind == RelationKind::kConnection) return true;
+  if (relation.kind == RelationKind::kConnection || IsFlinkTable(relation)) return true;
   return relation.feed.kind != FeedKind::kNone && relation.feed.kind != FeedKind::kTableSink;
 }
 

@@ -20,6 +20,7 @@
 #include "sql/binder/table_definer.h"
 #include "sql/binder/type_names.h"
 #include "sql/binder/view_replacement.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/privileges.h"
 #include "sql/catalog/references.h"
 #include "sql/catalog/temporary.h"
@@ -118,6 +119,12 @@ void DefineByQuery(Relation& relation, const ast::Query& written, std::span<cons
   BoundQuery query = BindQuery(written, context);
   AddColumnsOfQuery(relation, query, names);
   RefuseRowLocks(query.plan, relation.kind);
+  if (HintsAtSecret(query.plan)) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   fmt::format("a hint in a {} cannot hold a secret", KindName(relation.kind)))
+        .WithDetail("Anyone may read the text of its query.")
+        .WithHint("Declare another table, with LIKE and that option.");
+  }
   if (relation.kind != RelationKind::kView) CheckMaintainable(query.plan, KindName(relation.kind));
   relation.plan = std::move(query.plan);
   relation.depends_on.assign(context.relations_read.begin(), context.relations_read.end());
@@ -129,6 +136,7 @@ std::string WithArticle(RelationKind kind) {
 
 void CheckDroppable(const Relation& relation, RelationKind kind, const Catalog& catalog) {
   RefuseIfSystem(relation);
+  if (kind == RelationKind::kTable && IsFlinkTable(relation)) return;
   if (relation.kind != kind && !(kind == RelationKind::kSource && PassesForSource(relation))) {
     throw WrongKind(relation, kind)
         .WithHint(fmt::format("Use DROP {} to remove {}.", FoldToUpper(KindName(relation.kind)),

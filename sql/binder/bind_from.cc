@@ -18,6 +18,7 @@
 #include "sql/binder/plan_subqueries.h"
 #include "sql/binder/read_changes.h"
 #include "sql/binder/set_functions.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/privileges.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
@@ -81,6 +82,23 @@ BoundFrom ReadRelation(const ast::QualifiedName& name, BindContext& context) {
   return {is_inlined ? WithBarrierIfNeeded(context.expansion.Copy(*relation->plan), context.catalog)
                      : ApplyDescribedChanges(ScanWithProcessingTime(*relation), *relation),
           Scope::OfRelation(*relation)};
+}
+
+SqlError TakesNoHint(const ast::QualifiedName& name) {
+  return SqlError(SqlState::kWrongObjectType,
+                  fmt::format("\"{}\" has no options that a hint could change", name.name))
+      .At(name.position);
+}
+
+void AttachHint(const ast::NamedTable& table, Plan& plan, const Catalog& catalog) {
+  const RelationPtr relation = ResolveRelation(table.name, catalog);
+  if (!IsFlinkTable(*relation)) throw TakesNoHint(table.name);
+  RequireRightToRedirect(*relation, catalog);
+  ForEachNode(plan, [&table](Plan& node) {
+    auto* scan = std::get_if<Scan>(&node.node);
+    if (scan == nullptr) return;
+    for (const auto& [name, value] : table.options) scan->hinted_options[name.text] = value;
+  });
 }
 
 // In PostgreSQL the view pg_settings is all the rows of this function. Here the view comes first.
@@ -259,7 +277,12 @@ class FromBinder {
 
   BoundFrom Bind(const ast::NamedTable& table, const ast::FromItem& /*item*/) {
     const CommonTable* common = FindCommonTable(table.name, context_);
-    if (common == nullptr) return ReadRelation(table.name, context_);
+    if (common == nullptr) {
+      BoundFrom read = ReadRelation(table.name, context_);
+      if (!table.options.empty()) AttachHint(table, read.plan, context_.catalog);
+      return read;
+    }
+    if (!table.options.empty()) throw TakesNoHint(table.name);
     return FromQuery(common->name,
                      {MakeGet(common->id, common->types), common->column_names, common->origins});
   }

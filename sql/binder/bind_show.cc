@@ -11,6 +11,7 @@
 #include "sql/binder/lookup.h"
 #include "sql/catalog/create_statement.h"
 #include "sql/catalog/deparse.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/privileges.h"
 #include "sql/catalog/references.h"
 #include "sql/expr/build.h"
@@ -64,7 +65,8 @@ std::optional<std::string> ListedSchema(const ast::ShowCatalog& show, const Cata
 std::vector<RelationPtr> Members(const std::optional<std::string>& schema, const Catalog& catalog) {
   std::vector<RelationPtr> members;
   for (const auto& [id, relation] : catalog.relations()) {
-    if (relation->schema == schema && catalog.Shows(*relation)) members.push_back(relation);
+    if (relation->schema == schema && catalog.Shows(*relation) && !IsPartOfJob(*relation))
+      members.push_back(relation);
   }
   return members;
 }

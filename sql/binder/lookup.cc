@@ -6,6 +6,7 @@
 
 #include "sql/binder/database_names.h"
 #include "sql/binder/nearest_name.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/privileges.h"
 #include "sql/catalog/references.h"
 #include "sql/catalog/temporary.h"
@@ -105,7 +106,7 @@ RelationPtr ResolveRelation(const ast::QualifiedName& name, const Catalog& catal
   }
   NearestName nearest(name.name);
   for (const auto& [id, relation] : catalog.relations()) {
-    if (BelongsToAnotherSession(*relation, catalog)) continue;
+    if (BelongsToAnotherSession(*relation, catalog) || IsPartOfJob(*relation)) continue;
     if (!HasRows(*relation) || relation->schema.empty() || !catalog.Shows(*relation)) continue;
     const bool is_on_path = FindRelation({.name = relation->name}, catalog) == relation;
     nearest.Consider(relation->name,

@@ -68,11 +68,11 @@ Catalog AsItsTextSees(const Relation& view, const Catalog& catalog) {
   return catalog.From(std::move(viewpoint));
 }
 
-Plan BindText(const Relation& view, const Catalog& catalog) {
+Plan BindText(const Relation& view, const Dialect* dialect, const Catalog& catalog) {
   const Catalog seen = AsItsTextSees(view, catalog);
   const std::string text = DeparseQuery(view, seen);
-  TokenStream in(text);
-  BindContext context{seen};
+  TokenStream in(text, view.dialect);
+  BindContext context{.catalog = seen, .dialect = dialect};
   return BindQuery(ParseQuery(in), context).plan;
 }
 
@@ -117,14 +117,14 @@ void FindReplacedView(BoundCreate& create, const Catalog& catalog) {
   create.replaced = std::move(old);
 }
 
-Plan RebindView(const Relation& view, const Catalog& before, const Catalog& after) {
-  if (view.dialect != SqlDialect::kPostgres)
-    throw CannotRebind(view, "Its query is in another dialect.");
+Plan RebindView(const Relation& view, const Dialect* dialect, const Catalog& before,
+                const Catalog& after) {
   try {
-    Plan plan = BindText(view, after);
+    Plan plan = BindText(view, dialect, after);
     // A literal is read in the session's time zone, which may not be the creator's.
     if (view.plan && plan.types == view.plan->types &&
-        std::ranges::includes(ConstantsOf(BindText(view, before)), ConstantsOf(*view.plan)))
+        std::ranges::includes(ConstantsOf(BindText(view, dialect, before)),
+                              ConstantsOf(*view.plan)))
       return plan;
   } catch (const SqlError& error) {
     throw CannotRebind(view, fmt::format("Its query can no longer be read: {}.", error.message()));

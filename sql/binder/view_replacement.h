@@ -7,12 +7,15 @@
 
 namespace freshet {
 
+class Dialect;
+
 // If the view's name is taken, makes `create` the new definition of that view, which keeps its
 // identity and comments. Throws unless the old columns are the first of the new ones.
 void FindReplacedView(BoundCreate& create, const Catalog& catalog);
 
 // The plan that the text of `view` has in the catalog `after`. Throws 0A000 if that text no longer
-// meant the view's plan in the catalog `before`.
-Plan RebindView(const Relation& view, const Catalog& before, const Catalog& after);
+// meant the view's plan in the catalog `before`. `dialect` is the view's.
+Plan RebindView(const Relation& view, const Dialect* dialect, const Catalog& before,
+                const Catalog& after);
 
 }  // namespace freshet

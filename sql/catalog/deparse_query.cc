@@ -43,20 +43,33 @@ bool ColumnsMatter(std::string_view sql, const Mention& mention, const Relation&
   return false;
 }
 
+std::string Quote(std::string_view name, SqlDialect dialect) {
+  if (dialect != SqlDialect::kFlink) return QuoteName(name);
+  return "`" + absl::StrReplaceAll(std::string(name), {{"`", "``"}}) + "`";
+}
+
+std::string Qualify(const Relation& relation, SqlDialect dialect) {
+  if (dialect != SqlDialect::kFlink) return QualifiedName(relation);
+  return Quote(relation.schema, dialect) + "." + Quote(relation.name, dialect);
+}
+
 // A subquery that has the columns that the relation had.
-std::string WithOldColumns(const Mention& mention, const Relation& relation) {
+std::string WithOldColumns(const Mention& mention, const Relation& relation, SqlDialect dialect) {
   std::vector<std::string> items;
   for (size_t i = 0; i < mention.columns.size() && i < relation.columns.size(); ++i) {
     const ColumnDefinition& column = relation.columns[i];
     if (column.hidden) continue;
-    items.push_back(QuoteName(column.name));
-    if (column.name != mention.columns[i]) items.back() += " AS " + QuoteName(mention.columns[i]);
+    items.push_back(Quote(column.name, dialect));
+    if (column.name != mention.columns[i])
+      items.back() += " AS " + Quote(mention.columns[i], dialect);
   }
-  return fmt::format("(SELECT {} FROM {})", absl::StrJoin(items, ", "), QualifiedName(relation));
+  return fmt::format("(SELECT {} FROM {})", absl::StrJoin(items, ", "), Qualify(relation, dialect));
 }
 
 // A name that changes is qualified, so that no query of a WITH clause can capture it.
-std::string Respell(std::string_view sql, const Mention& mention, const Catalog& catalog) {
+std::string Respell(const Relation& view, const Mention& mention, const Catalog& catalog) {
+  const std::string_view sql = view.sql;
+  const SqlDialect dialect = view.dialect;
   const std::string_view written = sql.substr(mention.begin, mention.end - mention.begin);
   const RelationPtr relation = catalog.Find(mention.relation);
   if (relation == nullptr) return std::string(written);
@@ -66,10 +79,13 @@ std::string Respell(std::string_view sql, const Mention& mention, const Catalog&
       IsVisible(*relation, catalog))
     return std::string(written);
 
-  std::string text = needs_subquery ? WithOldColumns(mention, *relation) : QualifiedName(*relation);
+  std::string text =
+      needs_subquery ? WithOldColumns(mention, *relation, dialect) : Qualify(*relation, dialect);
   if ((is_renamed || needs_subquery) && mention.place != Mention::Place::kBeforeAlias)
-    text += " AS " + QuoteName(mention.name);
-  return mention.place == Mention::Place::kAfterTableKeyword ? "SELECT * FROM " + text : text;
+    text += " AS " + Quote(mention.name, dialect);
+  if (mention.place != Mention::Place::kAfterTableKeyword) return text;
+  // In Flink's dialect it may be the argument of a window function.
+  return dialect == SqlDialect::kFlink ? "(SELECT * FROM " + text + ")" : "SELECT * FROM " + text;
 }
 
 }  // namespace
@@ -79,7 +95,7 @@ std::string DeparseQuery(const Relation& view, const Catalog& catalog) {
   size_t copied = 0;
   for (const Mention& mention : view.mentions) {
     text.append(view.sql, copied, mention.begin - copied);
-    const std::string name = Respell(view.sql, mention, catalog);
+    const std::string name = Respell(view, mention, catalog);
     // FROM"t" needs no space, but FROM public.t does.
     if (!text.empty() && absl::ascii_isalnum(text.back())) text += ' ';
     text += name;

@@ -28,6 +28,7 @@ catalog_dep = declare_dependency(
       'table_sinks.cc',
       'temporary.cc',
       'retention.cc',
+      'flink_tables.cc',
     ),
     dependencies: catalog_uses,
   ),

@@ -63,6 +63,12 @@ bool SingleRow(int64_t rows) {
                  "more than one row returned by a subquery used as an expression");
 }
 
+bool CheckedNotNull(bool is_null, std::string_view column) {
+  if (!is_null) return true;
+  throw SqlError(SqlState::kNotNullViolation, "null value in column \"" + std::string(column) +
+                                                  "\" violates not-null constraint");
+}
+
 int64_t CheckedLimit(int64_t rows) {
   if (rows >= 0) return rows;
   throw SqlError(SqlState::kInvalidRowCountInLimit, "LIMIT must not be negative");
@@ -84,6 +90,7 @@ void RegisterSeries(FunctionRegistry& registry) {
   registry.AddAs<Timestamps<true>>("generate_series", {kTimestampTz, kTimestampTz, kInterval},
                                    ArrayType(kTimestampTz));
   registry.Add<SingleRow>("single_row").Internal();
+  registry.Add<CheckedNotNull>("checked_not_null").Internal();
   registry.Add<CheckedLimit>("checked_limit").Internal();
   registry.Add<CheckedOffset>("checked_offset").Internal();
 }

@@ -269,6 +269,17 @@ std::optional<ast::Statement::Node> ParseOwnStatement(TokenStream& in) {
   return ParseShown(in);
 }
 
+bool LeavesStatementSetOpen(std::string_view sql) {
+  try {
+    TokenStream in(sql, SqlDialect::kFlink);
+    if (!in.Accept("execute statement set")) return false;
+    while (!in.At(TokenKind::kEnd) && !in.At("; end")) in.Take();
+    return in.At(TokenKind::kEnd);
+  } catch (const SqlError&) {
+    return false;  // Nor could the client tell where it ends.
+  }
+}
+
 bool AtCatalogQuery(const TokenStream& in) {
   if (!in.AtAny({"select", "with", "("})) return false;
   for (size_t ahead = 1; !AtStatementEnd(in, ahead); ++ahead) {

@@ -16,4 +16,7 @@ std::optional<ast::Statement::Node> ParseOwnStatement(TokenStream& in);
 // query is read as PostgreSQL's, and psql's \d and drivers' look-ups work in any session.
 bool AtCatalogQuery(const TokenStream& in);
 
+// Whether a text, which need not parse, begins EXECUTE STATEMENT SET and lacks its END.
+bool LeavesStatementSetOpen(std::string_view sql);
+
 }  // namespace freshet::flink

@@ -63,9 +63,8 @@ def test_session_statements_work(freshet):
 def test_a_view_is_never_read_again_in_the_wrong_dialect(freshet):
     freshet.run("CREATE VIEW base AS SELECT 2147483647 AS n", FLINK)
     freshet.run("CREATE VIEW wraps AS SELECT n + 1 AS n FROM base", "RESET sql_dialect")
-    error = freshet.error("CREATE OR REPLACE VIEW base AS SELECT 7 AS n")
-    assert error.message_detail == "Its query is in another dialect."
-    assert freshet.value("SELECT n FROM wraps") == -2147483648
+    freshet.run("CREATE OR REPLACE VIEW base AS SELECT 2147483647 AS n UNION ALL SELECT 7")
+    assert freshet.rows("SELECT n FROM wraps ORDER BY n") == [(-2147483648,), (8,)]
 
 
 def test_psql_describes_in_any_dialect(freshet):

@@ -8,6 +8,7 @@
 #include "sql/ast/time_windows.h"
 #include "sql/binder/bind_column.h"
 #include "sql/binder/bind_query.h"
+#include "sql/binder/bind_time_join.h"
 #include "sql/binder/bind_time_windows.h"
 #include "sql/binder/bind_watermark.h"
 #include "sql/binder/bind_with.h"
@@ -212,7 +213,8 @@ class FromBinder {
   explicit FromBinder(BindContext& context)
       : context_(context), outer_queries_(context.outer_queries.size()) {}
 
-  BoundFrom Bind(const ast::FromItem& item) {
+  BoundFrom Bind(const ast::FromItem& item, bool is_right_side = false) {
+    if (item.system_time && !is_right_side) throw MisplacedSystemTime(item);
     BoundFrom bound = std::visit([&](const auto& node) { return Bind(node, item); }, item.node);
     context_.expansion.Spend(bound.scope.width());
     if (item.alias) bound.scope.Rename(*item.alias);
@@ -230,6 +232,13 @@ class FromBinder {
     }
     if (lateral == arguments.end()) SubstituteOuterColumns(right.plan, arguments);
 
+    std::optional<TimeJoinBinder> by_time;
+    if (TimeJoinBinder::Applies(join, item)) {
+      if (lateral != arguments.end())
+        throw NotSupported("a LATERAL reference in a temporal or ASOF join", item.position);
+      by_time.emplace(join, item, left.scope, right.scope, context_);
+    }
+
     if (pads_left) MarkPadded(left);
     if (join.kind == Kind::kLeft || join.kind == Kind::kFull) MarkPadded(right);
     Expr condition =
@@ -237,7 +246,10 @@ class FromBinder {
     JoinKind kind = join.kind == Kind::kInner ? JoinKind::kInner : JoinKind::kLeft;
     if (join.kind == Kind::kFull) kind = JoinKind::kFull;
     Plan& plan = left.plan;
-    if (lateral != arguments.end()) {
+    if (by_time) {
+      plan =
+          std::move(*by_time).Finish(std::move(plan), std::move(right.plan), std::move(condition));
+    } else if (lateral != arguments.end()) {
       plan = PlanLateralJoin(kind, std::move(plan), {std::move(right.plan), std::move(arguments)},
                              std::move(condition), context_);
       CheckPlanLimits(plan);
@@ -264,7 +276,7 @@ class FromBinder {
   std::pair<BoundFrom, std::vector<Expr>> BindBeside(const Scope& left, const ast::FromItem& item) {
     const ExprSite site{context_, left, "FROM clause of their own query level"};
     const InnerQuery inner(site, /*is_visible=*/false);
-    BoundFrom right = Bind(item);
+    BoundFrom right = Bind(item, /*is_right_side=*/true);
     std::vector<Expr> arguments = inner.Arguments(right.plan);
     return {std::move(right), std::move(arguments)};
   }

@@ -4,6 +4,7 @@
 
 #include "sql/binder/lookup.h"
 #include "sql/binder/table_references.h"
+#include "sql/parser/parse_from.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
 
@@ -49,9 +50,10 @@ std::vector<Mention> FindMentions(std::string_view query, SqlDialect dialect,
     const bool is_argument = follows_table && in.AtAny({",", "partition by", "/*+"});
     mention.begin = static_cast<uint32_t>(is_argument ? name.position : begin);
     mention.end = static_cast<uint32_t>(begin + in.TextSince(begin).size());
+    ParseSystemTime(in);
     if (follows_table && !is_argument) {
       mention.place = Mention::Place::kAfterTableKeyword;
-    } else if (is_argument || in.At("as") || AtName(in)) {
+    } else if (is_argument || in.At("as") || (AtName(in) && !AtAsofJoin(in))) {
       mention.place = Mention::Place::kBeforeAlias;
     }
   }

@@ -88,6 +88,7 @@ binder_dep = declare_dependency(
       'query_rules.cc',
       'unnest_collection.cc',
       'bind_watermark.cc',
+      'bind_time_join.cc',
     ),
     dependencies: binder_uses,
   ),

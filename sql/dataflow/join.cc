@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <utility>
 
 #include "sql/catalog/keyspaces.h"
-#include "sql/dataflow/join_side.h"
+#include "sql/dataflow/join_probe.h"
 #include "sql/dataflow/match_counts.h"
 #include "sql/dataflow/matchable_rows.h"
 #include "sql/dataflow/row_emitter.h"
@@ -15,9 +14,6 @@
 
 namespace freshet {
 namespace {
-
-// Keys are read from the store this many at a time, which bounds what one read can bring in.
-constexpr size_t kKeysPerLoad = 32;
 
 storage::KeyspaceId BagsKeyspace(const Plan& plan, RelationId job, size_t port) {
   return StateKeyspace(job, plan.id, static_cast<uint16_t>(2 * port));
@@ -30,77 +26,6 @@ storage::KeyspaceId PagesKeyspace(const Plan& plan, RelationId job, size_t port)
 storage::KeyspaceId CountsKeyspace(const Plan& plan, RelationId job) {
   return StateKeyspace(job, plan.id, 4);
 }
-
-// Whether the output depends on which of this input's rows have a match.
-bool GivesLoneRows(JoinKind kind, size_t port) {
-  return port == 0 ? kind != JoinKind::kInner : kind == JoinKind::kFull;
-}
-
-// A batch that came in by one port.
-struct Arrival {
-  size_t port;
-  const Batch& changes;
-  const HashedKeys& keys;
-  const ByteRows& rows;
-};
-
-// Collects an arrival's matches, and hands them on in batches of bounded size. The matched rows
-// must stay in place until Emit.
-class Matches {
- public:
-  Matches(const Arrival& arrival, std::span<const Type> matched_types, const CancelToken& cancel,
-          Outlet outlet)
-      : arrival_(arrival), matched_types_(matched_types), cancel_(cancel), outlet_(outlet) {}
-
-  // Returns whether the bag has the mark of pages.
-  bool AddBag(uint32_t row, std::string_view bag) {
-    bool has_pages = false;
-    storage::ForEachInBag(bag, [&](std::string_view matched, int64_t weight) {
-      if (matched.empty()) {
-        has_pages = true;
-      } else {
-        Add(row, matched, weight);
-      }
-    });
-    return has_pages;
-  }
-
-  void Emit() {
-    if (rows_.empty()) return;
-    cancel_.ThrowIfCancelled();
-    Batch output{DecodeRows(matched_, matched_types_), std::exchange(weights_, {})};
-    auto place = arrival_.port == 0 ? output.columns.begin() : output.columns.end();
-    for (const Column& column : arrival_.changes.columns)
-      place = output.columns.insert(place, column.Take(rows_)) + 1;
-    rows_.clear();
-    matched_.clear();
-    bytes_ = 0;
-    outlet_.Emit(output);
-  }
-
- private:
-  void Add(uint32_t row, std::string_view matched, int64_t matched_weight) {
-    int64_t weight = 0;
-    if (__builtin_mul_overflow(arrival_.changes.weights[row], matched_weight, &weight)) {
-      throw SqlError(SqlState::kProgramLimitExceeded,
-                     "a join has more copies of one row than a bigint can count");
-    }
-    rows_.push_back(row);
-    matched_.push_back(matched);
-    weights_.push_back(weight);
-    bytes_ += matched.size() + arrival_.rows[row].size();
-    if (rows_.size() == kBatchRows || bytes_ > kBatchBytes) Emit();
-  }
-
-  const Arrival& arrival_;
-  std::span<const Type> matched_types_;
-  const CancelToken& cancel_;
-  Outlet outlet_;
-  std::vector<uint32_t> rows_;
-  std::vector<std::string_view> matched_;
-  std::vector<int64_t> weights_;
-  size_t bytes_ = 0;
-};
 
 class JoinShard final : public Shard {
  public:
@@ -162,9 +87,6 @@ class JoinShard final : public Shard {
   }
 
  private:
-  // Pairs of an entry and a row of the arrival that has its key.
-  using Probes = std::vector<std::pair<uint32_t, uint32_t>>;
-
   JoinSide MakeSide(size_t port) const {
     return {context_, BagsKeyspace(plan_, context_.job, port),
             PagesKeyspace(plan_, context_.job, port), plan_.inputs[port].append_only, index_};
@@ -250,56 +172,8 @@ class JoinShard final : public Shard {
 
   void Probe(const Arrival& arrival, std::span<const uint32_t> rows,
              std::span<const uint32_t> entries) {
-    JoinSide& other = sides_[1 - arrival.port];
     Matches matches(arrival, plan_.inputs[1 - arrival.port].types, context_.cancel, outlet_);
-    Probes missed;
-    Probes paged;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      other.Prefetch(entries, i);
-      if (!other.IsLoaded(entries[i])) {
-        missed.emplace_back(entries[i], rows[i]);
-      } else if (matches.AddBag(rows[i], other.Read(entries[i]))) {
-        paged.emplace_back(entries[i], rows[i]);
-      }
-    }
-    ProbeMissed(other, missed, matches, paged);
-    ProbePages(other, paged, matches);
-    matches.Emit();
-  }
-
-  void ProbeMissed(JoinSide& side, Probes& missed, Matches& matches, Probes& paged) {
-    std::sort(missed.begin(), missed.end());
-    const size_t limit_bytes = side.bytes() + kBatchBytes;
-    std::vector<uint32_t> loaded;
-    for (auto next = missed.begin(); next != missed.end();) {
-      const size_t first = loaded.size();
-      auto end = next;
-      for (; end != missed.end(); ++end) {
-        if (loaded.size() > first && loaded.back() == end->first) continue;
-        if (loaded.size() == first + kKeysPerLoad) break;
-        loaded.push_back(end->first);
-      }
-      side.Load(std::span(loaded).subspan(first));
-      for (; next != end; ++next) {
-        if (matches.AddBag(next->second, side.Read(next->first))) paged.push_back(*next);
-      }
-      // The budget learns of a batch only at its end, so one batch may add only so much.
-      if (side.bytes() > limit_bytes) {
-        matches.Emit();
-        for (const uint32_t entry : std::span(loaded).subspan(first)) side.Unload(entry);
-      }
-    }
-  }
-
-  static void ProbePages(const JoinSide& side, const Probes& paged, Matches& matches) {
-    std::map<uint32_t, std::vector<uint32_t>> rows_by_entry;
-    for (const auto& [entry, row] : paged) rows_by_entry[entry].push_back(row);
-    for (const auto& [entry, rows] : rows_by_entry) {
-      for (storage::Cursor pages = side.ScanPages(entry); pages.Next();) {
-        for (const uint32_t row : rows) matches.AddBag(row, pages.value());
-        matches.Emit();
-      }
-    }
+    SideProbe(sides_[1 - arrival.port], matches).Run(rows, entries);
   }
 
   void KeepUsedAfter(UseStamp stamp, std::string_view least_key = {}) {

@@ -2,10 +2,13 @@
 
 #include <utility>
 
+#include "sql/plan/time_nodes.h"
+
 namespace freshet {
 
 Batch LoneRows(const Plan& join, size_t port, Batch rows, bool matched) {
-  const JoinKind kind = std::get<Join>(join.node).kind;
+  const auto* timed = std::get_if<Timed>(&join.node);
+  const JoinKind kind = timed != nullptr ? JoinOf(**timed)->kind : std::get<Join>(join.node).kind;
   if (kind == JoinKind::kMark) {
     rows.columns.push_back(Value::Of(TypeId::kBool, matched).Repeat(rows.size()));
     return rows;

@@ -6,6 +6,7 @@
 
 #include "sql/dataflow/key_index.h"
 #include "sql/plan/plan.h"
+#include "sql/types/sql_error.h"
 
 namespace freshet {
 
@@ -19,6 +20,20 @@ inline std::vector<uint32_t> MatchableRows(const Batch& batch, const Join& join,
     std::erase_if(rows, [&column](uint32_t row) { return column.IsNull(row); });
   }
   return rows;
+}
+
+// Whether the output depends on which of this input's rows have a match.
+inline bool GivesLoneRows(JoinKind kind, size_t port) {
+  return port == 0 ? kind != JoinKind::kInner : kind == JoinKind::kFull;
+}
+
+inline int64_t PairWeight(int64_t first, int64_t second) {
+  int64_t weight = 0;
+  if (__builtin_mul_overflow(first, second, &weight)) {
+    throw SqlError(SqlState::kProgramLimitExceeded,
+                   "a join has more copies of one row than a bigint can count");
+  }
+  return weight;
 }
 
 // Whether a join that is not inner gives anything for a row, apart from its pairs.

@@ -1,11 +1,15 @@
 #include "sql/dataflow/time_operators.h"
 
 #include "sql/catalog/keyspaces.h"
+#include "sql/dataflow/asof_join.h"
 #include "sql/dataflow/await.h"
 #include "sql/dataflow/clock_filter.h"
 #include "sql/dataflow/described_changes.h"
+#include "sql/dataflow/interval_join.h"
 #include "sql/dataflow/late_filter.h"
+#include "sql/dataflow/lookup_join.h"
 #include "sql/dataflow/stateless.h"
+#include "sql/dataflow/temporal_join.h"
 #include "sql/plan/explain_time.h"
 #include "storage/runtime/check.h"
 #include "storage/runtime/overloaded.h"
@@ -34,9 +38,15 @@ std::unique_ptr<Operator> MakeTimeOperator(const Plan& plan, const TimeServices&
           [&](const SpreadWindows&) { return MakeSpreadOperator(plan, outlet); },
           [&](const Sessions&) { return missing(); },
           // -
-          [&](const IntervalJoin&) { return missing(); },
-          [&](const TemporalJoin&) { return missing(); },
-          [&](const AsofJoin&) { return missing(); },
+          [&](const IntervalJoin&) {
+            return MakeIntervalJoinOperator(plan, context, services.failed, outlet);
+          },
+          [&](const TemporalJoin& temporal) {
+            return temporal.left_time
+                       ? MakeTemporalJoinOperator(plan, context, services.failed, outlet)
+                       : MakeLookupJoinOperator(plan, context, services.failed, outlet);
+          },
+          [&](const AsofJoin&) { return MakeAsofJoinOperator(plan, context, outlet); },
           [&](const Changelog&) {
             return MakeChangelogOperator(plan, context, services.failed, outlet);
           },

@@ -31,6 +31,8 @@ optimizer_dep = declare_dependency(
       'time_bounds.cc',
       'time_columns.cc',
       'find_clock_filters.cc',
+      'resolve_time_joins.cc',
+      'versions.cc',
     ),
     dependencies: optimizer_uses,
   ),

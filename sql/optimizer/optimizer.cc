@@ -10,6 +10,7 @@
 #include "sql/optimizer/expire_state.h"
 #include "sql/optimizer/passes.h"
 #include "sql/optimizer/plan_time.h"
+#include "sql/optimizer/resolve_time_joins.h"
 #include "sql/optimizer/reverse_windows.h"
 #include "sql/optimizer/stamps.h"
 #include "sql/optimizer/unique_key.h"
@@ -83,6 +84,7 @@ Layout ChooseLayout(const Plan& plan, uint32_t width, std::optional<std::vector<
 }  // namespace
 
 Plan OptimizeQuery(Plan plan, const Catalog* catalog) {
+  plan = ResolveTimeJoins(std::move(plan), /*runs_once=*/true);
   return UseKeysInJoins(Tighten(UseKeys(PlaceOperators(std::move(plan), {}), catalog)), catalog);
 }
 
@@ -90,7 +92,7 @@ void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   if (!relation.plan) FRESHET_FAIL("{} has no query to plan", relation.name);
   const ZoneScope utc;
   const uint32_t width = Width(*relation.plan);
-  Plan plan = ResolveStampCalls(std::move(*relation.plan));
+  Plan plan = ResolveStampCalls(ResolveTimeJoins(std::move(*relation.plan), /*runs_once=*/false));
   plan = Tighten(FindClockFilters(LowerOrdering(PlaceOperators(std::move(plan), stored_bytes))));
   FrontierTable frontiers;
   TimeColumns times;

@@ -324,13 +324,15 @@ TimedPlan TimePlanner::PlanSessions(Plan node, TimedPlan input) {
 TimedPlan TimePlanner::PlanTemporalJoin(Plan node, Inputs inputs) {
   TemporalJoin& temporal = *TimeNodeOf<TemporalJoin>(node);
   if (!temporal.left_time || !temporal.right_time) {
+    temporal.frontier = frontiers_.Use(frontiers_.Begun());
     inputs[1].has_waited = true;
     return Rebuild(std::move(node), std::move(inputs));
   }
   const TimeColumn* left = FindTime(inputs[0].times, *temporal.left_time);
   const TimeColumn* right = FindTime(inputs[1].times, *temporal.right_time);
   if (left == nullptr) throw NeedsTimeColumn("FOR SYSTEM_TIME AS OF");
-  if (right == nullptr) throw NeedsTimeColumn("the right side of a temporal join");
+  if (right == nullptr || right->role == TimeRole::kProcessingTime)
+    throw NeedsTimeColumn("the right side of a temporal join");
   temporal.frontier = frontiers_.Use(frontiers_.Least(frontiers_.Of(*left), frontiers_.Of(*right)));
   const uint32_t width = Width(node);
   if (right->may_be_behind()) {
@@ -423,15 +425,14 @@ TimedPlan TimePlanner::PlanIntervalJoin(IntervalJoin interval, Inputs inputs) {
   if (interval.least)
     interval.right_expiry = frontiers_.Use(frontiers_.Shifted(left, *interval.least));
   const JoinKind kind = interval.join.kind;
-  const bool waits = closes() && kind != JoinKind::kInner && interval.left_expiry &&
-                     (kind != JoinKind::kFull || interval.right_expiry);
-  interval.waits = waits;
+  interval.waits = closes() && kind != JoinKind::kInner && interval.left_expiry &&
+                   (kind != JoinKind::kFull || interval.right_expiry);
 
   const std::array<TimeColumns, 2> times = {std::move(inputs[0].times), std::move(inputs[1].times)};
   Plan plan =
       MakeTimeJoin({std::move(interval)}, std::move(inputs[0].plan), std::move(inputs[1].plan));
   TimeColumns own = tracer_.Trace(plan, times);
-  return {std::move(plan), std::move(own), waits, /*is_bounded=*/true};
+  return {std::move(plan), std::move(own), /*has_waited=*/false, /*is_bounded=*/true};
 }
 
 void TimePlanner::WaitForEveryRow(TimedPlan& rows) {

@@ -244,6 +244,16 @@ void StampCarrier::FromPattern(Plan& plan, std::span<const Wanted> wanted) {
   AppendColumns(plan, std::move(added));
 }
 
+// Those in which a row that is taken back differs from the first. `wanted` start at column `first`.
+void StampCarrier::ListStampsOfChange(std::span<const Wanted> wanted, uint32_t first,
+                                      std::vector<uint32_t>& stamps) {
+  for (uint32_t i = 0; i < wanted.size(); ++i) {
+    const auto* kind = std::get_if<StampKind>(&wanted[i]);
+    if (kind != nullptr && !IsOfRow(*kind) && *kind != StampKind::kEventTime)
+      stamps.push_back(first + i);
+  }
+}
+
 void StampCarrier::ThroughInput(Plan& plan, std::span<const Wanted> wanted) {
   Plan& input = plan.inputs[0];
   const uint32_t passed = Width(input);
@@ -254,12 +264,8 @@ void StampCarrier::ThroughInput(Plan& plan, std::span<const Wanted> wanted) {
     for (const uint32_t column : added) project->exprs.push_back(ColumnOf(input, column));
     return AppendLastTypes(input, wanted.size(), width, plan);
   }
-  Changelog* changes = TimeNodeOf<Changelog>(plan);
-  for (size_t i = 0; changes != nullptr && i < wanted.size(); ++i) {
-    const auto* kind = std::get_if<StampKind>(&wanted[i]);
-    if (kind != nullptr && !IsOfRow(*kind) && *kind != StampKind::kEventTime)
-      changes->stamps.push_back(added[i]);
-  }
+  if (Changelog* changes = TimeNodeOf<Changelog>(plan))
+    ListStampsOfChange(wanted, passed, changes->stamps);
   AppendLastTypes(input, wanted.size(), passed, plan);
   if (width == passed) return;
   std::vector<uint32_t> columns = ColumnRange(passed);
@@ -274,6 +280,8 @@ void StampCarrier::ThroughJoin(Plan& plan, Join& join, std::span<const Wanted> w
   const uint32_t passed = Width(left);
   const uint32_t width = Width(plan);
   Carry(left, wanted);
+  if (TemporalJoin* temporal = TimeNodeOf<TemporalJoin>(plan))
+    ListStampsOfChange(wanted, passed, temporal->stamps);
   std::vector<uint32_t> places = ColumnRange(passed);
   std::ranges::copy(ColumnRange(std::max(Width(right), 1U), Width(left)),
                     std::back_inserter(places));

@@ -40,6 +40,8 @@ class StampCarrier {
   void ThroughJoin(Plan& plan, Join& join, std::span<const Wanted> wanted);
   void ThroughGroups(Plan& plan, std::vector<AggregateCall>& calls, std::span<const Wanted> wanted);
   void ListFields(const Plan& plan, std::vector<Wanted>& wanted) const;
+  static void ListStampsOfChange(std::span<const Wanted> wanted, uint32_t first,
+                                 std::vector<uint32_t>& stamps);
   static Expr Unknown(const Wanted& wanted);
 
   std::map<SharedId, Plan*> shared_;

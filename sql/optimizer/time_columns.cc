@@ -302,6 +302,10 @@ Expr FrontierTable::Read(FrontierId frontier) const {
 
 FrontierId FrontierTable::Clock() { return Add(Frontier{ClockFrontier(), TypeId::kTimestampTz}); }
 
+FrontierId FrontierTable::Begun() {
+  return Add(MakeConstant(Value::Of(TypeId::kTimestamp, kTimestampInfinity)));
+}
+
 FrontierId FrontierTable::OfInput(RelationId relation, const TimeColumn& time) {
   const Expr* root = &time.from_root;
   while (!root->args.empty()) root = root->args.data();

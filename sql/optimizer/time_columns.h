@@ -15,6 +15,7 @@ namespace freshet {
 class FrontierTable {
  public:
   FrontierId Clock();
+  FrontierId Begun();  // Infinite, once the job has moved its frontiers at all.
   FrontierId OfInput(RelationId relation, const TimeColumn& time);
   FrontierId Of(const TimeColumn& time);
   FrontierId Least(FrontierId first, FrontierId second);

@@ -21,26 +21,34 @@ namespace freshet {
 namespace {
 
 std::optional<ast::Alias> ParseAlias(TokenStream& in) {
-  if (in.At("emit on window")) return std::nullopt;
+  if (in.At("emit on window") || AtAsofJoin(in)) return std::nullopt;
   if (AtAsOf(in) || (!in.Accept("as") && !AtName(in))) return std::nullopt;
   ast::Alias alias{ParseName(in)};
   if (in.At("(")) alias.columns = ParseParenthesizedList(in, ParseName);
   return alias;
 }
 
+// FOR SYSTEM_TIME may stand on either side of the alias.
+void ParseTimeAndAlias(TokenStream& in, ast::FromItem& item) {
+  item.system_time = ParseSystemTime(in);
+  item.alias = ParseAlias(in);
+  if (!item.system_time) item.system_time = ParseSystemTime(in);
+}
+
 ast::FromItem ParseDerivedTable(TokenStream& in, bool lateral) {
   const size_t position = in.position();
   auto query = std::make_unique<ast::Query>(ParseParenthesizedQuery(in));
-  std::optional<ast::Alias> alias = ParseAlias(in);
-  if (!alias && !in.is_flink()) {
-    const bool is_values = std::holds_alternative<ast::Values>(query->body);
+  const bool is_values = std::holds_alternative<ast::Values>(query->body);
+  ast::FromItem item{.node = ast::DerivedTable{std::move(query), lateral}, .position = position};
+  ParseTimeAndAlias(in, item);
+  if (!item.alias && !in.is_flink()) {
     throw SqlError(SqlState::kSyntaxError, is_values ? "VALUES in FROM must have an alias"
                                                      : "subquery in FROM must have an alias")
         .WithHint(is_values ? "For example, FROM (VALUES ...) [AS] foo."
                             : "For example, FROM (SELECT ...) [AS] foo.")
         .At(position);
   }
-  return {ast::DerivedTable{std::move(query), lateral}, std::move(alias), position};
+  return item;
 }
 
 // unnest(a, b) stands for ROWS FROM (unnest(a), unnest(b)).
@@ -129,7 +137,8 @@ class FromParser {
 
  private:
   bool AtJoin() const {
-    return in_.AtAny({"join", "inner", "cross", "natural", "left", "right", "full"});
+    return AtAsofJoin(in_) ||
+           in_.AtAny({"join", "inner", "cross", "natural", "left", "right", "full"});
   }
 
   ast::FromItem ParseOperand() {
@@ -147,8 +156,9 @@ class FromParser {
     if (AtTimeWindows(in_)) return {ParseTimeWindows(in_), ParseAlias(in_), position};
     if (in_.At("rows from") || AtCall(in_)) return ParseTableFunction(in_);
     if (lateral) throw in_.SyntaxError();
-    ast::FromItem item{ast::NamedTable{ParseTableName(in_), flink::ParseTableHint(in_)},
-                       ParseAlias(in_), position};
+    ast::FromItem item{.node = ast::NamedTable{ParseTableName(in_), flink::ParseTableHint(in_)},
+                       .position = position};
+    ParseTimeAndAlias(in_, item);
     in_.RefuseAny({"tablesample"});
     return item;
   }
@@ -166,6 +176,7 @@ class FromParser {
   ast::FromItem ParseJoin(ast::FromItem left) {
     const size_t position = in_.position();
     ast::Join join{.left = std::make_unique<ast::FromItem>(std::move(left))};
+    join.asof = in_.Accept("asof");
     const bool cross = in_.Accept("cross");
     if (!cross) {
       join.natural = in_.Accept("natural");
@@ -206,6 +217,17 @@ std::vector<ast::FromItem> ParseFromList(TokenStream& in) {
     items.push_back(parser.ParseItem());
   } while (in.Accept(","));
   return items;
+}
+
+bool AtAsofJoin(const TokenStream& in) {
+  return in.At("asof") && in.AtAny({"join", "inner", "left", "right", "full"}, 1);
+}
+
+std::optional<ast::Expr> ParseSystemTime(TokenStream& in) {
+  if (!in.Accept("for system_time")) return std::nullopt;
+  in.Expect("as");
+  in.Expect("of");
+  return ParseExpr(in);
 }
 
 ast::QualifiedName ParseTableName(TokenStream& in) {

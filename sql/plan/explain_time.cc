@@ -153,7 +153,10 @@ TimeState StateOfTimeNode(const TimeNode& node) {
           [](const IntervalJoin& interval) {
             return TimeState{"rows that can still match", interval.least && interval.greatest};
           },
-          [](const TemporalJoin&) { return TimeState{"versions of each key"}; },
+          [](const TemporalJoin& temporal) {
+            return TimeState{temporal.left_time ? "versions of each key" : "the right input's rows",
+                             false};
+          },
           [](const AsofJoin&) {
             return TimeState{"both inputs' rows", false};
           },

@@ -105,8 +105,8 @@ struct NodeOpener {
                           [&](const SpreadWindows&) { return OpenSpread(plan, Input(0)); },
                           [&](const Sessions&) { return missing(); },
                           // -
-                          [&](const TemporalJoin&) { return missing(); },
-                          [&](const AsofJoin&) { return missing(); },
+                          [&](const TemporalJoin&) { return NearestJoin(); },
+                          [&](const AsofJoin&) { return NearestJoin(); },
                           [&](const Changelog&) { return OpenChangelog(plan, Input(0), context); },
                           // -
                           [&](const Pattern&) { return missing(); },
@@ -114,6 +114,11 @@ struct NodeOpener {
                           [&](const auto&) { return missing(); },
                       },
                       timed->kind);
+  }
+
+  StreamPtr NearestJoin() const {
+    StreamPtr left = Input(0);
+    return OpenNearestJoin(plan, std::move(left), Input(1), context);
   }
 
   StreamPtr Input(size_t index) const { return Open(plan.inputs[index], context, shared); }

@@ -23,6 +23,7 @@ query_dep = declare_dependency(
       'values.cc',
       'window.cc',
       'last_rows.cc',
+      'nearest_join.cc',
     ),
     dependencies: query_uses,
   ),

@@ -7,4 +7,8 @@ namespace freshet {
 
 StreamPtr OpenChangelog(const Plan& changelog, StreamPtr input, const QueryContext& context);
 
+// For an AsofJoin, or a TemporalJoin with times.
+StreamPtr OpenNearestJoin(const Plan& join, StreamPtr left, StreamPtr right,
+                          const QueryContext& context);
+
 }  // namespace freshet

@@ -175,9 +175,10 @@ void Job::EndStep() {
 }
 
 // Only a new job scans, and a crash removes that whole, so its stored state may lag its cursors.
-// What it holds cannot be evicted between steps, and must leave room for the other jobs.
+// What it holds cannot be evicted between steps, and must leave room for the other jobs. A join by
+// arrival would put off all its work until the last step.
 bool Job::MayHold() const {
-  return circuit_->CanHold() &&
+  return circuit_->CanHold() && !time_.has_lookups() &&
          std::ranges::any_of(inputs_, [](const auto& input) { return input->IsScanning(); }) &&
          circuit_->cache_bytes() < context_.budget.Share(MemoryUse::kStateCache) / 3 * 2;
 }

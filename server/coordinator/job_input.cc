@@ -130,6 +130,10 @@ class SourceInput final : public JobInput {
     return IsAttached() && HasReached(subscription_->offsets(), target_);
   }
 
+  bool HasGivenBacklog() const override {
+    return subscription_ && HasReached(subscription_->next_offsets(), target_);
+  }
+
   Progress BackfillProgress() const override {
     Progress progress;
     for (const auto& [partition, end] : target_) {

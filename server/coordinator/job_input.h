@@ -52,6 +52,8 @@ class JobInput {
   virtual void Read(const Consume& consume) = 0;
   virtual void Accept() {}
 
+  // Whether it has given all that there was when its job began.
+  virtual bool HasGivenBacklog() const { return !HasUnreadChanges(); }
   // Of a source, once all that this epoch has for it is read.
   virtual void SettleWatermark() {}
 

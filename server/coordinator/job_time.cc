@@ -7,6 +7,7 @@
 #include "server/coordinator/records.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/circuit.h"
+#include "sql/dataflow/lookup_join.h"
 #include "storage/runtime/varint.h"
 
 namespace freshet {
@@ -27,6 +28,8 @@ JobTime::JobTime(const Relation& job, const Machinery& machinery, Upstreams& ups
       has_state_(job.timing.timeline != nullptr || job.timing.state_ttl_ms > 0),
       frontiers_(job.timing.timeline.get()) {
   if (job.timing.timeline == nullptr) return;
+  unread_lookups_ = RelationsLookedUp(job.plan.value());
+  has_lookups_ = !unread_lookups_.empty();
   for (const Frontier& frontier : job.timing.timeline->frontiers) {
     has_clock_ = has_clock_ || std::holds_alternative<ClockFrontier>(frontier.rule);
     if (const auto* input = std::get_if<InputFrontier>(&frontier.rule)) named_.push_back(*input);
@@ -55,6 +58,7 @@ InputTiming JobTime::AddInput(const Plan& leaf, const Relation* source) {
 }
 
 void JobTime::Recover() {
+  unread_lookups_.clear();
   const auto record = ReadRecord(machinery_.store, TimeKeyspace(job_.id), job_.id);
   if (!record) return;
   const char* in = record->data();
@@ -156,6 +160,9 @@ int64_t JobTime::FrontierOfIdleInputs(Inputs inputs) const {
 bool JobTime::Advance(Inputs inputs) {
   if (!has_state_) return false;
   for (const auto& input : inputs) input->SettleWatermark();
+  std::erase_if(unread_lookups_,
+                [&](RelationId id) { return inputs[IndexOf(id)]->HasGivenBacklog(); });
+  if (!unread_lookups_.empty()) return false;
   const int64_t of_idle = FrontierOfIdleInputs(inputs);
   return frontiers_.Advance(now_, [&](const InputFrontier& frontier) {
     const size_t index = IndexOf(frontier.relation);

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,7 @@ class JobTime {
   const Frontiers& frontiers() const { return frontiers_; }
   const TimestampTz& now() const { return now_; }
   bool has_clock() const { return has_clock_; }
+  bool has_lookups() const { return has_lookups_; }  // Joins by arrival.
 
   // For each of the job's leaves in turn. `source` is null unless the leaf scans one.
   InputTiming AddInput(const Plan& leaf, const Relation* source);
@@ -74,6 +76,8 @@ class JobTime {
   std::vector<InputFrontier> named_;  // By its timeline.
   bool has_clock_ = false;
   bool has_state_ = false;
+  bool has_lookups_ = false;
+  std::set<RelationId> unread_lookups_;  // No frontier moves until they have been backfilled.
 
   Frontiers frontiers_;
   TimestampTz now_{kNoWatermark};

@@ -51,6 +51,7 @@ SourceFeeds::Subscription::~Subscription() { std::erase(feed_->subscriptions, th
 
 bool SourceFeeds::Subscription::is_shared() const { return feed_ == &source_.feeds_.front(); }
 const Offsets& SourceFeeds::Subscription::offsets() const { return feed_->offsets; }
+const Offsets& SourceFeeds::Subscription::next_offsets() const { return feed_->next_offsets; }
 const std::string& SourceFeeds::Subscription::outage() const { return feed_->outage; }
 const std::map<int32_t, PartitionProgress>& SourceFeeds::Subscription::progress() const {
   return feed_->progress;

@@ -46,7 +46,8 @@ class SourceFeeds {
     ~Subscription();
 
     bool is_shared() const;
-    const Offsets& offsets() const;  // As the last epoch left them.
+    const Offsets& offsets() const;       // As the last epoch left them.
+    const Offsets& next_offsets() const;  // With this epoch's chunks.
     const std::string& outage() const;
     const std::map<int32_t, PartitionProgress>& progress() const;  // With this epoch's chunks.
     bool HasChanges() const;

@@ -221,8 +221,14 @@ struct NodeAnalyzer {
       if (interval->join.kind != JoinKind::kLeft) return (*this)(interval->join);
       return Unrelated();
     }
-    const auto* late = std::get_if<LateFilter>(&timed->kind);
-    if (!PassesColumns(*timed) || (late != nullptr && late->reach)) return Unrelated();
+    // Where the delete of an update is late and its insert is not, a key has two rows.
+    if (!PassesColumns(*timed) || std::holds_alternative<LateFilter>(timed->kind))
+      return Unrelated();
+    if (const auto* lookup = std::get_if<TemporalJoin>(&timed->kind);
+        lookup && !lookup->left_time) {
+      const std::optional<Key> right_key = FindKey(plan.inputs[1], dependencies.shared);
+      if (!right_key || !IsAmong(*right_key, lookup->join.right_keys)) return Unrelated();
+    }
     Rows rows = Input(0);
     if (!std::holds_alternative<SpreadWindows>(timed->kind))
       return WithComputedColumns(std::move(rows));

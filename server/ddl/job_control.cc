@@ -76,7 +76,8 @@ void ReportProgress(const Relation& relation, const StatementContext& context) {
 }
 
 void NoticeIfZoneMatters(const Relation& relation, ClientOutput& output) {
-  if (SessionZone() == nullptr || !relation.plan) return;
+  // Flink's functions carry the zone with them.
+  if (SessionZone() == nullptr || !relation.plan || relation.dialect == SqlDialect::kFlink) return;
   bool matters = false;
   ForEachNode(*relation.plan, [&](const Plan& node) {
     for (const Expr* expr : ExpressionsOf(node)) matters = matters || MayDependOnZone(*expr);

@@ -340,7 +340,7 @@ constexpr AggregateFunction kAggregates[] = {
 }  // namespace
 
 Expr AggregateRecipe::Argument(uint32_t index) const {
-  return MakeColumn(index, argument_types_[index]);
+  return MakeColumn(index, arguments_[index].type);
 }
 
 Expr AggregateRecipe::Add(AggregateKind kind, std::optional<Expr> argument) {
@@ -355,7 +355,7 @@ Expr AggregateRecipe::Add(LiftedAggregate part) {
 Expr AggregateRecipe::Sequence() const {
   std::vector<Expr> keys;
   keys.reserve(window_keys_ + 1);
-  for (size_t i = argument_count(); i < argument_types_.size(); ++i)
+  for (size_t i = argument_count(); i < arguments_.size(); ++i)
     keys.push_back(Argument(static_cast<uint32_t>(i)));
   keys.push_back(MakeCall("arrival_if_known", std::vector<Expr>()));
   return keys.size() == 1 ? std::move(keys[0]) : MakeRecord(std::move(keys));

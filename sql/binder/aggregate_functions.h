@@ -17,12 +17,14 @@ namespace freshet {
 // Collects the primitives of one call. Their arguments read the call's as columns.
 class AggregateRecipe {
  public:
-  AggregateRecipe(std::vector<Type> argument_types, std::vector<SortOrder> orders)
-      : argument_types_(std::move(argument_types)), orders_(std::move(orders)) {}
+  // `arguments` outlive it.
+  AggregateRecipe(std::span<const Expr> arguments, std::vector<SortOrder> orders)
+      : arguments_(arguments), orders_(std::move(orders)) {}
 
   const std::vector<SortOrder>& orders() const { return orders_; }  // Of WITHIN GROUP.
-  size_t argument_count() const { return argument_types_.size() - window_keys_; }
+  size_t argument_count() const { return arguments_.size() - window_keys_; }
   Expr Argument(uint32_t index) const;
+  const Expr& DefinitionOf(uint32_t index) const { return arguments_[index]; }  // Over the input.
 
   // Gives the primitive's result, for the expression that makes the aggregate's.
   Expr Add(AggregateKind kind, std::optional<Expr> argument);
@@ -43,7 +45,7 @@ class AggregateRecipe {
   std::vector<LiftedAggregate> parts() && { return std::move(parts_); }
 
  private:
-  std::vector<Type> argument_types_;
+  std::span<const Expr> arguments_;
   std::vector<SortOrder> orders_;
   std::vector<LiftedAggregate> parts_;
   uint32_t window_keys_ = 0;

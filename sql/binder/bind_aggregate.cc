@@ -96,11 +96,9 @@ std::vector<Expr> CoerceArguments(const AggregateFunction& function, const ast::
 AggregateParts Split(const AggregateFunction& function, const ast::FunctionCall& call,
                      std::span<const Expr> args, std::span<const ast::OrderItem> within_group = {},
                      size_t window_keys = 0) {
-  std::vector<Type> types;
-  for (const Expr& arg : args) types.push_back(arg.type);
   std::vector<SortOrder> orders;
   for (const ast::OrderItem& item : within_group) orders.push_back(OrderOf(item));
-  AggregateRecipe recipe(std::move(types), std::move(orders));
+  AggregateRecipe recipe(args, std::move(orders));
   recipe.SetWindowKeys(static_cast<uint32_t>(window_keys));
   if (call.distinct) recipe.SetDistinct();
   Expr result = function.make(recipe);

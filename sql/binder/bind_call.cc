@@ -194,10 +194,10 @@ Expr BindRegisteredCall(const ast::FunctionCall& call, const ast::Expr& expr,
   return ApplyFunction(name.name, std::move(args.values), args.names, name.position, parameters);
 }
 
-bool IsRegisteredCall(const ast::FunctionCall& call) {
+bool IsRegisteredCall(const ast::FunctionCall& call, const Dialect* dialect) {
   if (ast::ClausesOf(call).over) return false;
   const std::string& name = call.name.name;
-  return !MayBeBuiltIn(call.name) || (!IsAggregate(name) && !IsWindowFunction(name));
+  return !MayBeBuiltIn(call.name) || (!IsAggregate(name, dialect) && !IsWindowFunction(name));
 }
 
 bool ReturnsSet(const Expr& expr) {
@@ -210,7 +210,9 @@ Expr BindAggregateOrWindowCall(const ast::FunctionCall& call, const ast::Expr& e
   const ast::CallClauses& clauses = ast::ClausesOf(call);
   const std::string& name = call.name.name;
   if (clauses.over) return BindWindowCall(call, expr, site);
-  if (IsAggregate(name) && (clauses.within_group || !IsWindowFunction(name))) {
+  // Without WITHIN GROUP, PostgreSQL's rank and its like are only window functions.
+  const bool needs_over = IsAggregate(name) && IsWindowFunction(name) && !clauses.within_group;
+  if (IsAggregate(name, site.context.dialect) && !needs_over) {
     return BindAggregate(call, expr, site);
   }
   throw SqlError(SqlState::kWrongObjectType,
@@ -233,7 +235,8 @@ SqlError UnknownFunction(const ast::QualifiedName& name, std::span<const Type> a
 }
 
 Expr BindCall(const ast::FunctionCall& call, const ast::Expr& expr, const ExprSite& site) {
-  if (!IsRegisteredCall(call)) return BindAggregateOrWindowCall(call, expr, site);
+  if (!IsRegisteredCall(call, site.context.dialect))
+    return BindAggregateOrWindowCall(call, expr, site);
   Expr bound = BindRegisteredCall(call, expr, site);
   if (!ReturnsSet(bound)) return bound;
   if (!site.conditional.empty()) {
@@ -247,7 +250,8 @@ Expr BindCall(const ast::FunctionCall& call, const ast::Expr& expr, const ExprSi
 
 Expr BindCallInFrom(const ast::Expr& expr, const ExprSite& site) {
   const auto* call = std::get_if<ast::FunctionCall>(&expr.node);
-  if (call != nullptr && IsRegisteredCall(*call)) return BindRegisteredCall(*call, expr, site);
+  if (call != nullptr && IsRegisteredCall(*call, site.context.dialect))
+    return BindRegisteredCall(*call, expr, site);
   return CoerceUnknownToText(BindExpr(expr, site), site.context.parameters);
 }
 

@@ -15,11 +15,16 @@ SqlError Refusal(std::string_view what, std::string_view kind) {
   return {SqlState::kFeatureNotSupported, fmt::format("{} is not supported in a {}", what, kind)};
 }
 
+// The optimizer refuses these unless no row that they were drawn for is ever taken back.
+bool IsDrawnOnce(const ScalarFunction& function) {
+  return function.name.starts_with("flink_random");
+}
+
 void CheckImmutable(const Expr& expr, std::string_view kind, bool is_condition) {
   if (is_condition && IsClockCall(expr)) return;
   const auto* call = std::get_if<Call>(&expr.node);
   if (call != nullptr && call->function->volatility != Volatility::kImmutable &&
-      !StampCalledBy(expr)) {
+      !StampCalledBy(expr) && !IsDrawnOnce(*call->function)) {
     throw Refusal(fmt::format("function {}", call->function->name), kind)
         .WithDetail("Its value can change while the rows stay the same.")
         .WithHint("Call it in the query that reads the result, or store its value in a table.");

@@ -4,7 +4,8 @@
 
 #include <utility>
 
-#include "sql/binder/aggregate_functions.h"
+#include "sql/flink/aggregates.h"
+#include "sql/flink/calls.h"
 #include "sql/flink/casts.h"
 #include "sql/flink/literals.h"
 #include "sql/flink/operators.h"
@@ -29,6 +30,8 @@ class Flink final : public Dialect {
 
   std::optional<Expr> BindNode(const ast::Expr& expr, const ExprSite& site) const override {
     if (std::optional<Expr> literal = BindFlinkLiteral(expr)) return literal;
+    if (const auto* call = std::get_if<ast::FunctionCall>(&expr.node))
+      return BindFlinkCall(*call, expr, site);
     return BindFlinkForm(expr, site);
   }
 
@@ -42,7 +45,7 @@ class Flink final : public Dialect {
   }
 
   const AggregateFunction* FindAggregate(std::string_view name) const override {
-    return freshet::FindAggregate(name);
+    return FindFlinkAggregate(name);
   }
 
   Type CommonType(Type first, Type second, std::string_view construct,

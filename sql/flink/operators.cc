@@ -83,23 +83,6 @@ Expr Negated(Expr value) {
   return IntegerArithmetic("-", IntLiteral(0), std::move(value), type);
 }
 
-// Of a literal, or a multiple of one.
-bool CountsWholeDays(const Expr& interval) {
-  if (IsYearMonthInterval(interval.type)) return true;
-  if (const Value* constant = ConstantValueOf(interval))
-    return constant->Get<Interval>().micros % kMicrosPerDay == 0;
-  const auto* call = std::get_if<Call>(&interval.node);
-  return call != nullptr && call->function->name == "*" && CountsWholeDays(interval.args[0]);
-}
-
-Expr Shifted(std::string_view symbol, Expr time, Expr interval) {
-  Type type = time.type;
-  if (type.id == TypeId::kDate && CountsWholeDays(interval))
-    return MakeCast(MakeCall(symbol, std::move(time), std::move(interval)), type);
-  if (type.id == TypeId::kDate) type = TimestampType(TypeId::kTimestamp, 0);
-  return MakeCallAs(type, symbol, ExprList(std::move(time), std::move(interval)));
-}
-
 std::optional<Expr> TimeArithmetic(std::string_view symbol, Expr left, Expr right,
                                    BindContext& context) {
   const bool adds = symbol == "+" || symbol == "-";
@@ -108,7 +91,7 @@ std::optional<Expr> TimeArithmetic(std::string_view symbol, Expr left, Expr righ
   const Type first = left.type;
   const Type second = right.type;
   if (adds && IsPointInTime(first) && second.id == TypeId::kInterval)
-    return Shifted(symbol, std::move(left), std::move(right));
+    return ShiftFlinkTime(symbol, std::move(left), std::move(right));
   if (first.id == TypeId::kInterval && IsNumber(second) && (symbol == "*" || symbol == "/")) {
     Expr scaled = MakeCall(symbol, std::move(left), MakeCast(std::move(right), TypeId::kFloat64));
     if (IsYearMonthInterval(first)) return MakeCast(std::move(scaled), YearMonthIntervalType());
@@ -180,10 +163,9 @@ Expr ApplyComparison(std::string_view symbol, std::vector<Located> args, size_t 
 
 Expr ApplyConcatenation(std::vector<Located> args, size_t position, BindContext& context) {
   const std::optional<Type> common = FlinkCommonType(args[0].expr.type, args[1].expr.type);
-  const bool are_bytes = common == Type(TypeId::kBytea);
-  if (IsNested(args[0].type().id) || IsNested(args[1].type().id))
+  const Type type = common == Type(TypeId::kBytea) ? TypeId::kBytea : TypeId::kText;
+  if (!common || FlinkCommonType(*common, type) != type)
     throw NoSuchOperator("||", args[0].expr.type, args[1].expr.type, position);
-  const Type type = are_bytes ? TypeId::kBytea : TypeId::kText;
   Expr left = FlinkConvert(std::move(args[0]), type, context);
   return MakeCall("||", std::move(left), FlinkConvert(std::move(args[1]), type, context));
 }
@@ -225,6 +207,14 @@ Expr FlinkArithmetic(std::string_view symbol, Expr left, Expr right) {
       MakeCall(KernelFor(symbol), MakeCast(MakeCast(std::move(left), common), TypeId::kFloat64),
                MakeCast(MakeCast(std::move(right), common), TypeId::kFloat64));
   return FlinkConvert(std::move(result), common);
+}
+
+Expr ShiftFlinkTime(std::string_view symbol, Expr time, Expr interval) {
+  const Type type = time.type;
+  if (type.id != TypeId::kDate)
+    return MakeCallAs(type, symbol, ExprList(std::move(time), std::move(interval)));
+  Expr days = MakeCall("flink_whole_days", std::move(interval));
+  return MakeCast(MakeCall(symbol, std::move(time), std::move(days)), type);
 }
 
 std::vector<Expr> MakeComparable(std::string_view symbol, std::vector<Located> values,

@@ -17,6 +17,9 @@ Expr ApplyFlinkOperator(std::string_view symbol, std::vector<Located> args, size
 // Of two typed numbers, by one of + - * / %.
 Expr FlinkArithmetic(std::string_view symbol, Expr left, Expr right);
 
+// A date, time or timestamp, plus or minus an interval. The result has its type.
+Expr ShiftFlinkTime(std::string_view symbol, Expr time, Expr interval);
+
 // Converts the values to the one type, modifiers aside, at which they compare with each other.
 // `symbol` is for the error if there is none.
 std::vector<Expr> MakeComparable(std::string_view symbol, std::vector<Located> values,

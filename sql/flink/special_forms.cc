@@ -38,13 +38,6 @@ Expr FitBytes(Expr bytes, const ast::TypeName& name) {
   return MakeCall("substring", ExprList(std::move(bytes), IntLiteral(1), IntLiteral(length)));
 }
 
-Expr BindFlinkCast(const ast::TypeName& name, const ast::Expr& expr, const ExprSite& site) {
-  const Type type = ResolveType(name, site.context);
-  Expr value =
-      FlinkCast(BindExpr(expr.args[0], site), type, OnFailure::kError, expr.position, site.context);
-  return type.id == TypeId::kBytea ? FitBytes(std::move(value), name) : std::move(value);
-}
-
 Expr BindFlinkIn(const ast::Expr& expr, const ExprSite& site) {
   std::vector<Expr> args =
       MakeComparable("=", BindExprs(expr.args, site), expr.position, site.context);
@@ -144,8 +137,7 @@ Expr BindFlinkSubscript(const ast::Expr& expr, const ExprSite& site) {
 
 std::optional<Expr> BindFlinkForm(const ast::Expr& expr, const ExprSite& site) {
   const ast::Expr::Node& node = expr.node;
-  if (const auto* cast = std::get_if<ast::Cast>(&node))
-    return BindFlinkCast(*cast->type, expr, site);
+  if (std::holds_alternative<ast::Cast>(node)) return BindFlinkCast(expr, OnFailure::kError, site);
   if (const auto* test = std::get_if<ast::IsTest>(&node)) return BindFlinkTest(*test, expr, site);
   if (const auto* list = std::get_if<ast::InList>(&node);
       list != nullptr && !IsWrittenRow(expr.args[0]))
@@ -161,6 +153,14 @@ std::optional<Expr> BindFlinkForm(const ast::Expr& expr, const ExprSite& site) {
   if (const auto* shape = std::get_if<ast::Subscript>(&node); shape != nullptr && !shape->is_slice)
     return BindFlinkSubscript(expr, site);
   return std::nullopt;
+}
+
+Expr BindFlinkCast(const ast::Expr& expr, OnFailure on_failure, const ExprSite& site) {
+  const ast::TypeName& name = *std::get<ast::Cast>(expr.node).type;
+  const Type type = ResolveType(name, site.context);
+  Expr value =
+      FlinkCast(BindExpr(expr.args[0], site), type, on_failure, expr.position, site.context);
+  return type.id == TypeId::kBytea ? FitBytes(std::move(value), name) : std::move(value);
 }
 
 Expr BindFlinkArray(std::vector<Located> items, BindContext& context) {

@@ -5,12 +5,14 @@
 #include <optional>
 
 #include "sql/binder/bind_expr.h"
+#include "sql/flink/casts.h"
 
 namespace freshet {
 
 // Nothing for any other node.
 std::optional<Expr> BindFlinkForm(const ast::Expr& expr, const ExprSite& site);
 
+Expr BindFlinkCast(const ast::Expr& expr, OnFailure on_failure, const ExprSite& site);
 Expr BindFlinkArray(std::vector<Located> items, BindContext& context);
 
 }  // namespace freshet

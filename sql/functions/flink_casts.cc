@@ -183,7 +183,8 @@ class Caster {
   Column FromString(const Column& texts, Type to, bool is_try) const {
     constexpr size_t kMaxShownBytes = 100;
     RowErrors ignored;  // Such a row is NULL, and is reported with the others.
-    const Column read = Caster(zone_, &ignored).Read(texts, to);
+    const Caster quiet(zone_, &ignored);
+    Column read = quiet.Cast(quiet.Read(texts, to), to);
     for (uint32_t row = 0; !is_try && read.null_bits() != nullptr && row < read.size(); ++row) {
       if (!read.IsNull(row) || texts.IsNull(row)) continue;
       const Text shown = TruncateToBytes(texts.values<Text>()[row], kMaxShownBytes);
@@ -192,7 +193,7 @@ class Caster {
       if (errors_ == nullptr) throw SqlError(error);
       errors_->push_back({row, std::move(error)});
     }
-    return Cast(read, to);
+    return read;
   }
 
   const Operand& zone_;

@@ -115,6 +115,7 @@ std::optional<int64_t> TakeClock(TextScanner& in, bool needs_all) {
   const std::optional<int32_t> hour = TakeField(in, 2);
   const std::optional<int32_t> minute = in.Take(':') ? TakeField(in, 2) : absent;
   const std::optional<int32_t> second = in.Take(':') ? TakeField(in, 2) : absent;
+  if (needs_all && hour == 24 && minute == 0 && second == 0) return kMicrosPerDay;
   if (!hour || !minute || !second || *hour > 23 || *minute > 59 || *second > 59) return {};
   int64_t micros = *hour * kMicrosPerHour + *minute * kMicrosPerMinute + *second * kMicrosPerSecond;
   if (!in.Take('.')) return micros;
@@ -171,7 +172,7 @@ void AppendFlinkText(Type type, Cell cell, const FlinkZone& zone, std::string& o
     case TypeId::kBytea:
       return AppendAsUtf8(*cell, out);
     case TypeId::kTime:
-      return AppendClock(FromCell<int64_t>(*cell), TimePrecision(type), out);
+      return AppendClock(FromCell<int64_t>(*cell) / kMicrosPerSecond * kMicrosPerSecond, 0, out);
     case TypeId::kTimestamp:
       return AppendFlinkTimestamp(FromCell<Timestamp>(*cell), TimePrecision(type), out);
     case TypeId::kTimestampTz:
@@ -191,7 +192,6 @@ void AppendFlinkText(Type type, Cell cell, const FlinkZone& zone, std::string& o
 }
 
 std::optional<bool> ReadFlinkBoolean(std::string_view text) {
-  text = TrimSpaces(text);
   for (const std::string_view word : {"t", "true", "y", "yes", "1"}) {
     if (EqualsIgnoringCase(text, word)) return true;
   }
@@ -234,7 +234,7 @@ std::optional<Time> ReadFlinkTime(std::string_view text) {
 }
 
 std::optional<Timestamp> ReadFlinkTimestamp(std::string_view text) {
-  TextScanner in(TrimSpaces(text));
+  TextScanner in(text);
   const std::optional<Date> date = TakeDate(in, /*needs_all=*/true);
   const std::optional<int64_t> micros = in.Take(' ') ? TakeClock(in, /*needs_all=*/true) : 0;
   if (!date || !micros || !in.done()) return std::nullopt;

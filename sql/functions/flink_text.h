@@ -20,7 +20,8 @@ void AppendFlinkTimestamp(Timestamp time, int32_t precision, std::string& out);
 // What is not UTF-8 becomes U+FFFD, as in Java. Throws 22021 for NUL, which no text holds.
 void AppendAsUtf8(std::string_view bytes, std::string& out);
 
-// These skip surrounding spaces, and give nothing for what they cannot read.
+// These give nothing for what they cannot read. All but the first and the last skip spaces around
+// it.
 std::optional<bool> ReadFlinkBoolean(std::string_view text);
 std::optional<int64_t> ReadFlinkInteger(std::string_view text);  // It drops a fraction.
 std::optional<double> ReadFlinkDouble(std::string_view text);

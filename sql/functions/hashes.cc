@@ -16,6 +16,7 @@ namespace {
 using Text = std::string_view;
 
 constexpr char kMd5[] = "MD5";
+constexpr char kSha1[] = "SHA1";
 constexpr char kSha224[] = "SHA224";
 constexpr char kSha256[] = "SHA256";
 constexpr char kSha384[] = "SHA384";
@@ -69,11 +70,13 @@ Uuid RandomUuid(Arena& arena) {
 void RegisterHashFunctions(FunctionRegistry& registry) {
   for (const TypeId type : {TypeId::kText, TypeId::kBytea})
     registry.AddAs<Md5>("md5", {type}, TypeId::kText);
+  registry.Add<Digest<kSha1>>("flink_sha1").Internal();
   registry.Add<Digest<kSha224>>("sha224");
   registry.Add<Digest<kSha256>>("sha256");
   registry.Add<Digest<kSha384>>("sha384");
   registry.Add<Digest<kSha512>>("sha512");
   registry.Add<RandomUuid>("gen_random_uuid", Volatility::kVolatile);
+  registry.Add<RandomUuid>("flink_random_uuid", Volatility::kVolatile).Internal();
 }
 
 }  // namespace freshet

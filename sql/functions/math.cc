@@ -158,6 +158,7 @@ void RegisterMathFunctions(FunctionRegistry& registry) {
   registry.Add<WidthBucket<double>>("width_bucket");
   registry.Add<WidthBucket<Numeric>>("width_bucket");
   registry.Add<Random>("random", Volatility::kVolatile);
+  registry.Add<Random>("flink_random", Volatility::kVolatile).Internal();
 }
 
 }  // namespace freshet

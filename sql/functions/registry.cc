@@ -27,6 +27,15 @@ FunctionRegistry RegisterBuiltins() {
   RegisterEnumFunctions(registry);
   RegisterFlinkArithmetic(registry);
   RegisterFlinkCasts(registry);
+  RegisterFlinkCollections(registry);
+  RegisterFlinkEncodings(registry);
+  RegisterFlinkJson(registry);
+  RegisterFlinkMath(registry);
+  RegisterFlinkPrintf(registry);
+  RegisterFlinkRegexps(registry);
+  RegisterFlinkStrings(registry);
+  RegisterFlinkTimeText(registry);
+  RegisterFlinkTimes(registry);
   RegisterFloatMath(registry);
   RegisterHashFunctions(registry);
   RegisterInetFunctions(registry);

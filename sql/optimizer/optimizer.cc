@@ -13,8 +13,10 @@
 #include "sql/optimizer/resolve_time_joins.h"
 #include "sql/optimizer/reverse_windows.h"
 #include "sql/optimizer/stamps.h"
+#include "sql/optimizer/terms.h"
 #include "sql/optimizer/unique_key.h"
 #include "sql/plan/build.h"
+#include "sql/plan/expressions.h"
 #include "sql/plan/time_nodes.h"
 #include "sql/types/session_zone.h"
 #include "sql/types/sql_error.h"
@@ -69,6 +71,18 @@ void NumberAndMark(Plan& plan, uint32_t& operators, std::set<SharedId>& append_o
   plan.append_only = IsAppendOnly(plan, append_only);
 }
 
+// A random value could not be drawn again to take its row back.
+void CheckRandomValues(const Plan& plan) {
+  ForEachNode(plan, [](const Plan& node) {
+    if (node.append_only && (Is<Project>(node) || Is<Filter>(node) || Is<Values>(node))) return;
+    for (const Expr* expr : ExpressionsOf(node)) {
+      if (!IsVolatile(*expr)) continue;
+      throw SqlError(SqlState::kFeatureNotSupported, "a random value is not supported here")
+          .WithHint("Select it as a column of rows that are only appended, and use that column.");
+    }
+  });
+}
+
 Layout ChooseLayout(const Plan& plan, uint32_t width, std::optional<std::vector<uint32_t>> key) {
   Layout layout{.types = {plan.types.begin(), plan.types.begin() + width},
                 .append_only = plan.append_only};
@@ -110,6 +124,7 @@ void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   uint32_t operators = 0;
   std::set<SharedId> append_only;
   NumberAndMark(plan, operators, append_only);
+  CheckRandomValues(plan);
   if (relation.timing.emission == Emission::kOnClose && !plan.append_only)
     throw CannotEmitOnClose("Its rows can change even after the watermark has passed them.");
   const bool may_repeat = relation.timing.state_ttl_ms > 0 && ForgetIdleKeys(plan, frontiers);

@@ -77,7 +77,7 @@ Expr InUtc(Expr instant) {
 Expr Clock(FlinkCall& call) {
   const std::string_view name = call.name();
   Type type(TypeId::kTimestampTz, kMillis);
-  Expr now = MakeCast(MakeCall("proctime", std::vector<Expr>()), type);
+  Expr now = MakeCallAs(type, "proctime", {});
   if (name == "localtimestamp") type.id = TypeId::kTimestamp;
   if (name == "current_date") type = TypeId::kDate;
   if (name == "current_time" || name == "localtime") type = Type(TypeId::kTime, 0);

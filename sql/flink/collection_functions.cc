@@ -92,7 +92,8 @@ Expr ArrayUnion(FlinkCall& call) {
 Expr ArrayOverlap(FlinkCall& call) {
   std::vector<Expr> args = TakeAlike(call, TypeId::kArray);
   args.push_back(MakeBool(call.name() == "array_intersect"));
-  return LikeFirst("flink_array_overlap", std::move(args));
+  return LikeFirst("flink_array_distinct",
+                   ExprList(LikeFirst("flink_array_overlap", std::move(args))));
 }
 
 Expr ArrayRearrange(FlinkCall& call) {

@@ -65,19 +65,14 @@ Array Distinct(AnyValue array, Arena& arena, Cells& cells, Indexes& order) {
   return MakeArray(cells, arena);
 }
 
-// The first copies of each element, as many as `other` has, are in common. It gives those or the
-// rest.
-Array Overlap(AnyValue array, AnyValue other, bool wants_common, Arena& arena, Cells& cells,
-              Indexes& order, Indexes& other_order) {
-  const Elements elements(array);
+// The elements that `other` has too, or those that it lacks.
+Array Overlap(Array array, AnyValue other, bool wants_common, Arena& arena, Cells& cells,
+              Indexes& order) {
+  const CellList elements = array.elements();
   const Elements others(other);
-  elements.Sort(order);
-  others.Sort(other_order);
-  for (uint32_t i = 0; i < elements.cells.size(); ++i) {
-    const std::span<const uint32_t> copies = elements.Find(order, elements.cells[i]);
-    const auto earlier = static_cast<size_t>(std::ranges::lower_bound(copies, i) - copies.begin());
-    const bool is_common = earlier < others.Find(other_order, elements.cells[i]).size();
-    if (is_common == wants_common) cells.Add(elements.cells[i]);
+  others.Sort(order);
+  for (size_t i = 0; i < elements.size(); ++i) {
+    if (others.Find(order, elements[i]).empty() != wants_common) cells.Add(elements[i]);
   }
   return MakeArray(cells, arena);
 }

@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/optimizer/stamps.h"
 #include "sql/optimizer/time_bounds.h"
@@ -133,7 +134,21 @@ TimedPlan TimePlanner::VisitLet(Plan plan) {
   return rows;
 }
 
+// Pruning can leave a choice of columns between a join and the filter that bounds its times.
+void BringFilterToJoin(Plan& plan) {
+  if (!Is<Filter>(plan) || !Is<Project>(plan.inputs[0])) return;
+  std::vector<Expr>& chosen = std::get<Project>(plan.inputs[0].node).exprs;
+  Plan& join = plan.inputs[0].inputs[0];
+  const auto is_column = [](const Expr& expr) {
+    return std::holds_alternative<ColumnRef>(expr.node);
+  };
+  if (!Is<Join>(join) || !std::ranges::all_of(chosen, is_column)) return;
+  Expr predicate = SubstituteColumns(std::move(std::get<Filter>(plan.node).predicate), chosen);
+  plan = MakeProject(MakeFilter(std::move(join), std::move(predicate)), std::move(chosen));
+}
+
 TimedPlan TimePlanner::Visit(Plan plan) {
+  BringFilterToJoin(plan);
   if (Is<Fixpoint>(plan)) return {std::move(plan)};
   if (Is<Let>(plan)) return VisitLet(std::move(plan));
   if (const auto* get = std::get_if<Get>(&plan.node)) {

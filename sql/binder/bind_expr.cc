@@ -13,6 +13,7 @@
 #include "sql/binder/bind_row.h"
 #include "sql/binder/bind_subquery.h"
 #include "sql/binder/dialect.h"
+#include "sql/binder/group_window.h"
 #include "sql/binder/overloads.h"
 #include "sql/binder/type_names.h"
 #include "sql/expr/build.h"
@@ -149,6 +150,9 @@ struct NodeBinder {
 }  // namespace
 
 Located BindExpr(const ast::Expr& expr, const ExprSite& site) {
+  const auto* call = std::get_if<ast::FunctionCall>(&expr.node);
+  if (call != nullptr && IsGroupWindowFunction(*call))
+    return {BindGroupWindowCall(expr, site), expr.position};
   if (const Dialect* dialect = site.context.dialect) {
     if (std::optional<Expr> bound = dialect->BindNode(expr, site))
       return {std::move(*bound), ast::StartOf(expr)};

@@ -11,6 +11,7 @@
 #include "sql/binder/bind_row.h"
 #include "sql/binder/column_name.h"
 #include "sql/binder/columns.h"
+#include "sql/binder/group_window.h"
 #include "sql/binder/grouping.h"
 #include "sql/binder/lifted.h"
 #include "sql/binder/ordering.h"
@@ -153,6 +154,8 @@ void Group(const ast::Select& select, std::optional<Located> having, Projection&
   BindContext& context = site.context;
   GroupBy group_by = BindGroupBy(
       select, [&](const ast::Expr& key) { return BindGroupKey(key, projection, site); });
+  if (const GroupWindow* window = site.calls->group_window)
+    window->AddBounds(projection.input, group_by);
   Grouping grouping(std::move(group_by), site.scope, *site.calls);
   for (Located& output : projection.outputs) grouping.Rewrite(output);
   if (having) grouping.Rewrite(*having);
@@ -206,8 +209,9 @@ Projection RemoveDuplicates(Projection projection, size_t position, Parameters& 
 Projection BindSelect(const ast::Select& select, const ast::Query& query, BindContext& context) {
   // The clauses are bound in PostgreSQL's order, which decides the types of parameters.
   BoundFrom from = BindFrom(select.from, context);
-  SelectCalls calls;
-  const ExprSite site{context, from.scope, "SELECT", &calls};
+  const std::unique_ptr<GroupWindow> window = GroupWindow::Find(select, from.scope, context);
+  SelectCalls calls{.group_window = window.get()};
+  const ExprSite site{context, window != nullptr ? window->scope() : from.scope, "SELECT", &calls};
   calls.windows.Declare(select, site);
   Projection projection = BindSelectList(select.items, site);
   BindWhere(select.where, from, context);

@@ -89,6 +89,7 @@ binder_dep = declare_dependency(
       'unnest_collection.cc',
       'bind_watermark.cc',
       'bind_time_join.cc',
+      'group_window.cc',
     ),
     dependencies: binder_uses,
   ),

@@ -19,10 +19,13 @@ struct ColumnUse {
   size_t position;
 };
 
+class GroupWindow;
+
 struct SelectCalls {
   std::vector<LiftedAggregate> aggregates;
   WindowCalls windows;
   std::vector<ColumnUse> column_uses;
+  GroupWindow* group_window = nullptr;  // If GROUP BY has one.
 };
 
 }  // namespace freshet

@@ -63,9 +63,18 @@ void RefuseSubqueryInWindows(const Expr& expr, size_t position) {
     throw NotSupported("a subquery in the arguments of a window", position);
 }
 
+// As GROUP BY window() gives. It stands for its last moment, so that such windows cascade.
+bool IsWindowRecord(Type type) {
+  if (type.id != TypeId::kRecord || type.details == nullptr) return false;
+  const std::span<const RecordField> fields = RecordFields(type);
+  return fields.size() == 2 && fields[0].name == "start" && fields[1].name == "end" &&
+         (fields[1].type.id == TypeId::kTimestamp || fields[1].type.id == TypeId::kTimestampTz);
+}
+
 Expr BindWindowedTime(const ast::Expr& written, const ExprSite& site) {
   Expr time = BindExpr(written, site).expr;
   RefuseSubqueryInWindows(time, ast::StartOf(written));
+  if (IsWindowRecord(time.type)) return MakeCall("window_time", MakeField(std::move(time), 1));
   if (time.type.id == TypeId::kDate) return MakeCast(std::move(time), TypeId::kTimestamp);
   if (time.type.id == TypeId::kTimestamp || time.type.id == TypeId::kTimestampTz) return time;
   throw SqlError(

@@ -99,7 +99,7 @@ void Transfer(auto& io, Of<SpreadWindows> auto& spread) {
 }
 void Transfer(auto& io, Of<Sessions> auto& sessions) {
   io(sessions.partition, sessions.time, sessions.gap, sessions.calls);
-  io(sessions.frontier, sessions.lateness);
+  io(sessions.frontier, sessions.lateness, sessions.bound, sessions.waits);
 }
 void Transfer(auto& io, Of<OrderedWindow> auto& ordered) { io(ordered.window, ordered.frontier); }
 void Transfer(auto& io, Of<IntervalJoin> auto& interval) {

@@ -211,7 +211,7 @@ void PagedRows::Prune() {
   Back();
 }
 
-void PagedRows::Save() {
+void PagedRows::SaveAllButLast() {
   Prune();
   for (const auto& [upper, page] : others_) {
     if (page.changed) writer_.run().Put(StoreKey(upper), Encode(page));
@@ -219,9 +219,18 @@ void PagedRows::Save() {
   if (!last_.changed) return;
   if (!last_.entries.empty() || !last_.note.empty()) {
     stored_last_ = Encode(last_);
-    writer_.run().Put(partition_, stored_last_);
-  } else if (!stored_last_.empty()) {
+  } else {
     std::string().swap(stored_last_);
+  }
+}
+
+void PagedRows::Save() {
+  const bool was_stored = !stored_last_.empty();
+  SaveAllButLast();
+  if (!last_.changed) return;
+  if (!stored_last_.empty()) {
+    writer_.run().Put(partition_, stored_last_);
+  } else if (was_stored) {
     writer_.run().Delete(partition_);
   }
 }

@@ -99,6 +99,9 @@ class PagedRows {
   // Prunes, and writes the pages that changed. Nothing but the destructor or Reopen may follow.
   void Save();
 
+  // Likewise, but the last page is only put in `last_page`, for its owner to store.
+  void SaveAllButLast();
+
   // Stages what was saved, and starts again with only the last page.
   void Reopen();
 

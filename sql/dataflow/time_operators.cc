@@ -8,6 +8,7 @@
 #include "sql/dataflow/interval_join.h"
 #include "sql/dataflow/late_filter.h"
 #include "sql/dataflow/lookup_join.h"
+#include "sql/dataflow/sessions.h"
 #include "sql/dataflow/stateless.h"
 #include "sql/dataflow/temporal_join.h"
 #include "sql/plan/explain_time.h"
@@ -36,7 +37,7 @@ std::unique_ptr<Operator> MakeTimeOperator(const Plan& plan, const TimeServices&
           [&](const Await&) { return MakeAwaitOperator(plan, context, outlet); },
           // -
           [&](const SpreadWindows&) { return MakeSpreadOperator(plan, outlet); },
-          [&](const Sessions&) { return missing(); },
+          [&](const Sessions&) { return MakeSessionsOperator(plan, services, outlet); },
           // -
           [&](const IntervalJoin&) {
             return MakeIntervalJoinOperator(plan, context, services.failed, outlet);

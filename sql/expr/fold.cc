@@ -104,6 +104,17 @@ bool IsComparison(std::string_view name) {
   return name == "=" || name == "<>" || name == "<" || name == "<=" || name == ">" || name == ">=";
 }
 
+// A field of ROW(...) is that argument, unless computing the others could be noticed.
+Expr FoldField(Expr expr) {
+  Expr& record = expr.args[0];
+  const auto* call = std::get_if<Call>(&record.node);
+  if (call == nullptr || call->function->name != "row" ||
+      std::ranges::any_of(record.args, CanFail) || VolatilityOf(record) == Volatility::kVolatile)
+    return expr;
+  Expr& field = record.args[ConstantValueOf(expr.args[1])->Get<int32_t>()];
+  return field.type == expr.type ? std::move(field) : std::move(expr);
+}
+
 Expr FoldCall(Expr expr, const ScalarFunction& function) {
   if (function.is_strict && std::ranges::any_of(expr.args, IsNullConstant)) {
     // An argument that fails whatever the row holds must still raise its error.
@@ -117,6 +128,7 @@ Expr FoldCall(Expr expr, const ScalarFunction& function) {
   if (std::ranges::all_of(expr.args, IsConstant)) return TryEvaluate(std::move(expr));
   const std::string& name = function.name;
   if (name == "= any" || name == "<> all") return FoldMembership(std::move(expr), name == "<> all");
+  if (name == "field") return FoldField(std::move(expr));
   if (IsComparison(name)) return FoldDateComparison(std::move(expr), name);
   return expr;
 }

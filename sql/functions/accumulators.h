@@ -6,17 +6,17 @@
 #include <span>
 #include <string>
 
-#include "sql/functions/aggregate.h"
+#include "sql/functions/merging.h"
 #include "storage/runtime/varint.h"
 
 namespace freshet {
 
-std::unique_ptr<Accumulator> MakeNumericSum(bool is_average);
-std::unique_ptr<Accumulator> MakeFloatSum(bool is_average, Type result);
-std::unique_ptr<Accumulator> MakeIntervalSum(bool is_average);
-std::unique_ptr<Accumulator> MakeBitCounts(AggregateKind kind, Type result);
-std::unique_ptr<Accumulator> MakeComoment();
-std::unique_ptr<Accumulator> MakeExtreme(bool is_max, Type result);
+std::unique_ptr<MergingAccumulator> MakeNumericSum(bool is_average);
+std::unique_ptr<MergingAccumulator> MakeFloatSum(bool is_average, Type result);
+std::unique_ptr<MergingAccumulator> MakeIntervalSum(bool is_average);
+std::unique_ptr<MergingAccumulator> MakeBitCounts(AggregateKind kind, Type result);
+std::unique_ptr<MergingAccumulator> MakeComoment();
+std::unique_ptr<MergingAccumulator> MakeExtreme(bool is_max, Type result);
 
 // The bytes of what float_pair gives and kComoment takes.
 struct FloatPair {

@@ -12,7 +12,7 @@
 namespace freshet {
 namespace {
 
-class Count final : public Accumulator {
+class Count final : public MergingAccumulator {
  public:
   explicit Count(AggregateKind kind)
       : counts_nulls_(kind == AggregateKind::kCountRows),
@@ -47,6 +47,10 @@ class Count final : public Accumulator {
     for (size_t i = 0; i < groups.size(); ++i) counts_[groups[i]] = UnZigZag(ReadVarint(ins[i]));
   }
 
+  void Merge(uint32_t group, const char*& in) override {
+    counts_[group] += UnZigZag(ReadVarint(in));
+  }
+
   size_t bytes() const override { return counts_.capacity() * sizeof(int64_t); }
 
  private:
@@ -55,7 +59,7 @@ class Count final : public Accumulator {
   std::vector<int64_t> counts_;
 };
 
-class IntegerSum final : public Accumulator {
+class IntegerSum final : public MergingAccumulator {
  public:
   IntegerSum(bool is_average, Type result) : is_average_(is_average), result_(result) {}
 
@@ -90,6 +94,11 @@ class IntegerSum final : public Accumulator {
       states_[groups[i]].count = UnZigZag(ReadVarint(ins[i]));
       states_[groups[i]].sum = ReadInt128(ins[i]);
     }
+  }
+
+  void Merge(uint32_t group, const char*& in) override {
+    states_[group].count += UnZigZag(ReadVarint(in));
+    AddWrapping(states_[group].sum, ReadInt128(in));
   }
 
   size_t bytes() const override { return states_.capacity() * sizeof(State); }
@@ -148,7 +157,7 @@ std::optional<Type> SumResultType(bool is_average, TypeId argument) {
   }
 }
 
-std::unique_ptr<Accumulator> MakeSum(bool is_average, TypeId argument, Type result) {
+std::unique_ptr<MergingAccumulator> MakeSum(bool is_average, TypeId argument, Type result) {
   switch (argument) {
     case TypeId::kNumeric:
       return MakeNumericSum(is_average);
@@ -192,7 +201,7 @@ std::optional<Type> AggregateResultType(AggregateKind kind, Type argument) {
   return TypeId::kInt64;
 }
 
-std::unique_ptr<Accumulator> MakeAccumulator(AggregateKind kind, Type argument) {
+std::unique_ptr<MergingAccumulator> MakeMergingAccumulator(AggregateKind kind, Type argument) {
   const std::optional<Type> result = AggregateResultType(kind, argument);
   if (!result)
     FRESHET_FAIL("aggregate {} does not take {}", static_cast<int>(kind), TypeName(argument));
@@ -210,13 +219,19 @@ std::unique_ptr<Accumulator> MakeAccumulator(AggregateKind kind, Type argument) 
     case AggregateKind::kComoment:
       return MakeComoment();
     case AggregateKind::kCollect:
-      return std::make_unique<Collector>(WithoutModifier(argument));
+      FRESHET_FAIL("collected values cannot be merged");
     case AggregateKind::kCountRows:
     case AggregateKind::kCount:
     case AggregateKind::kExists:
       break;
   }
   return std::make_unique<Count>(kind);
+}
+
+std::unique_ptr<Accumulator> MakeAccumulator(AggregateKind kind, Type argument) {
+  if (kind == AggregateKind::kCollect)
+    return std::make_unique<Collector>(WithoutModifier(argument));
+  return MakeMergingAccumulator(kind, argument);
 }
 
 }  // namespace freshet

@@ -11,7 +11,7 @@ namespace freshet {
 namespace {
 
 template <typename T>
-class BitCounts final : public Accumulator {
+class BitCounts final : public MergingAccumulator {
  public:
   BitCounts(AggregateKind kind, Type result) : kind_(kind), result_(result) {}
 
@@ -55,11 +55,16 @@ class BitCounts final : public Accumulator {
 
   void Load(std::span<const uint32_t> groups, std::span<const char*> ins) override {
     for (size_t i = 0; i < groups.size(); ++i) {
-      State& state = states_[groups[i]];
-      state = {.count = UnZigZag(ReadVarint(ins[i]))};
-      for (uint64_t bits = ReadVarint(ins[i]); bits != 0; bits &= bits - 1)
-        state.ones[std::countr_zero(bits)] = UnZigZag(ReadVarint(ins[i]));
+      states_[groups[i]] = {};
+      Merge(groups[i], ins[i]);
     }
+  }
+
+  void Merge(uint32_t group, const char*& in) override {
+    State& state = states_[group];
+    state.count += UnZigZag(ReadVarint(in));
+    for (uint64_t bits = ReadVarint(in); bits != 0; bits &= bits - 1)
+      state.ones[std::countr_zero(bits)] += UnZigZag(ReadVarint(in));
   }
 
   size_t bytes() const override { return states_.capacity() * sizeof(State); }
@@ -91,7 +96,7 @@ class BitCounts final : public Accumulator {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> MakeBitCounts(AggregateKind kind, Type result) {
+std::unique_ptr<MergingAccumulator> MakeBitCounts(AggregateKind kind, Type result) {
   if (result.id == TypeId::kInt16) return std::make_unique<BitCounts<int16_t>>(kind, result);
   if (result.id == TypeId::kInt32) return std::make_unique<BitCounts<int32_t>>(kind, result);
   return std::make_unique<BitCounts<int64_t>>(kind, result);

@@ -141,6 +141,6 @@ class Comoment final : public PartialSums {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> MakeComoment() { return std::make_unique<Comoment>(); }
+std::unique_ptr<MergingAccumulator> MakeComoment() { return std::make_unique<Comoment>(); }
 
 }  // namespace freshet

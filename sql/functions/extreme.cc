@@ -57,7 +57,7 @@ T LoadValue(const char*& in, Arena& scratch) {
 }
 
 template <typename T>
-class Extreme final : public Accumulator {
+class Extreme final : public MergingAccumulator {
  public:
   Extreme(bool is_max, Type result) : is_max_(is_max), result_(result) {}
 
@@ -105,6 +105,16 @@ class Extreme final : public Accumulator {
     CompactIfWasteful();
   }
 
+  // The stored values count as the earlier ones.
+  void Merge(uint32_t group, const char*& in) override {
+    if (*in++ == 0) return;
+    Arena scratch;
+    const T value = LoadValue<T>(in, scratch);
+    State& state = states_[group];
+    if (!state.is_set || Beats(value, state.value)) Replace(state, {value, true});
+    CompactIfWasteful();
+  }
+
   size_t bytes() const override { return states_.capacity() * sizeof(State) + arena_.bytes(); }
 
  private:
@@ -147,11 +157,11 @@ class Extreme final : public Accumulator {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> MakeExtreme(bool is_max, Type result) {
-  return VisitPhysical(result.id,
-                       [&]<typename T>(std::type_identity<T>) -> std::unique_ptr<Accumulator> {
-                         return std::make_unique<Extreme<T>>(is_max, result);
-                       });
+std::unique_ptr<MergingAccumulator> MakeExtreme(bool is_max, Type result) {
+  return VisitPhysical(
+      result.id, [&]<typename T>(std::type_identity<T>) -> std::unique_ptr<MergingAccumulator> {
+        return std::make_unique<Extreme<T>>(is_max, result);
+      });
 }
 
 }  // namespace freshet

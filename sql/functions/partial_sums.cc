@@ -35,12 +35,16 @@ void PartialSums::Save(std::span<const uint32_t> groups, std::span<std::string> 
 void PartialSums::Load(std::span<const uint32_t> groups, std::span<const char*> ins) {
   for (size_t i = 0; i < groups.size(); ++i) {
     Clear(groups[i]);
-    uint32_t previous = kNone;
-    for (uint64_t left = ReadVarint(ins[i]); left > 0; --left) {
-      const auto key = static_cast<int32_t>(UnZigZag(ReadVarint(ins[i])));
-      const int64_t count = UnZigZag(ReadVarint(ins[i]));
-      previous = Add(groups[i], key, ReadInt128(ins[i]), count, previous);
-    }
+    Merge(groups[i], ins[i]);
+  }
+}
+
+void PartialSums::Merge(uint32_t group, const char*& in) {
+  uint32_t previous = kNone;
+  for (uint64_t left = ReadVarint(in); left > 0; --left) {
+    const auto key = static_cast<int32_t>(UnZigZag(ReadVarint(in)));
+    const int64_t count = UnZigZag(ReadVarint(in));
+    previous = Add(group, key, ReadInt128(in), count, previous);
   }
 }
 

@@ -19,7 +19,7 @@
 namespace freshet {
 
 // An accumulator's state, to which a subclass adds the splitting and the results.
-class PartialSums : public Accumulator {
+class PartialSums : public MergingAccumulator {
  public:
   struct Part {
     bool is_empty() const { return sum == 0 && count == 0; }
@@ -34,6 +34,7 @@ class PartialSums : public Accumulator {
   Column Results(std::span<const uint32_t> groups, RowErrors* errors) const final;
   void Save(std::span<const uint32_t> groups, std::span<std::string> outs) const final;
   void Load(std::span<const uint32_t> groups, std::span<const char*> ins) final;
+  void Merge(uint32_t group, const char*& in) final;
   size_t bytes() const final;
 
  protected:

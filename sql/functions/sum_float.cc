@@ -119,7 +119,7 @@ class FloatSum final : public PartialSums {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> MakeFloatSum(bool is_average, Type result) {
+std::unique_ptr<MergingAccumulator> MakeFloatSum(bool is_average, Type result) {
   return std::make_unique<FloatSum>(is_average, result);
 }
 

@@ -50,7 +50,7 @@ class IntervalSum final : public PartialSums {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> MakeIntervalSum(bool is_average) {
+std::unique_ptr<MergingAccumulator> MakeIntervalSum(bool is_average) {
   return std::make_unique<IntervalSum>(is_average);
 }
 

@@ -103,7 +103,7 @@ class NumericSum final : public PartialSums {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> MakeNumericSum(bool is_average) {
+std::unique_ptr<MergingAccumulator> MakeNumericSum(bool is_average) {
   return std::make_unique<NumericSum>(is_average);
 }
 

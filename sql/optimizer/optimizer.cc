@@ -15,6 +15,7 @@
 #include "sql/optimizer/stamps.h"
 #include "sql/optimizer/terms.h"
 #include "sql/optimizer/unique_key.h"
+#include "sql/optimizer/window_groups.h"
 #include "sql/plan/build.h"
 #include "sql/plan/expressions.h"
 #include "sql/plan/time_nodes.h"
@@ -83,6 +84,12 @@ void CheckRandomValues(const Plan& plan) {
   });
 }
 
+void NumberAndMark(Plan& plan) {
+  uint32_t operators = 0;
+  std::set<SharedId> append_only;
+  NumberAndMark(plan, operators, append_only);
+}
+
 Layout ChooseLayout(const Plan& plan, uint32_t width, std::optional<std::vector<uint32_t>> key) {
   Layout layout{.types = {plan.types.begin(), plan.types.begin() + width},
                 .append_only = plan.append_only};
@@ -99,7 +106,8 @@ Layout ChooseLayout(const Plan& plan, uint32_t width, std::optional<std::vector<
 
 Plan OptimizeQuery(Plan plan, const Catalog* catalog) {
   plan = ResolveTimeJoins(std::move(plan), /*runs_once=*/true);
-  return UseKeysInJoins(Tighten(UseKeys(PlaceOperators(std::move(plan), {}), catalog)), catalog);
+  plan = SliceWindows(PlaceOperators(std::move(plan), {}));
+  return UseKeysInJoins(Tighten(UseKeys(std::move(plan), catalog)), catalog);
 }
 
 void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
@@ -111,7 +119,11 @@ void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   FrontierTable frontiers;
   TimeColumns times;
   const bool has_time = DependsOnTime(plan, relation.timing);
-  if (has_time) times = PlanTime(plan, relation, frontiers);
+  if (has_time) {
+    NumberAndMark(plan);
+    plan = Tighten(SliceWindows(GroupSessions(std::move(plan))));
+    times = PlanTime(plan, relation, frontiers);
+  }
   // The key is plain to see only before an outer join has become a union.
   const std::vector<uint32_t>& wanted = relation.feed.key;
   std::optional<std::vector<uint32_t>> key =
@@ -121,9 +133,7 @@ void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   if (has_time) plan = Tighten(PutTimeKeysFirst(std::move(plan), frontiers));
   plan = ReverseWindows(RepeatByWeight(SinkPercentiles(std::move(plan))));
   if (has_time) ExpireState(plan, frontiers);
-  uint32_t operators = 0;
-  std::set<SharedId> append_only;
-  NumberAndMark(plan, operators, append_only);
+  NumberAndMark(plan);
   CheckRandomValues(plan);
   if (relation.timing.emission == Emission::kOnClose && !plan.append_only)
     throw CannotEmitOnClose("Its rows can change even after the watermark has passed them.");

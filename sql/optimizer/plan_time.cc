@@ -319,6 +319,8 @@ TimedPlan TimePlanner::PlanSessions(Plan node, TimedPlan input) {
   if (time == nullptr) return Rebuild(std::move(node), Alone(std::move(input)));
   sessions.frontier = frontiers_.Use(frontiers_.Of(*time));
   const uint32_t width = Width(input.plan);
+  sessions.bound = time->bound;
+  sessions.waits = closes();
   if (time->may_be_behind()) sessions.lateness = stamps_.AddLateness(input.plan);
 
   const uint32_t stamps = sessions.calls ? 0 : Width(input.plan) - width;

@@ -213,8 +213,12 @@ struct NodeAnalyzer {
   }
 
   Rows operator()(const Timed& timed) const {
-    if (const auto* sessions = std::get_if<Sessions>(&timed->kind); sessions && sessions->calls)
-      return Keyed(Width(plan), ColumnRange(sessions->partition.size() + 1));
+    if (const auto* sessions = std::get_if<Sessions>(&timed->kind); sessions && sessions->calls) {
+      // A row that is behind can take a session's start back to that of a closed one.
+      Key key = ColumnRange(sessions->partition.size() + 1);
+      ++key.back();
+      return Keyed(Width(plan), std::move(key));
+    }
     if (const auto* changes = std::get_if<Changelog>(&timed->kind))
       return Keyed(Width(plan), changes->key);
     if (const auto* interval = std::get_if<IntervalJoin>(&timed->kind)) {

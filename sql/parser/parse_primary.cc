@@ -187,7 +187,18 @@ ast::Expr ParseColumnOrStar(TokenStream& in) {
       in, MakeNode(ast::ColumnName{std::move(qualifier), std::move(name)}, position));
 }
 
+// Spark's window(...), and the record that a group has of it. The word is otherwise reserved.
+ast::Expr ParseGroupWindow(TokenStream& in) {
+  const ast::Name name = ParseLabel(in);
+  if (!in.At("("))
+    return ParseIndirection(in, MakeNode(ast::ColumnName{{}, name.text}, name.position));
+  return MakeNode(ast::FunctionCall{{.name = name.text, .position = name.position}}, name.position,
+                  ParseParenthesizedList(in, ParseExpr));
+}
+
 ast::Expr ParseStartingWithName(TokenStream& in) {
+  if (in.AtAny({"window", "session_window . start", "session_window . end"}))
+    return ParseGroupWindow(in);
   if (in.At("null")) return TakeLiteral(in, LiteralKind::kNull);
   if (in.AtAny({"true", "false"})) return TakeLiteral(in, LiteralKind::kBoolean);
   if (in.At("default")) return MakeNode(ast::Default{}, in.Take().position);

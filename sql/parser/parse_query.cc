@@ -43,7 +43,8 @@ ast::SelectItem ParseSelectItem(TokenStream& in) {
 
 bool AtEmptySelectList(const TokenStream& in) {
   return in.At(TokenKind::kEnd) || AtQueryTail(in, 0) ||
-         in.AtAny({";", "from", "into", "where", "group", "having", "window"});
+         in.AtAny({";", "from", "into", "where", "group", "having"}) ||
+         (in.At("window") && in.At("as (", 2));
 }
 
 // In GROUP BY, (a, b) is two keys, where ROW(a, b) is one.

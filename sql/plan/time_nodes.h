@@ -87,7 +87,9 @@ struct Sessions {
   std::optional<std::vector<AggregateCall>> calls;
 
   std::optional<FrontierId> frontier;  // Of `time`, if it has one.
-  std::optional<Lateness> lateness;    // If rows may be behind it.
+  std::optional<Lateness> lateness;    // If rows may be behind it,
+  std::optional<Expr> bound;           // and then as in TimeColumn.
+  bool waits = false;                  // A session is given only when it closes.
 };
 
 // A Window whose input is an Await with ties, on its first sort key. It gives each row once, when

@@ -103,7 +103,7 @@ struct NodeOpener {
     const auto missing = []() -> StreamPtr { FRESHET_FAIL("a query's plan has a node for views"); };
     return std::visit(Overloaded{
                           [&](const SpreadWindows&) { return OpenSpread(plan, Input(0)); },
-                          [&](const Sessions&) { return missing(); },
+                          [&](const Sessions&) { return OpenSessions(plan, Input(0), context); },
                           // -
                           [&](const TemporalJoin&) { return NearestJoin(); },
                           [&](const AsofJoin&) { return NearestJoin(); },

@@ -24,6 +24,7 @@ query_dep = declare_dependency(
       'window.cc',
       'last_rows.cc',
       'nearest_join.cc',
+      'sessions.cc',
     ),
     dependencies: query_uses,
   ),

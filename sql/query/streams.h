@@ -31,6 +31,7 @@ StreamPtr OpenOuterJoin(const Plan& join, StreamPtr left, StreamPtr right,
 StreamPtr OpenHashAggregate(const Plan& aggregate, StreamPtr input, const QueryContext& context);
 
 StreamPtr OpenWindow(const Plan& window, StreamPtr input, const QueryContext& context);
+StreamPtr OpenSessions(const Plan& sessions, StreamPtr input, const QueryContext& context);
 StreamPtr OpenTopN(const Plan& top, StreamPtr input, const QueryContext& context);
 
 StreamPtr OpenLimit(RowRange range, StreamPtr input);

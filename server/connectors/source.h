@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -76,6 +77,9 @@ class SourceReader {
 
   // Why the upstream cannot be reached just now; empty when it can.
   virtual std::string Outage() const = 0;
+
+  // Asks it to fetch from all partitions but these. What it has fetched may still come.
+  virtual void Pause(const std::set<int32_t>& /*partitions*/) {}
 
   // Tells the upstream's lag monitors how far we have durably read.
   virtual void ReportDurable(const Offsets& offsets) = 0;

@@ -323,6 +323,7 @@ void Engine::Apply(const CommitRequest& request, Validated validated) {
   catalog_ = std::move(validated.catalog);
   change_times_.Record(request);
   for (const DeliveryReport& report : request.deliveries) histories_.Apply(report);
+  std::ranges::copy(request.late_removals, std::back_inserter(late_removals_));
 
   for (const auto& [table, writes] : request.writes) {
     if (!catalog_->Find(table)) continue;
@@ -468,6 +469,9 @@ EpochOutcome Engine::Run() {
   if (upstreams_.SettleWatermarks(ingestions_.statuses())) must_commit_ = true;
   StepJobs();
   RemoveFailedStarts();
+  for (const auto& [job, run] : std::exchange(late_removals_, {})) {
+    if (jobs_.contains(job)) machinery_.store.Stage(LateRowsKeyspace(job), run);
+  }
   upstreams_.AdvanceSources();
   for (const auto& [id, job] : jobs_) {
     if (job->EndEpoch()) must_commit_ = true;
@@ -506,6 +510,8 @@ std::map<RelationId, JobStatus> Engine::Statuses() const {
     JobStatus& status = statuses[id] = job->status();
     for (const RelationId input : job->reads()) {
       if (stale_tables.contains(input)) stale_tables.emplace(id, stale_tables.at(input));
+      if (status.warning.empty() && statuses.contains(input))
+        status.warning = statuses.at(input).warning;
     }
     if (!status.problem.empty() || !stale_tables.contains(id)) continue;
     status.problem = fmt::format("table \"{}\" is behind its upstream; freshet.sources shows why",

@@ -100,6 +100,7 @@ class Engine {
   std::map<RelationId, Completion> starting_;
   std::vector<Pending<FlushRequest>> flushing_;
   std::vector<Answer> answers_;
+  std::vector<LateRowRemoval> late_removals_;  // Staged after the jobs, whose failure discards.
   bool has_new_flush_ = false;
   bool must_commit_ = false;
 };

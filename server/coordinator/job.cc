@@ -227,6 +227,8 @@ bool Job::EndEpoch() {
     input->EndEpoch();
     if (status_.problem.empty()) status_.problem = input->Problem();
   }
+  time_.Pace(inputs_);
+  status_.warning = time_.Warning();
   if (state() == JobState::kLive || is_retired()) return false;
 
   const bool caught_up = std::all_of(inputs_.begin(), inputs_.end(),
@@ -247,6 +249,7 @@ void Job::Measure(JobMeter& meter) const {
   meter.relation = relation_;
   meter.cpu_time = cpu_time_;
   meter.backfilled = 1;
+  if (state() != JobState::kHalted) meter.watermarks = time_.Measure();
   if (state() == JobState::kLive) {
     meter.behind_since.reset();
     return;

@@ -168,7 +168,12 @@ class SourceInput final : public JobInput {
     tracker_->ForgetProgress();
     for (const auto& [partition, progress] : subscription_->progress())
       tracker_->NoteProgress(partition, progress);
-    tracker_->Settle(/*is_cut_off=*/!subscription_->outage().empty());
+    tracker_->Settle(/*is_cut_off=*/!subscription_->outage().empty() ||
+                     subscription_->is_restrained());
+  }
+
+  void Restrain(Restraint restraint) override {
+    if (subscription_) subscription_->Restrain(std::move(restraint));
   }
 
   void Park() override {

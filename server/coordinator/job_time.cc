@@ -172,6 +172,46 @@ bool JobTime::Advance(Inputs inputs) {
   });
 }
 
+void JobTime::Pace(Inputs inputs) {
+  if (named_.empty()) return;
+  int64_t least = kTimestampInfinity.micros;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Input& input = inputs_[i];
+    if (!input.frontier) continue;
+    if (inputs[i]->IsScanning()) least = kNoWatermark;
+    if (input.tracker) least = std::min(least, input.tracker->LeastWithBacklog().value_or(least));
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    WatermarkTracker* tracker = inputs_[i].tracker.get();
+    if (tracker != nullptr && inputs_[i].frontier)
+      inputs[i]->Restrain({tracker->value() > least, tracker->FindPartitionsAhead()});
+  }
+}
+
+std::vector<WatermarkReading> JobTime::Measure() const {
+  std::vector<WatermarkReading> readings;
+  for (const Input& input : inputs_) {
+    if (!input.frontier) continue;
+    const WatermarkTracker* tracker = TrackerOf(input);
+    if (tracker == nullptr) {
+      readings.push_back({input.relation, std::nullopt, {frontiers_[*input.frontier]}});
+      continue;
+    }
+    for (const auto& [number, partition] : tracker->partitions())
+      readings.push_back({input.relation, number, partition});
+  }
+  return readings;
+}
+
+std::string JobTime::Warning() const {
+  for (const Input& input : inputs_) {
+    const WatermarkTracker* tracker = input.frontier ? TrackerOf(input) : nullptr;
+    if (tracker == nullptr) continue;
+    if (std::string warning = tracker->Warning(); !warning.empty()) return warning;
+  }
+  return {};
+}
+
 void JobTime::EndStep() {
   if (!has_state_) return;
   std::string record;

@@ -53,6 +53,13 @@ class JobTime {
   // After a step that succeeded. Stages its state, and shows its frontiers to its readers.
   void EndStep();
 
+  // Holds back the sources and the partitions that are ahead of one with a backlog, so that a
+  // backfill's windows close as it goes.
+  void Pace(Inputs inputs);
+
+  std::vector<WatermarkReading> Measure() const;
+  std::string Warning() const;  // Of a watermark that has leapt.
+
  private:
   struct Input {
     RelationId relation{};

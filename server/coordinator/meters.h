@@ -7,17 +7,26 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "server/coordinator/partition_watermark.h"
 #include "sql/catalog/relation.h"
 #include "sql/types/wall_time.h"
 
 namespace freshet {
+
+struct WatermarkReading {
+  RelationId input{};
+  std::optional<int32_t> partition;  // None for a materialized view.
+  PartitionWatermark watermark;
+};
 
 struct JobMeter {
   RelationPtr relation;  // As it was when the job began. No catalog lists it while it backfills.
   std::chrono::nanoseconds cpu_time{};
   std::optional<TimestampTz> behind_since;  // While it is not live.
   double backfilled = 1;                    // The share of its inputs that it has read, roughly.
+  std::vector<WatermarkReading> watermarks;
 };
 
 // Of a source's shared reader, or of an ingestion's.

@@ -31,6 +31,11 @@ struct DeliveryReport {
   storage::RunPtr run;  // For its DeliveryKeyspace, or null.
 };
 
+struct LateRowRemoval {
+  RelationId job;       // It is no failure if that is gone.
+  storage::RunPtr run;  // For its LateRowsKeyspace.
+};
+
 // A transaction, which is applied whole or not at all. Its session holds the locks on the rows
 // that it changes until the completion. The jobs of what it adds have been started.
 struct CommitRequest {
@@ -46,6 +51,7 @@ struct CommitRequest {
   std::vector<RelationId> swept;
 
   std::vector<DeliveryReport> deliveries;
+  std::vector<LateRowRemoval> late_removals;
 };
 
 inline bool RunsAsJob(const Relation& relation) {

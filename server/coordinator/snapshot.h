@@ -21,6 +21,7 @@ struct JobStatus {
   int64_t rows_set_aside = 0;  // By its own expressions.
   uint64_t rows_read = 0;      // While it was backfilling.
   bool has_rows = true;        // False for a captured table until its first snapshot is whole.
+  std::string warning;         // Of a watermark that one record has moved far ahead.
   bool operator==(const JobStatus&) const = default;
 };
 

@@ -56,6 +56,7 @@ const std::string& SourceFeeds::Subscription::outage() const { return feed_->out
 const std::map<int32_t, PartitionProgress>& SourceFeeds::Subscription::progress() const {
   return feed_->progress;
 }
+bool SourceFeeds::Subscription::is_restrained() const { return feed_->is_restrained; }
 bool SourceFeeds::Subscription::HasChanges() const {
   return !feed_->taken.empty() || feed_->failure;
 }
@@ -177,10 +178,24 @@ bool SourceFeeds::MustYield(const Feed& feed) const {
          2 * feed.taken_rows >= catch_up_rows_;
 }
 
+void SourceFeeds::FollowRestraints(Feed& feed) {
+  std::optional<std::set<int32_t>> paused;
+  feed.is_restrained = !feed.subscriptions.empty();
+  for (const Subscription* subscription : feed.subscriptions) {
+    const Restraint& own = subscription->restraint_;
+    feed.is_restrained = feed.is_restrained && own.is_total;
+    if (!paused) paused = own.partitions;
+    std::erase_if(*paused, [&own](int32_t number) { return !own.partitions.contains(number); });
+  }
+  if (paused) feed.reader->Pause(*paused);
+}
+
 void SourceFeeds::Fill(Feed& feed, size_t limit_bytes) {
   if (!feed.reader)
     feed.reader = machinery_.connector.Open(source_, feed.offsets, feed.columns, wake_);
   feed.outage = feed.reader->Outage();
+  FollowRestraints(feed);
+  if (feed.is_restrained) return;
   for (SourceChunk& chunk : std::exchange(feed.held, {})) Offer(feed, std::move(chunk));
   while (feed.memory.bytes() < limit_bytes && !MustYield(feed)) {
     std::optional<SourceChunk> chunk = feed.reader->TryTake();

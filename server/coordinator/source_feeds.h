@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,13 @@ struct Intake {
   bool full = false;     // Some reader has given all that one epoch takes.
 };
 
+// What a job would rather not read yet, because its watermarks would only make it hold the rows. A
+// reader follows this as far as all its jobs agree.
+struct Restraint {
+  bool is_total = false;
+  std::set<int32_t> partitions;
+};
+
 class SourceFeeds {
   struct Feed;
 
@@ -50,7 +58,10 @@ class SourceFeeds {
     const Offsets& next_offsets() const;  // With this epoch's chunks.
     const std::string& outage() const;
     const std::map<int32_t, PartitionProgress>& progress() const;  // With this epoch's chunks.
+    bool is_restrained() const;  // Whether this epoch takes nothing from its reader.
     bool HasChanges() const;
+
+    void Restrain(Restraint restraint) { restraint_ = std::move(restraint); }
 
     // Gives each of this epoch's chunks, with its rows in this subscription's columns, and then
     // the misfits in those. Throws if the reader has failed.
@@ -62,6 +73,7 @@ class SourceFeeds {
     SourceFeeds& source_;
     std::vector<uint32_t> columns_;
     Feed* feed_;
+    Restraint restraint_;
   };
 
   // `wake` is called, on any thread, when a reader has more.
@@ -98,11 +110,13 @@ class SourceFeeds {
     std::map<int32_t, PartitionProgress> progress;
     size_t taken_rows = 0;
     bool backlog = false;
+    bool is_restrained = false;
     std::string outage;
     std::optional<SqlError> failure;
   };
 
   Feed& AddFeed(Offsets from);
+  static void FollowRestraints(Feed& feed);
   bool MustYield(const Feed& feed) const;
   void Fill(Feed& feed, size_t limit_bytes);
   void Offer(Feed& feed, SourceChunk chunk);

@@ -21,6 +21,13 @@ namespace {
 // A watermark that gets this far past both the clock and its last value is reported.
 constexpr int64_t kLeapMicros = kMicrosPerDay;
 
+// A partition that gives no record for this long has stalled.
+constexpr std::chrono::seconds kStallTime{2};
+
+// A partition pauses when it is so many rows ahead, and goes on when a quarter as many. Pausing
+// throws away what was fetched, so it must be rare.
+constexpr size_t kMaxRowsAhead = 64 * kBatchRows;
+
 Column RepeatedStamp(StampKind kind, int64_t value, size_t count) {
   ColumnBuilder column(StampType(kind), count);
   std::ranges::fill(column.Extend<int64_t>(count), value);
@@ -69,13 +76,35 @@ WatermarkTracker::WatermarkTracker(const Relation& relation, std::vector<uint32_
   for (const auto& [partition, offset] : relation.start) AddPartition(partition);
 }
 
+std::string WatermarkTracker::Warning() const {
+  for (const auto& [number, partition] : partitions_) {
+    if (!partition.warning.empty()) return partition.warning;
+  }
+  return {};
+}
+
 std::optional<int64_t> WatermarkTracker::LeastWithBacklog() const {
+  const TimePoint now = clock_.Steady();
   std::optional<int64_t> least;
   for (const auto& [number, partition] : partitions_) {
-    if (activities_.at(number).progress.has_backlog)
+    const Activity& activity = activities_.at(number);
+    if (activity.progress.has_backlog && now - activity.last_record < kStallTime)
       least = std::min(partition.value, least.value_or(partition.value));
   }
   return least;
+}
+
+std::set<int32_t> WatermarkTracker::FindPartitionsAhead() {
+  const int64_t least = LeastWithBacklog().value_or(kTimestampInfinity.micros);
+  std::set<int32_t> ahead;
+  for (auto& [number, activity] : activities_) {
+    size_t rows = 0;
+    for (const Stretch& stretch : activity.recent)
+      rows += stretch.watermark > least ? stretch.rows : 0;
+    activity.is_ahead = rows >= (activity.is_ahead ? kMaxRowsAhead / 4 : kMaxRowsAhead);
+    if (activity.is_ahead) ahead.insert(number);
+  }
+  return ahead;
 }
 
 void WatermarkTracker::AddPartition(int32_t number) {
@@ -95,11 +124,16 @@ void WatermarkTracker::ForgetProgress() {
 
 std::vector<Column> WatermarkTracker::Stamp(const Batch& changes, const RecordOrigin& origin) {
   AddPartition(origin.partition);
-  activities_.at(origin.partition).silent_since = clock_.Steady();
+  Activity& activity = activities_.at(origin.partition);
+  activity.last_record = activity.silent_since = clock_.Steady();
   PartitionWatermark& partition = partitions_.at(origin.partition);
   partition.is_idle = false;
   const size_t count = changes.size();
   Column arrivals = Advance(changes, origin, partition);
+  std::deque<Stretch>& recent = activity.recent;
+  if (recent.empty() || recent.back().rows >= kBatchRows) recent.emplace_back();
+  recent.back() = {recent.back().rows + count, partition.value};
+  if (recent.size() > kMaxRowsAhead / kBatchRows + 1) recent.pop_front();
   if (!origin.is_in_order) arrivals = RepeatedStamp(StampKind::kWatermark, value_, count);
   return {std::move(arrivals), changes.columns[rule_.column].As(StampType(StampKind::kEventTime)),
           OriginStamps(relation_, origin.partition, count), OffsetStamps(origin.offsets, count)};
@@ -113,8 +147,9 @@ Column WatermarkTracker::Advance(const Batch& changes, const RecordOrigin& origi
   const Column computed = Evaluate({&rule_.value, 1}, changes, {}, &errors)[0];
   const std::span<const int64_t> values = computed.values<int64_t>();
   const std::span<const int64_t> times = changes.columns[rule_.column].values<int64_t>();
+  const bool is_bounded = rule_.max_ahead_ms > 0;
   const int64_t horizon =
-      WallTime(clock_).micros + (rule_.max_ahead_ms > 0 ? rule_.max_ahead_ms * 1000 : kLeapMicros);
+      WallTime(clock_).micros + (is_bounded ? rule_.max_ahead_ms * 1000 : kLeapMicros);
 
   ColumnBuilder stamps(StampType(StampKind::kWatermark), changes.size());
   const std::span<int64_t> arrivals = stamps.Extend<int64_t>(changes.size());
@@ -122,30 +157,29 @@ Column WatermarkTracker::Advance(const Batch& changes, const RecordOrigin& origi
     arrivals[row] = partition.value;
     if (values[row] <= partition.value || changes.weights[row] < 0 || computed.IsNull(row))
       continue;
-    const int64_t latest = std::max(values[row], times[row]);
-    if (latest <= horizon || AdmitFuture(values[row], times[row], origin, row, partition))
-      partition.value = values[row];
+    if (std::max(values[row], times[row]) > horizon) [[unlikely]] {
+      if (is_bounded) continue;
+      if (values[row] > horizon && values[row] - kLeapMicros > partition.value)
+        ReportLeap(times[row], origin, row, partition);
+    }
+    partition.value = values[row];
   }
   return stamps.Finish();
 }
 
-bool WatermarkTracker::AdmitFuture(int64_t value, int64_t time, const RecordOrigin& origin,
-                                   size_t row, PartitionWatermark& partition) const {
-  const bool is_bounded = rule_.max_ahead_ms > 0;
-  const int64_t before = std::max(partition.value, WallTime(clock_).micros);
-  if (is_bounded || value - kLeapMicros <= before) return !is_bounded;
+void WatermarkTracker::ReportLeap(int64_t time, const RecordOrigin& origin, size_t row,
+                                  PartitionWatermark& partition) const {
+  if (!partition.warning.empty()) return;
   std::string date;
   AppendText(RepeatedStamp(StampKind::kEventTime, time, 1), 0, date);
   const std::string record =
       origin.offsets.empty()
           ? "a row"
           : fmt::format("offset {} of partition {}", origin.offsets[row], origin.partition);
-  partition.warning = fmt::format(
-      "{} of {} is dated {}, far in the future, and has moved the watermark so that later rows "
-      "may be late; watermark.max_ahead sets such records aside",
-      record, subject_, date);
+  partition.warning =
+      fmt::format("{} of {} is dated {}, and has moved the watermark far into the future", record,
+                  subject_, date);
   spdlog::warn("{}", partition.warning);
-  return true;
 }
 
 void WatermarkTracker::Settle(bool is_cut_off) {
@@ -162,6 +196,8 @@ void WatermarkTracker::Settle(bool is_cut_off) {
       partition.is_idle = true;
     partition.counts = !partition.is_idle && !(reads_files_ && activity.progress.is_at_end);
     if (partition.counts) least = std::min(partition.value, least.value_or(partition.value));
+    if (!partition.warning.empty() && partition.value <= WallTime(clock_).micros)
+      partition.warning.clear();
     greatest = std::max(greatest, partition.value);
     all_idle = all_idle && partition.is_idle;
   }

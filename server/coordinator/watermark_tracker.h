@@ -8,13 +8,16 @@
 
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "server/coordinator/partition_progress.h"
+#include "server/coordinator/partition_watermark.h"
 #include "sql/catalog/relation.h"
 #include "sql/dataflow/record_origin.h"
 #include "sql/types/batch.h"
@@ -22,15 +25,6 @@
 #include "storage/runtime/clock.h"
 
 namespace freshet {
-
-inline constexpr int64_t kNoWatermark = kTimestampMinusInfinity.micros;
-
-struct PartitionWatermark {
-  int64_t value = kNoWatermark;
-  bool is_idle = false;
-  bool counts = true;
-  std::string warning;  // Of the last record that was far in the future.
-};
 
 // kLoggedStamps for rows that cannot be behind.
 std::vector<Column> StampsOfScannedRows(RelationId relation, size_t count);
@@ -47,8 +41,14 @@ class WatermarkTracker {
   bool is_idle() const { return is_idle_; }  // In all its partitions.
   const std::map<int32_t, PartitionWatermark>& partitions() const { return partitions_; }
 
-  // The least among the partitions that are known to have a backlog.
+  std::string Warning() const;  // That of some partition.
+
+  // The least among the partitions that are working off a backlog. One that has stalled is not
+  // among them, so nothing waits for it for long.
   std::optional<int64_t> LeastWithBacklog() const;
+
+  // Those whose reading should pause, because they have given many rows that are later than that.
+  std::set<int32_t> FindPartitionsAhead();
 
   void AddPartition(int32_t number);
   void NoteProgress(int32_t partition, PartitionProgress progress);
@@ -69,14 +69,23 @@ class WatermarkTracker {
  private:
   using TimePoint = std::chrono::steady_clock::time_point;
 
+  // Consecutive rows of a partition, and its watermark after them.
+  struct Stretch {
+    size_t rows = 0;
+    int64_t watermark = kNoWatermark;
+  };
+
   struct Activity {
-    TimePoint silent_since;
+    TimePoint last_record;
+    TimePoint silent_since;  // That, or the end of a time in which none could come.
     PartitionProgress progress;
+    std::deque<Stretch> recent;
+    bool is_ahead = false;
   };
 
   Column Advance(const Batch& changes, const RecordOrigin& origin, PartitionWatermark& partition);
-  bool AdmitFuture(int64_t value, int64_t time, const RecordOrigin& origin, size_t row,
-                   PartitionWatermark& partition) const;
+  void ReportLeap(int64_t time, const RecordOrigin& origin, size_t row,
+                  PartitionWatermark& partition) const;
   void FollowClock(TimePoint now);
 
   RelationId relation_;

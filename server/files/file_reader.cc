@@ -60,6 +60,7 @@ class FollowedFile {
         records_(context.options, listed_) {}
 
   bool is_behind() const { return position_ < listed_.text_size; }
+  bool is_unannounced() const { return !stamp_ && context_.request.source->timing.watermark; }
 
   // Hands over all that the file holds now. `others_wait` says that it is not the last with more.
   void CatchUp(bool others_wait) {
@@ -67,7 +68,7 @@ class FollowedFile {
     if (stamp && stamp == stamp_) return;
     ReadOn(Reopen(listed_, context_.access), others_wait);
     // A watermark must learn that the file is read to its end, even if nothing was read.
-    if (!stamp_ && context_.request.source->timing.watermark && !context_.stop.stop_requested()) {
+    if (is_unannounced() && !context_.stop.stop_requested()) {
       context_.queue.Push({.partition = partition_,
                            .next_offset = position_,
                            .end_offset = position_,
@@ -143,6 +144,10 @@ class FollowedFile {
 std::string CatchUpAll(std::deque<FollowedFile>& files, const std::stop_token& stop) {
   auto behind = std::ranges::count_if(files, &FollowedFile::is_behind);
   try {
+    // A watermark must know that these have ended by the time the others are read.
+    for (FollowedFile& file : files) {
+      if (file.is_unannounced() && !file.is_behind()) file.CatchUp(/*others_wait=*/behind > 0);
+    }
     for (FollowedFile& file : files) {
       if (stop.stop_requested()) break;
       if (file.is_behind()) --behind;

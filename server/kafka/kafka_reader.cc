@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -38,23 +39,56 @@ bool PauseUnlessStopped(std::chrono::milliseconds pause, const std::stop_token& 
   return !stop.stop_requested();
 }
 
+// The partitions that the reader's owner does not want just now. Thread-safe.
+class PausedPartitions {
+ public:
+  void Set(const std::set<int32_t>& partitions) {
+    const std::lock_guard lock(mutex_);
+    if (partitions == partitions_) return;
+    partitions_ = partitions;
+    if (consumer_ != nullptr) consumer_->Interrupt();
+  }
+
+  std::set<int32_t> Get() const {
+    const std::lock_guard lock(mutex_);
+    return partitions_;
+  }
+
+  // It is interrupted at each change, until it is replaced by null.
+  void SetConsumer(kafka::Consumer* consumer) {
+    const std::lock_guard lock(mutex_);
+    consumer_ = consumer;
+  }
+
+ private:
+  mutable std::mutex mutex_;  // Guards the rest.
+  std::set<int32_t> partitions_;
+  kafka::Consumer* consumer_ = nullptr;
+};
+
 // Lives on the reader's thread. A chunk is handed over when it is full, when another partition's
 // records follow, or when librdkafka has nothing more: none ever waits to fill.
 class FetchLoop final : private kafka::FetchHandler {
  public:
   FetchLoop(const ReadRequest& request, TopicWatcher& watcher, MemoryBudget& budget,
             ReaderQueue<SourceChunk>& queue, FetchSizer& sizer, const SchemaLookup& lookup,
-            std::stop_token stop)
+            PausedPartitions& paused, std::stop_token stop)
       : request_(request),
         watcher_(watcher),
         topic_(watcher.options().topic),
         queue_(queue),
         sizer_(sizer),
+        paused_(paused),
         stop_(std::move(stop)),
         fetched_(budget, MemoryUse::kSources),
         builder_(*request.source, request.columns, lookup),
         needs_(builder_.needs()),
-        consumer_(watcher.options().topic, watcher.options().properties, sizer.fetch_bytes()) {}
+        consumer_(watcher.options().topic, watcher.options().properties, sizer.fetch_bytes()) {
+    paused_.SetConsumer(&consumer_);
+  }
+  FetchLoop(const FetchLoop&) = delete;
+  FetchLoop& operator=(const FetchLoop&) = delete;
+  ~FetchLoop() override { paused_.SetConsumer(nullptr); }
 
   // Until it is stopped or the fetch size changes, and then says where to go on from. Throws if
   // reading can never go on.
@@ -64,6 +98,7 @@ class FetchLoop final : private kafka::FetchHandler {
     const TopicWatcher::Subscription on_change(watcher_, interrupt);
     while (!stop_.stop_requested()) {
       Follow(watcher_.status());
+      FollowPauses();
       const kafka::Polled polled = consumer_.Poll(kPollTimeout, *this);
       HandOver();
       // As much again is fetched while those records are decoded.
@@ -96,6 +131,17 @@ class FetchLoop final : private kafka::FetchHandler {
         partitions_, [](const Partition& partition) { return !partition.trouble.empty(); });
     const bool fetch_fails = status.outage.empty() && troubled != partitions_.end();
     queue_.SetOutage(fetch_fails ? troubled->trouble : status.outage);
+  }
+
+  void FollowPauses() {
+    const std::set<int32_t> paused = paused_.Get();
+    for (int32_t number = 0; number < consumer_.partitions(); ++number) {
+      if (paused.contains(number)) {
+        consumer_.StopPartition(number);
+      } else {
+        consumer_.RestartPartition(number, partitions_[number].next_offset);
+      }
+    }
   }
 
   void CheckNoPartitionIsGone(int32_t count) const {
@@ -242,6 +288,7 @@ class FetchLoop final : private kafka::FetchHandler {
   std::string_view topic_;
   ReaderQueue<SourceChunk>& queue_;
   FetchSizer& sizer_;
+  PausedPartitions& paused_;
   std::stop_token stop_;
   Reservation fetched_;
   ChunkBuilder builder_;
@@ -270,7 +317,8 @@ struct Fetcher {
       const SchemaLookup lookup = RegistryLookup(ParseMessageOptions(*request.source), stopping);
       FetchSizer sizer(QueueBytes(budget));
       while (!stop.stop_requested())
-        request.from = FetchLoop(request, *watcher, budget, queue, sizer, lookup, stop).Run();
+        request.from =
+            FetchLoop(request, *watcher, budget, queue, sizer, lookup, paused, stop).Run();
     } catch (const SqlError& error) {
       // librdkafka refuses some options only here. The ALTER that corrects them opens a new reader.
       if (error.state() == SqlState::kInvalidParameterValue)
@@ -284,6 +332,7 @@ struct Fetcher {
   ReadRequest request;
   std::shared_ptr<TopicWatcher> watcher;
   ReaderQueue<SourceChunk> queue;
+  PausedPartitions paused;
   std::jthread thread;
 };
 
@@ -300,6 +349,7 @@ class KafkaReader final : public SourceReader {
 
   std::optional<SourceChunk> TryTake() override { return fetcher_->queue.TryTake(); }
   std::string Outage() const override { return fetcher_->queue.Outage(); }
+  void Pause(const std::set<int32_t>& partitions) override { fetcher_->paused.Set(partitions); }
   void ReportDurable(const Offsets& offsets) override { fetcher_->watcher->CommitSoon(offsets); }
 
  private:

@@ -114,6 +114,17 @@ class TopicsReader final : public SourceReader {
     return lister_ ? lister_->news().Outage() : "";
   }
 
+  void Pause(const std::set<int32_t>& partitions) override {
+    for (const Topic& topic : topics_) {
+      std::set<int32_t> own;
+      for (const int32_t partition : partitions) {
+        if (partition / kPartitionsOfTopic == topic.number)
+          own.insert(partition % kPartitionsOfTopic);
+      }
+      topic.reader->Pause(own);
+    }
+  }
+
   void ReportDurable(const Offsets& offsets) override {
     for (const Topic& topic : topics_)
       topic.reader->ReportDurable(OffsetsOfTopic(topic.number, offsets));

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "server/messages/formats.h"
+#include "server/messages/future_records.h"
 #include "server/messages/generated_column.h"
 #include "server/messages/included_column.h"
 #include "server/messages/mapped_format.h"
@@ -44,6 +45,7 @@ struct ChunkBuilder::Impl {
       : wanted(columns.begin(), columns.end()),
         options(ParseMessageOptions(source)),
         roles(source, columns, options.mapping),
+        future(source, columns),
         format(ChooseFormat(source, roles, options, lookup)),
         needs{.key = source.feed.format != MessageFormat::kPlain,
               .headers = source.feed.format == MessageFormat::kDebezium} {
@@ -128,11 +130,12 @@ struct ChunkBuilder::Impl {
   std::vector<uint32_t> wanted;
   MessageOptions options;
   ColumnRoles roles;
+  FutureRecords future;
   AnyFormat format;
   std::vector<IncludedColumn> included;
   std::vector<GeneratedColumn> generated;
   MessageNeeds needs;
-  bool keeps_records = false;
+  bool keeps_records = future.is_checked();
 
   // Of the chunk that is being built.
   DecodedRows rows;
@@ -184,6 +187,7 @@ SourceChunk ChunkBuilder::Finish() {
   Impl& self = *impl_;
   DecodedRows rows = self.TakeRows();
   for (const GeneratedColumn& column : self.generated) column.Compute(rows, self.faults);
+  self.future.Check(rows, self.faults);
   std::ranges::stable_sort(rows.upserts.kept, {}, &KeptValue::row);
 
   SourceChunk chunk{.offsets = std::move(rows.offsets),

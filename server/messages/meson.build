@@ -18,6 +18,7 @@ messages_dep = declare_dependency(
       'flink_formats.cc',
       'mapped_format.cc',
       'avro_changes.cc',
+      'future_records.cc',
     ),
     dependencies: messages_uses,
   ),

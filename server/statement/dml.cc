@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/statement/late_row_list.h"
 #include "server/statement/new_rows.h"
 #include "server/statement/reading.h"
 #include "server/statement/refused_row.h"
@@ -10,6 +11,7 @@
 #include "server/statement/table_locks.h"
 #include "server/statement/table_writer.h"
 #include "server/statement/upserter.h"
+#include "sql/catalog/late_rows.h"
 #include "storage/runtime/check.h"
 
 namespace freshet {
@@ -171,6 +173,7 @@ std::optional<Written> RunUpdate(const BoundUpdate& update, const StatementConte
 
 std::optional<Written> RunDelete(const BoundDelete& deletion, const StatementContext& context) {
   const Relation& table = *deletion.table;
+  if (table.id == kLateRowsRelation) return DeleteLateRows(deletion, context);
   if (!LockForWriting(table, context)) return std::nullopt;
   TableWriter writer(table, context);
   Tally tally(deletion.returning, context);

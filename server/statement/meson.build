@@ -37,6 +37,7 @@ statement_dep = declare_dependency(
       'temporary_relations.cc',
       'upserter.cc',
       'flink_fields.cc',
+      'late_row_list.cc',
     ),
     dependencies: statement_uses,
   ),

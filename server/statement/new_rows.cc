@@ -16,6 +16,7 @@
 #include "sql/expr/evaluate.h"
 #include "sql/types/session_zone.h"
 #include "sql/types/text_format.h"
+#include "sql/types/wall_time.h"
 
 namespace freshet {
 namespace {
@@ -102,6 +103,21 @@ Violation FindViolation(const Relation& table, const Batch& rows, const Statemen
   return first;
 }
 
+void CheckNotTooFarAhead(const Relation& table, const Batch& rows, const Clock& clock) {
+  const std::optional<Watermark>& watermark = table.timing.watermark;
+  if (!watermark || watermark->max_ahead_ms == 0) return;
+  const int64_t horizon = WallTime(clock).micros + watermark->max_ahead_ms * 1000;
+  const std::span<const int64_t> times = rows.columns[watermark->column].values<int64_t>();
+  const auto ahead = std::ranges::find_if(times, [=](int64_t time) { return time > horizon; });
+  if (ahead == times.end()) return;
+  throw RefusedRow(
+      SqlError(SqlState::kCheckViolation,
+               fmt::format(R"(column "{}" of relation "{}" is further ahead of the clock than )"
+                           "watermark.max_ahead",
+                           table.columns[watermark->column].name, table.name)),
+      static_cast<size_t>(ahead - times.begin()));
+}
+
 // Empty for a role that may write the table but not read it.
 std::string FailingRow(const Relation& table, const Batch& rows, size_t row,
                        const Catalog& catalog) {
@@ -155,6 +171,7 @@ void CompleteUpdated(const Relation& table, std::span<const uint32_t> drawn, Bat
 }
 
 void CheckNewRows(const Relation& table, const Batch& rows, const StatementContext& context) {
+  CheckNotTooFarAhead(table, rows, context.services.clock);
   const auto [row, null_column, check] = FindViolation(table, rows, context);
   if (null_column != nullptr) {
     throw RefusedRow(

@@ -43,6 +43,15 @@ void WarnIfIncomplete(const Relation& view, const JobStatus& status, const Catal
                                                          view.name, DescribeState(status.state)))
                     .WithDetail(shows_cause ? status.problem : ""));
   }
+  if (!status.warning.empty()) {
+    const bool shows_cause = MaySeeErrors(catalog, catalog.viewpoint().role, view);
+    output.Warn(SqlError(SqlState::kWarning,
+                         fmt::format("a watermark of materialized view \"{}\" is far in the future",
+                                     view.name))
+                    .WithDetail(shows_cause ? status.warning : "")
+                    .WithHint("Rows after that record are late, and in freshet.late_rows. The "
+                              "option watermark.max_ahead sets such a record aside."));
+  }
   if (status.rows_set_aside > 0) {
     const std::string_view rows = status.rows_set_aside == 1 ? "row" : "rows";
     output.Warn(SqlError(SqlState::kWarning,

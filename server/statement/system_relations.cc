@@ -7,6 +7,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/statement/changing_catalogs.h"
+#include "server/statement/late_row_list.h"
 #include "server/statement/lock_rows.h"
 #include "server/statement/portal_rows.h"
 #include "server/statement/sequence_values.h"
@@ -14,6 +15,7 @@
 #include "server/system/catalog_rows.h"
 #include "server/system/freshet_relations.h"
 #include "server/system/monitoring.h"
+#include "sql/catalog/late_rows.h"
 #include "sql/types/wall_time.h"
 
 namespace freshet {
@@ -36,6 +38,7 @@ RowSource FindRowSource(const Relation& relation) {
       {"freshet.sinks", AddMonitored<AddSinkRows>},
       {"freshet.sources", AddMonitored<AddSourceRows>},
       {"freshet.views", AddMonitored<AddViewRows>},
+      {"freshet.watermarks", AddMonitored<AddWatermarkRows>},
       {"pg_catalog.pg_locks", AddLockRows},
       {"pg_catalog.pg_sequences", AddSequenceRows},
       {"pg_catalog.pg_settings", AddSettingRows},
@@ -65,6 +68,7 @@ class BuiltRows final : public BatchStream {
 }  // namespace
 
 std::unique_ptr<BatchStream> OpenSystemRelation(const Scan& scan, const StatementContext& context) {
+  if (scan.relation == kLateRowsRelation) return OpenLateRows(scan, context);
   const RelationPtr relation = context.view.catalog->Find(scan.relation);
   if (const RowSource source = FindRowSource(*relation)) {
     SystemRows rows(*relation, scan.columns);

@@ -14,6 +14,7 @@
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/privileges.h"
 #include "sql/dataflow/circuit.h"
+#include "sql/dataflow/late_rows.h"
 
 namespace freshet {
 namespace {
@@ -155,7 +156,8 @@ void AddSink(const Observation& seen, const Relation& sink, const JobStatus& job
         .Set("backlog_bytes", history->bytes);
     since = std::min(since, UndeliveredSinceMicros(seen, sink.id, *history));
   }
-  rows.Set("lag", IntervalText(seen.now.micros - since));
+  rows.Set("lag", IntervalText(seen.now.micros - since))
+      .Set("late_rows", ReadLateCount(version.Keyspace(LateRowsKeyspace(sink.id))));
 }
 
 // Calls `add` for each job of this kind that may be listed, also one that is still being created.
@@ -198,9 +200,30 @@ void AddViewRows(const Observation& seen, SystemRows& rows) {
     if (rows.Wants("state_bytes")) rows.Set("state_bytes", StateBytes(view, version));
     rows.Set("cpu_time", IntervalText(meter.cpu_time / std::chrono::microseconds(1)))
         .Set("freshness", IntervalText(seen.now.micros - BehindSinceMicros(seen, view)))
-        .Set("backfill_progress", meter.backfilled);
+        .Set("backfill_progress", meter.backfilled)
+        .Set("late_rows", ReadLateCount(version.Keyspace(LateRowsKeyspace(view.id))));
   };
   ForEachJob(seen, RelationKind::kMaterializedView, add);
+}
+
+void AddWatermarkRows(const Observation& seen, SystemRows& rows) {
+  const auto add = [&](const Relation& job, const JobStatus& /*status*/, const JobMeter& meter) {
+    int64_t least = kTimestampInfinity.micros;
+    for (const WatermarkReading& reading : meter.watermarks) {
+      if (reading.watermark.counts) least = std::min(least, reading.watermark.value);
+    }
+    for (const auto& [input, partition, watermark] : meter.watermarks) {
+      rows.Add().Set("schema", job.schema).Set("view", job.name);
+      if (const RelationPtr source = seen.catalog.Find(input)) rows.Set("source", source->name);
+      rows.Set("partition", partition);
+      if (watermark.value != kNoWatermark) rows.Set("watermark", TimestampTz{watermark.value});
+      rows.Set("idle", watermark.is_idle)
+          .Set("holds_back", watermark.counts && watermark.value == least)
+          .SetIfAny("warning", ErrorToShow(seen.catalog, job, watermark.warning));
+    }
+  };
+  ForEachJob(seen, RelationKind::kMaterializedView, add);
+  ForEachJob(seen, RelationKind::kSink, add);
 }
 
 void AddSinkRows(const Observation& seen, SystemRows& rows) {

@@ -1,4 +1,4 @@
-// The rows of freshet.sources, freshet.views and freshet.sinks.
+// The rows of freshet.sources, freshet.views, freshet.watermarks and freshet.sinks.
 #pragma once
 
 #include "server/coordinator/meters.h"
@@ -20,6 +20,7 @@ struct Observation {
 
 void AddSourceRows(const Observation& seen, SystemRows& rows);
 void AddViewRows(const Observation& seen, SystemRows& rows);
+void AddWatermarkRows(const Observation& seen, SystemRows& rows);
 void AddSinkRows(const Observation& seen, SystemRows& rows);
 
 }  // namespace freshet

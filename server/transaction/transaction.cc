@@ -110,8 +110,8 @@ std::vector<RelationId> Transaction::TablesRead() const {
 Transaction::Mark Transaction::SetMark() {
   has_marks_ = true;
   marked_changes_ = catalog_changes_.size();
-  return {undo_.size(),  locks_.size(), catalog_changes_.size(),
-          base_catalog_, own_catalog_,  claims_.size()};
+  return {undo_.size(), locks_.size(),  catalog_changes_.size(), base_catalog_,
+          own_catalog_, claims_.size(), late_removals_.size()};
 }
 
 void Transaction::UndoChanges(const Mark& mark) {
@@ -136,6 +136,7 @@ void Transaction::UndoChanges(const Mark& mark) {
     }
   }
 
+  late_removals_.resize(mark.late_removal_count);
   marked_changes_ = mark.change_count;
   if (catalog_changes_.size() > mark.change_count) {
     for (; catalog_changes_.size() > mark.change_count; catalog_changes_.pop_back())
@@ -178,10 +179,24 @@ void Transaction::AddWrites(const Relation& table, std::vector<WriteSegment> seg
   Reserve(0);
 }
 
+storage::KeyspaceView Transaction::LateRows(const Snapshot& snapshot, RelationId job) const {
+  storage::KeyspaceView rows = snapshot.version->Keyspace(LateRowsKeyspace(job));
+  for (const LateRowRemoval& removal : late_removals_) {
+    if (removal.job == job) rows = rows.With(removal.run);
+  }
+  return rows;
+}
+
+void Transaction::RemoveLateRows(LateRowRemoval removal) {
+  late_removals_.push_back(std::move(removal));
+  Reserve(0);
+}
+
 void Transaction::Reserve(size_t statement_bytes) {
   size_t bytes = statement_bytes + locks_.bytes() + deferred_.bytes + undo_bytes_ +
                  undo_.capacity() * sizeof(Undo);
   for (const auto& [table, writes] : writes_) bytes += writes.bytes();
+  for (const LateRowRemoval& removal : late_removals_) bytes += storage::RunBytes(*removal.run);
   if (memory_.TryResize(bytes)) return;
   throw SqlError(SqlState::kOutOfMemory, "out of memory")
       .WithDetail(fmt::format("The transaction's uncommitted changes take {} MB.", bytes >> 20))
@@ -246,7 +261,8 @@ void Transaction::StartCommit(std::function<void()> done) {
     const RelationPtr table = own_catalog_->Find(entry.first);
     return table != nullptr && table->on_commit == OnCommit::kDeleteRows;
   });
-  if (writes_.empty() && catalog_changes_.empty() && deliveries_.empty()) {
+  if (writes_.empty() && catalog_changes_.empty() && deliveries_.empty() &&
+      late_removals_.empty()) {
     if (done) done();
     return;
   }
@@ -255,7 +271,9 @@ void Transaction::StartCommit(std::function<void()> done) {
     const CatalogPtr committed = services_.coordinator.Current()->catalog;
     if (const RelationPtr old = committed->Find(SubjectOf(change))) claims_.Add(*old, *committed);
   }
-  CommitRequest request{.catalog_changes = catalog_changes_, .deliveries = deliveries_};
+  CommitRequest request{.catalog_changes = catalog_changes_,
+                        .deliveries = deliveries_,
+                        .late_removals = late_removals_};
   if (!read_.empty()) {
     request.read = TablesRead();
     request.read_at = kept_snapshot_->commits;

@@ -37,6 +37,7 @@ class Transaction {
     CatalogPtr base_catalog;
     CatalogPtr own_catalog;
     size_t claim_count = 0;
+    size_t late_removal_count = 0;
   };
 
   // `session_locks` are those of its session, which outlive it.
@@ -49,7 +50,8 @@ class Transaction {
 
   // Whether ending it is instant, because there is nothing to commit, undo or release.
   bool untouched() const {
-    return writes_.empty() && catalog_changes_.empty() && locks_.empty() && !has_upstream_claims();
+    return writes_.empty() && catalog_changes_.empty() && locks_.empty() &&
+           late_removals_.empty() && !has_upstream_claims();
   }
 
   // Whether rolling back may wait on a captured database.
@@ -95,6 +97,10 @@ class Transaction {
 
   // What the connector has made upstream for the relation is released unless it is committed.
   void NotePrepared(const Relation& relation) { claims_.Add(relation, *own_catalog_); }
+
+  // A job's list of late rows, less those that this transaction has removed.
+  storage::KeyspaceView LateRows(const Snapshot& snapshot, RelationId job) const;
+  void RemoveLateRows(LateRowRemoval removal);
 
   // For a sink into a table: its position commits with the rows.
   void NoteDelivered(DeliveryReport report) { deliveries_.push_back(std::move(report)); }
@@ -142,6 +148,7 @@ class Transaction {
   DeferredChecks deferred_;
   UpstreamClaims claims_;
   std::vector<DeliveryReport> deliveries_;
+  std::vector<LateRowRemoval> late_removals_;
 
   bool serializable_ = false;
   std::set<RelationId> read_;

@@ -9,6 +9,7 @@
 #include "sql/access/access_edit.h"
 #include "sql/catalog/acl.h"
 #include "sql/catalog/flink_tables.h"
+#include "sql/catalog/late_rows.h"
 #include "sql/catalog/privileges.h"
 #include "sql/catalog/sequences.h"
 #include "sql/catalog/table_sinks.h"
@@ -65,7 +66,11 @@ class Authorizer {
 
   void operator()(const BoundUpdate& update) { CheckWrite(update, privilege::kUpdate); }
 
-  void operator()(const BoundDelete& deletion) { CheckWrite(deletion, privilege::kDelete); }
+  void operator()(const BoundDelete& deletion) {
+    // Late rows are for the owners of their views to delete, which is checked row by row.
+    CheckWrite(deletion,
+               deletion.table->id == kLateRowsRelation ? privilege::kSelect : privilege::kDelete);
+  }
 
   void operator()(const BoundTruncate& truncate) {
     for (const RelationPtr& table : truncate.tables) {

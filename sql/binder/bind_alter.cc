@@ -9,6 +9,7 @@
 #include "sql/binder/bind_feed.h"
 #include "sql/binder/bind_options.h"
 #include "sql/binder/bind_sequence.h"
+#include "sql/binder/bind_watermark.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/restructure.h"
 #include "sql/binder/storage_parameters.h"
@@ -290,6 +291,7 @@ void Alteration::operator()(const ast::DropElement& removal) {
 }
 
 void Alteration::DropColumn(uint32_t index, const ast::DropElement& removal) {
+  RefuseIfWatermarkUses(relation_, index, "drop");
   if (std::ranges::count(relation_.layout.key, index) > 0) DropPrimaryKey(relation_);
   ColumnDefinition& column = relation_.columns[index];
   for (uint32_t other = 0; other < relation_.columns.size(); ++other) {

@@ -11,6 +11,8 @@
 #include "sql/binder/lookup.h"
 #include "sql/binder/plan_subqueries.h"
 #include "sql/binder/write_target.h"
+#include "sql/catalog/late_rows.h"
+#include "sql/parser/errors.h"
 #include "sql/plan/build.h"
 
 namespace freshet {
@@ -38,6 +40,14 @@ Plan ProjectMatches(Plan matches, std::vector<Expr> values, const Relation& tabl
   return PlanProject(std::move(matches), std::move(values), context);
 }
 
+RelationPtr ResolveDeletedFrom(const ast::Delete& deletion, const Catalog& catalog) {
+  const ast::QualifiedName& name = deletion.target.table;
+  RelationPtr relation = ResolveRelation(name, catalog);
+  if (relation->id != kLateRowsRelation) return ResolveTable(name, catalog);
+  if (!deletion.from.empty()) throw NotSupported("DELETE ... USING on late rows", name.position);
+  return relation;
+}
+
 }  // namespace
 
 BoundUpdate BindUpdate(const ast::Update& update, BindContext& context) {
@@ -61,7 +71,7 @@ BoundUpdate BindUpdate(const ast::Update& update, BindContext& context) {
 }
 
 BoundDelete BindDelete(const ast::Delete& deletion, BindContext& context) {
-  BoundDelete bound{.table = ResolveTable(deletion.target.table, context.catalog),
+  BoundDelete bound{.table = ResolveDeletedFrom(deletion, context.catalog),
                     .is_joined = !deletion.from.empty()};
   const Relation& table = *bound.table;
   RefuseIfAppendOnly(table, "delete from");

@@ -156,6 +156,14 @@ Listing DescribeRelation(const Relation& relation, const Catalog& catalog) {
   }
   if (HasPrimaryKey(relation))
     listing.rows.push_back({"primary key", PrimaryKeyOf(relation), relation.key_index_comment});
+  if (const std::optional<Watermark>& watermark = relation.timing.watermark) {
+    listing.rows.push_back({"watermark for " + QuoteName(relation.columns[watermark->column].name),
+                            DeparseExpr(watermark->value, relation, catalog), ""});
+  }
+  if (relation.kind == RelationKind::kTable && relation.layout.append_only)
+    listing.rows.push_back({"append only", "true", ""});
+  if (relation.timing.emission == Emission::kOnClose)
+    listing.rows.push_back({"emit on window close", "true", ""});
   for (const RelationPtr& index : catalog.IndexesOf(relation.id)) {
     const std::string key =
         fmt::format("{}index({})", index->index.unique ? "unique " : "", KeyOf(*index, catalog));

@@ -14,6 +14,7 @@
 #include "sql/binder/bind_feed.h"
 #include "sql/binder/bind_options.h"
 #include "sql/binder/bind_table_sink.h"
+#include "sql/binder/bind_watermark.h"
 #include "sql/binder/storage_parameters.h"
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/feed_words.h"
@@ -264,7 +265,10 @@ void SettleSinkMode(Relation& sink, const Catalog& catalog) {
       break;
   }
   if (feed.kind == FeedKind::kTableSink) {
-    if (feed.mode == SinkMode::kUpsert) RequireKeyToStayUnique(sink, catalog);
+    if (feed.mode == SinkMode::kUpsert) {
+      RefuseIfAppendOnly(*catalog.Find(feed.source), "upsert into");
+      RequireKeyToStayUnique(sink, catalog);
+    }
     RequireRightToFill(sink, catalog.viewpoint().role, catalog);
   }
   if (!feed.is_sink()) return;  // A blackhole is shown as it was written.

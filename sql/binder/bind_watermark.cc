@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -133,6 +134,17 @@ void BindWatermark(const std::optional<ast::Watermark>& written,
                  written->column.position);
   }
   SetWatermarkOptions(options, relation.timing.watermark);
+}
+
+void RefuseIfWatermarkUses(const Relation& table, uint32_t column, std::string_view action) {
+  const std::optional<Watermark>& watermark = table.timing.watermark;
+  if (!watermark || (watermark->column != column &&
+                     std::ranges::count(ColumnsRead(watermark->value), column) == 0))
+    return;
+  throw SqlError(SqlState::kFeatureNotSupported,
+                 fmt::format("cannot {} a column used by a watermark", action))
+      .WithDetail(fmt::format(R"(The watermark of table "{}" uses column "{}".)", table.name,
+                              table.columns[column].name));
 }
 
 bool IsProcessingTime(const Expr& generated) {

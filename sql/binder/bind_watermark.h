@@ -19,6 +19,9 @@ void SetWatermark(Relation& relation, uint32_t column, Expr value, size_t positi
 void BindWatermark(const std::optional<ast::Watermark>& written,
                    std::span<const ast::Option> options, Relation& relation, BindContext& context);
 
+// Throws 0A000 if the watermark is of that column or reads it. `action` is as in "cannot drop".
+void RefuseIfWatermarkUses(const Relation& table, uint32_t column, std::string_view action);
+
 inline bool IsWatermarkOption(std::string_view name) { return name.starts_with("watermark."); }
 
 // Whether `generated` is proctime(), or a cast of it.

@@ -12,6 +12,7 @@
 #include "sql/binder/bind_index.h"
 #include "sql/binder/bind_sequence.h"
 #include "sql/binder/bind_subquery.h"
+#include "sql/binder/bind_watermark.h"
 #include "sql/binder/table_definer.h"
 #include "sql/binder/type_names.h"
 #include "sql/binder/write_target.h"
@@ -216,6 +217,7 @@ void ChangeColumnType(const ast::AlterType& change, BoundAlter& alter, BindConte
   CheckColumnType(table, column);
   Expr conversion = BindConversion(change, column, *alter.before, context);
   RefuseIfGenerationReads(table, index);
+  RefuseIfWatermarkUses(table, index, "alter type of");
   if (std::ranges::count(table.layout.key, index) > 0) CheckIndexable(column.type);
   RetypeSequence(alter, index, context.catalog);
   if (column.default_value)

@@ -9,6 +9,7 @@
 
 #include "sql/catalog/dependencies.h"
 #include "sql/catalog/first_objects.h"
+#include "sql/catalog/late_rows.h"
 #include "sql/catalog/postgres_catalogs.h"
 #include "sql/catalog/retention.h"
 #include "sql/catalog/temporary.h"
@@ -23,6 +24,7 @@ constexpr size_t kMaxDependentsListed = 100;
 constexpr RelationId kSourcesRelation{6};
 constexpr RelationId kViewsRelation{7};
 constexpr RelationId kSinksRelation{8};
+constexpr RelationId kWatermarksRelation{9004};
 
 RelationPtr SystemRelation(RelationId id, std::string name, std::vector<ColumnDefinition> columns) {
   Relation relation{.id = id,
@@ -135,7 +137,8 @@ Catalog::Catalog() : contents_(std::make_shared<Contents>()) {
                       {"state_bytes", TypeId::kInt64},
                       {"cpu_time", TypeId::kInterval},
                       {"freshness", TypeId::kInterval},
-                      {"backfill_progress", TypeId::kFloat64}}));
+                      {"backfill_progress", TypeId::kFloat64},
+                      {"late_rows", TypeId::kInt64}}));
   Add(SystemRelation(kSinksRelation, "sinks",
                      {{"schema", TypeId::kText},
                       {"name", TypeId::kText},
@@ -147,7 +150,30 @@ Catalog::Catalog() : contents_(std::make_shared<Contents>()) {
                       {"refused", TypeId::kInt64},
                       {"failures", TypeId::kInt64},
                       {"lag", TypeId::kInterval},
-                      {"backlog_bytes", TypeId::kInt64}}));
+                      {"backlog_bytes", TypeId::kInt64},
+                      {"late_rows", TypeId::kInt64}}));
+  Add(SystemRelation(kWatermarksRelation, "watermarks",
+                     {{"schema", TypeId::kText},
+                      {"view", TypeId::kText},
+                      {"source", TypeId::kText},
+                      {"partition", TypeId::kInt32},
+                      {"watermark", TypeId::kTimestamp},
+                      {"idle", TypeId::kBool},
+                      {"holds_back", TypeId::kBool},
+                      {"warning", TypeId::kText}}));
+  Add(SystemRelation(kLateRowsRelation, "late_rows",
+                     {{"schema", TypeId::kText},
+                      {"view", TypeId::kText},
+                      {"source", TypeId::kText},
+                      {"partition", TypeId::kInt32},
+                      {"offset", TypeId::kInt64},
+                      {"event_time", TypeId::kTimestamp},
+                      {"watermark", TypeId::kTimestamp},
+                      {"row", TypeId::kJsonb},
+                      {"change", TypeId::kText},
+                      {"count", TypeId::kInt64},
+                      {.name = "_job", .type = TypeId::kInt64, .hidden = true},
+                      {.name = "_number", .type = TypeId::kInt64, .hidden = true}}));
 }
 
 RelationPtr Catalog::Find(RelationId id) const {

@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "sql/catalog/deparse.h"
@@ -73,6 +74,39 @@ Lines ColumnLines(const Relation& relation, const Catalog& catalog) {
   return lines;
 }
 
+void AddWatermarkLine(const Relation& relation, const Catalog& catalog, Lines& lines) {
+  const std::optional<Watermark>& watermark = relation.timing.watermark;
+  if (!watermark) return;
+  lines.push_back(fmt::format("WATERMARK FOR {} AS {}",
+                              QuoteName(relation.columns[watermark->column].name),
+                              DeparseExpr(watermark->value, relation, catalog)));
+}
+
+Lines WatermarkOptionLines(const Relation& relation) {
+  Lines lines;
+  const std::optional<Watermark>& watermark = relation.timing.watermark;
+  if (!watermark) return lines;
+  if (watermark->idle_timeout_ms > 0)
+    lines.push_back(fmt::format("watermark.idle_timeout = '{} ms'", watermark->idle_timeout_ms));
+  if (watermark->follows_clock) lines.emplace_back("watermark.follow_clock = 'true'");
+  if (watermark->max_ahead_ms > 0)
+    lines.push_back(fmt::format("watermark.max_ahead = '{} ms'", watermark->max_ahead_ms));
+  return lines;
+}
+
+// The WITH clause of a table that has no options of a connector.
+std::string TableParameters(const Relation& table) {
+  std::string text = DeparseStorageParameters(table);
+  const Lines more = WatermarkOptionLines(table);
+  if (more.empty()) return text;
+  if (!text.empty()) text.back() = ',';
+  return fmt::format("{}{}{})", text, text.empty() ? " WITH (" : " ", absl::StrJoin(more, ", "));
+}
+
+std::string_view EmitClause(const Relation& relation) {
+  return relation.timing.emission == Emission::kOnClose ? "\nEMIT ON WINDOW CLOSE" : "";
+}
+
 std::string CreateTable(const Relation& table, const Catalog& catalog) {
   Lines lines = ColumnLines(table, catalog);
   const auto add = [&lines](std::string_view name, std::string_view definition) {
@@ -86,10 +120,12 @@ std::string CreateTable(const Relation& table, const Catalog& catalog) {
     add(check.name, DeparseCheck(check, table, catalog));
   for (const ForeignKey& key : table.foreign_keys)
     add(key.name, DeparseForeignKey(key, table, catalog));
+  AddWatermarkLine(table, catalog, lines);
   const bool has_connector = !OptionNames(table).empty();  // Whose WITH has the parameters too.
-  return fmt::format("CREATE {}TABLE {} {}{}", table.unlogged ? "UNLOGGED " : "",
+  return fmt::format("CREATE {}TABLE {} {}{}{}", table.unlogged ? "UNLOGGED " : "",
                      QualifiedName(table), Block(lines),
-                     has_connector ? "" : DeparseStorageParameters(table));
+                     table.layout.append_only ? " APPEND ONLY" : "",
+                     has_connector ? "" : TableParameters(table));
 }
 
 std::string OptionValue(const Relation& relation, const std::string& name, const Catalog& catalog) {
@@ -123,6 +159,7 @@ std::string WithClause(const Relation& relation, const Catalog& catalog) {
                                            {"state_ttl", relation.timing.state_ttl_ms}}) {
     if (milliseconds > 0) lines.push_back(fmt::format("{} = '{} ms'", name, milliseconds));
   }
+  std::ranges::move(WatermarkOptionLines(relation), std::back_inserter(lines));
   return "WITH " + Block(lines);
 }
 
@@ -195,15 +232,17 @@ std::string CreateSink(Relation sink, const Catalog& catalog) {
   if (sink.feed.is_sink()) RestoreCommonOptions(sink);
   std::string text = fmt::format("CREATE SINK {}{} AS\n{}", QualifiedName(sink),
                                  IntoClause(sink, catalog), DeparseQuery(sink, catalog));
+  text += EmitClause(sink);
   if (!sink.options.empty()) text += "\n" + WithClause(sink, catalog);
   return sink.feed.kind == FeedKind::kMessageSink ? text + FormatClause(sink, catalog) : text;
 }
 
 std::string CreateSource(const Relation& source, const Catalog& catalog) {
   const bool has_columns = source.feed.kind != FeedKind::kDatabase;
+  Lines lines = ColumnLines(source, catalog);
+  AddWatermarkLine(source, catalog, lines);
   return fmt::format("CREATE SOURCE {}{}{}", QualifiedName(source),
-                     has_columns ? " " + Block(ColumnLines(source, catalog)) : "",
-                     FeedClauses(source, catalog));
+                     has_columns ? " " + Block(lines) : "", FeedClauses(source, catalog));
 }
 
 // The query need not name the columns as the view does.
@@ -213,8 +252,8 @@ std::string CreateView(std::string_view kind, const Relation& view, const Catalo
     if (!column.hidden) names.push_back(QuoteName(column.name));
   }
   const std::string list = names.empty() ? "" : fmt::format(" ({})", absl::StrJoin(names, ", "));
-  return fmt::format("CREATE {} {}{}{} AS\n{}", kind, QualifiedName(view), list,
-                     DeparseStorageParameters(view), DeparseQuery(view, catalog));
+  return fmt::format("CREATE {} {}{}{} AS\n{}{}", kind, QualifiedName(view), list,
+                     DeparseStorageParameters(view), DeparseQuery(view, catalog), EmitClause(view));
 }
 
 std::string CreateType(const Relation& type, const Catalog& catalog) {

@@ -106,7 +106,9 @@ std::string DeparseQuery(const Relation& view, const Catalog& catalog) {
 }
 
 std::string DeparseView(const Relation& view, const Catalog& catalog) {
-  return fmt::format(" {};", DeparseQuery(view, catalog));
+  const bool emits_on_close = view.timing.emission == Emission::kOnClose;
+  return fmt::format(" {}{};", DeparseQuery(view, catalog),
+                     emits_on_close ? "\nEMIT ON WINDOW CLOSE" : "");
 }
 
 }  // namespace freshet

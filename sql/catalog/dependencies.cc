@@ -54,6 +54,7 @@ Ids TypesUsed(const Relation& relation) {
     if (column.generated) AddTypes(*column.generated, ids);
   }
   for (const CheckConstraint& check : relation.checks) AddTypes(check.condition, ids);
+  if (relation.timing.watermark) AddTypes(relation.timing.watermark->value, ids);
   if (relation.plan) {
     ForEachNode(*relation.plan, [&ids](const Plan& node) {
       for (const Expr* expr : ExpressionsOf(node)) AddTypes(*expr, ids);

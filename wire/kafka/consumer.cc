@@ -214,6 +214,13 @@ void Consumer::StartNextPartition(int64_t offset) {
 
 void Consumer::StopPartition(int32_t partition) { impl_->Stop(partition); }
 
+void Consumer::RestartPartition(int32_t partition, int64_t offset) {
+  if (impl_->stopped.erase(partition) == 0) return;
+  const int result =
+      rd_kafka_consume_start_queue(impl_->topic.get(), partition, offset, impl_->queue.get());
+  FRESHET_CHECK(result == 0, "cannot restart partition {} at offset {}", partition, offset);
+}
+
 void Consumer::RefreshLeaders() {
   const rd_kafka_metadata_t* answer = nullptr;
   const auto error = rd_kafka_metadata(impl_->client.get(), /*all_topics=*/0, impl_->topic.get(),

@@ -74,7 +74,10 @@ class Consumer {
   // Partitions are numbered from 0, and started in that order.
   int32_t partitions() const;
   void StartNextPartition(int64_t offset);
-  void StopPartition(int32_t partition);  // For good, and not from a handler.
+
+  // Not from a handler. What was fetched of a partition that is stopped is dropped.
+  void StopPartition(int32_t partition);
+  void RestartPartition(int32_t partition, int64_t offset);
 
   // Looks for the partitions' leaders now, rather than at the next periodic refresh.
   void RefreshLeaders();

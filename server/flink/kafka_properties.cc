@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/flink/table_options.h"
 #include "sql/types/text_scanner.h"
 
 namespace freshet {
@@ -136,10 +137,6 @@ void TranslateStore(const std::string& store, Options& translated) {
 
 }  // namespace
 
-std::string NoEffectNotice(std::string_view option) {
-  return fmt::format("option \"{}\" has no effect", option);
-}
-
 Options TranslateKafkaProperties(const Options& options, std::vector<std::string>& notices) {
   Options translated;
   for (const auto& [option, value] : options) {
@@ -150,7 +147,7 @@ Options TranslateKafkaProperties(const Options& options, std::vector<std::string
     if (renamed != std::end(kRenamedProperties)) {
       translated[PropertyOption(renamed->second)] = value;
     } else if (std::ranges::count(kIdleProperties, name) > 0) {
-      notices.push_back(NoEffectNotice(option));
+      notices.push_back(OnlyTunesFlink(option));
     } else if (name == "sasl.jaas.config") {
       TranslateLoginModule(value, translated);
     } else if (name != "auto.offset.reset") {

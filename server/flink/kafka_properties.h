@@ -15,7 +15,4 @@ inline constexpr std::string_view kKafkaPropertyPrefix = "properties.";
 // out.
 Options TranslateKafkaProperties(const Options& options, std::vector<std::string>& notices);
 
-// For an option of any kind.
-std::string NoEffectNotice(std::string_view option);
-
 }  // namespace freshet

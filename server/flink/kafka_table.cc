@@ -11,6 +11,7 @@
 #include "server/flink/kafka_properties.h"
 #include "server/flink/kafka_startup.h"
 #include "server/flink/table_format.h"
+#include "server/flink/table_options.h"
 #include "server/kafka/kafka_options.h"
 #include "server/messages/flink_formats.h"
 #include "wire/formats/java_values.h"
@@ -191,7 +192,7 @@ class KafkaTable {
                    std::end(kAppendingKafkaOptions));
     for (const char* option : kIdleKafkaOptions) {
       known.emplace_back(option);
-      if (options_.contains(option)) notices.push_back(NoEffectNotice(option));
+      if (options_.contains(option)) notices.push_back(OnlyTunesFlink(option));
     }
     Options own = options_;
     std::erase_if(own, [&](const auto& option) {

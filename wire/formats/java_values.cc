@@ -120,25 +120,6 @@ Time ParseJavaTime(std::string_view text, bool needs_seconds) {
   return {*micros % kMicrosPerDay / kMicrosPerSecond * kMicrosPerSecond};
 }
 
-Timestamp ParseJavaTimestamp(std::string_view text, Type type, bool is_iso) {
-  const bool is_instant = type.id == TypeId::kTimestampTz;
-  TextScanner in(text);
-  std::optional<CivilDate> civil = TakeCivilDate(in, 2);
-  const bool is_parted = is_iso ? in.Take('T') || in.Take('t') : in.Take(' ');
-  std::optional<int64_t> clock = TakeClock(in, /*needs_seconds=*/!is_iso);
-  if (!civil || !is_parted || !clock || in.rest() != (is_instant ? "Z" : "")) {
-    ThrowMisfit(fmt::format("in the {} standard it is written as 2024-03-10{}10:00:00.123{}",
-                            is_iso ? "ISO-8601" : "SQL", is_iso ? 'T' : ' ',
-                            is_instant ? "Z" : ""));
-  }
-  // Java takes February 30 for the month's last day.
-  civil->day = std::min(civil->day, DaysInMonth(civil->year, civil->month));
-  if (type.modifier >= 0 && type.modifier <= kMilliDigits) *clock -= *clock % kMicrosInMilli;
-  const int64_t micros = DaysFromCivil(*civil) * kMicrosPerDay + *clock;
-  if (!IsTimestampInRange(micros)) ThrowMisfit("timestamp out of range");
-  return {micros};
-}
-
 // Years outside 0 to 9999 have a sign.
 void AppendJavaDate(Date date, std::string& out) {
   const CivilDate civil = IsFinite(date) ? CivilFromDays(date.days) : CivilDate{1, 1, 1};
@@ -187,6 +168,25 @@ bool AppendBareJavaValue(Type type, std::string_view cell, const JavaStyle& styl
 }
 
 }  // namespace
+
+Timestamp ParseJavaTimestamp(std::string_view text, Type type, bool is_iso) {
+  const bool is_instant = type.id == TypeId::kTimestampTz;
+  TextScanner in(text);
+  std::optional<CivilDate> civil = TakeCivilDate(in, 2);
+  const bool is_parted = is_iso ? in.Take('T') || in.Take('t') : in.Take(' ');
+  std::optional<int64_t> clock = TakeClock(in, /*needs_seconds=*/!is_iso);
+  if (!civil || !is_parted || !clock || in.rest() != (is_instant ? "Z" : "")) {
+    ThrowMisfit(fmt::format("in the {} standard it is written as 2024-03-10{}10:00:00.123{}",
+                            is_iso ? "ISO-8601" : "SQL", is_iso ? 'T' : ' ',
+                            is_instant ? "Z" : ""));
+  }
+  // Java takes February 30 for the month's last day.
+  civil->day = std::min(civil->day, DaysInMonth(civil->year, civil->month));
+  if (type.modifier >= 0 && type.modifier <= kMilliDigits) *clock -= *clock % kMicrosInMilli;
+  const int64_t micros = DaysFromCivil(*civil) * kMicrosPerDay + *clock;
+  if (!IsTimestampInRange(micros)) ThrowMisfit("timestamp out of range");
+  return {micros};
+}
 
 void AddCheckedInteger(int64_t value, ColumnBuilder& out) {
   const Type type = out.type();

@@ -20,6 +20,7 @@ inline bool IsCharacterType(TypeId id) {
 // These throw SqlError if the value does not fit, and then have added nothing. Text is neither cut
 // nor padded, and a timestamp keeps milliseconds, or microseconds if its precision is over 3.
 void ParseJavaValue(std::string_view text, const JavaStyle& style, ColumnBuilder& out);
+Timestamp ParseJavaTimestamp(std::string_view text, Type type, bool is_iso);
 void AddCheckedInteger(int64_t value, ColumnBuilder& out);
 
 // Whether the value that caused `error` is NULL in a row that goes on. A decimal that is too large

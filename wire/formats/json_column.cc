@@ -122,6 +122,7 @@ void JsonColumn::ConvertAsJava(const JsonValue& value) {
     return AddCheckedInteger(value.integer, builder_);
   if (value.kind == Kind::kNumber && (id == TypeId::kInt32 || id == TypeId::kInt64))
     return AddCheckedInteger(TruncatedNumber(value.text), builder_);
+  if (id == TypeId::kTimestamp || id == TypeId::kTimestampTz) return AppendTimestamp(value);
   if (id == TypeId::kBytea && !value.is_string()) return ConvertScalar(value);
   if (value.kind != Kind::kNested) return ParseJavaValue(TextOf(value), *java_, builder_);
 
@@ -179,14 +180,17 @@ void JsonColumn::AppendInteger(const JsonValue& value) {
 }
 
 Timestamp JsonColumn::ToTimestamp(const JsonValue& value) {
-  if (value.is_number() && unit_) return TimestampFromNumber(value, *unit_);
-  return ParseMessageTimestamp(TextOf(value), unit_);
+  const Type type = builder_.type();
+  if (java_) return ParseJavaTimestamp(TextOf(value), type, java_->iso_timestamps);
+  return FitToModifier(value.is_number() && unit_ ? TimestampFromNumber(value, *unit_)
+                                                  : ParseMessageTimestamp(TextOf(value), unit_),
+                       type.modifier);
 }
 
 // The busier a topic, the more of its neighbouring records carry the same time.
 void JsonColumn::AppendTimestamp(const JsonValue& value) {
   if (value.text != last_timestamp_text_) {
-    last_timestamp_ = FitToModifier(ToTimestamp(value), builder_.type().modifier);
+    last_timestamp_ = ToTimestamp(value);
     last_timestamp_text_ = value.text;
   }
   builder_.Append(last_timestamp_);

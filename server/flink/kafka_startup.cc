@@ -76,10 +76,10 @@ Options TranslateKafkaStartup(const Options& table, const std::string& default_m
   if (const std::optional<std::string> pattern = TextOption(table, "topic-pattern")) {
     if (table.contains("topic"))
       throw InvalidOption("cannot set both \"topic\" and \"topic-pattern\"");
-    source["topics.pattern"] = *pattern;
+    source["topic.regex"] = *pattern;
   } else {
     const std::string& topic = RequiredOption(table, "topic");
-    source[topic.find(';') == std::string::npos ? "topic" : "topics"] = topic;
+    source[topic.find(';') == std::string::npos ? "topic" : "topic.list"] = topic;
   }
   Options with_mode = table;
   with_mode.try_emplace(kScanMode, default_mode);

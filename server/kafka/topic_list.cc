@@ -15,8 +15,8 @@
 namespace freshet {
 namespace {
 
-constexpr const char* kListOption = "topics";
-constexpr const char* kPatternOption = "topics.pattern";
+constexpr const char* kListOption = "topic.list";
+constexpr const char* kPatternOption = "topic.regex";
 constexpr const char* kFoundTopics = "topics";
 
 constexpr int32_t kFirstHashedNumber = 100;

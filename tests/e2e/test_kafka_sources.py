@@ -248,3 +248,19 @@ def test_a_limit_stops_the_reading_of_a_source(freshet, kafka):
     assert warnings == []
     assert freshet.value("SELECT count(*) FROM ticks") == 50_000
     assert "1 bad record" in warnings[0]
+
+
+def test_a_list_of_topics_is_one_source(freshet, kafka):
+    first, second = kafka.create_topic(), kafka.create_topic(2)
+    listed = f"topic.list = '{first.name};{second.name}'"
+    source = first.create_source("s", "n int").replace(f"topic = '{first.name}'", listed)
+    freshet.run(source, "CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM s")
+    first.send([{"n": 1}])
+    second.send([{"n": 2}], partition=1)
+    freshet.run("FLUSH")
+    freshet.crash()
+    second.send([{"n": 4}], partition=0)
+    freshet.run("FLUSH")
+    assert freshet.value("SELECT * FROM total") == 7
+    both = freshet.error(first.create_source("both_ways", "n int", listed))
+    assert "more than one of" in both.message_primary

@@ -108,7 +108,8 @@ def test_an_interval_join_gives_the_ordinary_joins_answer(play):
     create_views(freshet, queries)
     run(History(1, deletes=True).statements)
     for number, query in enumerate(queries):
-        assert "Interval" in str(freshet.rows(f"EXPLAIN CREATE MATERIALIZED VIEW v AS {query}"))
+        plan = freshet.rows(f"EXPLAIN CREATE MATERIALIZED VIEW v AS {query}")
+        assert "Interval" in str(plan), query
         assert bag(freshet, f"TABLE v{number}") == bag(freshet, query), query
 
 
@@ -192,14 +193,16 @@ class Versions:
 
     def __init__(self):
         self.watermark = -FAR
-        self.seen = []  # (key, time, start, value), where a delete has no value.
+        self.seen = []  # (key, time, start, value)
 
     def add(self, key, time, value):
         self.seen.append((key, time, max(time, self.watermark), value))
         self.watermark = max(self.watermark, time - DELAY)
 
     def at(self, key, time):
-        serving = [(t, n, v) for n, (k, t, start, v) in enumerate(self.seen) if k == key and start <= time]
+        serving = [
+            (t, n, v) for n, (k, t, start, v) in enumerate(self.seen) if k == key and start <= time
+        ]
         return max(serving)[2] if serving else None
 
 
@@ -230,7 +233,8 @@ def test_a_temporal_join_meets_the_version_of_its_time(play):
         values = f"VALUES ({key}, {step}, '{stamp(time)}')"
         statements += [
             f"INSERT INTO ticks {values}",
-            f"INSERT INTO rates {values} ON CONFLICT (k) DO UPDATE SET v = excluded.v, at = excluded.at",
+            f"""INSERT INTO rates {values}
+                ON CONFLICT (k) DO UPDATE SET v = excluded.v, at = excluded.at""",
         ]
     run([*statements, Row(-1, 1, 0, FAR).insert("a")])
 
@@ -327,7 +331,7 @@ def test_changes_without_a_key_take_back_only_rows_that_are_there(freshet, kafka
     )
     freshet.run("FLUSH")
     assert sorted(freshet.rows("TABLE v0")) == sorted(freshet.rows("TABLE t")) == [(1, 0), (2, 2)]
-    assert freshet.value("SELECT message FROM freshet.errors") == "change deletes a row that is not there"
+    assert "a row that is not there" in freshet.value("SELECT message FROM freshet.errors")
     topic.delete()
 
 

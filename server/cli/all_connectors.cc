@@ -11,10 +11,13 @@
 #include "server/capture/capture_reader.h"
 #include "server/capture/postgres_database.h"
 #include "server/connectors/options.h"
+#include "server/connectors/remedy.h"
 #include "server/database_sinks/database_sink.h"
 #include "server/kafka_sink/kafka_sink.h"
 #include "server/lake/lake_sink.h"
 #include "server/mysql/mysql_database.h"
+#include "server/text_sinks/file_sink.h"
+#include "server/text_sinks/print_sink.h"
 #include "server/webhook/webhook_sink.h"
 #include "wire/postgres/scram.h"
 
@@ -31,7 +34,7 @@ SqlError NoSuchConnector(const Relation& relation) {
   return SqlError(SqlState::kFeatureNotSupported,
                   fmt::format("connector \"{}\" is not supported for sources",
                               relation.options.at("connector")))
-      .WithHint("The connectors are 'kafka', 'file', 'postgres-cdc' and 'mysql-cdc'.");
+      .WithHint("The connectors are 'kafka', 'file', 'datagen', 'postgres-cdc' and 'mysql-cdc'.");
 }
 
 }  // namespace
@@ -59,6 +62,7 @@ SourceConnector& AllConnectors::MessagesOf(const Relation& relation) {
   const std::string name = ConnectorName(relation);
   if (name == "kafka") return kafka_;
   if (name == "file") return files_;
+  if (name == "datagen") return datagen_;
   throw NoSuchConnector(relation);
 }
 
@@ -76,6 +80,8 @@ std::unique_ptr<SinkTarget> AllConnectors::TargetOf(const Relation& sink) {
   if (name == "deltalake") return MakeLakeSink(unsealed, file_access_, budget_, max_backlog_bytes_);
   if (name == "postgres" || name == "mysql" || name == "jdbc") return MakeDatabaseSink(unsealed);
   if (name == "webhook") return MakeWebhookTarget(unsealed);
+  if (name == "filesystem") return MakeFileSink(unsealed, file_access_);
+  if (name == "print") return MakePrintSink(unsealed);
   throw SqlError(SqlState::kFeatureNotSupported,
                  fmt::format("connector \"{}\" is not supported for sinks", name))
       .WithHint(
@@ -153,8 +159,7 @@ void AllConnectors::ReleaseAbandoned(const Catalog& catalog) {
     try {
       Release(source);
     } catch (const SqlError& error) {
-      spdlog::warn("source \"{}\": {}. {} {}", source.name, error.message(), error.detail(),
-                   error.hint());
+      spdlog::warn("source \"{}\": {}", source.name, WithRemedy(error));
     }
   }
 }

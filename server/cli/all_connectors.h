@@ -12,6 +12,7 @@
 #include "server/connectors/keyring.h"
 #include "server/connectors/reaper.h"
 #include "server/connectors/sink.h"
+#include "server/datagen/datagen_connector.h"
 #include "server/files/file_connector.h"
 #include "server/kafka/kafka_connector.h"
 
@@ -63,6 +64,7 @@ class AllConnectors final : public Connectors {
   FileAccess file_access_;
   FileConnector files_;
   KafkaConnector kafka_;
+  DatagenConnector datagen_{budget_};
   Reaper reaper_;
 };
 

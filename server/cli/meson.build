@@ -1,6 +1,6 @@
 cli_uses = [
   network_dep, kafka_source_dep, kafka_sink_dep, files_dep, lake_dep, capture_dep, mysql_source_dep, api_dep,
-  database_sinks_dep, table_sink_dep, webhook_dep, spdlog_dep,
+  database_sinks_dep, table_sink_dep, webhook_dep, datagen_dep, text_sinks_dep, spdlog_dep,
 ]
 cli_dep = declare_dependency(
   link_with: [

@@ -14,6 +14,7 @@ connectors_dep = declare_dependency(
       'reaper.cc',
       'scratch_file.cc',
       'source_scan.cc',
+      'duration_option.cc',
     ),
     dependencies: connectors_uses,
   ),

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/connectors/bounded.h"
 #include "server/connectors/options.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/evaluate.h"
@@ -63,6 +64,7 @@ WatermarkTracker::WatermarkTracker(const Relation& relation, std::vector<uint32_
       rule_(relation.timing.watermark.value()),
       reads_files_(
           absl::EqualsIgnoreCase(TextOption(relation.options, "connector").value_or(""), "file")),
+      is_bounded_(IsBounded(relation)),
       clock_(clock) {
   std::vector<uint32_t> read = ColumnsRead(rule_.value);
   read.push_back(rule_.column);
@@ -147,9 +149,9 @@ Column WatermarkTracker::Advance(const Batch& changes, const RecordOrigin& origi
   const Column computed = Evaluate({&rule_.value, 1}, changes, {}, &errors)[0];
   const std::span<const int64_t> values = computed.values<int64_t>();
   const std::span<const int64_t> times = changes.columns[rule_.column].values<int64_t>();
-  const bool is_bounded = rule_.max_ahead_ms > 0;
+  const bool has_limit = rule_.max_ahead_ms > 0;
   const int64_t horizon =
-      WallTime(clock_).micros + (is_bounded ? rule_.max_ahead_ms * 1000 : kLeapMicros);
+      WallTime(clock_).micros + (has_limit ? rule_.max_ahead_ms * 1000 : kLeapMicros);
 
   ColumnBuilder stamps(StampType(StampKind::kWatermark), changes.size());
   const std::span<int64_t> arrivals = stamps.Extend<int64_t>(changes.size());
@@ -158,7 +160,7 @@ Column WatermarkTracker::Advance(const Batch& changes, const RecordOrigin& origi
     if (values[row] <= partition.value || changes.weights[row] < 0 || computed.IsNull(row))
       continue;
     if (std::max(values[row], times[row]) > horizon) [[unlikely]] {
-      if (is_bounded) continue;
+      if (has_limit) continue;
       if (values[row] > horizon && values[row] - kLeapMicros > partition.value)
         ReportLeap(times[row], origin, row, partition);
     }
@@ -201,7 +203,9 @@ void WatermarkTracker::Settle(bool is_cut_off) {
     greatest = std::max(greatest, partition.value);
     all_idle = all_idle && partition.is_idle;
   }
-  Raise(least.value_or(greatest));
+  const auto has_ended = [](const auto& entry) { return entry.second.progress.is_at_end; };
+  const bool is_over = is_bounded_ && std::ranges::all_of(activities_, has_ended);
+  Raise(is_over ? kTimestampInfinity.micros : least.value_or(greatest));
   if (!std::exchange(is_idle_, all_idle)) followed_to_ = now;
   if (is_idle_ && rule_.follows_clock) FollowClock(now);
 }

@@ -93,6 +93,7 @@ class WatermarkTracker {
   std::vector<uint32_t> columns_;
   Watermark rule_;  // Over `columns_`.
   bool reads_files_;
+  bool is_bounded_;
   const Clock& clock_;
 
   std::map<int32_t, PartitionWatermark> partitions_;

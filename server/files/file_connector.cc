@@ -58,7 +58,7 @@ std::vector<MessageField> InferFileFields(const FileOptions& options, const File
 
 void CheckFileInclusions(const Relation& source) {
   for (const ColumnDefinition& column : source.columns) {
-    if (!column.included) continue;
+    if (!column.included || column.hidden) continue;
     const MessagePart part = column.included->part;
     if (part == MessagePart::kPartition || part == MessagePart::kOffset) continue;
     throw SqlError(SqlState::kFeatureNotSupported,
@@ -87,7 +87,7 @@ void FileConnector::Prepare(Relation& source, const CancelToken& cancel) {
   listed.reserve(files.size());
   for (const FoundFile& found : files) {
     FileSample sample = SurveyFile(found, options, access_, SampleBytes(files.size()), cancel);
-    CheckSample(sample, options);
+    if (!options.is_stated_whole) CheckSample(sample, options);
     source.start[static_cast<int32_t>(listed.size())] = 0;
     listed.push_back(std::move(sample.file));
   }

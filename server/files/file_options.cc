@@ -53,7 +53,7 @@ FileOptions ParseFileOptions(const Relation& source) {
   RefuseUnknownOptions(
       own, std::vector<std::string>{"connector", "path", "encoding", "timestamp.unit", "all_rows"});
   const MessageOptions message = ParseMessageOptions(source);
-  CheckFileFormat(source.feed, message);
+  if (!message.mapping) CheckFileFormat(source.feed, message);
 
   const EncodingOptions& value = message.value;
   FileOptions options{
@@ -66,13 +66,20 @@ FileOptions ParseFileOptions(const Relation& source) {
       .header_is_stated = value.without_header.has_value(),
       .all_rows = BooleanOption(own, "all_rows").value_or(false)};
   options.has_header = options.is_csv() && !value.without_header.value_or(false);
+  if (message.mapping) {
+    // A table of Flink's says exactly how its files are written, and they have no header.
+    options.csv = {.delimiter = value.java_csv.delimiter,
+                   .quote = value.java_csv.quote.value_or('\0')};
+    options.delimiter_is_stated = options.header_is_stated = options.is_stated_whole = true;
+    options.has_header = false;
+  }
   if (options.path.empty()) throw InvalidOptionValue("path", "");
   return options;
 }
 
 FileOptions ParseFileOptionsAndFields(const Relation& source) {
   FileOptions options = ParseFileOptions(source);
-  options.fields = ColumnRoles(source, {}).value.fields;
+  options.fields = ColumnRoles(source, {}, ParseMessageOptions(source).mapping).value.fields;
   return options;
 }
 

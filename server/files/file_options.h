@@ -25,6 +25,8 @@ struct FileOptions {
   bool has_header = false;
   bool header_is_stated = false;
   bool all_rows = false;  // Even those that look like totals or units are data.
+  bool is_stated_whole =
+      false;  // No sample is examined, and a record that does not fit is a bad one.
 
   std::vector<MessageField> fields;  // Those that records fill. None while they are inferred.
 };

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "server/connectors/connectors.h"
-#include "server/flink/blackhole_table.h"
 #include "server/flink/database_tables.h"
 #include "server/flink/kafka_table.h"
+#include "server/flink/local_tables.h"
 
 namespace freshet {
 namespace {
@@ -22,10 +22,13 @@ struct NamedConnector {
 
 constexpr NamedConnector kTableConnectors[] = {
     {"blackhole", BlackholeTables},
+    {"datagen", DatagenTables},
+    {"filesystem", FilesystemTables},
     {"jdbc", JdbcTables},
     {"kafka", KafkaTables},
     {"mysql-cdc", MysqlCdcTables},
     {"postgres-cdc", PostgresCdcTables},
+    {"print", PrintTables},
     {"upsert-kafka", UpsertKafkaTables},
 };
 

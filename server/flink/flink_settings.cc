@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "server/connectors/duration_option.h"
 #include "server/connectors/options.h"
-#include "server/flink/duration_option.h"
 #include "server/flink/table_options.h"
 #include "server/statement/change_setting.h"
 #include "server/statement/session_state.h"

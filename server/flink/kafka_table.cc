@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "server/flink/duration_option.h"
+#include "server/connectors/duration_option.h"
 #include "server/flink/kafka_properties.h"
 #include "server/flink/kafka_startup.h"
 #include "server/flink/table_format.h"
@@ -137,14 +137,7 @@ class KafkaTable {
     if (source.timing.watermark && options_.contains(kIdleTimeout))
       source.timing.watermark->idle_timeout_ms =
           DurationOptionMillis(kIdleTimeout, options_.at(kIdleTimeout));
-    if (source.feed.format == MessageFormat::kPlain) return;
-
-    source.layout.key = table_.primary_key;
-    source.columns.push_back({.name = "_deleted",
-                              .type = TypeId::kBool,
-                              .not_null = true,
-                              .hidden = true,
-                              .included = Inclusion{.part = MessagePart::kDeleted}});
+    if (source.feed.format != MessageFormat::kPlain) AddDeletedColumn(table_, source);
   }
 
   void DefineSink(Relation& sink) const {

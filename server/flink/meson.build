@@ -1,10 +1,9 @@
-flink_uses = [ddl_dep, database_sinks_dep, kafka_source_dep, dependency('re2')]
+flink_uses = [ddl_dep, datagen_dep, database_sinks_dep, kafka_source_dep, dependency('re2')]
 flink_dep = declare_dependency(
   link_with: static_library(
     'flink',
     files(
       'run_flink.cc',
-      'duration_option.cc',
       'kafka_properties.cc',
       'kafka_startup.cc',
       'kafka_table.cc',
@@ -12,7 +11,7 @@ flink_dep = declare_dependency(
       'table_format.cc',
       'bind_job.cc',
       'binding.cc',
-      'blackhole_table.cc',
+      'local_tables.cc',
       'captured_copy.cc',
       'create_table.cc',
       'database_tables.cc',

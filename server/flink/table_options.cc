@@ -44,6 +44,15 @@ void RequireOnlyValue(const FlinkTable& table, const std::string& name, std::str
       .WithHint(fmt::format("The only choice is '{}'.", value));
 }
 
+void AddDeletedColumn(const FlinkTable& table, Relation& source) {
+  source.layout.key = table.primary_key;
+  source.columns.push_back({.name = "_deleted",
+                            .type = TypeId::kBool,
+                            .not_null = true,
+                            .hidden = true,
+                            .included = Inclusion{.part = MessagePart::kDeleted}});
+}
+
 SqlError NoSuchMetadata(std::string_view connector, std::string_view key) {
   return {SqlState::kFeatureNotSupported,
           fmt::format(R"(metadata "{}" is not supported by connector "{}")", key, connector)};

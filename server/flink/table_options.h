@@ -25,6 +25,9 @@ void CheckTableOptions(const FlinkTable& table, std::vector<std::string> known,
 // Throws 0A000 if the option is given with any other value.
 void RequireOnlyValue(const FlinkTable& table, const std::string& name, std::string_view value);
 
+// Makes `source` one of changes, as TableConnector::DefineSource describes.
+void AddDeletedColumn(const FlinkTable& table, Relation& source);
+
 SqlError NoSuchMetadata(std::string_view connector, std::string_view key);
 
 // `action` is "read from" or "insert into".

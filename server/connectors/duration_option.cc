@@ -1,4 +1,4 @@
-#include "server/flink/duration_option.h"
+#include "server/connectors/duration_option.h"
 
 #include <optional>
 #include <utility>

@@ -302,7 +302,10 @@ AggregateParts SplitWindowAggregate(const ast::FunctionCall& call, std::vector<L
   if (clauses.within_group && IsOrderedSet(function))
     refuse("OVER is not supported for ordered-set aggregate " + call.name.name);
   std::vector<Expr> operands = CoerceArguments(function, call, std::move(args), context.parameters);
-  if (IsDistinct(function, call)) refuse("DISTINCT is not implemented for window functions");
+  const bool is_distinct = IsDistinct(function, call);
+  if (is_distinct) {
+    for (const Expr& operand : operands) RequireEquality(operand.type, call.name.position);
+  }
   if (!clauses.order_by.empty())
     refuse("aggregate ORDER BY is not implemented for window functions");
 
@@ -317,9 +320,17 @@ AggregateParts SplitWindowAggregate(const ast::FunctionCall& call, std::vector<L
   AggregateParts split = Split(function, call, operands, {}, operands.size() - arguments);
   for (LiftedAggregate& part : split.parts) {
     part.filter = filter;
+    if (!part.order.empty() && function.input != AggregateInput::kRowsInSequence)
+      refuse("OVER is not supported for aggregate " + call.name.name);
     part.order.clear();
     part = Inlined(std::move(part), operands);
     if (part.argument) part.argument = context.expansion.Copy(*part.argument);
+    part.distinct = is_distinct && (part.kind == AggregateKind::kCollect || IsLinear(part.kind));
+    if (!part.distinct) continue;
+    for (const Expr& operand : operands) {
+      Expr key = context.expansion.Copy(operand);
+      part.operands.push_back(filter ? OnlyWhere(*filter, std::move(key)) : std::move(key));
+    }
   }
   return split;
 }

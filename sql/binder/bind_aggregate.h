@@ -25,9 +25,9 @@ struct AggregateParts {
   Expr result;  // Reads part i as column i.
 };
 
-// For a call with OVER, whose arguments and FILTER are bound already. It refuses DISTINCT, ORDER BY
-// and WITHIN GROUP as PostgreSQL does. So a part has only a kind, an argument unless it is
-// count(*), and perhaps a filter if it is kCollect.
+// For a call with OVER, whose arguments and FILTER are bound already. It refuses ORDER BY and
+// WITHIN GROUP as PostgreSQL does. So a part has only a kind, an argument unless it is count(*),
+// perhaps a filter if it is kCollect, and if it is distinct, the operands that tell rows apart.
 AggregateParts SplitWindowAggregate(const ast::FunctionCall& call, std::vector<Located> args,
                                     const std::optional<Expr>& filter, BindContext& context,
                                     std::span<const LiftedSortKey> window_order = {});

@@ -15,6 +15,7 @@
 #include "sql/binder/dialect.h"
 #include "sql/binder/group_window.h"
 #include "sql/binder/overloads.h"
+#include "sql/binder/pattern_terms.h"
 #include "sql/binder/type_names.h"
 #include "sql/expr/build.h"
 #include "sql/parser/errors.h"
@@ -153,6 +154,10 @@ Located BindExpr(const ast::Expr& expr, const ExprSite& site) {
   const auto* call = std::get_if<ast::FunctionCall>(&expr.node);
   if (call != nullptr && IsGroupWindowFunction(*call))
     return {BindGroupWindowCall(expr, site), expr.position};
+  if (PatternTerms* pattern = site.scope.pattern(); pattern != nullptr && call != nullptr) {
+    if (std::optional<Expr> bound = pattern->BindCall(*call, expr, site))
+      return {std::move(*bound), ast::StartOf(expr)};
+  }
   if (const Dialect* dialect = site.context.dialect) {
     if (std::optional<Expr> bound = dialect->BindNode(expr, site))
       return {std::move(*bound), ast::StartOf(expr)};

@@ -7,6 +7,7 @@
 
 #include "sql/ast/time_windows.h"
 #include "sql/binder/bind_column.h"
+#include "sql/binder/bind_pattern.h"
 #include "sql/binder/bind_query.h"
 #include "sql/binder/bind_time_join.h"
 #include "sql/binder/bind_time_windows.h"
@@ -327,8 +328,8 @@ class FromBinder {
   }
 
   // Rows in order.
-  BoundFrom Bind(const ast::MatchRecognizePtr& /*match*/, const ast::FromItem& item) {
-    throw NotSupported("MATCH_RECOGNIZE", item.position);
+  BoundFrom Bind(const ast::MatchRecognizePtr& match, const ast::FromItem& item) {
+    return BindMatchRecognize(*match, Bind(match->input), item.position, context_);
   }
 
   BindContext& context_;

@@ -147,9 +147,9 @@ void BreakTiesByArrival(std::vector<LiftedSortKey>& order) {
 bool AreAlike(const LiftedWindowCall& left, const LiftedWindowCall& right) {
   const auto parts = [](const LiftedWindowCall& call) {
     const Frame& frame = call.frame;
-    return std::tie(call.function, call.aggregate, call.arguments, call.has_filter, call.orders,
-                    frame.unit, frame.start.edge, frame.start.offset, frame.end.edge,
-                    frame.end.offset, frame.exclusion);
+    return std::tie(call.function, call.aggregate, call.arguments, call.has_filter,
+                    call.distinct_keys, call.orders, frame.unit, frame.start.edge,
+                    frame.start.offset, frame.end.edge, frame.end.offset, frame.exclusion);
   };
   return parts(left) == parts(right);
 }
@@ -186,10 +186,12 @@ struct WindowCalls::State {
                             .aggregate = part.kind,
                             .arguments = part.argument ? 1U : 0U,
                             .has_filter = part.filter.has_value(),
+                            .distinct_keys = part.operands.size(),
                             .position = position};
       std::vector<Expr> operands;
       if (part.argument) operands.push_back(std::move(*part.argument));
       if (part.filter) operands.push_back(std::move(*part.filter));
+      std::ranges::move(part.operands, std::back_inserter(operands));
       results.push_back(Lift(std::move(call), type, std::move(operands), window, expansion));
     }
     return SubstituteColumns(std::move(split.result), results);

@@ -16,10 +16,11 @@
 namespace freshet {
 
 enum class LiftedKind : uint8_t {
-  kAggregate = 1,  // Of SelectCalls::aggregates, which holds its arguments: it has no `args`.
-  kWindow = 2,     // Of SelectCalls::windows. `args` are its arguments, partition and order.
-  kSet = 3,        // Always number 0. Its one argument gives the rows as an array.
-  kSubquery = 4,   // Of BindContext::subqueries.
+  kAggregate = 1,   // Of SelectCalls::aggregates, which holds its arguments: it has no `args`.
+  kWindow = 2,      // Of SelectCalls::windows. `args` are its arguments, partition and order.
+  kSet = 3,         // Always number 0. Its one argument gives the rows as an array.
+  kSubquery = 4,    // Of BindContext::subqueries.
+  kNavigation = 5,  // FIRST, LAST or PREV, which only PatternTerms makes and replaces.
 };
 
 Expr MakeLifted(LiftedKind kind, size_t number, Type type, std::vector<Expr> args = {});

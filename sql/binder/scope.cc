@@ -122,6 +122,14 @@ void Scope::Append(Scope right) {
   width_ += right.width_;
 }
 
+void Scope::AppendPatternRows(std::string name, const Scope& input) {
+  Range range{.name = std::move(name), .columns = input.columns_};
+  Shift(range.columns, width_);
+  if (range.name.empty()) columns_ = range.columns;
+  AddRange(std::move(range));
+  width_ += input.width_ + 1;
+}
+
 void Scope::MarkPadded() {
   const ScopeColumn witness{"", MakeColumn(width_, TypeId::kBool)};
   const auto has_key = [](const Range& range) { return range.key_column.has_value(); };

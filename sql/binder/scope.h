@@ -14,6 +14,8 @@
 
 namespace freshet {
 
+class PatternTerms;
+
 struct ScopeColumn {
   std::string name;
   Expr value;  // A column of the plan, or what USING has merged from two.
@@ -45,6 +47,14 @@ class Scope {
 
   // For USING: `merged` come first, in place of all that have their names.
   void Merge(std::vector<ScopeColumn> merged, const std::optional<ast::Name>& alias);
+
+  // For MATCH_RECOGNIZE: adds a range with the columns of `input`, and widens by one more. Bare
+  // names reach only those of a range without a name.
+  void AppendPatternRows(std::string name, const Scope& input);
+
+  // Null outside DEFINE and MEASURES.
+  PatternTerms* pattern() const { return pattern_; }
+  void set_pattern(PatternTerms* pattern) { pattern_ = pattern; }
 
   // What a qualifier can name.
   struct Range {
@@ -100,6 +110,7 @@ class Scope {
   std::vector<KeyedTable> keyed_tables_;
   std::vector<Member> members_;
   uint32_t width_ = 0;
+  PatternTerms* pattern_ = nullptr;
 };
 
 }  // namespace freshet

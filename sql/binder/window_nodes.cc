@@ -13,13 +13,15 @@
 namespace freshet {
 namespace {
 
+enum class NodeLayer : uint8_t { kFirst, kWaiting, kRanking };
+
 // One call over the operands' columns, and the places that wait for its result.
 struct PlacedCall {
   std::vector<uint32_t> partition;
   std::vector<SortKey> order;
   WindowCall call;
   std::vector<Expr*> uses;
-  bool is_on_top = false;
+  NodeLayer layer = NodeLayer::kFirst;
 };
 
 void FindUses(Expr& expr, std::vector<Expr*>& uses) {
@@ -38,6 +40,8 @@ PlacedCall Place(const LiftedWindowCall& lifted, const Expr& use, std::vector<Ex
     AggregateCall aggregate{.kind = *lifted.aggregate};
     if (lifted.arguments > 0) aggregate.argument = next_column();
     if (lifted.has_filter) aggregate.filter = next_column();
+    while (placed.call.arguments.size() < lifted.distinct_keys)
+      placed.call.arguments.push_back(next_column());
     placed.call.aggregate = std::move(aggregate);
   } else {
     while (next < lifted.arguments) placed.call.arguments.push_back(next_column());
@@ -66,6 +70,16 @@ bool BelongsOnTop(const PlacedCall& placed, std::span<const PlacedCall> all) {
     return other.call.function != WindowFunction::kRowNumber && TellsPeersApart(other.call) &&
            HaveSameKeys(placed, other);
   });
+}
+
+// A view that emits on close gives rows late if a call reads later ones. Their time is then of no
+// use to a node above.
+NodeLayer LayerOf(const PlacedCall& placed, std::span<const PlacedCall> all) {
+  const auto waits = [&](const PlacedCall& other) {
+    return other.call.frame.end.edge == FrameEdge::kFollowing && HaveSameKeys(placed, other);
+  };
+  if (std::ranges::any_of(all, waits)) return NodeLayer::kWaiting;
+  return BelongsOnTop(placed, all) ? NodeLayer::kRanking : NodeLayer::kFirst;
 }
 
 Plan AddNode(Plan input, std::span<PlacedCall> calls) {
@@ -103,12 +117,11 @@ Plan AddWindowNodes(Plan input, std::span<const LiftedWindowCall> calls,
   }
   if (columns.size() > Width(input)) input = MakeProject(std::move(input), std::move(columns));
 
-  for (PlacedCall& call : placed) call.is_on_top = BelongsOnTop(call, placed);
-  std::stable_partition(placed.begin(), placed.end(),
-                        [](const PlacedCall& call) { return !call.is_on_top; });
+  for (PlacedCall& call : placed) call.layer = LayerOf(call, placed);
+  std::ranges::stable_sort(placed, {}, &PlacedCall::layer);
   for (auto first = placed.begin(); first != placed.end();) {
     const auto end = std::stable_partition(first + 1, placed.end(), [&](const PlacedCall& call) {
-      return call.is_on_top == first->is_on_top && HaveSameKeys(call, *first);
+      return call.layer == first->layer && HaveSameKeys(call, *first);
     });
     input = AddNode(std::move(input), {first, end});
     first = end;

@@ -11,12 +11,13 @@
 namespace freshet {
 
 // A window call without its operands. Those are the `args` of the expression that stands for it:
-// its arguments, its filter, its partition keys and its sort keys.
+// its arguments, its filter, what DISTINCT compares, its partition keys and its sort keys.
 struct LiftedWindowCall {
   WindowFunction function = WindowFunction::kRowNumber;
   std::optional<AggregateKind> aggregate;
   size_t arguments = 0;
   bool has_filter = false;
+  size_t distinct_keys = 0;
   std::vector<SortOrder> orders;
   Frame frame;
   size_t position = 0;

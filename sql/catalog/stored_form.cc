@@ -254,6 +254,8 @@ constexpr Deferral Greatest(Deferral) { return Deferral::kInitiallyDeferred; }
 constexpr Mention::Place Greatest(Mention::Place) { return Mention::Place::kAfterTableKeyword; }
 constexpr TimeRole Greatest(TimeRole) { return TimeRole::kSessionEnd; }
 constexpr StampKind Greatest(StampKind) { return StampKind::kProcessingTime; }
+constexpr TermKind Greatest(TermKind) { return TermKind::kAggregate; }
+constexpr AfterMatch Greatest(AfterMatch) { return AfterMatch::kToLast; }
 constexpr Emission Greatest(Emission) { return Emission::kTimeOperatorsOnClose; }
 constexpr SqlDialect Greatest(SqlDialect) { return SqlDialect::kFlink; }
 constexpr FrontierId Greatest(FrontierId) { return FrontierId{UINT32_MAX}; }

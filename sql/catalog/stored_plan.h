@@ -116,7 +116,23 @@ void Transfer(auto& io, Of<AsofJoin> auto& asof) {
 void Transfer(auto& io, Of<Changelog> auto& changes) {
   io(changes.key, changes.deleted, changes.stamps, changes.values);
 }
-void Transfer(auto&, Of<PatternProgram> auto&) {}
+void Transfer(auto& io, Of<PatternEdge> auto& edge) { io(edge.variable, edge.target, edge.unless); }
+void Transfer(auto& io, Of<PatternState> auto& state) { io(state.edges, state.accepts); }
+void Transfer(auto& io, Of<PatternTerm> auto& term) {
+  io(term.kind, term.offset, term.aggregate, term.argument, term.result);
+}
+void Transfer(auto& io, Of<TermUpdate> auto& update) {
+  io(update.term, update.value, update.filter);
+}
+void Transfer(auto& io, Of<PatternVariable> auto& variable) {
+  io(variable.name, variable.row_condition, variable.condition, variable.updates);
+}
+void Transfer(auto& io, Of<PatternLag> auto& lag) { io(lag.argument, lag.offset); }
+void Transfer(auto& io, Of<PatternProgram> auto& program) {
+  io(program.states, program.variables, program.terms, program.condition_terms, program.outputs);
+  io(program.lags, program.rows_before_match);
+  io(program.within, program.after_match, program.skip_to, program.shortest_wins);
+}
 void Transfer(auto& io, Of<Pattern> auto& pattern) {
   io(pattern.partition, pattern.order, pattern.arguments, pattern.program, pattern.frontier);
 }

@@ -7,6 +7,7 @@
 #include "sql/dataflow/key_index.h"
 #include "sql/dataflow/row_emitter.h"
 #include "sql/dataflow/time_queue.h"
+#include "sql/dataflow/window_frames.h"
 #include "sql/plan/time_nodes.h"
 #include "storage/runtime/varint.h"
 
@@ -25,8 +26,7 @@ class AwaitOperator final : public Operator {
   void Push(size_t /*port*/, const Batch& changes) override {
     const auto times = changes.columns[await_.time.column].values<int64_t>();
     const ByteRows rows = EncodeRows(changes.columns, changes.size());
-    const ByteRows ties =
-        await_.ties ? EncodeKeys(changes.Select(*await_.ties).columns, changes.size()) : ByteRows();
+    const ByteRows ties = await_.ties ? EncodeSortKeys(changes, *await_.ties) : ByteRows();
     const std::lock_guard lock(mutex_);
     std::string order;
     for (size_t row = 0; row < changes.size(); ++row) {

@@ -1,5 +1,7 @@
 #include "sql/dataflow/failed_rows.h"
 
+#include <algorithm>
+
 #include "sql/catalog/keyspaces.h"
 #include "sql/dataflow/error_list.h"
 #include "sql/types/text_format.h"
@@ -51,6 +53,11 @@ void FailedRows::Flush() {
   AppendVarint(ZigZag(count_), summary);
   writer_.run().Put(kErrorSummaryKey, summary);
   writer_.Stage();
+}
+
+void KeepOneErrorForEachRow(RowErrors& errors) {
+  std::ranges::stable_sort(errors, {}, &RowError::row);
+  errors.erase(std::ranges::unique(errors, {}, &RowError::row).begin(), errors.end());
 }
 
 std::vector<uint32_t> RowsWithout(const RowErrors& errors, size_t size) {

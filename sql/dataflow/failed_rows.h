@@ -36,6 +36,8 @@ class FailedRows {
   int64_t count_;
 };
 
+void KeepOneErrorForEachRow(RowErrors& errors);
+
 // The rows below `size` that `errors` does not name.
 std::vector<uint32_t> RowsWithout(const RowErrors& errors, size_t size);
 

@@ -8,6 +8,8 @@
 #include "sql/dataflow/interval_join.h"
 #include "sql/dataflow/late_filter.h"
 #include "sql/dataflow/lookup_join.h"
+#include "sql/dataflow/ordered_window.h"
+#include "sql/dataflow/pattern.h"
 #include "sql/dataflow/sessions.h"
 #include "sql/dataflow/stateless.h"
 #include "sql/dataflow/temporal_join.h"
@@ -27,7 +29,6 @@ std::unique_ptr<Operator> MakeTimeOperator(const Plan& plan, const TimeServices&
                                            Outlet outlet) {
   using Made = std::unique_ptr<Operator>;
   const JobContext& context = services.context;
-  const auto missing = []() -> Made { FRESHET_FAIL("a node has no operator"); };
   return std::visit(
       Overloaded{
           [](const Stamp&) -> Made { FRESHET_FAIL("stamps come from a job's input"); },
@@ -35,10 +36,8 @@ std::unique_ptr<Operator> MakeTimeOperator(const Plan& plan, const TimeServices&
             return MakeLateFilterOperator(late, services.late, outlet);
           },
           [&](const Await&) { return MakeAwaitOperator(plan, context, outlet); },
-          // -
           [&](const SpreadWindows&) { return MakeSpreadOperator(plan, outlet); },
           [&](const Sessions&) { return MakeSessionsOperator(plan, services, outlet); },
-          // -
           [&](const IntervalJoin&) {
             return MakeIntervalJoinOperator(plan, context, services.failed, outlet);
           },
@@ -51,10 +50,12 @@ std::unique_ptr<Operator> MakeTimeOperator(const Plan& plan, const TimeServices&
           [&](const Changelog&) {
             return MakeChangelogOperator(plan, context, services.failed, outlet);
           },
-          // -
-          [&](const OrderedWindow&) { return missing(); },
-          [&](const Pattern&) { return missing(); },
-          // -
+          [&](const OrderedWindow&) {
+            return MakeOrderedWindowOperator(plan, context, services.failed, outlet);
+          },
+          [&](const Pattern&) {
+            return MakePatternOperator(plan, context, services.failed, outlet);
+          },
           [&](const ClockFilter&) { return MakeClockFilterOperator(plan, context, outlet); },
       },
       std::get<Timed>(plan.node)->kind);

@@ -10,8 +10,9 @@
 //        partition read all of it, once a step, if its total changes. All that is done in pieces.
 //
 // These instead read from a change to the partition's end, or to its start, and hold all of that in
-// memory: a frame from a moving start to UNBOUNDED FOLLOWING; an unbounded frame with EXCLUDE, of
-// nth_value, or of an aggregate that collects; and lag or lead by an offset that is not constant.
+// memory: a frame from a moving start to UNBOUNDED FOLLOWING; an unbounded frame with EXCLUDE or
+// DISTINCT, of nth_value, or of an aggregate that collects; and lag or lead by an offset that is
+// not constant.
 #pragma once
 
 #include <memory>

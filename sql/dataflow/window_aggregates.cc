@@ -1,11 +1,15 @@
 #include "sql/dataflow/window_aggregates.h"
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <deque>
 #include <map>
 #include <memory>
 #include <utility>
 
+#include "sql/dataflow/key_index.h"
 #include "sql/types/array.h"
 
 namespace freshet {
@@ -134,14 +138,29 @@ std::vector<uint32_t> RowsPassing(const FramePieces& pieces, const Column* filte
   return rows;
 }
 
-Column Collect(const AggregateCall& call, const WindowInput& input, const Frames& frames) {
+// For a DISTINCT call, a number for each row that only those with equal keys share.
+std::vector<uint32_t> NumberDistinctKeys(const WindowCall& call, const OrderedRows& rows) {
+  if (!IsDistinctCall(call)) return {};
+  std::vector<Column> columns;
+  for (const uint32_t column : call.arguments) columns.push_back(rows.column(column));
+  return KeyIndex().Insert(HashedKeys(EncodeKeys(columns, rows.size())), AllRows(rows.size()));
+}
+
+void KeepFirstOfEach(std::span<const uint32_t> distinct_keys, std::vector<uint32_t>& rows) {
+  absl::flat_hash_set<uint32_t> seen;
+  std::erase_if(rows, [&](uint32_t row) { return !seen.insert(distinct_keys[row]).second; });
+}
+
+Column Collect(const AggregateCall& call, std::span<const uint32_t> distinct_keys,
+               const WindowInput& input, const Frames& frames) {
   const Column& values = input.rows.column(call.argument);
   const Column* filter = call.filter ? &input.rows.column(*call.filter) : nullptr;
   ColumnBuilder arrays(AggregateResultType(call.kind, values.type()).value_or(Type()));
   std::vector<uint32_t> picks;
   for (uint32_t row = 0; row < input.rows.size(); ++row) {
     if (row == 0 || frames.pieces[row] != frames.pieces[row - 1]) {
-      const std::vector<uint32_t> rows = RowsPassing(frames.pieces[row], filter);
+      std::vector<uint32_t> rows = RowsPassing(frames.pieces[row], filter);
+      if (!distinct_keys.empty()) KeepFirstOfEach(distinct_keys, rows);
       if (rows.empty()) {
         arrays.AppendNull();
       } else {
@@ -158,8 +177,10 @@ Column Collect(const AggregateCall& call, const WindowInput& input, const Frames
 // Accumulators work on many groups at once, so the rows are cut into lanes that slide side by side.
 class SlidingAggregate {
  public:
-  SlidingAggregate(const AggregateCall& call, const OrderedRows& rows, const Frames& frames)
+  SlidingAggregate(const AggregateCall& call, std::span<const uint32_t> distinct_keys,
+                   const OrderedRows& rows, const Frames& frames)
       : call_(call),
+        distinct_keys_(distinct_keys),
         rows_(rows),
         argument_(HasArgument(call) ? rows.column(call.argument) : Column()),
         frames_(frames),
@@ -187,6 +208,11 @@ class SlidingAggregate {
     RowSpan rows;  // Those that have no result yet.
     std::string_view base;
     FramePieces held{};
+  };
+
+  struct Repeats {
+    int64_t count = 0;
+    uint32_t first_row = 0;
   };
 
   void AddLanes(size_t segment) {
@@ -218,6 +244,7 @@ class SlidingAggregate {
       std::erase_if(active, [&](uint32_t lane) { return lanes_[lane].rows.size() == 0; });
     }
     lanes_.clear();
+    repeats_.clear();
   }
 
   void MoveToNextFrame(uint32_t lane) {
@@ -231,11 +258,28 @@ class SlidingAggregate {
 
   void Update(uint32_t lane, RowSpan rows, int64_t sign) {
     for (uint32_t row = rows.begin; row < rows.end; ++row) {
-      update_lanes_.push_back(lane);
-      update_rows_.push_back(row);
-      update_weights_.push_back(sign * rows_.CopiesIn({row, row + 1}));
-      if (update_rows_.size() == kBatchRows) ApplyUpdates();
+      if (distinct_keys_.empty()) {
+        AddUpdate(lane, row, sign * rows_.CopiesIn({row, row + 1}));
+      } else if (!argument_.IsNull(row)) {
+        UpdateDistinct(lane, row, sign);
+      }
     }
+  }
+
+  // The row that brought a value in is the one to be taken back, since equal ones may differ in
+  // form.
+  void UpdateDistinct(uint32_t lane, uint32_t row, int64_t sign) {
+    Repeats& repeats = repeats_[{lane, distinct_keys_[row]}];
+    if (repeats.count == 0) repeats.first_row = row;
+    repeats.count += sign;
+    if (repeats.count == (sign > 0 ? 1 : 0)) AddUpdate(lane, repeats.first_row, sign);
+  }
+
+  void AddUpdate(uint32_t lane, uint32_t row, int64_t weight) {
+    update_lanes_.push_back(lane);
+    update_rows_.push_back(row);
+    update_weights_.push_back(weight);
+    if (update_rows_.size() == kBatchRows) ApplyUpdates();
   }
 
   void ApplyUpdates() {
@@ -261,11 +305,13 @@ class SlidingAggregate {
   }
 
   const AggregateCall& call_;
+  std::span<const uint32_t> distinct_keys_;
   const OrderedRows& rows_;
   Column argument_;
   const Frames& frames_;
   std::vector<Lane> lanes_;
   std::unique_ptr<Accumulator> accumulator_;  // With a group for each lane.
+  absl::flat_hash_map<std::pair<uint32_t, uint32_t>, Repeats> repeats_;  // By lane and key.
 
   std::vector<uint32_t> update_lanes_;
   std::vector<uint32_t> update_rows_;
@@ -284,9 +330,11 @@ Column ComputeOverFrames(const Window& window, size_t index, const WindowInput& 
   const Frames frames(window, index, input);
   if (!call.aggregate) return PickByPlace(call, input.rows, frames, errors);
   const AggregateCall& aggregate = *call.aggregate;
+  const std::vector<uint32_t> distinct_keys = NumberDistinctKeys(call, input.rows);
   if (IsLinear(aggregate.kind))
-    return SlidingAggregate(aggregate, input.rows, frames).Compute(errors);
-  if (aggregate.kind == AggregateKind::kCollect) return Collect(aggregate, input, frames);
+    return SlidingAggregate(aggregate, distinct_keys, input.rows, frames).Compute(errors);
+  if (aggregate.kind == AggregateKind::kCollect)
+    return Collect(aggregate, distinct_keys, input, frames);
   return PickExtreme(aggregate.kind, input.rows.column(aggregate.argument), frames);
 }
 

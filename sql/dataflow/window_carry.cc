@@ -77,7 +77,8 @@ CarryUse CarryUseOf(const WindowCall& call) {
   const bool can_be_summed_up = call.aggregate ? call.aggregate->kind != AggregateKind::kCollect
                                                : call.function == WindowFunction::kFirstValue ||
                                                      call.function == WindowFunction::kLastValue;
-  if (!can_be_summed_up || call.frame.start.edge != FrameEdge::kUnboundedPreceding ||
+  if (!can_be_summed_up || IsDistinctCall(call) ||
+      call.frame.start.edge != FrameEdge::kUnboundedPreceding ||
       call.frame.exclusion != FrameExclusion::kNone)
     return CarryUse::kNone;
   return call.frame.end.edge == FrameEdge::kUnboundedFollowing ? CarryUse::kTotal

@@ -52,6 +52,10 @@ struct Tiling {
   int64_t buckets = 0;
 };
 
+inline bool IsDistinctCall(const WindowCall& call) {
+  return call.aggregate && !call.arguments.empty();
+}
+
 // The input column that first_value, last_value or an aggregate other than count(*) reads.
 inline uint32_t ValueColumnOf(const WindowCall& call) {
   return call.aggregate ? call.aggregate->argument : call.arguments[0];

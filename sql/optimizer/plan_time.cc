@@ -25,6 +25,9 @@ struct TimedPlan {
   TimeColumns times;
   bool has_waited = false;  // Each row has been kept back until it was final.
   bool is_bounded = false;  // Its rows come of an interval join.
+
+  // The stamps by which a node beneath has ordered these same rows within one time.
+  std::vector<StampKind> ordered_by;
 };
 
 SqlError NeedsTimeColumn(std::string_view what) {
@@ -41,6 +44,21 @@ bool IsOne(const std::optional<Expr>& count) {
 
 void KeepFirstColumns(Plan& plan, uint32_t width) {
   if (Width(plan) > width) plan = MakeSelection(std::move(plan), ColumnRange(width));
+}
+
+// A month has no one length, so such a frame can move back.
+bool IsFixedBound(const FrameBound& bound) {
+  if (!bound.offset) return bound.edge != FrameEdge::kUnboundedFollowing;
+  const Value* offset = ConstantValueOf(*bound.offset);
+  return offset != nullptr &&
+         (offset->type().id != TypeId::kInterval || offset->Get<Interval>().months == 0);
+}
+
+bool CanRunInOrder(const WindowCall& call) {
+  if (call.function <= WindowFunction::kDenseRank) return true;
+  return call.function >= WindowFunction::kLag && call.function != WindowFunction::kNthValue &&
+         call.frame.exclusion == FrameExclusion::kNone && IsFixedBound(call.frame.start) &&
+         IsFixedBound(call.frame.end);
 }
 
 std::vector<TimedPlan> Alone(TimedPlan input) {
@@ -85,7 +103,7 @@ class TimePlanner {
 
   void DropLate(TimedPlan& rows, uint32_t column, std::optional<uint32_t> reach = std::nullopt);
   void Wait(TimedPlan& rows, TimeColumn time, bool sees_arrivals = false,
-            std::optional<std::vector<uint32_t>> ties = std::nullopt);
+            std::optional<std::vector<SortKey>> ties = std::nullopt);
   FrontierId PutInOrder(TimedPlan& rows, std::span<const SortKey> order);
 
   Emission emission_;
@@ -110,6 +128,7 @@ TimedPlan TimePlanner::Rebuild(Plan node, Inputs inputs) {
     rows.has_waited = rows.has_waited && input.has_waited;
     rows.is_bounded = rows.is_bounded || input.is_bounded;
   }
+  if (Is<Project>(node) || Is<Filter>(node)) rows.ordered_by = std::move(inputs[0].ordered_by);
   rows.times = tracer_.Trace(node, times);
   rows.plan = std::move(node);
   return rows;
@@ -218,7 +237,7 @@ void TimePlanner::DropLate(TimedPlan& rows, uint32_t column, std::optional<uint3
 // `sees_arrivals` says that rows of one processing time are told apart by their arrival. Those of
 // this step are then final at its end.
 void TimePlanner::Wait(TimedPlan& rows, TimeColumn time, bool sees_arrivals,
-                       std::optional<std::vector<uint32_t>> ties) {
+                       std::optional<std::vector<SortKey>> ties) {
   FrontierId frontier = frontiers_.Of(time);
   if (sees_arrivals && time.role == TimeRole::kProcessingTime)
     frontier = frontiers_.Shifted(frontier, kProcessingTimeGrain);
@@ -230,25 +249,18 @@ void TimePlanner::Wait(TimedPlan& rows, TimeColumn time, bool sees_arrivals,
 // Rows of one time keep the order of their partition. Returns the frontier that they are given by.
 FrontierId TimePlanner::PutInOrder(TimedPlan& rows, std::span<const SortKey> order) {
   const uint32_t width = Width(rows.plan);
-  std::vector<uint32_t> ties;
-  for (const SortKey& key : order.subspan(1)) {
-    if (key.order.descending)
-      throw SqlError(SqlState::kFeatureNotSupported,
-                     "a descending sort key after a time column is not supported");
-    if (key.order.nulls_first) {
-      std::vector<Expr> exprs = ColumnsOf(rows.plan);
-      ties.push_back(Width(rows.plan));
-      exprs.push_back(MakeNot(MakeIsNull(ColumnOf(rows.plan, key.column))));
-      rows.plan = MakeProject(std::move(rows.plan), std::move(exprs));
-    }
-    ties.push_back(key.column);
-  }
+  std::vector<SortKey> ties(order.begin() + 1, order.end());
   const TimeColumn& time = *FindTime(rows.times, order[0].column);
   std::vector<StampKind> stamps;
   if (time.may_be_behind()) stamps = {StampKind::kOrigin, StampKind::kArrival};
   if (time.role == TimeRole::kProcessingTime) stamps = {StampKind::kArrival};
-  std::ranges::copy(ColumnRange(stamps.size(), Width(rows.plan)), std::back_inserter(ties));
-  stamps_.Add(rows.plan, stamps);
+  if (stamps.empty()) {
+    stamps_.AddAfterWaiting(rows.plan, rows.ordered_by);
+  } else {
+    stamps_.Add(rows.plan, stamps);
+    rows.ordered_by = std::move(stamps);
+  }
+  for (uint32_t column = width; column < Width(rows.plan); ++column) ties.push_back({column, {}});
 
   DropLate(rows, order[0].column);
   Wait(rows, *FindTime(rows.times, order[0].column), /*sees_arrivals=*/true, std::move(ties));
@@ -293,13 +305,11 @@ TimedPlan TimePlanner::PlanFirstRows(Plan node, TimedPlan input) {
 
 TimedPlan TimePlanner::PlanOrderedWindow(Plan node, TimedPlan input) {
   Window& window = std::get<Window>(node.node);
-  const auto needs_the_end = [](const WindowCall& call) {
-    return call.frame.end.edge == FrameEdge::kUnboundedFollowing ||
-           (call.function > WindowFunction::kDenseRank && call.function < WindowFunction::kLag);
-  };
   if (LeadingTime(input.times, window.order) == nullptr ||
-      std::ranges::any_of(window.calls, needs_the_end))
+      !std::ranges::all_of(window.calls, CanRunInOrder)) {
+    input.has_waited = false;
     return Rebuild(std::move(node), Alone(std::move(input)));
+  }
   const FrontierId frontier = PutInOrder(input, window.order);
   const std::span<const Type> results = std::span(node.types).last(window.calls.size());
   return Above({OrderedWindow{std::move(window), frontier}}, std::move(input), results);

@@ -108,6 +108,12 @@ bool StampCarrier::Add(Plan& plan, std::span<const StampKind> kinds) {
   return is_known_;
 }
 
+void StampCarrier::AddAfterWaiting(Plan& plan, std::span<const StampKind> kinds) {
+  follows_rows_ = true;
+  Add(plan, kinds);
+  follows_rows_ = false;
+}
+
 Lateness StampCarrier::AddLateness(Plan& plan) {
   const uint32_t first = Width(plan);
   std::vector<Wanted> wanted(std::begin(kLoggedStamps), std::end(kLoggedStamps));
@@ -151,10 +157,10 @@ Expr StampCarrier::Unknown(const Wanted& wanted) {
 // `wanted` is one stamp of a row, or any number of others.
 void StampCarrier::Carry(Plan& plan, std::span<const Wanted> wanted) {
   const auto* first = std::get_if<StampKind>(wanted.data());
-  const bool is_of_row = first != nullptr && IsOfRow(*first);
+  const bool is_of_row = first != nullptr && (IsOfRow(*first) || follows_rows_);
   auto* get = std::get_if<Get>(&plan.node);
   if (Is<Scan>(plan) || TimeNodeOf<Stamp>(plan) != nullptr) return FromScan(plan, wanted);
-  if (TimeNodeOf<Pattern>(plan) != nullptr && !is_of_row) return FromPattern(plan, wanted);
+  if (TimeNodeOf<Pattern>(plan) != nullptr) return FromPattern(plan, wanted);
 
   if (get != nullptr && shared_.contains(get->id)) {
     Plan& shared = *shared_.at(get->id);
@@ -165,8 +171,7 @@ void StampCarrier::Carry(Plan& plan, std::span<const Wanted> wanted) {
     for (Plan& input : std::span(plan.inputs).last(Is<Let>(plan) ? 1 : plan.inputs.size()))
       Carry(input, wanted);
     AppendLastTypes(plan.inputs.back(), wanted.size(), Width(plan), plan);
-  } else if (plan.inputs.empty() || Is<Fixpoint>(plan) || TimeNodeOf<Pattern>(plan) != nullptr ||
-             (!is_of_row && !PassesAtOnce(plan))) {
+  } else if (plan.inputs.empty() || Is<Fixpoint>(plan) || (!is_of_row && !PassesAtOnce(plan))) {
     is_known_ = is_known_ && !is_of_row;
     std::vector<Expr> unknown;
     std::ranges::transform(wanted, std::back_inserter(unknown), Unknown);
@@ -237,7 +242,10 @@ void StampCarrier::FromPattern(Plan& plan, std::span<const Wanted> wanted) {
       added.push_back(ColumnOf(plan, Width(plan) - 1));
     } else if (each == Wanted(StampKind::kEventTime)) {
       added.push_back(MakeCast(ColumnOf(plan, Width(plan) - 2), TypeId::kTimestamp));
+    } else if (each == Wanted(StampKind::kProcessingTime)) {
+      added.push_back(ColumnOf(plan, Width(plan) - 3));
     } else {
+      is_known_ = is_known_ && each != Wanted(StampKind::kArrival);
       added.push_back(Unknown(each));
     }
   }

@@ -21,6 +21,9 @@ class StampCarrier {
   // be behind has a watermark of -infinity. Returns false if some rows' arrival is not known.
   bool Add(Plan& plan, std::span<const StampKind> kinds);
 
+  // Likewise, for rows that had them when they began to wait.
+  void AddAfterWaiting(Plan& plan, std::span<const StampKind> kinds);
+
   Lateness AddLateness(Plan& plan);
 
  private:
@@ -46,6 +49,7 @@ class StampCarrier {
 
   std::map<SharedId, Plan*> shared_;
   bool is_known_ = true;
+  bool follows_rows_ = false;  // Every stamp counts as a value of its row.
 };
 
 // For a view's plan as it was bound. Puts stamps in place of the calls that StampCalledBy knows.

@@ -230,7 +230,7 @@ struct NodeTracer {
     const uint32_t column = Width(plan) - 2;
     TimeColumn time = At(column, TimeRole::kEventTime, pattern.frontier);
     time.bound = WatermarkedColumn(column, plan.types[column]).bound;
-    return {time};
+    return {time, At(column - 1, TimeRole::kProcessingTime, frontiers.Clock())};
   }
 
   TimeColumns operator()(const AsofJoin&) const { return {}; }

@@ -56,6 +56,7 @@ parser_dep = declare_dependency(
       'flink_type.cc',
       'parse_time_windows.cc',
       'script.cc',
+      'parse_match_recognize.cc',
     ),
     dependencies: parser_uses,
   ),

@@ -10,6 +10,7 @@
 #include "sql/parser/nodes.h"
 #include "sql/parser/parse_call.h"
 #include "sql/parser/parse_expr.h"
+#include "sql/parser/parse_match_recognize.h"
 #include "sql/parser/parse_name.h"
 #include "sql/parser/parse_query.h"
 #include "sql/parser/parse_time_windows.h"
@@ -21,7 +22,7 @@ namespace freshet {
 namespace {
 
 std::optional<ast::Alias> ParseAlias(TokenStream& in) {
-  if (in.At("emit on window") || AtAsofJoin(in)) return std::nullopt;
+  if (in.At("emit on window") || AtAsofJoin(in) || AtMatchRecognize(in)) return std::nullopt;
   if (AtAsOf(in) || (!in.Accept("as") && !AtName(in))) return std::nullopt;
   ast::Alias alias{ParseName(in)};
   if (in.At("(")) alias.columns = ParseParenthesizedList(in, ParseName);
@@ -41,7 +42,7 @@ ast::FromItem ParseDerivedTable(TokenStream& in, bool lateral) {
   const bool is_values = std::holds_alternative<ast::Values>(query->body);
   ast::FromItem item{.node = ast::DerivedTable{std::move(query), lateral}, .position = position};
   ParseTimeAndAlias(in, item);
-  if (!item.alias && !in.is_flink()) {
+  if (!item.alias && !in.is_flink() && !AtMatchRecognize(in)) {
     throw SqlError(SqlState::kSyntaxError, is_values ? "VALUES in FROM must have an alias"
                                                      : "subquery in FROM must have an alias")
         .WithHint(is_values ? "For example, FROM (VALUES ...) [AS] foo."
@@ -142,6 +143,14 @@ class FromParser {
   }
 
   ast::FromItem ParseOperand() {
+    ast::FromItem item = ParseRelation();
+    if (!AtMatchRecognize(in_)) return item;
+    item = ParseMatchRecognize(in_, std::move(item));
+    item.alias = ParseAlias(in_);
+    return item;
+  }
+
+  ast::FromItem ParseRelation() {
     const size_t position = in_.position();
     const bool lateral = in_.Accept("lateral");
     if (!lateral && in_.At("(") && !AtParenthesizedQuery(in_)) return ParseParenthesizedJoin();

@@ -54,7 +54,11 @@ class Tallest {
     Add(Of(windows->input, windows->partition_by, windows->time, windows->lengths) + 1);
     Add(Of(windows->offset, windows->time_zone));
   }
-  void Add(const ast::MatchRecognizePtr& match) { Add(Of(match->input) + 1); }
+  void Add(const ast::MatchRecognizePtr& match) {
+    Add(Of(match->input, match->partition_by, match->order_by, match->within) + 1);
+    Add(Of(match->measures, match->definitions) + 1);
+  }
+  void Add(const ast::NamedExpr& named) { Add(named.expr); }
   void Add(const ast::FromItem& item) { Add(Of(item.node, item.system_time)); }
 
   void Add(const ast::Select& select) {

@@ -87,12 +87,14 @@ struct TimePrinter {
   }
 
   std::string operator()(const Pattern& pattern) const {
-    own = Lefts(pattern.partition);
-    std::string line =
-        "Pattern" + Listed("partition", own) + " time=" + Left(pattern.order[0].column);
-    while (own.size() + 2 < plan.types.size()) own.push_back(fmt::format("#{}", own.size()));
-    own.insert(own.end(), {"match_time", "found_at"});
-    return line;
+    const PatternProgram& program = pattern.program;
+    for (const uint32_t term : program.outputs) own.push_back(fmt::format("term{}", term));
+    own.insert(own.end(), {"proctime", "match_time", "found_at"});
+    ColumnNames variables;
+    for (const PatternVariable& variable : program.variables) variables.push_back(variable.name);
+    return fmt::format("Pattern{} time={}{}{}", Listed("partition", Lefts(pattern.partition)),
+                       Left(pattern.order[0].column), Listed("variables", variables),
+                       program.within ? " within=" + Length(*program.within) : "");
   }
 
   std::string operator()(const ClockFilter& clock) const {

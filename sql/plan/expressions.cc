@@ -39,6 +39,13 @@ struct ExpressionCollector {
   void operator()(Timed& timed) {
     if (Expr* condition = ConditionOf(*timed)) found.push_back(condition);
     if (auto* ordered = std::get_if<OrderedWindow>(&timed->kind)) (*this)(ordered->window);
+    if (auto* pattern = std::get_if<Pattern>(&timed->kind)) (*this)(pattern->program);
+  }
+  void operator()(PatternProgram& program) {
+    for (PatternVariable& variable : program.variables) {
+      for (Expr* expr : RowExpressionsOf(variable)) found.push_back(expr);
+      Add(variable.condition);
+    }
   }
 
   void Add(std::optional<Expr>& expr) {

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "sql/plan/pattern.h"
 #include "sql/plan/plan.h"
 
 namespace freshet {
@@ -62,12 +63,12 @@ struct LateFilter {
 };
 
 // Keeps changes back until `frontier` has passed their time, and then gives their sum, which takes
-// nothing back. With `ties`, it gives them in the order of their times, then of those columns, and
+// nothing back. With `ties`, it gives them in the order of their times, then of those keys, and
 // then of their hashes, one batch after another.
 struct Await {
   TimeColumn time;
   FrontierId frontier{};
-  std::optional<std::vector<uint32_t>> ties;
+  std::optional<std::vector<SortKey>> ties;
 };
 
 // Gives each row once for each window that it is in, followed by that window's end: from the column
@@ -159,16 +160,14 @@ struct Changelog {
   std::vector<uint32_t> values;  // Without a key: those that tell of the row, not of its message.
 };
 
-struct PatternProgram;  // In pattern.h.
-
-// MATCH_RECOGNIZE. Gives the partition's columns, the measures, the time of the match's last row,
-// and as a timestamp, the time at which the match became certain. In a view, its input is an Await
-// with ties.
+// MATCH_RECOGNIZE. Gives the program's outputs, the processing time, the time of the match's last
+// row, and as a timestamp, the time at which the match became certain. In a view, its input is an
+// Await with ties.
 struct Pattern {
   std::vector<uint32_t> partition;
   std::vector<SortKey> order;       // The first is a time, ascending.
   std::vector<uint32_t> arguments;  // The columns that the program reads, by their places here.
-  std::shared_ptr<const PatternProgram> program;
+  PatternProgram program;
   FrontierId frontier{};
 };
 

@@ -81,9 +81,9 @@ std::string Describe(const WindowCall& call, std::span<const std::string> names)
   std::string arguments;
   for (const uint32_t argument : call.arguments)
     arguments += (arguments.empty() ? "" : ", ") + names[argument];
-  const std::string text = call.aggregate
-                               ? Describe(*call.aggregate, names)
-                               : fmt::format("{}({})", FunctionName(call.function), arguments);
+  std::string text = call.aggregate ? Describe(*call.aggregate, names)
+                                    : fmt::format("{}({})", FunctionName(call.function), arguments);
+  if (call.aggregate && !arguments.empty()) text.insert(text.find('(') + 1, "DISTINCT ");
   return call.function < WindowFunction::kFirstValue ? text : text + " " + Describe(call.frame);
 }
 

@@ -54,7 +54,7 @@ struct Frame {
 
 struct WindowCall {
   WindowFunction function = WindowFunction::kRowNumber;
-  std::vector<uint32_t> arguments;         // Input columns.
+  std::vector<uint32_t> arguments;         // Input columns. An aggregate's are its DISTINCT keys.
   std::optional<AggregateCall> aggregate;  // With kAggregate.
   Frame frame;  // That of lag and lead holds every row that they can read. Ranks ignore it.
 };

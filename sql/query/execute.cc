@@ -109,7 +109,7 @@ struct NodeOpener {
                           [&](const AsofJoin&) { return NearestJoin(); },
                           [&](const Changelog&) { return OpenChangelog(plan, Input(0), context); },
                           // -
-                          [&](const Pattern&) { return missing(); },
+                          [&](const Pattern&) { return OpenPattern(plan, Input(0), context); },
                           // -
                           [&](const auto&) { return missing(); },
                       },

@@ -25,6 +25,7 @@ query_dep = declare_dependency(
       'last_rows.cc',
       'nearest_join.cc',
       'sessions.cc',
+      'pattern.cc',
     ),
     dependencies: query_uses,
   ),

@@ -32,6 +32,7 @@ StreamPtr OpenHashAggregate(const Plan& aggregate, StreamPtr input, const QueryC
 
 StreamPtr OpenWindow(const Plan& window, StreamPtr input, const QueryContext& context);
 StreamPtr OpenSessions(const Plan& sessions, StreamPtr input, const QueryContext& context);
+StreamPtr OpenPattern(const Plan& pattern, StreamPtr input, const QueryContext& context);
 StreamPtr OpenTopN(const Plan& top, StreamPtr input, const QueryContext& context);
 
 StreamPtr OpenLimit(RowRange range, StreamPtr input);

@@ -1,7 +1,4 @@
-"""Flink's tables on Kafka: their options, and the very bytes of their formats.
-
-The spellings of JSON and CSV that these expect were compared with those of Flink 2.2.1.
-"""
+"""Flink's tables on Kafka: their options, and the very bytes of their formats."""
 
 import json
 import struct

@@ -38,6 +38,7 @@ def test_a_prepared_statement_keeps_its_dialect(freshet):
     freshet.run("CREATE TABLE changes_the_catalog ()")
     assert freshet.value("EXECUTE wraps (2147483647)") == -2147483648
 
+    freshet.connection.prepare_threshold = 5
     query = "SELECT 1 AS Id"
     assert names(freshet.connection.execute(query, prepare=True)) == ["id"]
     freshet.run(FLINK)

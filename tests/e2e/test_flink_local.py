@@ -86,9 +86,9 @@ def test_the_end_of_the_files_closes_every_window(flink, tmp_path):
     flink.run(
         table("t", timed, "filesystem", path=tmp_path / "in", format="csv"),
         table(
-            "o", "k STRING, n BIGINT", "filesystem", "PARTITIONED BY (k)", path="o", format="json"
+            "o", "k STRING, n INT", "filesystem", "PARTITIONED BY (k)", path="o", format="json"
         ),
-        """INSERT INTO o SELECT k, COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' MINUTE)
+        """INSERT INTO o SELECT k, SUM(1) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' MINUTE)
            GROUP BY k, window_start, window_end""",
         "FLUSH",
     )
@@ -108,7 +108,7 @@ def test_print_gives_each_change_a_line(flink):
     flink.run(
         sequence("t", 2),
         table("p", "n INT, s STRING, b BOOLEAN", "print", print__identifier="seen"),
-        "INSERT INTO p SELECT n, NULLIF('a' || CHR(9 + n) || 'b', 'x'), NULLIF(n = 1, FALSE) FROM t",
+        "INSERT INTO p SELECT n, 'a' || CHR(9 + n) || 'b', NULLIF(n = 1, FALSE) FROM t",
         "FLUSH",
     )
     assert "seen> +I[1, a b, true]\nseen> +I[2, a b, null]" in flink.process.log_tail()

@@ -53,7 +53,8 @@ std::vector<Mention> FindMentions(std::string_view query, SqlDialect dialect,
     ParseSystemTime(in);
     if (follows_table && !is_argument) {
       mention.place = Mention::Place::kAfterTableKeyword;
-    } else if (is_argument || in.At("as") || (AtName(in) && !AtAsofJoin(in))) {
+    } else if (is_argument || in.At("as") ||
+               (AtName(in) && !AtAsofJoin(in) && !in.At("partition by"))) {
       mention.place = Mention::Place::kBeforeAlias;
     }
   }

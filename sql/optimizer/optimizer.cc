@@ -106,7 +106,7 @@ Layout ChooseLayout(const Plan& plan, uint32_t width, std::optional<std::vector<
 
 Plan OptimizeQuery(Plan plan, const Catalog* catalog) {
   plan = ResolveTimeJoins(std::move(plan), /*runs_once=*/true);
-  plan = SliceWindows(PlaceOperators(std::move(plan), {}));
+  plan = SliceWindows(PlaceOperators(std::move(plan), {}), /*needs_both_bounds=*/false);
   return UseKeysInJoins(Tighten(UseKeys(std::move(plan), catalog)), catalog);
 }
 
@@ -121,7 +121,8 @@ void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   const bool has_time = DependsOnTime(plan, relation.timing);
   if (has_time) {
     NumberAndMark(plan);
-    plan = Tighten(SliceWindows(GroupSessions(std::move(plan))));
+    const bool needs_both_bounds = relation.timing.emission == Emission::kTimeOperatorsOnClose;
+    plan = Tighten(SliceWindows(GroupSessions(std::move(plan)), needs_both_bounds));
     times = PlanTime(plan, relation, frontiers);
   }
   // The key is plain to see only before an outer join has become a union.

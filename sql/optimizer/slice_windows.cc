@@ -40,10 +40,10 @@ AggregateKind CombiningKind(AggregateKind kind) {
   return counts ? AggregateKind::kSum : kind;
 }
 
-bool IsStartOf(const Expr& bound, const Expr& end) {
+bool IsBoundOf(const Expr& key, std::string_view function, const Expr& end) {
+  const Expr& bound = BareWindowBound(key);
   const auto* call = std::get_if<Call>(&bound.node);
-  return call != nullptr && !bound.args.empty() && bound.args[0] == end &&
-         (call->function->name == "window_start" || call->function->name == "period_start");
+  return call != nullptr && call->function->name == function && bound.args[0] == end;
 }
 
 class Slicer {
@@ -54,22 +54,29 @@ class Slicer {
         grouping_(std::move(grouping)),
         end_(Width(*grouping_.source) - 1) {}
 
-  bool CanSlice() const {
+  bool IsByWindow(bool needs_both_bounds) const {
     const Expr end = ColumnOf(*grouping_.source, end_);
-    bool has_start = false;
     bool has_end = false;
+    bool has_start = false;
+    bool has_period = false;  // Several windows share this start.
+    for (const Expr& key : grouping_.keys) {
+      has_end = has_end || BareWindowBound(key) == end;
+      has_start = has_start || IsBoundOf(key, "window_start", end);
+      has_period = has_period || IsBoundOf(key, "period_start", end);
+    }
+    return needs_both_bounds ? has_end && (has_start || has_period) : has_end || has_start;
+  }
+
+  bool CanSlice() const {
     for (const Expr& key : grouping_.keys) {
       if (ReadsEnd(key) && !ReadsOnlyEnd(key)) return false;
-      has_start = has_start || IsStartOf(BareWindowBound(key), end);
-      has_end = has_end || BareWindowBound(key) == end;
     }
     for (size_t i = 0; i < calls_.size(); ++i) {
       const Expr& argument = grouping_.arguments[i];
       if (ReadsEnd(argument) || !CombinesExactly(calls_[i].kind, argument.type)) return false;
     }
-    return has_start && has_end && std::ranges::all_of(grouping_.terms, [&](const Expr& term) {
-             return ReadsOnlyEnd(term);
-           });
+    return std::ranges::all_of(grouping_.terms,
+                               [&](const Expr& term) { return ReadsOnlyEnd(term); });
   }
 
   Plan Slice() {
@@ -154,12 +161,12 @@ class Slicer {
 
 }  // namespace
 
-Plan SliceWindows(Plan plan) {
-  for (Plan& input : plan.inputs) input = SliceWindows(std::move(input));
+Plan SliceWindows(Plan plan, bool needs_both_bounds) {
+  for (Plan& input : plan.inputs) input = SliceWindows(std::move(input), needs_both_bounds);
   std::optional<WindowGrouping> grouping = FindWindowGrouping(plan);
   if (!grouping || TimeNodeOf<SpreadWindows>(*grouping->source) == nullptr) return plan;
   Slicer slicer(plan, std::move(*grouping));
-  if (!slicer.CanSlice()) return plan;
+  if (!slicer.IsByWindow(needs_both_bounds) || !slicer.CanSlice()) return plan;
   return slicer.Slice();
 }
 

@@ -11,7 +11,8 @@ namespace freshet {
 
 // Has overlapping windows share the work on their rows: those are first grouped by slice, the span
 // between two bounds, and only the slices are spread. Calls whose results could differ prevent it.
-Plan SliceWindows(Plan plan);
+// `needs_both_bounds` says that a grouping by one alone is not by window, and has no late rows.
+Plan SliceWindows(Plan plan, bool needs_both_bounds);
 
 // For a view, whose nodes are marked as append-only or not. Has Sessions keep the states of the
 // calls in place of rows.

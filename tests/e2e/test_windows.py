@@ -25,6 +25,7 @@ CALLS = """count(*) n, count(v) c, sum(v) s, sum(v * 0.5) h, avg(v) a, min(v) lo
 QUERIES = {
     "grouped": f"SELECT k, {BOUNDS}, {CALLS} FROM {{w}} GROUP BY k, {BOUNDS}",
     "overall": f"SELECT {BOUNDS}, sum(v::float8) s FROM {{w}} GROUP BY {BOUNDS}",
+    "ends": "SELECT window_end, count(DISTINCT v) d FROM {w} GROUP BY window_end",
     "kinds": f"""SELECT k, {BOUNDS}, count(DISTINCT v) d, array_agg(id ORDER BY id)::text ids
         FROM {{w}} GROUP BY k, {BOUNDS}""",
     "top": f"""SELECT k, n, {BOUNDS} FROM (
@@ -53,8 +54,8 @@ def values(rows):
     return ", ".join(f"({', '.join(map(literal, row))})" for row in rows)
 
 
-def insert(rows):
-    return f"INSERT INTO t VALUES {values(row._replace(at=moment(row.at)) for row in rows)}"
+def insert(rows, table="t"):
+    return f"INSERT INTO {table} VALUES {values(row._replace(at=moment(row.at)) for row in rows)}"
 
 
 def random_rows(seed, count):
@@ -217,9 +218,9 @@ def test_views_hold_the_rows_that_were_not_late(freshet, postgres, kind, rows_an
         freshet.crash()
         check_views(freshet, postgres, model, queries)
 
+    late = """SELECT ("row"->>'id')::int FROM freshet.late_rows WHERE view = '{}'"""
     for view in "grouped", "kinds_closed":
-        late = freshet.rows(f"SELECT (\"row\"->>'id')::int FROM freshet.late_rows WHERE view = '{view}'")
-        assert {number for (number,) in late} == model.late
+        assert {number for (number,) in freshet.rows(late.format(view))} == model.late
 
 
 @pytest.mark.parametrize("kind", WINDOWS)
@@ -260,6 +261,37 @@ def test_deletes_split_sessions(freshet, postgres, has_watermark):
             freshet.crash()
             check_views(freshet, postgres, model, queries, on_close=has_watermark)
     check_views(freshet, postgres, model, queries, on_close=has_watermark)
+
+
+@pytest.mark.parametrize("is_append_only", [False, True])
+def test_sessions_of_inputs_with_different_watermarks(freshet, postgres, is_append_only):
+    pick = random.Random(4)
+    clocks = {"one": 0, "two": 0}
+    watermarks = dict.fromkeys(clocks, NO_WATERMARK)
+    for table in clocks:
+        kind = "APPEND ONLY" if is_append_only else ""
+        freshet.run(f"CREATE TABLE {table} ({COLUMNS}, {WATERMARK}) {kind}")
+    freshet.run("CREATE VIEW t AS SELECT * FROM one UNION ALL SELECT * FROM two")
+    queries = {"grouped": QUERIES["grouped"], "plain": ROWS}
+    create_views(freshet, SESSION, queries)
+    model = Sessions()
+    present = []
+    for number in range(200):
+        table = pick.choice(list(clocks))
+        clocks[table] += pick.choice([0, 0, 0, 3, 7, 40])
+        row = Row(number, "a", clocks[table] - pick.randrange(35), 1)
+        freshet.run(insert([row], table))
+        model.watermark = watermarks[table]
+        model.insert(row)
+        watermarks[table] = model.watermark
+        present.append((table, row))
+        if not is_append_only and pick.random() < 0.3:
+            table, row = present.pop(-pick.randint(1, min(8, len(present))))
+            freshet.run(f"DELETE FROM {table} WHERE id = {row.id}")
+            model.watermark = watermarks[table]
+            model.delete(row)
+    model.watermark = min(watermarks.values())
+    check_views(freshet, postgres, model, queries)
 
 
 def test_long_sessions_and_many_of_them_under_little_memory(start_freshet):
@@ -320,7 +352,8 @@ def test_a_slow_partition_joins_a_session_that_a_fast_one_has_passed(freshet, ka
     assert freshet.rows("SELECT * FROM grouped_closed") == []
     for partition in 0, 1:
         send(partition, 0, "b", 1000)
-    assert freshet.rows("SELECT * FROM grouped_closed WHERE ids > 0") == [(moment(7), moment(42), 31)]
+    closed = freshet.rows("SELECT * FROM grouped_closed WHERE ids > 0")
+    assert closed == [(moment(7), moment(42), 31)]
     assert freshet.value("SELECT sum(id) FROM plain_closed") == 31
 
 
@@ -348,6 +381,17 @@ def test_windows_cascade(freshet, emit):
     check(*(() if emit else (3, 1)))
     freshet.run(insert([Row(0, "a", 70, 0)]))
     check(*((3,) if emit else (3, 2)))
+
+
+def test_a_hop_by_its_start_alone_closes_by_its_end(freshet):
+    freshet.run(f"CREATE TABLE t ({COLUMNS}, {WATERMARK}) APPEND ONLY")
+    freshet.run(
+        """CREATE MATERIALIZED VIEW starts AS SELECT window_start, count(*)
+        FROM hop(t, at, '10 seconds', '20 seconds') GROUP BY window_start EMIT ON WINDOW CLOSE"""
+    )
+    freshet.run(insert(Row(0, "a", at, 0) for at in (5, 20, 6, 30)))
+    freshet.run("FLUSH")
+    assert freshet.rows("SELECT * FROM starts ORDER BY 1") == [(moment(-10), 1), (moment(0), 2)]
 
 
 def test_a_day_closes_at_its_zones_midnight(freshet):

@@ -61,6 +61,16 @@ bool CanRunInOrder(const WindowCall& call) {
          IsFixedBound(call.frame.end);
 }
 
+// Rows share a processing time only because one step read them, which a running total must not
+// show.
+void IgnorePeers(Window& window) {
+  for (WindowCall& call : window.calls) {
+    Frame& frame = call.frame;
+    if (frame.unit == FrameUnit::kRange && !frame.start.offset && !frame.end.offset)
+      frame.unit = FrameUnit::kRows;
+  }
+}
+
 std::vector<TimedPlan> Alone(TimedPlan input) {
   std::vector<TimedPlan> inputs;
   inputs.push_back(std::move(input));
@@ -310,6 +320,8 @@ TimedPlan TimePlanner::PlanOrderedWindow(Plan node, TimedPlan input) {
     input.has_waited = false;
     return Rebuild(std::move(node), Alone(std::move(input)));
   }
+  if (LeadingTime(input.times, window.order)->role == TimeRole::kProcessingTime)
+    IgnorePeers(window);
   const FrontierId frontier = PutInOrder(input, window.order);
   const std::span<const Type> results = std::span(node.types).last(window.calls.size());
   return Above({OrderedWindow{std::move(window), frontier}}, std::move(input), results);

@@ -61,8 +61,7 @@ class RowPatternParser {
 
   ast::RowPattern ParsePrimary() {
     if (in_.At("(")) return ParseGroup();
-    if (AtSymbol('^') || AtSymbol('$'))
-      throw NotSupported("an anchor in a pattern", in_.position());
+    if (AtSymbol('^')) throw NotSupported("an anchor in a pattern", in_.position());
     RefuseExclusion();
     in_.Refuse("permute (", "PERMUTE");
     return {.variable = ParseName(in_)};

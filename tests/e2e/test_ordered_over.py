@@ -166,3 +166,16 @@ def test_what_cannot_be_given_once_is_refused(freshet, call):
 def test_an_aggregate_that_sorts_its_values_is_refused(freshet):
     freshet.run(TABLE, "SET sql_dialect = 'flink'")
     assert freshet.outcome("SELECT PERCENTILE(n, 0.5) OVER (ORDER BY at) FROM events") == "0A000"
+
+
+def test_processing_time_is_the_order_of_arrival(freshet):
+    freshet.run(
+        TABLE,
+        """CREATE MATERIALIZED VIEW v AS SELECT id, lag(id) OVER (PARTITION BY k ORDER BY t) AS a,
+           sum(id) OVER (ORDER BY t ROWS 1 PRECEDING) AS b, count(*) OVER (ORDER BY t) AS c
+           FROM (SELECT *, proctime() AS t FROM events) e EMIT ON WINDOW CLOSE""",
+        insert([f"({i}, 0, 0, '', '{START}')" for i in range(9)]),
+        insert([f"(9, 0, 0, '', '{START}')"]),
+    )
+    expected = [(i, i - 1, 2 * i - 1, i + 1) for i in range(1, 10)]
+    assert freshet.rows("SELECT * FROM v WHERE id > 0 ORDER BY id") == expected

@@ -227,3 +227,16 @@ def test_flink_settles_overlapping_conditions_in_its_own_way(freshet):
     assert [lengths("a b? c"), lengths("a b{1,2} c")] == [[(3,)], [(4,)]]
     freshet.run("SET sql_dialect = 'flink'")
     assert [lengths("a b? c"), lengths("a b{1,2} c")] == [[(2,), (2,)], []]
+
+
+def test_processing_time_is_the_order_of_arrival(freshet):
+    freshet.run(
+        TABLE,
+        """CREATE MATERIALIZED VIEW pairs AS SELECT * FROM (SELECT id, proctime() AS t FROM ticks)
+           MATCH_RECOGNIZE (ORDER BY t MEASURES a.id AS a, b.id AS b, match_proctime() AS found
+                            PATTERN (a b))""",
+        insert([Tick(i, 0, 0, 99 - i) for i in range(3)]),
+        insert([Tick(3, 0, 0, 0)]),
+    )
+    pairs = freshet.rows("SELECT a, b FROM pairs WHERE found IS NOT NULL ORDER BY a")
+    assert pairs == [(0, 1), (1, 2), (2, 3)]

@@ -352,12 +352,13 @@ Expr AggregateRecipe::Add(LiftedAggregate part) {
   return MakeColumn(static_cast<uint32_t>(parts_.size() - 1), ResultType(parts_.back()));
 }
 
-Expr AggregateRecipe::Sequence() const {
+Expr AggregateRecipe::Sequence(bool is_needed) const {
   std::vector<Expr> keys;
   keys.reserve(window_keys_ + 1);
   for (size_t i = argument_count(); i < arguments_.size(); ++i)
     keys.push_back(Argument(static_cast<uint32_t>(i)));
-  keys.push_back(MakeCall("arrival_if_known", std::vector<Expr>()));
+  keys.push_back(
+      MakeCall(is_needed && keys.empty() ? "arrival" : "arrival_if_known", std::vector<Expr>()));
   return keys.size() == 1 ? std::move(keys[0]) : MakeRecord(std::move(keys));
 }
 

@@ -31,7 +31,8 @@ class AggregateRecipe {
   Expr Add(LiftedAggregate part);
 
   // Orders rows as they arrived or, under OVER, as the window does.
-  Expr Sequence() const;
+  // A view refuses rows without an order of arrival if it `is_needed`.
+  Expr Sequence(bool is_needed = false) const;
 
   // The last `count` arguments are not the call's, but the ascending sort keys of its window.
   void SetWindowKeys(uint32_t count) { window_keys_ = count; }

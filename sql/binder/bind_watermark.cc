@@ -83,7 +83,9 @@ void SetWatermarkOptions(std::span<const ast::Option> options,
   }
 }
 
+// Flink's `ts AS NOW()` may have a watermark. The reader then computes it, as any other column.
 bool IsComputedAboveScan(const Relation& relation, uint32_t column) {
+  if (relation.timing.watermark && relation.timing.watermark->column == column) return false;
   const std::optional<Expr>& generated = relation.columns[column].generated;
   return relation.kind == RelationKind::kSource && generated && IsProcessingTime(*generated);
 }
@@ -112,6 +114,7 @@ void SetWatermark(Relation& relation, uint32_t column, Expr value, size_t positi
   std::vector<uint32_t> read = ColumnsRead(value);
   read.push_back(column);
   for (const uint32_t each : read) {
+    if (each == column && relation.dialect == SqlDialect::kFlink) continue;
     if (!IsComputedAboveScan(relation, each)) continue;
     throw SqlError(SqlState::kInvalidObjectDefinition,
                    fmt::format("a watermark cannot use processing time column \"{}\"",

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "sql/functions/function.h"
 #include "sql/plan/clock_terms.h"
 #include "sql/plan/expressions.h"
@@ -33,6 +35,13 @@ void CheckImmutable(const Expr& expr, std::string_view kind, bool is_condition) 
 }
 
 }  // namespace
+
+bool IsFixedOnceRead(const Expr& expr) {
+  const auto* call = std::get_if<Call>(&expr.node);
+  return (call == nullptr || call->function->volatility == Volatility::kImmutable ||
+          StampCalledBy(expr) || IsDrawnOnce(*call->function)) &&
+         std::ranges::all_of(expr.args, IsFixedOnceRead);
+}
 
 void CheckMaintainable(const Plan& plan, std::string_view kind) {
   const auto* scan = std::get_if<Scan>(&plan.node);

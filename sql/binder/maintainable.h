@@ -11,4 +11,7 @@ namespace freshet {
 // `kind` is what is being created, for the message.
 void CheckMaintainable(const Plan& plan, std::string_view kind);
 
+// Whether it depends only on its row, on when that was read, and on chance.
+bool IsFixedOnceRead(const Expr& expr);
+
 }  // namespace freshet

@@ -12,6 +12,7 @@
 #include "sql/binder/bind_subquery.h"
 #include "sql/binder/bind_watermark.h"
 #include "sql/binder/like_table.h"
+#include "sql/binder/maintainable.h"
 #include "sql/binder/storage_parameters.h"
 #include "sql/binder/type_names.h"
 #include "sql/binder/write_target.h"
@@ -118,7 +119,11 @@ Expr BindGeneration(const ast::Expr& written, const Relation& table, const Colum
                                table.columns[read].name))
         .At(value.position);
   }
-  if (VolatilityOf(value.expr) != Volatility::kImmutable && !IsProcessingTime(value.expr))
+  const bool is_fixed =
+      table.dialect == SqlDialect::kFlink
+          ? IsFixedOnceRead(value.expr)
+          : VolatilityOf(value.expr) == Volatility::kImmutable || IsProcessingTime(value.expr);
+  if (!is_fixed)
     throw SqlError(SqlState::kInvalidObjectDefinition, "generation expression is not immutable");
   if (column == nullptr) return CoerceUnknownToText(std::move(value), context.parameters);
   return CoerceToColumn(WithWrittenCast(std::move(value)), *column, "default expression",

@@ -129,7 +129,7 @@ Expr Extreme(AggregateRecipe& recipe) {
 template <AggregateKind kKind>
 Expr ValueAtEnd(AggregateRecipe& recipe) {
   const Expr value = recipe.Argument(0);
-  Expr pair = MakeRecord(ExprList(recipe.Sequence(), value));
+  Expr pair = MakeRecord(ExprList(recipe.Sequence(/*is_needed=*/true), value));
   return MakeField(recipe.Add(kKind, OnlyWhere(MakeNot(MakeIsNull(value)), std::move(pair))), 1);
 }
 

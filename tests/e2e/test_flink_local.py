@@ -99,6 +99,18 @@ def test_the_end_of_the_files_closes_every_window(flink, tmp_path):
     assert flink.value("SELECT MAX(ts) FROM t") == datetime(2024, 1, 1, 10, 7)
 
 
+@pytest.mark.parametrize("clock", ["LOCALTIMESTAMP", "CURRENT_TIMESTAMP"])
+def test_a_computed_column_may_read_the_clock_and_have_a_watermark(flink, clock):
+    columns = f"n INT, id AS UUID(), ts AS {clock}, WATERMARK FOR ts AS ts"
+    flink.run(
+        table("t", columns, "datagen", number__of__rows=50),
+        """CREATE MATERIALIZED VIEW m AS SELECT COUNT(DISTINCT id) AS ids
+           FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' HOUR)
+           GROUP BY window_start, window_end""",
+    )
+    assert flink.value("SELECT SUM(ids) FROM m") == 50
+
+
 def test_files_outside_the_allowed_directories_are_refused(flink, tmp_path):
     flink.run(table("o", "n INT", "filesystem", path=tmp_path.parent / "other", format="json"))
     assert flink.error("INSERT INTO o VALUES (1)").sqlstate == "42501"

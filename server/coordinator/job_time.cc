@@ -179,12 +179,21 @@ void JobTime::Pace(Inputs inputs) {
     const Input& input = inputs_[i];
     if (!input.frontier) continue;
     if (inputs[i]->IsScanning()) least = kNoWatermark;
-    if (input.tracker) least = std::min(least, input.tracker->LeastWithBacklog().value_or(least));
+    if (input.tracker && inputs[i]->Problem().empty())
+      least = std::min(least, input.tracker->LeastWithBacklog().value_or(least));
   }
+  bool is_any_held = false;
   for (size_t i = 0; i < inputs.size(); ++i) {
     WatermarkTracker* tracker = inputs_[i].tracker.get();
-    if (tracker != nullptr && inputs_[i].frontier)
-      inputs[i]->Restrain({tracker->value() > least, tracker->FindPartitionsAhead()});
+    if (tracker == nullptr || !inputs_[i].frontier) continue;
+    Restraint restraint{tracker->value() > least, tracker->FindPartitionsAhead()};
+    is_any_held = is_any_held || restraint.is_total;
+    if (!restraint.is_total && !restraint.partitions.empty()) tracker->NoteAwaited();
+    inputs[i]->Restrain(std::move(restraint));
+  }
+  for (const Input& input : inputs_) {
+    if (is_any_held && input.tracker && input.tracker->LeastWithBacklog() == least)
+      input.tracker->NoteAwaited();
   }
 }
 

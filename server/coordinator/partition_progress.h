@@ -1,19 +1,18 @@
 // How far a reader has come in one partition, as its last chunk tells.
 #pragma once
 
+#include <cstdint>
+
 #include "server/connectors/source.h"
 
 namespace freshet {
 
-// Both are false while it is not known.
-struct PartitionProgress {
-  bool is_at_end = false;
-  bool has_backlog = false;
-};
+enum class PartitionProgress : uint8_t { kUnknown, kBacklog, kNearEnd, kAtEnd };
 
 inline PartitionProgress ProgressOf(const SourceChunk& chunk) {
-  const bool is_at_end = chunk.end_offset >= 0 && chunk.next_offset >= chunk.end_offset;
-  return {is_at_end, chunk.backlog && !is_at_end};
+  if (chunk.end_offset < 0) return PartitionProgress::kUnknown;
+  if (chunk.next_offset >= chunk.end_offset) return PartitionProgress::kAtEnd;
+  return chunk.backlog ? PartitionProgress::kBacklog : PartitionProgress::kNearEnd;
 }
 
 }  // namespace freshet

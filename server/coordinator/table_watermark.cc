@@ -10,7 +10,7 @@ namespace freshet {
 
 TableWatermark::TableWatermark(const Relation& table, storage::Store& store, const Clock& clock)
     : table_(table.id), store_(store), tracker_(table, AllRows(table.columns.size()), clock) {
-  if (table.feed.kind != FeedKind::kMessages) tracker_.NoteProgress(0, {.is_at_end = true});
+  if (table.feed.kind != FeedKind::kMessages) tracker_.NoteProgress(0, PartitionProgress::kAtEnd);
   if (const auto record = ReadRecord(store, TimeKeyspace(table_), table_)) {
     const char* in = record->data();
     tracker_.Load(in);

@@ -22,8 +22,9 @@ namespace {
 // A watermark that gets this far past both the clock and its last value is reported.
 constexpr int64_t kLeapMicros = kMicrosPerDay;
 
-// A partition that gives no record for this long has stalled.
+// A partition that is waited for and gives no record has stalled, until it is tried again.
 constexpr std::chrono::seconds kStallTime{2};
+constexpr std::chrono::seconds kStallRetryTime{20};
 
 // A partition pauses when it is so many rows ahead, and goes on when a quarter as many. Pausing
 // throws away what was fetched, so it must be rare.
@@ -85,15 +86,31 @@ std::string WatermarkTracker::Warning() const {
   return {};
 }
 
+// Kafka may serve one partition for as long as it has records, so that nothing is known of another.
+bool WatermarkTracker::MayHaveBacklog(int32_t partition) const {
+  return activities_.at(partition).progress <= PartitionProgress::kBacklog &&
+         !partitions_.at(partition).is_idle;
+}
+
 std::optional<int64_t> WatermarkTracker::LeastWithBacklog() const {
   const TimePoint now = clock_.Steady();
   std::optional<int64_t> least;
   for (const auto& [number, partition] : partitions_) {
-    const Activity& activity = activities_.at(number);
-    if (activity.progress.has_backlog && now - activity.last_record < kStallTime)
+    const auto waited = now - activities_.at(number).awaited_since.value_or(now);
+    if (MayHaveBacklog(number) && (waited < kStallTime || waited >= kStallRetryTime))
       least = std::min(partition.value, least.value_or(partition.value));
   }
   return least;
+}
+
+void WatermarkTracker::NoteAwaited() {
+  const TimePoint now = clock_.Steady();
+  const std::optional<int64_t> least = LeastWithBacklog();
+  for (auto& [number, activity] : activities_) {
+    if (!MayHaveBacklog(number) || partitions_.at(number).value != least) continue;
+    if (!activity.awaited_since || now - *activity.awaited_since >= kStallRetryTime)
+      activity.awaited_since = now;
+  }
 }
 
 std::set<int32_t> WatermarkTracker::FindPartitionsAhead() {
@@ -117,17 +134,22 @@ void WatermarkTracker::AddPartition(int32_t number) {
 void WatermarkTracker::NoteProgress(int32_t partition, PartitionProgress progress) {
   AddPartition(partition);
   activities_.at(partition).progress = progress;
-  if (progress.has_backlog) partitions_.at(partition).is_idle = false;
+  if (progress == PartitionProgress::kBacklog) partitions_.at(partition).is_idle = false;
 }
 
 void WatermarkTracker::ForgetProgress() {
-  for (auto& [number, activity] : activities_) activity.progress = {};
+  for (auto& [number, activity] : activities_) activity.progress = PartitionProgress::kUnknown;
 }
 
 std::vector<Column> WatermarkTracker::Stamp(const Batch& changes, const RecordOrigin& origin) {
   AddPartition(origin.partition);
   Activity& activity = activities_.at(origin.partition);
-  activity.last_record = activity.silent_since = clock_.Steady();
+  activity.silent_since = clock_.Steady();
+  activity.awaited_since.reset();
+  if (activity.is_ahead) {
+    // The others' records may be queued behind these.
+    for (auto& [number, other] : activities_) other.awaited_since.reset();
+  }
   PartitionWatermark& partition = partitions_.at(origin.partition);
   partition.is_idle = false;
   const size_t count = changes.size();
@@ -192,18 +214,20 @@ void WatermarkTracker::Settle(bool is_cut_off) {
   bool all_idle = !partitions_.empty() && !is_cut_off;
   for (auto& [number, partition] : partitions_) {
     Activity& activity = activities_.at(number);
+    const bool is_at_end = activity.progress == PartitionProgress::kAtEnd;
     if (is_cut_off) activity.silent_since = now;
-    if (timeout.count() > 0 && activity.progress.is_at_end &&
-        now - activity.silent_since >= timeout)
+    if (timeout.count() > 0 && is_at_end && now - activity.silent_since >= timeout)
       partition.is_idle = true;
-    partition.counts = !partition.is_idle && !(reads_files_ && activity.progress.is_at_end);
+    partition.counts = !partition.is_idle && !(reads_files_ && is_at_end);
     if (partition.counts) least = std::min(partition.value, least.value_or(partition.value));
     if (!partition.warning.empty() && partition.value <= WallTime(clock_).micros)
       partition.warning.clear();
     greatest = std::max(greatest, partition.value);
     all_idle = all_idle && partition.is_idle;
   }
-  const auto has_ended = [](const auto& entry) { return entry.second.progress.is_at_end; };
+  const auto has_ended = [](const auto& entry) {
+    return entry.second.progress == PartitionProgress::kAtEnd;
+  };
   const bool is_over = is_bounded_ && std::ranges::all_of(activities_, has_ended);
   Raise(is_over ? kTimestampInfinity.micros : least.value_or(greatest));
   if (!std::exchange(is_idle_, all_idle)) followed_to_ = now;

@@ -43,9 +43,11 @@ class WatermarkTracker {
 
   std::string Warning() const;  // That of some partition.
 
-  // The least among the partitions that are working off a backlog. One that has stalled is not
-  // among them, so nothing waits for it for long.
+  // The least among the partitions that may have a backlog, less those that have stalled.
   std::optional<int64_t> LeastWithBacklog() const;
+
+  // Says that other reading waits for those, which stall unless they soon give a record.
+  void NoteAwaited();
 
   // Those whose reading should pause, because they have given many rows that are later than that.
   std::set<int32_t> FindPartitionsAhead();
@@ -76,9 +78,9 @@ class WatermarkTracker {
   };
 
   struct Activity {
-    TimePoint last_record;
-    TimePoint silent_since;  // That, or the end of a time in which none could come.
-    PartitionProgress progress;
+    TimePoint silent_since;  // Its last record, or the end of a time in which none could come.
+    std::optional<TimePoint> awaited_since;
+    PartitionProgress progress = PartitionProgress::kUnknown;
     std::deque<Stretch> recent;
     bool is_ahead = false;
   };
@@ -86,6 +88,7 @@ class WatermarkTracker {
   Column Advance(const Batch& changes, const RecordOrigin& origin, PartitionWatermark& partition);
   void ReportLeap(int64_t time, const RecordOrigin& origin, size_t row,
                   PartitionWatermark& partition) const;
+  bool MayHaveBacklog(int32_t partition) const;
   void FollowClock(TimePoint now);
 
   RelationId relation_;

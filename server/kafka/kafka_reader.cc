@@ -39,6 +39,19 @@ bool PauseUnlessStopped(std::chrono::milliseconds pause, const std::stop_token& 
   return !stop.stop_requested();
 }
 
+// A broker fills a fetch from its first partition if it may, and the others' watermarks would stand
+// still. So each partition gets an equal part.
+kafka::Properties WithFairFetches(kafka::Properties properties, const Relation& source,
+                                  size_t fetch_bytes) {
+  constexpr size_t kLeastPartBytes = size_t{16} << 10;
+  if (!source.timing.watermark || source.start.size() < 2 ||
+      properties.contains("fetch.message.max.bytes"))
+    return properties;
+  const size_t part_bytes = std::max(fetch_bytes / source.start.size(), kLeastPartBytes);
+  properties.try_emplace("max.partition.fetch.bytes", std::to_string(part_bytes));
+  return properties;
+}
+
 // The partitions that the reader's owner does not want just now. Thread-safe.
 class PausedPartitions {
  public:
@@ -83,7 +96,10 @@ class FetchLoop final : private kafka::FetchHandler {
         fetched_(budget, MemoryUse::kSources),
         builder_(*request.source, request.columns, lookup),
         needs_(builder_.needs()),
-        consumer_(watcher.options().topic, watcher.options().properties, sizer.fetch_bytes()) {
+        consumer_(
+            watcher.options().topic,
+            WithFairFetches(watcher.options().properties, *request.source, sizer.fetch_bytes()),
+            sizer.fetch_bytes()) {
     paused_.SetConsumer(&consumer_);
   }
   FetchLoop(const FetchLoop&) = delete;

@@ -316,8 +316,8 @@ def test_a_backfill_reads_first_what_is_earlier(start_freshet, kafka, apart):
     freshet = start_freshet("--memory", "256M")
     count = 600_000 if apart == "partitions" else 200_000
     topics = [kafka.create_topic(2)] if apart == "partitions" else [kafka.create_topic() for _ in "ab"]
-    topics[0].send(['{"n":1}'] * count, partition=0)
-    topics[-1].send(['{"n":2}'] * count, partition=2 - len(topics))
+    topics[0].send(['{"n":2}'] * count, partition=0)
+    topics[-1].send(['{"n":1}'] * count, partition=2 - len(topics))
     columns = "n int, at AS to_timestamp(n), WATERMARK FOR at AS at"
     freshet.run(*(topic.create_source(f"s{i}", columns) for i, topic in enumerate(topics)))
     rows = " UNION ALL ".join(f"SELECT * FROM s{i}" for i in range(len(topics)))
@@ -327,5 +327,24 @@ def test_a_backfill_reads_first_what_is_earlier(start_freshet, kafka, apart):
         " FROM tumble(u, at, interval '1 second') GROUP BY window_start, window_end",
     )
     assert freshet.rows("TABLE v") == [(count,), (count,)]
-    later_while_earlier_is_unread = [later for earlier, later in seen if 0 < earlier < count * 0.9]
+    later_while_earlier_is_unread = [later for later, earlier in seen if earlier < count * 0.9]
+    print(sorted(set(map(tuple, seen)))[::4])
     assert 0 < max(later_while_earlier_is_unread) < count * 0.75
+
+
+def test_a_partition_that_has_stalled_does_not_stop_the_others(freshet, kafka):
+    stalled, moving = kafka.create_topic(), kafka.create_topic()
+    stalled.send(records(1))
+    producer = kafka.producer(transactional_id=stalled.name)
+    producer.init_transactions()
+    producer.begin_transaction()
+    for _ in range(2000):
+        producer.produce(stalled.name, "{}")
+    producer.flush()
+    freshet.run(stalled.create_source("a", COLUMNS), moving.create_source("b", COLUMNS))
+    freshet.run(closing("v", "(SELECT * FROM a UNION ALL SELECT * FROM b) AS u"))
+    for second in (50, 60):
+        moving.send(records(second))
+        freshet.run("FLUSH")
+    assert [row[1] for row in watermarks(freshet, "v")] == [at(-4), at(55)]
+    producer.abort_transaction()

@@ -667,3 +667,23 @@ def test_tls_and_scram(freshet, stock_server):
     stock_server.run("UPDATE t SET md5 = md5(md5)")
     assert_same(freshet, stock_server)
     assert "sésame" not in str(freshet.rows("SHOW CREATE SOURCE shop")) + freshet.process.log_tail()
+
+
+def test_a_watermark_follows_the_snapshot_and_then_the_commits(freshet, upstream):
+    upstream.run(
+        "CREATE TABLE t (id int PRIMARY KEY, at timestamp)",
+        "INSERT INTO t VALUES (1, '2020-01-09'), (2, '2020-01-02')",
+    )
+    freshet.run(
+        upstream.source(),
+        captured("t", "*, WATERMARK FOR at AS at"),
+        "CREATE MATERIALIZED VIEW v AS SELECT id, at FROM t EMIT ON WINDOW CLOSE",
+    )
+    assert freshet.rows("SELECT id FROM v") == [(2,)]
+
+    freshet.crash()
+    upstream.run("INSERT INTO t VALUES (3, '2020-01-03'), (4, '2020-01-20')")
+    freshet.run("FLUSH", "ALTER SOURCE shop RESNAPSHOT")
+    assert_same(freshet, upstream)
+    assert freshet.rows("SELECT id FROM v ORDER BY id") == [(1,), (2,)]
+    assert freshet.rows("""SELECT "row"->'id' FROM freshet.late_rows""") == [(3,)]

@@ -305,9 +305,11 @@ def positions_while(freshet, statement):
     """Runs it, and gives each state of freshet.sources that was seen meanwhile."""
     seen = []
     query = "SELECT position FROM freshet.sources ORDER BY name, partition"
-    with freshet.connect() as watcher:
-        with meanwhile(lambda: seen.append([n for (n,) in watcher.execute(query)]), 0.005):
-            freshet.run(statement)
+    with (
+        freshet.connect() as watcher,
+        meanwhile(lambda: seen.append([n for (n,) in watcher.execute(query)]), 0.005),
+    ):
+        freshet.run(statement)
     return seen
 
 
@@ -315,7 +317,7 @@ def positions_while(freshet, statement):
 def test_a_backfill_reads_first_what_is_earlier(start_freshet, kafka, apart):
     freshet = start_freshet("--memory", "256M")
     count = 600_000 if apart == "partitions" else 200_000
-    topics = [kafka.create_topic(2)] if apart == "partitions" else [kafka.create_topic() for _ in "ab"]
+    topics = [kafka.create_topic(n) for n in ([2] if apart == "partitions" else [1, 1])]
     topics[0].send(['{"n":2}'] * count, partition=0)
     topics[-1].send(['{"n":1}'] * count, partition=2 - len(topics))
     columns = "n int, at AS to_timestamp(n), WATERMARK FOR at AS at"

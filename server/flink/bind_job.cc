@@ -165,7 +165,7 @@ void ComputeValues(Plan& plan, const StatementContext& context) {
   if (values == nullptr) return;
   StatementEnvironment environment(context);
   for (std::vector<Expr>& row : values->rows) {
-    for (Expr& expr : row) expr.node = Constant{EvaluateConstant(expr, environment.eval())};
+    for (Expr& expr : row) expr = {Constant{EvaluateConstant(expr, environment.eval())}, expr.type};
   }
 }
 
@@ -306,6 +306,8 @@ void PlanJobInsert(Relation& sink, bool is_trial, const StatementContext& contex
       plan();
     }
   }
+  // By a key, the two halves of an update are sent in their order.
+  if (feed.mode == SinkMode::kChangelog && feed.key.empty()) feed.key = sink.layout.key;
   if (feed.kind == FeedKind::kTableSink) SettleSinkMode(sink, *context.view.catalog);
 }
 

@@ -11,6 +11,7 @@
 #include "server/flink/database_tables.h"
 #include "server/flink/kafka_table.h"
 #include "server/flink/local_tables.h"
+#include "sql/catalog/flink_tables.h"
 
 namespace freshet {
 namespace {
@@ -50,11 +51,8 @@ FlinkTable OpenDeclaration(const Relation& declared, const StatementContext& con
   std::erase_if(table.columns, [](const ColumnDefinition& column) { return column.hidden; });
   for (const auto& [name, sealed] : declared.sealed)
     table.options[name] = context.services.connector.Unseal(sealed);
-  for (size_t i = 0;; ++i) {
-    const auto found = declared.feed.found.find(fmt::format("{}{}", kPartitionedByPrefix, i));
-    if (found == declared.feed.found.end()) return table;
-    table.partitioned_by.push_back(found->second);
-  }
+  table.partitioned_by = PartitionedBy(declared);
+  return table;
 }
 
 FlinkTable OpenDeclaration(const Relation& declared, const Options& hinted,

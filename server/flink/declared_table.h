@@ -12,9 +12,6 @@
 
 namespace freshet {
 
-// In `feed.found`, followed by a number from 0.
-inline constexpr std::string_view kPartitionedByPrefix = "partitioned_by.";
-
 // Throws unless its option 'connector' names one.
 const TableConnector& ConnectorOf(const FlinkTable& table);
 

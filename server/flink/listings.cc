@@ -67,10 +67,9 @@ StatementResult ShowJobs(const StatementContext& context) {
 
 std::string ExtrasOf(const ColumnDefinition& column, const Relation& relation,
                      const Catalog& catalog) {
-  if (column.generated)
-    return "AS " + DeparseExpr(*column.generated, relation, catalog, SqlStyle::kPretty);
-  if (!column.included) return "";
-  return column.included->is_written ? "METADATA" : "METADATA VIRTUAL";
+  if (IsFlinkTable(relation)) return FlinkColumnClause(column, relation);
+  if (!column.generated) return column.included ? "METADATA VIRTUAL" : "";
+  return "AS " + DeparseExpr(*column.generated, relation, catalog, SqlStyle::kPretty);
 }
 
 }  // namespace
@@ -102,9 +101,9 @@ StatementResult DescribeFlinkObject(const ast::FlinkDescribe& describe, const Ca
     std::string watermark_text;
     if (watermark && watermark->column == place) {
       type += " *ROWTIME*";
-      // Less the millisecond that was added to what was written.
-      const Expr& value = IsFlinkTable(relation) ? watermark->value.args[0] : watermark->value;
-      watermark_text = DeparseExpr(value, relation, catalog, SqlStyle::kPretty);
+      watermark_text = IsFlinkTable(relation)
+                           ? relation.feed.found.at(kWatermarkText)
+                           : DeparseExpr(watermark->value, relation, catalog, SqlStyle::kPretty);
     }
     rows.push_back({Value::Text(column.name), Value::Text(type),
                     Value::Of(TypeId::kBool, !column.not_null),

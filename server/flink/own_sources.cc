@@ -13,6 +13,7 @@
 #include "server/flink/captured_copy.h"
 #include "server/flink/declared_table.h"
 #include "server/flink/flink_settings.h"
+#include "server/flink/table_definition.h"
 #include "server/statement/session_state.h"
 #include "sql/catalog/acl.h"
 #include "sql/catalog/flink_tables.h"
@@ -57,9 +58,9 @@ void OwnSources::Substitute(Plan& plan) {
 
 Plan OwnSources::ScanInstead(const Scan& scan, const Relation& declared) {
   Relation wanted = declared;
+  FollowLocalZone(wanted, *context_.view.catalog);
   ApplySourceSettings(context_.session.settings, wanted.timing);
-  Relation source =
-      DefineSourceFor(OpenDeclaration(declared, scan.hinted_options, context_), wanted);
+  Relation source = DefineSourceFor(OpenDeclaration(wanted, scan.hinted_options, context_), wanted);
   RequireSameShape(source, declared);
   RelationPtr& made = made_[{declared.id, scan.hinted_options}];
   if (source.feed.kind == FeedKind::kCaptured) {

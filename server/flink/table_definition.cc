@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/flink/binding.h"
 #include "server/flink/declared_table.h"
 #include "sql/binder/bind_ddl.h"
 #include "sql/binder/bind_watermark.h"
@@ -16,6 +17,7 @@
 #include "sql/catalog/privileges.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
+#include "sql/parser/parse_expr.h"
 
 namespace freshet {
 namespace {
@@ -100,13 +102,17 @@ class FlinkTableDefiner {
     for (const ColumnDefinition& column : inherited_.columns) {
       const bool is_excluded = StrategyFor(column) == Strategy::kExcluding;
       places_.push_back(is_excluded ? kExcludedColumn : table_.columns.size());
-      if (!is_excluded) AddColumn(table_, column);
+      if (is_excluded) continue;
+      AddColumn(table_, column);
+      if (column.generated || column.included) InheritText(ColumnTextKey(column.name));
     }
     for (ColumnDefinition& column : table_.columns) {
       if (column.generated) column.generated = Inherit(*column.generated);
     }
     inherited_count_ = table_.columns.size();
   }
+
+  void InheritText(const std::string& key) { table_.feed.found[key] = base_->feed.found.at(key); }
 
   uint32_t Inherit(uint32_t column) const {
     if (places_[column] != kExcludedColumn) return places_[column];
@@ -127,14 +133,18 @@ class FlinkTableDefiner {
   }
 
   // A computed one is finished once all that it may read are there.
-  ColumnDefinition BeginColumn(const ast::FlinkColumn& written) const {
+  ColumnDefinition BeginColumn(const ast::FlinkColumn& written) {
     ColumnDefinition column{.name = written.name.text,
                             .type = TypeId::kText,
                             .not_null = written.not_null,
                             .comment = written.comment};
     if (written.type) column.type = ResolveType(*written.type, binding_);
-    if (written.computed) column.generated = MakeNull(column.type);
+    if (written.computed) {
+      column.generated = MakeNull(column.type);
+      table_.feed.found[ColumnTextKey(column.name)] = written.computed_text;
+    }
     if (written.metadata) {
+      table_.feed.found[ColumnTextKey(column.name)] = written.metadata->key;
       column.included = ConnectorOf({.options = table_.options}).Metadata(written.metadata->key);
       column.included->is_written = !written.metadata->is_virtual;
     }
@@ -217,11 +227,13 @@ class FlinkTableDefiner {
         base_ && base_->timing.watermark && like().watermarks != Strategy::kExcluding;
     if (!create_.watermark) {
       if (!inherits) return;
+      InheritText(kWatermarkText);
       const Watermark& old = base_->timing.watermark.value();
       return SetWatermark(table_, Inherit(old.column), Inherit(old.value), like().table.position);
     }
     if (inherits && like().watermarks == Strategy::kIncluding)
       throw InBothTables("a watermark", "WATERMARKS");
+    table_.feed.found[kWatermarkText] = create_.watermark_text;
     BindWatermark(create_.watermark, {}, table_, binding_);
     // Flink's promises no more rows at its own time either.
     Expr& value = table_.timing.watermark.value().value;
@@ -234,8 +246,7 @@ class FlinkTableDefiner {
     if (!create_.partitioned_by.empty()) names.clear();
     for (const ast::Name& name : create_.partitioned_by)
       names.push_back(table_.columns[ResolveColumn(name, table_)].name);
-    for (size_t i = 0; i < names.size(); ++i)
-      table_.feed.found[fmt::format("{}{}", kPartitionedByPrefix, i)] = names[i];
+    for (size_t i = 0; i < names.size(); ++i) table_.feed.found[PartitionKey(i)] = names[i];
   }
 
   // The binder must see the shape that a source for it will have. One without a connector can
@@ -275,6 +286,15 @@ class FlinkTableDefiner {
 Relation DefineFlinkTable(const ast::FlinkCreateTable& create, const BoundQuery* query,
                           BindContext& binding, const StatementContext& context) {
   return FlinkTableDefiner(create, binding, context).Define(query);
+}
+
+void FollowLocalZone(Relation& declared, const Catalog& catalog) {
+  BindContext binding = FlinkBinding(catalog);
+  for (ColumnDefinition& column : declared.columns) {
+    if (!column.generated) continue;
+    TokenStream in(declared.feed.found.at(ColumnTextKey(column.name)), SqlDialect::kFlink);
+    column.generated = BindGeneration(ParseExpr(in), declared, nullptr, binding);
+  }
 }
 
 }  // namespace freshet

@@ -11,4 +11,7 @@ namespace freshet {
 Relation DefineFlinkTable(const ast::FlinkCreateTable& create, const BoundQuery* query,
                           BindContext& binding, const StatementContext& context);
 
+// Binds its computed columns again, for the time zone of the catalog's viewpoint.
+void FollowLocalZone(Relation& declared, const Catalog& catalog);
+
 }  // namespace freshet

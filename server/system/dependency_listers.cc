@@ -2,6 +2,7 @@
 
 #include "server/system/listers.h"
 #include "sql/catalog/comments.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/part_oids.h"
 #include "sql/catalog/postgres_catalogs.h"
 #include "sql/catalog/sequences.h"
@@ -70,6 +71,7 @@ void AddRelationDependencies(SystemRows& rows, const Relation& relation, const L
   if (rule.oid != 0) Depend(rows, rule, self, kInternal);
   for (const RelationId id : relation.depends_on) {
     const Relation& input = listing.Get(id);
+    if (IsPartOfJob(input)) continue;
     if (rule.oid != 0 && input.kind != RelationKind::kSchema) {
       Depend(rows, rule, AddressOf(input), kNormal);
     } else if (input.kind == RelationKind::kType) {

@@ -6,6 +6,7 @@
 #include "server/system/procedures.h"
 #include "server/system/standard_columns.h"
 #include "sql/catalog/deparse.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/privileges.h"
 
 namespace freshet {
@@ -111,7 +112,7 @@ void ListViewInputs(SystemRows& rows, const Listing& listing) {
     if (view->oids.rule == 0) continue;
     for (const RelationId id : view->depends_on) {
       const Relation& input = listing.Get(id);
-      if (input.oids.row_type == 0 || !IsOwn(listing, input)) continue;
+      if (input.oids.row_type == 0 || !IsOwn(listing, input) || IsPartOfJob(input)) continue;
       SetFullName(rows.Add(), "view", *view, listing);
       SetFullName(rows, "table", input, listing);
     }

@@ -20,6 +20,7 @@ struct FlinkColumn {
   Name name;
   std::optional<TypeName> type;  // One of these two.
   std::optional<Expr> computed;
+  std::string computed_text;
   std::optional<Metadata> metadata;
   bool not_null = false;
   std::string comment;
@@ -43,6 +44,7 @@ struct FlinkCreateTable {
   bool if_not_exists = false;
   std::vector<FlinkColumn> columns;
   std::optional<Watermark> watermark;
+  std::string watermark_text;  // Of its expression.
   std::optional<Key> primary_key;
   std::vector<Name> partitioned_by;
   std::string comment;

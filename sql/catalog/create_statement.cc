@@ -8,6 +8,7 @@
 
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/feed_words.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/references.h"
 #include "sql/catalog/sequences.h"
 #include "sql/catalog/table_sinks.h"
@@ -285,7 +286,8 @@ std::string CreateStatementOf(const Relation& relation, const Catalog& catalog) 
     case RelationKind::kTable:
       return CreateTable(relation, catalog) + FeedClauses(relation, catalog);
     case RelationKind::kSource:
-      return CreateSource(relation, catalog);
+      return IsFlinkTable(relation) ? FlinkCreateStatement(relation)
+                                    : CreateSource(relation, catalog);
     case RelationKind::kView:
       return CreateView("VIEW", relation, catalog);
     case RelationKind::kMaterializedView:

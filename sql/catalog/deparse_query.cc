@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "sql/catalog/deparse.h"
+#include "sql/catalog/flink_tables.h"
 
 namespace freshet {
 namespace {
@@ -44,8 +45,7 @@ bool ColumnsMatter(std::string_view sql, const Mention& mention, const Relation&
 }
 
 std::string Quote(std::string_view name, SqlDialect dialect) {
-  if (dialect != SqlDialect::kFlink) return QuoteName(name);
-  return "`" + absl::StrReplaceAll(std::string(name), {{"`", "``"}}) + "`";
+  return dialect == SqlDialect::kFlink ? QuoteFlinkName(name) : QuoteName(name);
 }
 
 std::string Qualify(const Relation& relation, SqlDialect dialect) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/flink_tables.h"
 #include "sql/catalog/sequences.h"
 #include "sql/types/sql_error.h"
 
@@ -55,6 +56,8 @@ void CheckLifetime(const Relation& relation, const Catalog& catalog) {
 void CheckStaysInPlace(const Relation& before, const Relation& after) {
   const bool moves = before.schema != after.schema ||
                      (before.kind == RelationKind::kSchema && before.name != after.name);
+  if (moves && IsPartOfJob(before))
+    throw SqlError(SqlState::kFeatureNotSupported, "cannot move what belongs to a job");
   if (!moves || !(before.temporary || IsTemporarySchema(after.schema))) return;
   throw SqlError(SqlState::kFeatureNotSupported,
                  "cannot move objects into or out of temporary schemas");

@@ -21,7 +21,7 @@ bool BelongsToAnotherSession(const Relation& relation, const Catalog& catalog);
 // Throws if dropping what is temporary would take something permanent with it.
 void CheckLifetime(const Relation& relation, const Catalog& catalog);
 
-// Throws if the change would move something into or out of a temporary schema.
+// Throws if the change would move something into or out of a temporary schema, or out of a job's.
 void CheckStaysInPlace(const Relation& before, const Relation& after);
 
 // The changes that remove a relation and all that depends on it. None if it is gone.

@@ -49,13 +49,17 @@ void ParseWatermarkElement(TokenStream& in, ast::FlinkCreateTable& table) {
   ast::Name column = ParseName(in);
   in.Refuse(".", "a watermark for a field of a row");
   in.Expect("as");
+  const size_t start = in.position();
   table.watermark = ast::Watermark{std::move(column), ParseExpr(in)};
+  table.watermark_text = in.TextSince(start);
 }
 
 void ParseColumnElement(TokenStream& in, ast::FlinkCreateTable& table) {
   ast::FlinkColumn column{.name = ParseName(in)};
   if (in.Accept("as")) {
+    const size_t start = in.position();
     column.computed = ParseExpr(in);
+    column.computed_text = in.TextSince(start);
   } else {
     column.type = ParseType(in, &column.not_null);
     if (in.Accept("metadata")) {

@@ -52,7 +52,8 @@ def logical_server():
 def shop(logical_server):
     server = logical_server
     eventually(
-        "no slot is in use", lambda: not server.rows("SELECT 1 FROM pg_replication_slots WHERE active")
+        "no slot is in use",
+        lambda: not server.rows("SELECT 1 FROM pg_replication_slots WHERE active"),
     )
     server.run(
         "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots",
@@ -76,7 +77,10 @@ def test_a_job_carries_changes_from_table_to_table(shop, flink):
     )
     assert slots(shop) == []
     flink.run(f"INSERT INTO revenue {SUMMED}")
-    for change in ["UPDATE orders SET store = 'west' WHERE id = 1", "DELETE FROM orders WHERE id = 2"]:
+    for change in [
+        "UPDATE orders SET store = 'west' WHERE id = 1",
+        "DELETE FROM orders WHERE id = 2",
+    ]:
         shop.run(change)
         flink.crash()
         flink.run("FLUSH")
@@ -84,6 +88,7 @@ def test_a_job_carries_changes_from_table_to_table(shop, flink):
 
 
 def test_readers_share_a_slot_until_the_last_goes(shop, flink):
+    publications = shop.rows("TABLE pg_publication")
     flink.run(
         declare("orders", ORDERS, captured(shop)),
         "CREATE TABLE nowhere WITH ('connector' = 'blackhole') AS SELECT * FROM orders",
@@ -96,14 +101,16 @@ def test_readers_share_a_slot_until_the_last_goes(shop, flink):
     assert flink.rows("SELECT * FROM sums") == flink.rows(SUMMED) == [("north", Decimal(20))]
     flink.run("DROP MATERIALIZED VIEW sums")
     assert slots(shop) == []
-    assert shop.rows("SELECT 1 FROM pg_publication WHERE pubname LIKE '%orders%'") == []
+    assert shop.rows("TABLE pg_publication") == publications
 
 
 def test_a_query_captures_a_table_for_itself(shop, flink):
     columns = """origin STRING METADATA FROM 'table_name' VIRTUAL, amount DECIMAL(10, 1),
                  twice AS amount * 2, seen AS PROCTIME()"""
     flink.run(declare("orders", columns, captured(shop)))
-    rows = flink.answer("SELECT origin, amount, twice FROM orders ORDER BY amount DESC LIMIT 1").rows
+    rows = flink.answer(
+        "SELECT origin, amount, twice FROM orders ORDER BY amount DESC LIMIT 1"
+    ).rows
     assert [list(row) for row in rows] == [["orders", "20.0", "40.0"]]
     assert slots(shop) == []
     assert flink.error("SUBSCRIBE (SELECT amount FROM orders)").sqlstate == "0A000"

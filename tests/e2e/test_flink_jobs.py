@@ -1,13 +1,15 @@
 """The statements of Flink's dialect: tables, jobs, statement sets, settings and their readers."""
 
 import json
+import os
+import re
 import subprocess
 
 import psycopg
 import pytest
+from test_flink_kafka import DEBEZIUM, JSON, KEYED, UPSERTS, Tables
 
 from lab.waiting import eventually
-from test_flink_kafka import JSON, KEYED, UPSERTS, Tables
 
 FLINK = "SET sql_dialect = 'flink'"
 NOWHERE = "WITH ('connector' = 'blackhole')"
@@ -69,7 +71,7 @@ def test_a_table_is_declared_without_a_broker_and_keeps_its_secrets(flink):
     assert flink.rows("SHOW VIEWS") == [("v",)]
     described = flink.freshet.rows("DESCRIBE Orders")
     assert described[0] == ("id", "BIGINT", False, "PRI(id)", None, None, "the key")
-    assert described[2][4] == "METADATA VIRTUAL"
+    assert described[2][4] == "METADATA FROM 'offset' VIRTUAL"
     assert described[3][:2] + described[3][5:6] == ("ts", "TIMESTAMP(3) *ROWTIME*", "ts")
     [(_, text)] = flink.native('SHOW CREATE SOURCE "Orders"')
     assert "hunter2" not in text
@@ -118,6 +120,56 @@ def test_like_merges_two_definitions(flink):
     assert flink.rows("SELECT * FROM less") == [(1, None)]
     assert flink.freshet.rows("DESCRIBE less")[1][5] == "ts"
     assert flink.state("CREATE TABLE twice (b AS n) LIKE base") == "42701"
+
+
+def test_show_create_table_can_be_run_again(flink):
+    columns = f"""`a``b` ROW<x INT> NOT NULL COMMENT 'it''s', c AS `a``b`.x + 1, {TIMED},
+                  `offset` BIGINT METADATA VIRTUAL, id INT, PRIMARY KEY (id) NOT ENFORCED"""
+    flink.table("base", columns, UPSERTS)
+    flink.run("CREATE TABLE t LIKE base")
+    [(_, text)] = flink.rows("SHOW CREATE TABLE t")
+    flink.run("DROP TABLE t", text)
+    assert flink.rows("SHOW CREATE TABLE t")[0][1] == text
+    assert flink.rows("DESCRIBE t") == flink.rows("DESCRIBE base")
+
+
+def test_a_computed_column_follows_the_zone_of_its_reader(flink):
+    flink.table("t", "n BIGINT, shown AS FROM_UNIXTIME(n)", JSON).send([{"n": 0}])
+    flink.run("SET 'table.local-time-zone' = 'Asia/Tokyo'")
+    assert flink.rows("SELECT shown FROM t") == [("1970-01-01 09:00:00",)]
+
+
+def test_an_update_is_a_delete_and_then_a_create(flink):
+    source = flink.numbers(values=[])
+    for name, grouping in {"total": "", "each": "GROUP BY MOD(n, 1)"}.items():
+        sink = flink.table(f"`{name}`", "n BIGINT", DEBEZIUM)
+        flink.run(f"INSERT INTO `{name}` SELECT SUM(n) FROM t {grouping}")
+        for n in [5, -9, 7, -2]:
+            source.send([{"n": n}])
+            flink.run("FLUSH")
+        operations = "".join(event[2] for event in flink.values(sink))
+        assert re.fullmatch("c(dc){3,}", operations)
+
+
+def test_a_job_waits_for_its_target(start_freshet, kafka, postgres):
+    flink = Jobs(start_freshet("--max-backlog", "1M"), kafka)
+    postgres.run("CREATE TABLE sink (note text)")
+    source = flink.table("t", "note STRING", JSON)
+    flink.run(
+        f"""CREATE TABLE sink (note STRING) WITH ('connector' = 'jdbc', 'table-name' = 'sink',
+            'url' = 'jdbc:postgresql://127.0.0.1:{postgres.port}/postgres?user=postgres')""",
+        "INSERT INTO sink SELECT * FROM t",
+    )
+    postgres.run("ALTER TABLE sink RENAME TO away")
+    notes = [{"note": os.urandom(500).hex()} for _ in range(700)]
+    source.send(notes)
+    waits = "SELECT 1 FROM freshet.jobs WHERE status = 'behind' AND error LIKE 'its target%'"
+    eventually("it pauses", lambda: flink.native(waits) and flink.jobs()[0][2] == "RESTARTING")
+    source.send(notes)
+    assert "could not deliver" in flink.freshet.error("FLUSH").message_primary
+    postgres.run("ALTER TABLE away RENAME TO sink")
+    eventually("it goes on", lambda: flink.freshet.outcome("FLUSH") == "FLUSH")
+    assert postgres.value("SELECT count(*) FROM sink") == 1400
 
 
 def test_a_job_outlives_its_tables_and_a_crash(flink):
@@ -258,7 +310,9 @@ def test_create_table_as_is_all_or_nothing(flink):
 def test_explain_starts_nothing(flink):
     flink.numbers()
     flink.run(f"CREATE TABLE sink (n BIGINT) {NOWHERE}")
-    lines = [line for (line,) in flink.freshet.rows("EXPLAIN INSERT INTO sink SELECT SUM(n) FROM t")]
+    lines = [
+        line for (line,) in flink.freshet.rows("EXPLAIN INSERT INTO sink SELECT SUM(n) FROM t")
+    ]
     assert lines[0] == "Insert into sink"
     assert "Scan t" in lines[-1]
     assert flink.jobs() == []

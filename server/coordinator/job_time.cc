@@ -42,6 +42,10 @@ InputTiming JobTime::AddInput(const Plan& leaf, const Relation* source) {
   if (scan == nullptr) return {};
   input.relation = scan->relation;
   input.width = scan->columns.size();
+  for (const TimeColumn& time : scan->layout.times) {
+    if (time.role >= TimeRole::kWindowEnd && time.role != TimeRole::kSessionEnd)
+      of_windows_.push_back({scan->relation, time.root});
+  }
   input.stamps = StampsRead(job_.plan.value(), scan->relation);
   has_state_ = has_state_ || !input.stamps.empty();
   for (size_t id = frontiers_.values().size(); id-- > 0;) {
@@ -149,7 +153,7 @@ int64_t JobTime::FrontierOfIdleInputs(Inputs inputs) const {
   int64_t greatest = kNoWatermark;
   for (const InputFrontier& frontier : named_) {
     const size_t index = IndexOf(frontier.relation);
-    if (index == inputs_.size()) continue;
+    if (index == inputs_.size() || std::ranges::count(of_windows_, frontier) > 0) continue;
     const int64_t value = FrontierOf(frontier, inputs);
     greatest = std::max(greatest, value);
     if (!IsIdle(index, inputs)) least = std::min(value, least.value_or(value));

@@ -80,7 +80,8 @@ class JobTime {
   const Relation& job_;
   const Machinery& machinery_;
   Upstreams& upstreams_;
-  std::vector<InputFrontier> named_;  // By its timeline.
+  std::vector<InputFrontier> named_;       // By its timeline.
+  std::vector<InputFrontier> of_windows_;  // The ends of views' windows, which are ahead of time.
   bool has_clock_ = false;
   bool has_state_ = false;
   bool has_lookups_ = false;

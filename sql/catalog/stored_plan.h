@@ -108,7 +108,7 @@ void Transfer(auto& io, Of<IntervalJoin> auto& interval) {
 }
 void Transfer(auto& io, Of<TemporalJoin> auto& temporal) {
   io(temporal.join, temporal.left_time, temporal.right_time, temporal.deleted, temporal.ties);
-  io(temporal.right_watermark, temporal.frontier, temporal.stamps);
+  io(temporal.right_watermark, temporal.right_offset, temporal.frontier, temporal.stamps);
 }
 void Transfer(auto& io, Of<AsofJoin> auto& asof) {
   io(asof.join, asof.left_time, asof.right_time, asof.looks_back, asof.is_strict, asof.ties);

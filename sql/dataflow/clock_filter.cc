@@ -94,12 +94,13 @@ class ClockFilterOperator final : public Operator {
   using Ticks = std::vector<int64_t>;
 
   // A time so extreme that the condition fails counts as one at which it is false.
-  static std::vector<uint32_t> RowsAt(const Expr& condition, Batch rows, const Ticks& times) {
+  static std::vector<uint32_t> RowsAt(const Expr& condition, Batch rows, const Ticks& times,
+                                      RowErrors* errors = nullptr) {
     ColumnBuilder column(TypeId::kTimestampTz, times.size());
     std::ranges::copy(times, column.Extend<int64_t>(times.size()).begin());
     rows.columns.push_back(column.Finish());
-    RowErrors errors;
-    return SelectRows(condition, rows, {}, &errors);
+    RowErrors ignored;
+    return SelectRows(condition, rows, {}, errors != nullptr ? errors : &ignored);
   }
 
   // Each is now if that is past, and kLastTick if it never comes.
@@ -119,7 +120,11 @@ class ClockFilterOperator final : public Operator {
       Ticks middle(low.size());
       for (size_t row = 0; row < low.size(); ++row)
         middle[row] = low[row] + (high[row] - low[row]) / (2 * kTick) * kTick;
-      for (const uint32_t row : RowsAt(crossing.test, changes, middle)) high[row] = middle[row];
+      // The clock's side can fail only by growing too large.
+      RowErrors errors;
+      for (const uint32_t row : RowsAt(crossing.test, changes, middle, &errors))
+        high[row] = middle[row];
+      for (const RowError& error : errors) high[error.row] = middle[error.row];
       for (size_t row = 0; row < low.size(); ++row) {
         if (high[row] != middle[row]) low[row] = middle[row] + kTick;
       }

@@ -94,8 +94,8 @@ struct KeyVersion final : KeyState {
 
   template <typename Self>
   static auto Numbers(Self& self) -> std::array<decltype(&self.copies), 6> {
-    return {&self.last_queued,   &self.copies,           &self.end,
-            &self.end_watermark, &self.end_number.epoch, &self.end_number.count};
+    return {&self.last_queued, &self.copies,           &self.end,
+            &self.end_commit,  &self.end_number.epoch, &self.end_number.count};
   }
 
   std::string rank;
@@ -106,7 +106,7 @@ struct KeyVersion final : KeyState {
 
   // Of its last change, if that is a delete without a time and is still in the queue.
   int64_t end = kNever;
-  int64_t end_watermark = 0;
+  int64_t end_commit = 0;
   VersionNumber end_number;
 };
 
@@ -117,6 +117,7 @@ struct RightChange {
   std::optional<int64_t> time;  // Only a delete may lack one.
   int64_t watermark;
   int64_t weight;
+  int64_t commit;  // The two halves of an update have the same: their record's offset, or epoch.
 };
 
 struct DueEvent {
@@ -161,13 +162,13 @@ class VersionShard final : public KeyedShard {
     if (change.weight < 0 || !change.time) {
       key.end = std::max({change.time.value_or(INT64_MIN), change.watermark, key.last_queued});
       key.last_queued = key.end;
-      key.end_watermark = change.watermark;
+      key.end_commit = change.commit;
       key.end_number = queue_.NextNumber();
       return QueueEnd(change.key, key, 1);
     }
     int64_t start = std::max(*change.time, change.watermark);
     if (key.end != kNever) {
-      if (takes_back_ && change.watermark == key.end_watermark) {
+      if (takes_back_ && change.commit == key.end_commit) {
         QueueEnd(change.key, key, -1);
       } else {
         start = std::max(start, key.end);
@@ -207,6 +208,7 @@ class TemporalJoinOperator final : public KeyedOperator {
       : KeyedOperator(context, plan.id, std::nullopt),
         node_(*TimeNodeOf<TemporalJoin>(plan)),
         frontiers_(context.frontiers),
+        epoch_(context.epoch),
         failed_(failed),
         outlet_(outlet),
         queue_(context, plan.id),
@@ -264,11 +266,13 @@ class TemporalJoinOperator final : public KeyedOperator {
         continue;
       }
       RightChange& change = changes[row];
-      change = {keys.keys[row], ties[row],         deleted ? "" : rows[row], {},
-                INT64_MIN,      batch.weights[row]};
+      change = {keys.keys[row], ties[row],          deleted ? "" : rows[row],     {},
+                INT64_MIN,      batch.weights[row], ~static_cast<int64_t>(epoch_)};
       if (!times.IsNull(row)) change.time = times.values<int64_t>()[row];
       if (node_.right_watermark)
         change.watermark = batch.columns[*node_.right_watermark].values<int64_t>()[row];
+      if (node_.right_offset && !batch.columns[*node_.right_offset].IsNull(row))
+        change.commit = batch.columns[*node_.right_offset].values<int64_t>()[row];
       usable.push_back(row);
     }
     failed_.Add(batch, errors);
@@ -296,6 +300,7 @@ class TemporalJoinOperator final : public KeyedOperator {
 
   const TemporalJoin& node_;
   const Frontiers& frontiers_;
+  const uint64_t& epoch_;
   FailedRows& failed_;
   Outlet outlet_;
   TemporalQueue queue_;

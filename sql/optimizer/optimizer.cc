@@ -118,7 +118,7 @@ void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   plan = Tighten(FindClockFilters(LowerOrdering(PlaceOperators(std::move(plan), stored_bytes))));
   FrontierTable frontiers;
   TimeColumns times;
-  const bool has_time = DependsOnTime(plan, relation.timing);
+  const bool has_time = DependsOnTime(plan) || relation.timing.emission == Emission::kOnClose;
   if (has_time) {
     NumberAndMark(plan);
     const bool needs_both_bounds = relation.timing.emission == Emission::kTimeOperatorsOnClose;

@@ -22,14 +22,19 @@ constexpr size_t kMaxInputsToWeigh = 32;
 // Starts with a tree for each input, and joins two at a time into the earlier one.
 class JoinForest {
  public:
-  JoinForest(std::vector<Plan> inputs, Terms terms, const StoredBytes& stored_bytes)
+  JoinForest(std::vector<Plan> inputs, Terms terms, const StoredBytes& stored_bytes,
+             const std::function<bool(const Plan&)>& may_have_time)
       : trees_(std::move(inputs)), unique_keys_(trees_.size()), pending_(std::move(terms)) {
     for (size_t tree = 0; tree < trees_.size(); ++tree) {
       unjoined_.insert(tree);
       // Two inputs leave no choice.
       estimates_.push_back(trees_.size() > 2 ? EstimateRows(trees_[tree], stored_bytes)
                                              : Estimate());
+      const bool has_time = may_have_time(trees_[tree]);
       for (uint32_t column = 0; column < Width(trees_[tree]); ++column) {
+        const TypeId type = trees_[tree].types[column].id;
+        may_be_time_.push_back(has_time &&
+                               (type == TypeId::kTimestamp || type == TypeId::kTimestampTz));
         tree_of_.push_back(tree);
         place_of_.push_back(column);
       }
@@ -59,6 +64,12 @@ class JoinForest {
     return std::pair(*first.begin(), *second.begin());
   }
 
+  bool ComparesTimes(const Expr& term) const {
+    const std::vector<uint32_t> columns = ColumnsRead(term);
+    return columns.size() == 2 && std::holds_alternative<Call>(term.node) && !IsVolatile(term) &&
+           may_be_time_[columns[0]] && may_be_time_[columns[1]];
+  }
+
   // Whether each row of the other tree has at most one match in `tree`.
   bool IsLookedUp(size_t tree, size_t other) const {
     if (!unique_keys_[tree]) return false;
@@ -86,9 +97,10 @@ class JoinForest {
     return least;
   }
 
-  // The smallest look-up; failing that, the earliest pair with a key; failing that, with any term;
-  // failing that, of all.
+  // The earliest pair whose times are compared; failing that, the smallest look-up; failing that,
+  // the earliest pair with a key; failing that, with any term; failing that, of all.
   TreePair ChoosePair() const {
+    std::set<TreePair> timed;
     std::set<TreePair> keyed;
     std::set<TreePair> related;
     for (const Expr& term : pending_) {
@@ -96,7 +108,9 @@ class JoinForest {
       if (trees.size() < 2) continue;
       std::set<TreePair>& pairs = KeySides(term) ? keyed : related;
       pairs.insert(FirstTwo(trees));
+      if (ComparesTimes(term)) timed.insert(FirstTwo(trees));
     }
+    if (!timed.empty()) return *timed.begin();
     std::optional<std::pair<double, TreePair>> smallest;
     for (const TreePair& pair : keyed) {
       const std::optional<Estimate> joined = EstimateLookUp(pair);
@@ -147,7 +161,9 @@ class JoinForest {
 
     // A term that can fail waits for the later joins, which may guard it.
     if (unjoined_.size() > 1)
-      ApplyPending(left, [](const Expr& term) { return !CanFail(term) && !IsVolatile(term); });
+      ApplyPending(left, [this](const Expr& term) {
+        return ComparesTimes(term) || (!CanFail(term) && !IsVolatile(term));
+      });
     NoteUniqueKey(left);
   }
 
@@ -177,12 +193,14 @@ class JoinForest {
   Terms pending_;
   std::vector<size_t> tree_of_;     // By column of the inputs side by side.
   std::vector<uint32_t> place_of_;  // Likewise: where it is among its tree's columns.
+  std::vector<bool> may_be_time_;   // Likewise.
 };
 
 }  // namespace
 
-Plan OrderJoins(std::vector<Plan> inputs, Terms terms, const StoredBytes& stored_bytes) {
-  return JoinForest(std::move(inputs), std::move(terms), stored_bytes).JoinAll();
+Plan OrderJoins(std::vector<Plan> inputs, Terms terms, const StoredBytes& stored_bytes,
+                const std::function<bool(const Plan&)>& may_have_time) {
+  return JoinForest(std::move(inputs), std::move(terms), stored_bytes, may_have_time).JoinAll();
 }
 
 }  // namespace freshet

@@ -1,6 +1,7 @@
 // Turns a list of inputs and the conditions between them into a tree of joins.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "sql/optimizer/estimates.h"
@@ -14,6 +15,10 @@ namespace freshet {
 // to give the fewest rows, since a view stores what each join gives the next. Otherwise inputs are
 // joined in the order given, except that one waits while no equality ties it to the others. So a
 // cross join is left only where nothing else will do.
-Plan OrderJoins(std::vector<Plan> inputs, Terms terms, const StoredBytes& stored_bytes);
+//
+// Before all that come joins that compare timestamps of two inputs which `may_have_time`. After any
+// other join those would be no time columns, and their state would never end.
+Plan OrderJoins(std::vector<Plan> inputs, Terms terms, const StoredBytes& stored_bytes,
+                const std::function<bool(const Plan&)>& may_have_time);
 
 }  // namespace freshet

@@ -90,6 +90,7 @@ class TimePlanner {
   using Inputs = std::vector<TimedPlan>;
 
   TimedPlan VisitLet(Plan plan);
+  TimedPlan VisitFixpoint(Plan plan);
   TimedPlan Rebuild(Plan node, Inputs inputs);
   TimedPlan Above(TimeNode node, TimedPlan input, std::span<const Type> own_types = {});
   Inputs VisitInputs(Plan& plan);
@@ -163,6 +164,19 @@ TimedPlan TimePlanner::VisitLet(Plan plan) {
   return rows;
 }
 
+// A step finishes its operators in every round, and so has no place for one that waits.
+TimedPlan TimePlanner::VisitFixpoint(Plan plan) {
+  ForEachNode(plan.inputs[1], [](const Plan& node) {
+    if (TimeNodeOf<TemporalJoin>(node) || TimeNodeOf<Pattern>(node) ||
+        TimeNodeOf<ClockFilter>(node))
+      throw SqlError(SqlState::kFeatureNotSupported,
+                     "a temporal join, a pattern or now() is not supported in a recursive term")
+          .WithHint("Put it in a materialized view of its own.");
+  });
+  plan.inputs[0] = Visit(std::move(plan.inputs[0])).plan;
+  return {std::move(plan)};
+}
+
 // Pruning can leave a choice of columns between a join and the filter that bounds its times.
 void BringFilterToJoin(Plan& plan) {
   if (!Is<Filter>(plan) || !Is<Project>(plan.inputs[0])) return;
@@ -178,7 +192,7 @@ void BringFilterToJoin(Plan& plan) {
 
 TimedPlan TimePlanner::Visit(Plan plan) {
   BringFilterToJoin(plan);
-  if (Is<Fixpoint>(plan)) return {std::move(plan)};
+  if (Is<Fixpoint>(plan)) return VisitFixpoint(std::move(plan));
   if (Is<Let>(plan)) return VisitLet(std::move(plan));
   if (const auto* get = std::get_if<Get>(&plan.node)) {
     const TimedPlan& shared = shared_.at(get->id);
@@ -376,8 +390,10 @@ TimedPlan TimePlanner::PlanTemporalJoin(Plan node, Inputs inputs) {
   const uint32_t width = Width(node);
   if (right->may_be_behind()) {
     temporal.right_watermark = Width(inputs[1].plan);
-    stamps_.Add(inputs[1].plan, std::array{StampKind::kWatermark});
-    node.types.push_back(inputs[1].plan.types.back());
+    temporal.right_offset = Width(inputs[1].plan) + 1;
+    constexpr std::array kStamps = {StampKind::kWatermark, StampKind::kOffset};
+    stamps_.Add(inputs[1].plan, kStamps);
+    std::ranges::transform(kStamps, std::back_inserter(node.types), StampType);
   }
   DropLate(inputs[0], *temporal.left_time);
   TimedPlan rows = Rebuild(std::move(node), std::move(inputs));
@@ -486,15 +502,6 @@ void TimePlanner::WaitForEveryRow(TimedPlan& rows) {
 }
 
 }  // namespace
-
-bool DependsOnTime(const Plan& plan, const Timing& timing) {
-  bool depends = timing.emission == Emission::kOnClose;
-  ForEachNode(plan, [&](const Plan& node) {
-    const auto* scan = std::get_if<Scan>(&node.node);
-    depends = depends || Is<Timed>(node) || (scan != nullptr && !scan->layout.times.empty());
-  });
-  return depends;
-}
 
 TimeColumns PlanTime(Plan& plan, const Relation& relation, FrontierTable& frontiers) {
   if (relation.kind == RelationKind::kIndex) return {};

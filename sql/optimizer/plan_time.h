@@ -10,9 +10,6 @@
 
 namespace freshet {
 
-// False if PlanTime has nothing to do.
-bool DependsOnTime(const Plan& plan, const Timing& timing);
-
 // `plan` has its conditions in place, and at most one Let outside recursions. Returns the time
 // columns that `relation` offers its readers. If one may be behind, the plan gains kLoggedStamps.
 TimeColumns PlanTime(Plan& plan, const Relation& relation, FrontierTable& frontiers);

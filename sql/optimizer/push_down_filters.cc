@@ -12,9 +12,11 @@
 #include "sql/optimizer/outer_joins.h"
 #include "sql/optimizer/passes.h"
 #include "sql/optimizer/terms.h"
+#include "sql/optimizer/time_columns.h"
 #include "sql/plan/barrier.h"
 #include "sql/plan/build.h"
 #include "sql/plan/column_range.h"
+#include "sql/plan/expressions.h"
 #include "sql/plan/time_nodes.h"
 
 namespace freshet {
@@ -22,7 +24,8 @@ namespace {
 
 class Pusher {
  public:
-  explicit Pusher(const StoredBytes& stored_bytes) : stored_bytes_(stored_bytes) {}
+  Pusher(const StoredBytes& stored_bytes, bool has_time)
+      : stored_bytes_(stored_bytes), has_time_(has_time) {}
 
   // `plan` with only the rows that pass `terms`.
   Plan PushDown(Plan plan, Terms terms) const;
@@ -43,6 +46,7 @@ class Pusher {
   Plan PushIntoJoins(Plan plan, Terms terms) const;
 
   const StoredBytes& stored_bytes_;
+  bool has_time_;  // Somewhere in the whole plan.
 };
 
 void Append(Terms more, Terms& terms) { std::ranges::move(more, std::back_inserter(terms)); }
@@ -272,7 +276,14 @@ Plan Pusher::PushIntoJoins(Plan plan, Terms terms) const {
   }
   for (size_t i = 0; i < region.inputs.size(); ++i)
     region.inputs[i] = PushDown(std::move(region.inputs[i]), std::move(own_terms[i]));
-  return OrderJoins(std::move(region.inputs), std::move(shared_terms), stored_bytes_);
+  const auto may_have_time = [this](const Plan& input) {
+    if (!has_time_) return false;
+    bool is_shared = false;
+    ForEachNode(input, [&](const Plan& node) { is_shared = is_shared || Is<Get>(node); });
+    return is_shared || DependsOnTime(input);
+  };
+  return OrderJoins(std::move(region.inputs), std::move(shared_terms), stored_bytes_,
+                    may_have_time);
 }
 
 Plan Pusher::PushDown(Plan plan, Terms terms) const {
@@ -311,7 +322,8 @@ Plan WithoutBarriers(Plan plan) {
 }  // namespace
 
 Plan PushDownFilters(Plan plan, const StoredBytes& stored_bytes) {
-  return WithoutBarriers(Pusher(stored_bytes).PushDown(std::move(plan), {}));
+  const Pusher pusher(stored_bytes, DependsOnTime(plan));
+  return WithoutBarriers(pusher.PushDown(std::move(plan), {}));
 }
 
 }  // namespace freshet

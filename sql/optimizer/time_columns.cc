@@ -353,6 +353,12 @@ TimeColumns PickTimes(const TimeColumns& times, std::span<const uint32_t> column
   return picked;
 }
 
+bool DependsOnTime(const Plan& plan) {
+  const auto* scan = std::get_if<Scan>(&plan.node);
+  return Is<Timed>(plan) || (scan != nullptr && !scan->layout.times.empty()) ||
+         std::ranges::any_of(plan.inputs, DependsOnTime);
+}
+
 bool CarriesTime(const Expr& expr) {
   return TimeFunctionOf(expr) != nullptr || std::ranges::any_of(expr.args, CarriesTime);
 }

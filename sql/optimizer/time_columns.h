@@ -37,6 +37,9 @@ class FrontierTable {
   bool is_used_ = false;
 };
 
+// False if no column anywhere in it can be a time column.
+bool DependsOnTime(const Plan& plan);
+
 // Whether `expr` calls a function of sql/functions/time_windows.cc that keeps a time column one.
 bool CarriesTime(const Expr& expr);
 

@@ -30,7 +30,8 @@ class TimeColumnCollector {
   void operator()(TemporalJoin& temporal) {
     AddAll(temporal.join, is_left_ ? temporal.left_time : temporal.right_time);
     if (is_left_) Add(temporal.stamps);
-    if (!is_left_) AddAll(temporal.deleted, temporal.ties, temporal.right_watermark);
+    if (!is_left_)
+      AddAll(temporal.deleted, temporal.ties, temporal.right_watermark, temporal.right_offset);
   }
   void operator()(AsofJoin& asof) {
     AddAll(asof.join, is_left_ ? asof.left_time : asof.right_time);

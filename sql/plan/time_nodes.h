@@ -131,6 +131,7 @@ struct TemporalJoin {
   std::vector<SortKey> ties;  // Of right rows with one time, the last in this order holds.
 
   std::optional<uint32_t> right_watermark;  // The arrival watermark, if versions may be behind.
+  std::optional<uint32_t> right_offset;     // Likewise.
 
   // The lesser of the two times'. Without times, it is -infinity until the right input's relations
   // have been backfilled.

@@ -356,3 +356,33 @@ def test_a_tombstone_ends_a_version_at_its_arrival_watermark(freshet, kafka):
         assert dict(freshet.rows(query)) == {5: None, 20: None, 40: None, 60: 50, FAR: 50}
     rates.delete()
     orders.delete()
+
+
+TIMED_TABLE = "(k int{}, at timestamp, WATERMARK FOR at AS at)"
+
+
+def test_an_interval_join_comes_before_a_look_up(freshet):
+    freshet.run(
+        *(f"CREATE TABLE {name} {TIMED_TABLE.format('')} APPEND ONLY" for name in "ab"),
+        "CREATE TABLE names (k int PRIMARY KEY, name text)",
+    )
+    plan = freshet.rows("""EXPLAIN CREATE MATERIALIZED VIEW m AS SELECT name FROM a, names, b
+        WHERE names.k = a.k AND a.k = b.k AND b.at BETWEEN a.at AND a.at + interval '1 min'""")
+    assert sum("IntervalJoin" in line for (line,) in plan) == 1
+
+
+def test_a_committed_delete_ends_a_version_though_its_key_returns(freshet):
+    joined = "SELECT a.k FROM a JOIN r FOR SYSTEM_TIME AS OF a.at ON a.k = r.k"
+    freshet.run(
+        f"CREATE TABLE a {TIMED_TABLE.format('')} APPEND ONLY",
+        f"CREATE TABLE r {TIMED_TABLE.format(' PRIMARY KEY')}",
+        f"CREATE MATERIALIZED VIEW m AS {joined}",
+        f"""CREATE MATERIALIZED VIEW recursion AS WITH RECURSIVE c AS (
+            {joined} UNION SELECT k + 1 FROM c WHERE k < 3) TABLE c""",
+        "INSERT INTO r VALUES (1, '2024-01-01 01:00'), (2, '2024-01-01 01:00')",
+        "DELETE FROM r WHERE k = 1",
+        "INSERT INTO r VALUES (1, '2024-01-01 02:00')",
+        "INSERT INTO a VALUES (1, '2024-01-01 01:30'), (2, '2024-01-01 01:30'), (9, '2024-01-02')",
+    )
+    assert freshet.rows("TABLE m") == [(2,)]
+    assert sorted(freshet.rows("TABLE recursion")) == [(2,), (3,)]

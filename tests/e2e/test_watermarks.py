@@ -349,3 +349,19 @@ def test_a_partition_that_has_stalled_does_not_stop_the_others(freshet, kafka):
         freshet.run("FLUSH")
     assert [row[1] for row in watermarks(freshet, "v")] == [at(-4), at(55)]
     producer.abort_transaction()
+
+
+def test_an_idle_input_does_not_follow_the_end_of_a_window(freshet):
+    timed = "(at timestamp, WATERMARK FOR at AS at) APPEND ONLY"
+    ends = "SELECT window_end FROM tumble({}, at, interval '1 {}') GROUP BY window_end"
+    freshet.run(
+        f"CREATE TABLE busy {timed}",
+        f"CREATE TABLE quiet {timed} WITH (watermark.idle_timeout = '10 ms')",
+        f"CREATE MATERIALIZED VIEW days AS {ends.format('busy', 'day')}",
+        f"CREATE MATERIALIZED VIEW m AS {ends.format('quiet', 'minute')} UNION ALL TABLE days",
+        *(f"INSERT INTO {name} VALUES ('2024-01-01 00:10')" for name in ["busy", "quiet"]),
+    )
+    idle = "SELECT bool_or(idle) FROM freshet.watermarks WHERE source = 'quiet'"
+    eventually("the table is idle", lambda: freshet.value(idle))
+    freshet.run("INSERT INTO quiet VALUES ('2024-01-01 00:20')")
+    assert freshet.value("SELECT count(*) FROM m") == 3

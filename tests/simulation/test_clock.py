@@ -13,6 +13,7 @@ CONDITIONS = [
     "at BETWEEN now() - interval '3 hours' AND now() OR v = 1",
     "NOT (at + v * interval '1 hour' >= current_timestamp) AND v < 5",
     "extract(epoch FROM at) * 1000 > (extract(epoch FROM now()) - 7200) * 1000",
+    "extract(epoch FROM at)::int + 3600 > extract(epoch FROM now())::int",
     "date_bin('1 hour', at, 'X') = date_bin('1 hour', now(), 'X')",
     "date_bin('4 hours', at, 'X') <> date_bin('4 hours', localtimestamp, 'X')",
 ]

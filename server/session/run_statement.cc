@@ -14,6 +14,7 @@
 #include "server/ddl/feed_ddl.h"
 #include "server/ddl/job_control.h"
 #include "server/ddl/replace_view.h"
+#include "server/flink/flink_settings.h"
 #include "server/flink/run_flink.h"
 #include "server/flink/table_readers.h"
 #include "server/statement/dml.h"
@@ -70,6 +71,8 @@ struct ExplainedPlan {
   }
   Plan operator()(const BoundCreate& create) const {
     Relation relation = create.relation;
+    if (relation.dialect == SqlDialect::kFlink)
+      ApplyJobSettings(context.session.settings, relation.timing);
     if (RunsAsJob(relation)) PlanJob(relation, context);
     return PlanOf(relation);
   }

@@ -17,6 +17,7 @@
 #include <span>
 
 #include "sql/dataflow/operator.h"
+#include "sql/plan/time_column.h"
 #include "sql/plan/window.h"
 
 namespace freshet {

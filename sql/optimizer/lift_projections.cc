@@ -42,7 +42,8 @@ bool IsFilteredJoin(const Plan& plan) {
 // Any other Project stays beneath the join, where it runs once a row and may shrink what is stored.
 bool ShouldLiftAboveJoin(const Plan& input) {
   const auto* project = std::get_if<Project>(&input.node);
-  if (project == nullptr || std::ranges::any_of(project->exprs, IsVolatile)) return false;
+  const auto is_volatile = [](const Expr& expr) { return IsVolatile(expr); };
+  if (project == nullptr || std::ranges::any_of(project->exprs, is_volatile)) return false;
   // Above the join, a window's bounds would be made of an ordinary timestamp.
   if (std::ranges::any_of(project->exprs, CarriesTime)) return false;
   return IsFilteredJoin(input.inputs[0]) || std::ranges::any_of(project->exprs, CanFail);

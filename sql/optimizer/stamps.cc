@@ -6,6 +6,7 @@
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/optimizer/passes.h"
+#include "sql/optimizer/time_columns.h"
 #include "sql/plan/build.h"
 #include "sql/plan/column_range.h"
 #include "sql/plan/expressions.h"
@@ -20,6 +21,9 @@ bool IsOfRow(StampKind kind) { return kind >= StampKind::kArrival; }
 // Whether a row of its first input comes out as soon as it goes in, and so may still be behind.
 bool PassesAtOnce(const Plan& plan) {
   if (const TemporalJoin* temporal = TimeNodeOf<TemporalJoin>(plan)) return !temporal->left_time;
+  if (const Await* await = TimeNodeOf<Await>(plan))
+    return await->time.role == TimeRole::kProcessingTime;
+  if (TimeNodeOf<OrderedWindow>(plan) != nullptr || MayKeepFirstArrivals(plan)) return true;
   return Is<Filter>(plan) || Is<Project>(plan) || Is<Unnest>(plan) || Is<UnionAll>(plan) ||
          TimeNodeOf<Stamp>(plan) != nullptr || TimeNodeOf<LateFilter>(plan) != nullptr ||
          TimeNodeOf<SpreadWindows>(plan) != nullptr || TimeNodeOf<Changelog>(plan) != nullptr;

@@ -107,7 +107,13 @@ struct NodeTracer {
   TimeColumns operator()(const Filter&) const { return inputs[0]; }
   TimeColumns operator()(const Unnest&) const { return inputs[0]; }
   TimeColumns operator()(const Let&) const { return inputs.back(); }
-  TimeColumns operator()(const TopN& top) const { return KeptByKeys(inputs[0], top.partition); }
+  TimeColumns operator()(const TopN& top) const {
+    const TimeColumn* leading =
+        top.order.empty() ? nullptr : FindTime(inputs[0], top.order[0].column);
+    const bool is_by_arrival = leading != nullptr && leading->role == TimeRole::kProcessingTime;
+    return is_by_arrival && MayKeepFirstArrivals(plan) ? inputs[0]
+                                                       : KeptByKeys(inputs[0], top.partition);
+  }
   TimeColumns operator()(const Window& over) const { return KeptByKeys(inputs[0], over.partition); }
   TimeColumns operator()(const Timed& timed) const { return std::visit(*this, timed->kind); }
 
@@ -172,8 +178,10 @@ struct NodeTracer {
 
   TimeColumns operator()(const Await& await) const {
     TimeColumns times = inputs[0];
+    const bool ends_with_step =
+        await.time.role == TimeRole::kProcessingTime && await.frontier != frontiers.Of(await.time);
     std::erase_if(times, [&](const TimeColumn& time) {
-      return time.column == await.time.column || !GoesWith(time, await.time);
+      return time.column == await.time.column || !(ends_with_step || GoesWith(time, await.time));
     });
     times.push_back(await.time);
     return times;
@@ -351,6 +359,16 @@ TimeColumns PickTimes(const TimeColumns& times, std::span<const uint32_t> column
     if (time != nullptr) picked.emplace_back(*time).column = place;
   }
   return picked;
+}
+
+bool MayKeepFirstArrivals(const Plan& plan) {
+  const auto* top = std::get_if<TopN>(&plan.node);
+  if (top == nullptr || top->order.size() != 2 || top->offset) return false;
+  const std::vector<Type>& types = plan.inputs[0].types;
+  return top->count == MakeConstant(Value::Of<int64_t>(TypeId::kInt64, 1)) &&
+         types[top->order[0].column].id == TypeId::kTimestampTz &&
+         types[top->order[1].column].id == TypeId::kInt64 && !top->order[0].order.descending &&
+         !top->order[1].order.descending;
 }
 
 bool DependsOnTime(const Plan& plan) {

@@ -37,6 +37,10 @@ class FrontierTable {
   bool is_used_ = false;
 };
 
+// Whether it is a TopN of one row in the order of what may be processing time and arrival. It then
+// gives a row in the step that reads it, or never.
+bool MayKeepFirstArrivals(const Plan& plan);
+
 // False if no column anywhere in it can be a time column.
 bool DependsOnTime(const Plan& plan);
 

@@ -434,3 +434,18 @@ def test_privileges(flink):
             assert sorted(flink.values(sink)) == [(1,), (2,)]
             [(own, *_)] = guest.execute("SHOW JOBS").fetchall()
             guest.execute(f"STOP JOB '{own}'")
+
+
+def test_first_arrivals_keep_their_event_time(flink):
+    topic = flink.table("e", f"id INT, pt AS PROCTIME(), {TIMED}", JSON)
+    sent = [(1, "00:10"), (1, "00:20"), (2, "00:30"), (3, "01:00"), (4, "00:40")]
+    topic.send([{"id": id_, "ts": f"2024-01-01 10:{at}"} for id_, at in sent])
+    out = flink.table("o", "n BIGINT", JSON)
+    flink.run(
+        """CREATE VIEW t AS SELECT id, ts FROM
+           (SELECT *, ROW_NUMBER() OVER (PARTITION BY id ORDER BY pt) AS n FROM e) WHERE n = 1""",
+        f"INSERT INTO o {BY_MINUTE}",
+        "FLUSH",
+    )
+    assert flink.values(out) == [(2,)]
+    assert flink.native("SELECT row ->> 'id' FROM freshet.late_rows") == [("4",)]

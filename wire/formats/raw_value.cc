@@ -72,7 +72,7 @@ void RawDecoder::Append(std::string_view message) {
   if (id == TypeId::kBool) return column_.Append(message.front() != 0);
   if (width == 1) return AddCheckedInteger(static_cast<int8_t>(message.front()), column_);
   std::array<char, sizeof(int64_t)> cell{};
-  std::ranges::copy(message, cell.begin());
+  message.copy(cell.data(), cell.size());
   if (order_ == std::endian::big) std::reverse(cell.begin(), cell.begin() + width);
   AppendCell(std::string_view(cell.data(), width), column_);
 }

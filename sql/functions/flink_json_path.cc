@@ -264,9 +264,10 @@ class PathWalker {
     const Text comparison = filter.comparison;
     if (comparison.empty()) return inner.last_.has_value();
     const std::partial_ordering order = Order(inner.last_.value_or(Json{"null"}), filter.text);
-    if (comparison == "!=") return order != 0;
-    return (order == 0 && comparison.ends_with('=')) || (order < 0 && comparison[0] == '<') ||
-           (order > 0 && comparison[0] == '>');
+    if (comparison == "!=") return !std::is_eq(order);
+    return (std::is_eq(order) && comparison.ends_with('=')) ||
+           (std::is_lt(order) && comparison[0] == '<') ||
+           (std::is_gt(order) && comparison[0] == '>');
   }
 
   Arena& arena_;

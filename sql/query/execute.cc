@@ -100,20 +100,17 @@ struct NodeOpener {
   }
 
   StreamPtr operator()(const Timed& timed) const {
-    const auto missing = []() -> StreamPtr { FRESHET_FAIL("a query's plan has a node for views"); };
-    return std::visit(Overloaded{
-                          [&](const SpreadWindows&) { return OpenSpread(plan, Input(0)); },
-                          [&](const Sessions&) { return OpenSessions(plan, Input(0), context); },
-                          // -
-                          [&](const TemporalJoin&) { return NearestJoin(); },
-                          [&](const AsofJoin&) { return NearestJoin(); },
-                          [&](const Changelog&) { return OpenChangelog(plan, Input(0), context); },
-                          // -
-                          [&](const Pattern&) { return OpenPattern(plan, Input(0), context); },
-                          // -
-                          [&](const auto&) { return missing(); },
-                      },
-                      timed->kind);
+    return std::visit(
+        Overloaded{
+            [&](const SpreadWindows&) { return OpenSpread(plan, Input(0)); },
+            [&](const Sessions&) { return OpenSessions(plan, Input(0), context); },
+            [&](const TemporalJoin&) { return NearestJoin(); },
+            [&](const AsofJoin&) { return NearestJoin(); },
+            [&](const Changelog&) { return OpenChangelog(plan, Input(0), context); },
+            [&](const Pattern&) { return OpenPattern(plan, Input(0), context); },
+            [](const auto&) -> StreamPtr { FRESHET_FAIL("a query's plan has a node for views"); },
+        },
+        timed->kind);
   }
 
   StreamPtr NearestJoin() const {

@@ -85,9 +85,7 @@ def test_the_end_of_the_files_closes_every_window(flink, tmp_path):
     timed = "k STRING, ts TIMESTAMP(3), WATERMARK FOR ts AS ts"
     flink.run(
         table("t", timed, "filesystem", path=tmp_path / "in", format="csv"),
-        table(
-            "o", "k STRING, n INT", "filesystem", "PARTITIONED BY (k)", path="o", format="json"
-        ),
+        table("o", "k STRING, n INT", "filesystem", "PARTITIONED BY (k)", path="o", format="json"),
         """INSERT INTO o SELECT k, SUM(1) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' MINUTE)
            GROUP BY k, window_start, window_end""",
         "FLUSH",

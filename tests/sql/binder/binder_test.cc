@@ -130,7 +130,7 @@ TEST_F(BinderTest, RefusesWithPostgresCodes) {
       {"INSERT INTO log VALUES ('a', 1)", "42601"},
       {"DELETE FROM freshet.errors", "42809"},
       {"DROP VIEW t", "42809"},
-      {"CREATE MATERIALIZED VIEW v AS SELECT * FROM recent", "0A000"},
+      {"CREATE MATERIALIZED VIEW v AS SELECT id, current_date FROM recent", "0A000"},
       {"CREATE MATERIALIZED VIEW v AS SELECT id FROM t ORDER BY id", "00000"},
       {"CREATE MATERIALIZED VIEW v AS SELECT * FROM freshet.errors", "0A000"},
       {"CREATE SINK s FROM t WITH (connector = 'kafka', primary_key = 'nope')", "42703"},

@@ -206,6 +206,22 @@ Expr BindCoalesce(const ast::Expr& expr, const ExprSite& site) {
   return MakeForm(Form::kCoalesce, CoerceToCommonType(std::move(args), "COALESCE", site.context));
 }
 
+// Outside PostgreSQL's dialect, a row that is compared with a plain value lists several of those.
+Expr BindCandidates(const Located& operand, const ast::Expr& when, const ExprSite& site) {
+  if (site.context.dialect == nullptr || !std::holds_alternative<ast::Row>(when.node) ||
+      operand.type().id == TypeId::kRecord)
+    return Compare("=", operand, BindExpr(when, site), when.position, site.context);
+  if (VolatilityOf(operand.expr) == Volatility::kVolatile)
+    throw NotSupported("a volatile operand of CASE", operand.position);
+  std::vector<Expr> tests;
+  tests.reserve(when.args.size());
+  for (const ast::Expr& value : when.args) {
+    const Located copy{site.context.expansion.Copy(operand.expr), operand.position};
+    tests.push_back(Compare("=", copy, BindExpr(value, site), value.position, site.context));
+  }
+  return MakeOr(std::move(tests));
+}
+
 }  // namespace
 
 Expr BindLogical(ast::Logical logical, const ast::Expr& expr, const ExprSite& site) {
@@ -232,9 +248,8 @@ Expr BindCase(const ast::Case& shape, const ast::Expr& expr, const ExprSite& sit
   results.push_back({MakeNull(TypeId::kUnknown), expr.position});
   for (size_t branch = 0; branch < branches; ++branch) {
     const ast::Expr& when = expr.args[first_branch + 2 * branch];
-    conditions.push_back(
-        operand ? Compare("=", *operand, BindExpr(when, inside), when.position, site.context)
-                : BindCondition(when, "CASE/WHEN", inside));
+    conditions.push_back(operand ? BindCandidates(*operand, when, inside)
+                                 : BindCondition(when, "CASE/WHEN", inside));
     results.push_back(BindExpr(expr.args[first_branch + 2 * branch + 1], inside));
   }
   if (shape.has_else) results.front() = BindExpr(expr.args.back(), inside);

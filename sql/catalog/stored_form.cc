@@ -414,30 +414,28 @@ uint64_t Checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), byt
 }  // namespace stored
 
 std::string SerializeRelation(const Relation& relation) {
-  using namespace stored;
-  std::string bytes(1, static_cast<char>(kFormatVersion));
-  Writer write(bytes);
+  std::string bytes(1, static_cast<char>(stored::kFormatVersion));
+  stored::Writer write(bytes);
   write(relation);
-  AppendBigEndian(Checksum(bytes), bytes);
+  AppendBigEndian(stored::Checksum(bytes), bytes);
   return bytes;
 }
 
 Relation DeserializeRelation(std::string_view bytes) {
-  using namespace stored;
-  if (bytes.size() <= kChecksumBytes) ThrowDamaged("it ends too early");
+  if (bytes.size() <= stored::kChecksumBytes) stored::ThrowDamaged("it ends too early");
   const auto version = static_cast<uint8_t>(bytes[0]);
-  if (version == 0 || version > kFormatVersion) {
-    ThrowDamaged(fmt::format("its format is version {}, and this server reads up to {}", version,
-                             kFormatVersion));
+  if (version == 0 || version > stored::kFormatVersion) {
+    stored::ThrowDamaged(fmt::format("its format is version {}, and this server reads up to {}",
+                                     version, stored::kFormatVersion));
   }
-  const std::string_view checked = bytes.substr(0, bytes.size() - kChecksumBytes);
-  if (Checksum(checked) != ReadBigEndian(bytes.data() + checked.size()))
-    ThrowDamaged("its checksum does not match");
+  const std::string_view checked = bytes.substr(0, bytes.size() - stored::kChecksumBytes);
+  if (stored::Checksum(checked) != ReadBigEndian(bytes.data() + checked.size()))
+    stored::ThrowDamaged("its checksum does not match");
 
   Relation relation;
-  Reader read(checked.substr(1), version);
+  stored::Reader read(checked.substr(1), version);
   read(relation);
-  if (!read.at_end()) ThrowDamaged("there are bytes after its end");
+  if (!read.at_end()) stored::ThrowDamaged("there are bytes after its end");
   if (version < 3 && relation.kind == RelationKind::kSource)
     relation.feed.kind = FeedKind::kMessages;
   return relation;

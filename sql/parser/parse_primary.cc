@@ -133,6 +133,17 @@ ast::Expr ParseExists(TokenStream& in) {
   return MakeSubqueryNode(ast::Subquery::Kind::kExists, ParseParenthesizedQuery(in), position);
 }
 
+// Flink's WHEN a, b arrives as a row.
+ast::Expr ParseCandidates(TokenStream& in) {
+  std::vector<ast::Expr> values;
+  do {
+    values.push_back(ParseExpr(in));
+  } while (in.Accept(","));
+  const size_t position = values.front().position;
+  return values.size() == 1 ? std::move(values.front())
+                            : MakeNode(ast::Row(), position, std::move(values));
+}
+
 ast::Expr ParseCase(TokenStream& in) {
   const size_t position = in.Take().position;
   ast::Case shape{.has_operand = !in.At("when")};
@@ -140,7 +151,7 @@ ast::Expr ParseCase(TokenStream& in) {
   if (shape.has_operand) args.push_back(ParseExpr(in));
   do {
     in.Expect("when");
-    args.push_back(ParseExpr(in));
+    args.push_back(shape.has_operand && in.is_flink() ? ParseCandidates(in) : ParseExpr(in));
     in.Expect("then");
     args.push_back(ParseExpr(in));
   } while (in.At("when"));

@@ -142,6 +142,7 @@ std::vector<uint32_t> RowsPassing(const FramePieces& pieces, const Column* filte
 std::vector<uint32_t> NumberDistinctKeys(const WindowCall& call, const OrderedRows& rows) {
   if (!IsDistinctCall(call)) return {};
   std::vector<Column> columns;
+  columns.reserve(call.arguments.size());
   for (const uint32_t column : call.arguments) columns.push_back(rows.column(column));
   return KeyIndex().Insert(HashedKeys(EncodeKeys(columns, rows.size())), AllRows(rows.size()));
 }

@@ -100,6 +100,7 @@ Plan GroupSessions(Plan plan) {
   const Type bound = grouping->source->types.back();
   Plan rows = std::move(grouping->source->inputs[0]);
   std::vector<Type> types;
+  types.reserve(sessions.partition.size());
   for (const uint32_t column : sessions.partition) types.push_back(rows.types[column]);
   types.insert(types.end(), {bound, bound});
 

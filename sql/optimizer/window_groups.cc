@@ -19,6 +19,7 @@ std::optional<WindowGrouping> FindWindowGrouping(Plan& plan) {
 
   std::vector<Expr> exprs;  // The keys, the arguments, and the terms from the last to the first.
   const std::vector<Type>& types = plan.inputs[0].types;
+  exprs.reserve(aggregate->keys.size());
   for (const uint32_t key : aggregate->keys) exprs.push_back(MakeColumn(key, types[key]));
   for (const AggregateCall& call : aggregate->calls) {
     if (call.kind == AggregateKind::kCollect) return std::nullopt;

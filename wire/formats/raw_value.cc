@@ -48,7 +48,7 @@ const DecodeFault* RawDecoder::Add(std::string_view message) {
   ++rows_;
   bytes_ += sizeof(int64_t);
   if (!is_wanted_) return nullptr;
-  bytes_ += sizeof message + message.size();
+  bytes_ += sizeof(std::string_view) + message.size();
   try {
     Append(message);
     return nullptr;

@@ -172,8 +172,8 @@ class SourceInput final : public JobInput {
                      subscription_->is_restrained());
   }
 
-  void Restrain(Restraint restraint) override {
-    if (subscription_) subscription_->Restrain(std::move(restraint));
+  void Restrain(const Restraint& restraint) override {
+    if (subscription_) subscription_->Restrain(restraint);
   }
 
   void Park() override {

@@ -56,7 +56,7 @@ class JobInput {
   virtual bool HasGivenBacklog() const { return !HasUnreadChanges(); }
   // Of a source, once all that this epoch has for it is read.
   virtual void SettleWatermark() {}
-  virtual void Restrain(Restraint /*restraint*/) {}  // From the next epoch on.
+  virtual void Restrain(const Restraint& /*restraint*/) {}  // From the next epoch on.
 
   // Stops the cursor before this epoch's changes, and lets it go on.
   virtual void Park() {}

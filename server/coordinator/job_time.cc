@@ -193,7 +193,7 @@ void JobTime::Pace(Inputs inputs) {
     Restraint restraint{tracker->value() > least, tracker->FindPartitionsAhead()};
     is_any_held = is_any_held || restraint.is_total;
     if (!restraint.is_total && !restraint.partitions.empty()) tracker->NoteAwaited();
-    inputs[i]->Restrain(std::move(restraint));
+    inputs[i]->Restrain(restraint);
   }
   for (const Input& input : inputs_) {
     if (is_any_held && input.tracker && input.tracker->LeastWithBacklog() == least)

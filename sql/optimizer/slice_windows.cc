@@ -120,7 +120,7 @@ class Slicer {
     for (const Expr& term : grouping_.terms) terms.push_back(RemapColumns(term, to_new_end));
     std::vector<Expr> exprs;
     uint32_t next = 2;
-    exprs.reserve(grouping_.keys.size() + grouping_.calls.size());
+    exprs.reserve(grouping_.keys.size() + parts_.size());
     for (const Expr& key : grouping_.keys)
       exprs.push_back(ReadsEnd(key) ? RemapColumns(key, to_new_end) : ColumnOf(spread, next++));
     std::vector<AggregateCall> calls;

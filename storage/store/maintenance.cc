@@ -15,6 +15,11 @@ using TimePoint = std::chrono::steady_clock::time_point;
 constexpr Duration kMaxUnfoldedAge = std::chrono::seconds(60);
 constexpr size_t kMaxLogBytes = size_t{512} << 20;
 
+// Where ranges are deleted, a log of this size is folded once it is so many times what is left of
+// it. That writes little, and keeps the memory and disk of windows in step with their open state.
+constexpr size_t kLeastLogBytesToShed = size_t{32} << 20;
+constexpr size_t kLoggedPerLiveByte = 3;
+
 // A commit waits for merges up to this size. Larger ones are left to RunDueWork.
 constexpr size_t kMaxMergeInCommitBytes = size_t{512} << 10;
 
@@ -27,6 +32,28 @@ constexpr TimePoint kNever = TimePoint::max();
 MergeLimits LimitsFor(size_t share_bytes) {
   return {.run_bytes = std::clamp(share_bytes / 128, size_t{64} << 10, size_t{4} << 20),
           .total_bytes = std::max(share_bytes / 8, kMaxMergeInCommitBytes)};
+}
+
+// Roughly what the runs hold in ranges that later ones delete. Nothing if none deletes any.
+std::optional<size_t> CountDeletedBytes(const Version::Contents& contents) {
+  std::optional<size_t> bytes;
+  for (const Stack& stack : contents.stacks) {
+    RangeSet deleted;
+    for (size_t i = stack.layers->size(); i-- > 0;) {
+      const Layer& layer = *(*stack.layers)[i];
+      for (const KeyRange& range : layer.in_memory() ? deleted.ranges() : std::span<KeyRange>())
+        bytes = bytes.value_or(0) + layer.BytesBefore(range.end) - layer.BytesBefore(range.first);
+      deleted.Add(layer.deleted());
+    }
+    if (!bytes && !deleted.ranges().empty()) bytes = 0;
+  }
+  return bytes;
+}
+
+bool IsMostlyDeleted(const Version::Contents& contents, size_t log_bytes) {
+  if (log_bytes < kLeastLogBytesToShed) return false;
+  const std::optional<size_t> deleted = CountDeletedBytes(contents);
+  return deleted && contents.memory_bytes <= *deleted + log_bytes / kLoggedPerLiveByte;
 }
 
 }  // namespace
@@ -92,9 +119,11 @@ void Maintenance::OnFold(std::function<void()> callback) {
 
 // At half the share, so that writers have the other half to fill while the fold runs.
 bool Maintenance::IsLarge() const {
-  const size_t memory_bytes = stacks_.Current()->contents().memory_bytes;
+  const VersionPtr version = stacks_.Current();
+  const size_t memory_bytes = version->contents().memory_bytes;
   return memory_bytes >= share_bytes_ / 2 || log_.bytes() >= kMaxLogBytes ||
-         (memory_bytes >= share_bytes_ / 4 && budget_.IsOver(MemoryUse::kRuns));
+         (memory_bytes >= share_bytes_ / 4 && budget_.IsOver(MemoryUse::kRuns)) ||
+         IsMostlyDeleted(version->contents(), log_.bytes());
 }
 
 std::optional<Duration> Maintenance::TimeUntilOld() const {

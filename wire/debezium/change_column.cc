@@ -12,7 +12,9 @@
 #include "sql/types/time_of_day.h"
 #include "wire/debezium/event.h"
 #include "wire/formats/debezium_infinity.h"
+#include "wire/formats/java_values.h"
 #include "wire/formats/json_lookup.h"
+#include "wire/formats/json_nested.h"
 #include "wire/formats/twos_complement.h"
 
 namespace freshet {
@@ -27,15 +29,6 @@ constexpr size_t kKeptElementBytes = size_t{64} << 10;
 
 constexpr int32_t kUnixEpochDays = kUnixEpochMicros / kMicrosPerDay;
 constexpr int32_t kMillisPrecision = 3;
-
-JsonValue ScanValid(Json json) {
-  const std::string_view text = json.bytes;
-  if (text.empty()) return {};
-  if (text[0] == '{' || text[0] == '[') return {.kind = JsonValue::Kind::kNested, .text = text};
-  JsonValue value;
-  ScanScalar(text.data(), text.data() + text.size(), value);
-  return value;
-}
 
 int64_t TicksOf(const JsonValue& number) {
   if (number.kind == JsonValue::Kind::kInteger) return number.integer;
@@ -82,10 +75,6 @@ bool IsTemporal(Meaning meaning) {
 
 bool IsDecimal(Meaning meaning) {
   return meaning == Meaning::kDecimal || meaning == Meaning::kVariableDecimal;
-}
-
-bool HoldsText(TypeId id) {
-  return id == TypeId::kText || id == TypeId::kVarchar || id == TypeId::kChar;
 }
 
 // A date is a timestamp too, and MySQL's `time` is an interval.
@@ -177,9 +166,9 @@ void ChangeColumn::Append(const JsonValue& value, const ConnectSchema& schema) {
 
 void ChangeColumn::AppendOther(const JsonValue& value, const ConnectSchema& schema) {
   if (IsDecimal(schema.kind) ||
-      (IsTemporal(schema.kind) && value.is_number() && HoldsText(type_.id)))
+      (IsTemporal(schema.kind) && value.is_number() && IsCharacterType(type_.id)))
     return AppendSpelled(value, schema);
-  if (schema.kind == Meaning::kBytes && !HoldsText(type_.id))
+  if (schema.kind == Meaning::kBytes && !IsCharacterType(type_.id))
     ThrowMisfit("its schema says that it is bytes");
   if (value.is_string() && (type_.id == TypeId::kJson || type_.id == TypeId::kJsonb))
     return ParseText(TextOf(value), builder());

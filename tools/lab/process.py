@@ -1,6 +1,9 @@
 """Starts, measures and ends a server's process."""
 
+import contextlib
+import itertools
 import os
+import random
 import resource
 import signal
 import socket
@@ -15,11 +18,20 @@ LOOPBACK = "127.0.0.1"
 START_SECONDS = 120
 STOP_SECONDS = 60
 
+# Below the range from which Linux numbers outgoing connections: one of those could take a port
+# between its choice and its server's start, or during a restart. Each process starts elsewhere.
+PORTS = range(20000, 32768)
+_port_turns = itertools.count(random.SystemRandom().randrange(len(PORTS)))
+
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((LOOPBACK, 0))
-        return int(probe.getsockname()[1])
+    """A port that is not in use, and that recent calls have not given out."""
+    for turn in itertools.islice(_port_turns, len(PORTS)):
+        port = PORTS[turn % len(PORTS)]
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind((LOOPBACK, port))
+            return port
+    raise RuntimeError(f"no port is free from {PORTS[0]} to {PORTS[-1]}")
 
 
 def is_listening(port: int) -> bool:

@@ -97,27 +97,34 @@ class SessionRowsShard final : public SessionShard {
     std::ranges::sort(holders_, std::greater(), [](const TimeSession& session) {
       return std::pair(session.end, session.start);
     });
-    for (TimeSession& session : holders_) {
-      const int64_t removed = list.RemoveRow(session.lane, change.start, row, weight);
-      weight -= removed;
-      if (removed > 0 && session.is_shown) Output(session, row, -removed);
-      Shrink(std::move(session), change.start, list);
-    }
+    for (TimeSession& session : holders_) weight -= RemoveFrom(session, change, row, weight, list);
     if (weight > 0 && change.is_behind()) return false;
     if (weight > 0) list.AddDebt(row, weight);
     return true;
   }
 
-  // Puts back what is left of a session that may have lost a row at `time`.
-  void Shrink(TimeSession session, int64_t time, SessionList& list) {
+  // Puts back what is left of the session, and returns how much of `weight` it gave up. It gives up
+  // none if that would leave a part that is already closed, which later operators could not take.
+  int64_t RemoveFrom(TimeSession& session, const Held& change, std::string_view row, int64_t weight,
+                     SessionList& list) {
+    const int64_t time = change.start;
+    int64_t removed = list.RemoveRow(session.lane, time, row, weight);
     auto [before, after] = list.TimesAround(session.lane, time);
     if (before && *before < session.start) before.reset();
     if (after && *after > session.end) after.reset();
-    if (after == time || (before && after && *after <= SessionEnd(*before, node().gap)))
-      return list.Put(std::move(session));
+    const bool stands =
+        after == time || (before && after && *after <= SessionEnd(*before, node().gap));
+    if (!stands && removed > 0 && before && SessionEnd(*before, node().gap) < change.watermark)
+      list.AddRow(session.lane, time, row, std::exchange(removed, 0));
+    if (removed > 0 && session.is_shown) Output(session, row, -removed);
+    if (stands || removed == 0) {
+      list.Put(std::move(session));
+      return removed;
+    }
     Hide(session, list);
     if (before) list.Put({session.start, SessionEnd(*before, node().gap), session.lane});
     if (after) list.Put({*after, session.end, session.lane});
+    return removed;
   }
 
   void Restate(const TimeSession& session, int64_t sign, SessionList& list) override {

@@ -143,13 +143,14 @@ class Sessions(Model):
         holder = next((rows for rows in self.sessions if row in rows), None)
         if holder is None or span(holder)[1] < self.watermark:
             return
-        self.sessions.remove(holder)
-        previous = None
+        parts = []
         for other in sorted((other for other in holder if other != row), key=lambda r: r.at):
-            if previous is None or other.at > previous.at + GAP:
-                self.sessions.append([])
-            self.sessions[-1].append(other)
-            previous = other
+            if not parts or other.at > parts[-1][-1].at + GAP:
+                parts.append([])
+            parts[-1].append(other)
+        if all(span(part)[1] >= self.watermark for part in parts):
+            self.sessions.remove(holder)
+            self.sessions += parts
 
     def pairs(self, closed=False):
         kept = [rows for rows in self.sessions if not closed or span(rows)[1] < self.watermark]
@@ -261,6 +262,19 @@ def test_deletes_split_sessions(freshet, postgres, has_watermark):
             freshet.crash()
             check_views(freshet, postgres, model, queries, on_close=has_watermark)
     check_views(freshet, postgres, model, queries, on_close=has_watermark)
+
+
+def test_a_delete_that_would_split_off_a_closed_session_is_late(freshet):
+    freshet.run(
+        "CREATE TABLE t (id int PRIMARY KEY, k text, at timestamp, WATERMARK FOR at AS at)",
+        "CREATE MATERIALIZED VIEW ends AS SELECT window_end, count(*)"
+        " FROM session(t PARTITION BY k, at, '10 seconds') GROUP BY window_end",
+    )
+    for row in (1, "a", 0), (2, "b", 0), (3, "b", 10), (4, "b", 20):
+        freshet.run(f"INSERT INTO t VALUES ({row[0]}, '{row[1]}', '{moment(row[2])}')")
+    freshet.run("DELETE FROM t WHERE id = 3")
+    assert freshet.rows("SELECT * FROM ends ORDER BY 1") == [(moment(10), 1), (moment(30), 3)]
+    assert freshet.rows("SELECT event_time FROM freshet.late_rows") == [(moment(10),)]
 
 
 @pytest.mark.parametrize("is_append_only", [False, True])

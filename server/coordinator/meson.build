@@ -21,6 +21,7 @@ coordinator_dep = declare_dependency(
       'key_changes.cc',
       'message_ingestion.cc',
       'older_sequences.cc',
+      'paced_reader.cc',
       'publisher.cc',
       'records.cc',
       'retentions.cc',

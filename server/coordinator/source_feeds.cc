@@ -187,13 +187,16 @@ void SourceFeeds::FollowRestraints(Feed& feed) {
     if (!paused) paused = own.partitions;
     std::erase_if(*paused, [&own](int32_t number) { return !own.partitions.contains(number); });
   }
-  if (paused) feed.reader->Pause(*paused);
+  if (paused) feed.reader->HoldBack(std::move(*paused));
 }
 
 void SourceFeeds::Fill(Feed& feed, size_t limit_bytes) {
-  if (!feed.reader)
-    feed.reader = machinery_.connector.Open(source_, feed.offsets, feed.columns, wake_);
-  feed.outage = feed.reader->Outage();
+  if (!feed.reader) {
+    feed.reader = std::make_unique<PacedReader>(
+        machinery_.connector.Open(source_, feed.offsets, feed.columns, wake_),
+        source_->timing.watermark.has_value(), machinery_.budget, limit_bytes / 2);
+  }
+  feed.outage = feed.reader->reader().Outage();
   FollowRestraints(feed);
   if (feed.is_restrained) return;
   for (SourceChunk& chunk : std::exchange(feed.held, {})) Offer(feed, std::move(chunk));
@@ -215,7 +218,8 @@ void SourceFeeds::Gather(size_t limit_bytes, Intake& intake) {
     }
     if (feed.taken.empty() && !feed.failure) continue;
     intake.backlog = intake.backlog || (feed.backlog && !feed.failure);
-    intake.full = intake.full || feed.memory.bytes() >= limit_bytes;
+    intake.full = intake.full || feed.memory.bytes() >= limit_bytes ||
+                  (feed.reader && feed.reader->has_ended_turn());
   }
 }
 
@@ -225,6 +229,7 @@ void SourceFeeds::EndEpoch() {
     const size_t rows = std::exchange(feed.taken_rows, 0);
     if (&feed != &feeds_.front()) catch_up_rows_ = std::max(catch_up_rows_, rows);
     if (feed.subscriptions.empty()) continue;
+    if (feed.reader) feed.reader->EndEpoch();
     for (const SourceChunk& chunk : feed.taken) {
       bad_records_.Add(chunk.partition, chunk.bad_records);
       if (&feed == &feeds_.front()) Count(chunk);
@@ -265,7 +270,7 @@ void SourceFeeds::Measure(SourceMeter& meter) const {
 
 void SourceFeeds::ReportDurable() {
   if (!feeds_.empty() && feeds_.front().reader)
-    feeds_.front().reader->ReportDurable(feeds_.front().offsets);
+    feeds_.front().reader->reader().ReportDurable(feeds_.front().offsets);
 }
 
 }  // namespace freshet

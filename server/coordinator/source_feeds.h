@@ -17,6 +17,7 @@
 #include "server/coordinator/bad_record_list.h"
 #include "server/coordinator/coordinator.h"
 #include "server/coordinator/meters.h"
+#include "server/coordinator/paced_reader.h"
 #include "server/coordinator/partition_progress.h"
 #include "server/coordinator/totals.h"
 
@@ -103,7 +104,7 @@ class SourceFeeds {
     Offsets next_offsets;  // With `taken`.
     std::vector<Subscription*> subscriptions;
     std::vector<uint32_t> columns;  // Ascending.
-    std::unique_ptr<SourceReader> reader;
+    std::unique_ptr<PacedReader> reader;
     std::vector<SourceChunk> taken;  // For this epoch.
     std::vector<SourceChunk> held;   // Ahead of the shared reader.
     Reservation memory;              // Of those two.

@@ -26,9 +26,8 @@ constexpr int64_t kLeapMicros = kMicrosPerDay;
 constexpr std::chrono::seconds kStallTime{2};
 constexpr std::chrono::seconds kStallRetryTime{20};
 
-// A partition pauses when it is so many rows ahead, and goes on when a quarter as many. Pausing
-// throws away what was fetched, so it must be rare.
-constexpr size_t kMaxRowsAhead = 64 * kBatchRows;
+// A partition waits while it is so many rows ahead.
+constexpr size_t kMaxRowsAhead = 2 * kBatchRows;
 
 Column RepeatedStamp(StampKind kind, int64_t value, size_t count) {
   ColumnBuilder column(StampType(kind), count);
@@ -120,7 +119,7 @@ std::set<int32_t> WatermarkTracker::FindPartitionsAhead() {
     size_t rows = 0;
     for (const Stretch& stretch : activity.recent)
       rows += stretch.watermark > least ? stretch.rows : 0;
-    activity.is_ahead = rows >= (activity.is_ahead ? kMaxRowsAhead / 4 : kMaxRowsAhead);
+    activity.is_ahead = !reads_files_ && rows >= kMaxRowsAhead;
     if (activity.is_ahead) ahead.insert(number);
   }
   return ahead;

@@ -49,7 +49,7 @@ class WatermarkTracker {
   // Says that other reading waits for those, which stall unless they soon give a record.
   void NoteAwaited();
 
-  // Those whose reading should pause, because they have given many rows that are later than that.
+  // Those whose reading should wait, because they have given many rows that are later than that.
   std::set<int32_t> FindPartitionsAhead();
 
   void AddPartition(int32_t number);

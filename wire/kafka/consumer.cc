@@ -122,6 +122,7 @@ struct Consumer::Impl {
 
   void Stop(int32_t partition) {
     if (stopped.insert(partition).second) rd_kafka_consume_stop(topic.get(), partition);
+    has_stopped = true;
   }
 
   static void OnMessage(rd_kafka_message_t* message, void* opaque) noexcept {
@@ -164,6 +165,10 @@ struct Consumer::Impl {
   void ResumeIfQueueWasFull(Drain& drain) const {
     if (drain.resumed || (drain.records < limit.records && drain.bytes < limit.bytes)) return;
     drain.resumed = true;
+    WakeLeaders();
+  }
+
+  void WakeLeaders() const {
     const PartitionList list = ListPartitions(name, partitions, RD_KAFKA_OFFSET_END);
     rd_kafka_offsets_for_times(client.get(), list.get(), /*timeout_ms=*/0);
   }
@@ -195,6 +200,7 @@ struct Consumer::Impl {
   Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> queue;
   int32_t partitions = 0;
   std::set<int32_t> stopped;
+  bool has_stopped = false;  // Some partition, at some time.
   std::chrono::steady_clock::time_point busy_until;
 };
 
@@ -235,8 +241,11 @@ Polled Consumer::Poll(std::chrono::milliseconds timeout, FetchHandler& handler) 
   if (drain.thrown) std::rethrow_exception(drain.thrown);
   impl_->PlaceThreads(drain.records);
 
-  // Transaction markers take room in the queue and move the position, but reach no callback.
+  // Transaction markers take room in the queue and move the position, but reach no callback. Nor
+  // do the records of a stopped partition, which may have filled it whatever their number.
   if (std::cmp_greater(served, drain.records)) {
+    if (impl_->has_stopped && std::cmp_greater(served, drain.records + impl_->partitions))
+      impl_->WakeLeaders();
     drain.records = static_cast<size_t>(served);
     impl_->ResumeIfQueueWasFull(drain);
     impl_->ReportPositions(handler);

@@ -13,6 +13,7 @@
 
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/sequences.h"
+#include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/expr/reg_casts.h"
 #include "sql/functions/function.h"
@@ -41,11 +42,6 @@ constexpr size_t kIndentWidth = 4;
 constexpr std::string_view kKeywordFunctions[] = {
     "current_catalog", "current_date", "current_role",   "current_schema", "current_timestamp",
     "current_user",    "localtime",    "localtimestamp", "session_user",   "user"};
-
-std::string_view FunctionNameOf(const Expr& expr) {
-  const auto* call = std::get_if<Call>(&expr.node);
-  return call != nullptr ? std::string_view(call->function->name) : std::string_view();
-}
 
 std::string InCapitals(std::string_view word) { return absl::AsciiStrToUpper(std::string(word)); }
 

@@ -39,6 +39,11 @@ bool HasParameters(const Expr& expr) {
          std::ranges::any_of(expr.args, HasParameters);
 }
 
+std::string_view FunctionNameOf(const Expr& expr) {
+  const auto* call = std::get_if<Call>(&expr.node);
+  return call != nullptr ? std::string_view(call->function->name) : std::string_view();
+}
+
 Volatility VolatilityOf(const Expr& expr) {
   const auto* call = std::get_if<Call>(&expr.node);
   Volatility volatility = call != nullptr ? call->function->volatility : Volatility::kImmutable;

@@ -15,6 +15,9 @@ std::vector<uint32_t> ColumnsRead(const Expr& expr);
 bool ReadsColumns(const Expr& expr);
 bool HasParameters(const Expr& expr);
 
+// Empty unless it is a Call.
+std::string_view FunctionNameOf(const Expr& expr);
+
 // That of its most volatile call.
 Volatility VolatilityOf(const Expr& expr);
 

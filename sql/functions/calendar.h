@@ -13,10 +13,6 @@ inline constexpr int64_t kJulianDayOfEpoch = 2'451'545;
 inline constexpr int32_t kDaysPerWeek = 7;
 inline constexpr int32_t kMaxOffsetHours = 15;  // Of a zone that is given as a number.
 
-inline int32_t FloorDivide(int32_t dividend, int32_t divisor) {
-  return dividend / divisor - int32_t{dividend % divisor < 0};
-}
-
 inline int32_t DaysSinceMonday(int64_t days) {
   constexpr int32_t kSaturday = 5;  // As the epoch is.
   return static_cast<int32_t>(days % kDaysPerWeek + kDaysPerWeek + kSaturday) % kDaysPerWeek;

@@ -28,9 +28,6 @@ inline bool IsNumber(Type type) { return IsExactNumber(type) || IsFloat(type); }
 inline bool IsCharacterString(Type type) {
   return type.id == TypeId::kText || type.id == TypeId::kVarchar || type.id == TypeId::kChar;
 }
-inline bool IsAnyTimestamp(Type type) {
-  return type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz;
-}
 inline bool IsPointInTime(Type type) {
   return IsAnyTimestamp(type) || type.id == TypeId::kDate || type.id == TypeId::kTime;
 }

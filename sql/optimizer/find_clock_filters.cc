@@ -24,11 +24,6 @@ SqlError CannotFollowClock(std::string detail) {
       .WithHint("Compare a value of the row with the time, as in at > now() - interval '1 hour'.");
 }
 
-std::string_view NameOfCall(const Expr& expr) {
-  const auto* call = std::get_if<Call>(&expr.node);
-  return call != nullptr ? std::string_view(call->function->name) : std::string_view();
-}
-
 bool IsOneOf(std::string_view text, std::initializer_list<std::string_view> choices) {
   return std::ranges::find(choices, text) != choices.end();
 }
@@ -56,7 +51,7 @@ bool IsPositiveNumber(const Expr& expr) {
 bool IsWholeDays(const Expr& expr) {
   if (expr.type.id == TypeId::kDate) return true;
   if (std::holds_alternative<Cast>(expr.node)) return IsWholeDays(expr.args[0]);
-  return NameOfCall(expr) == "date_trunc" &&
+  return FunctionNameOf(expr) == "date_trunc" &&
          IsText(expr.args[0], {"day", "week", "month", "quarter", "year"});
 }
 
@@ -70,7 +65,7 @@ bool NeverFalls(const Expr& expr, bool whole_days = false) {
   const auto moving = std::ranges::find_if(expr.args, CallsClock);
   const bool is_first = moving == expr.args.begin();
   const Expr& other = is_first ? expr.args.back() : expr.args.front();
-  const std::string_view name = NameOfCall(expr);
+  const std::string_view name = FunctionNameOf(expr);
 
   if (name == "+" || (name == "-" && is_first && expr.args.size() == 2)) {
     const Value* added = ConstantValueOf(other);
@@ -98,14 +93,14 @@ bool NeverFalls(const Expr& expr, bool whole_days = false) {
 void CompareAgeAsTime(Expr& comparison, size_t clock_side) {
   Expr& age = comparison.args[clock_side];
   Expr& length = comparison.args[1 - clock_side];
-  if (NameOfCall(age) != "-" || age.args.size() != 2 || age.type.id != TypeId::kInterval ||
+  if (FunctionNameOf(age) != "-" || age.args.size() != 2 || age.type.id != TypeId::kInterval ||
       age.args[0].type.id == TypeId::kInterval || CallsClock(age.args[1]) ||
       ConstantValueOf(length) == nullptr || ConstantValueOf(length)->Get<Interval>().months != 0)
     return;
   Expr earliest = MakeCall("-", std::move(age.args[0]), std::move(length));
   length = std::move(age.args[1]);
   age = std::move(earliest);
-  comparison = MakeCall(NameOfCall(comparison), std::move(comparison.args));
+  comparison = MakeCall(FunctionNameOf(comparison), std::move(comparison.args));
 }
 
 // Puts a column in place of each part that does not read the clock, and adds that to `computed`.
@@ -117,7 +112,7 @@ void SeparateRowValues(Expr& condition, std::vector<Expr>& computed) {
     computed.push_back(std::exchange(part, column));
   };
   if (!CallsClock(condition)) return compute(condition);
-  const std::string_view name = NameOfCall(condition);
+  const std::string_view name = FunctionNameOf(condition);
   if (IsForm(condition, Form::kAnd) || IsForm(condition, Form::kOr) || name == "not") {
     for (Expr& term : condition.args) SeparateRowValues(term, computed);
     return;

@@ -12,10 +12,6 @@
 namespace freshet {
 namespace {
 
-bool IsTimestampType(Type type) {
-  return type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz;
-}
-
 struct TimeFunction {
   std::string_view name;
   std::optional<TimeRole> role;  // Nothing if it is its argument's.
@@ -46,7 +42,7 @@ std::optional<TimeColumn> TimeOf(const Expr& expr, const TimeColumns& input,
     return time != nullptr ? std::optional(*time) : std::nullopt;
   }
   const TimeFunction* function = TimeFunctionOf(expr);
-  const bool is_cast = std::holds_alternative<Cast>(expr.node) && IsTimestampType(expr.type);
+  const bool is_cast = std::holds_alternative<Cast>(expr.node) && IsAnyTimestamp(expr.type);
   if (function == nullptr && !is_cast) return std::nullopt;
   std::optional<TimeColumn> time = TimeOf(expr.args[0], input, frontiers);
   if (!time) return std::nullopt;

@@ -25,10 +25,6 @@ constexpr int32_t kNoPrecision = 0xffff;
   throw SqlError(SqlState::kDatetimeFieldOverflow, message);
 }
 
-int64_t FloorDivide(int64_t dividend, int64_t divisor) {
-  return dividend / divisor - (dividend % divisor < 0 ? 1 : 0);
-}
-
 Timestamp CheckedTimestamp(Int128 micros) {
   const auto narrow = static_cast<int64_t>(micros);
   if (narrow != micros || !IsTimestampInRange(narrow)) ThrowOutOfRange("timestamp out of range");

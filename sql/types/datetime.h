@@ -5,6 +5,7 @@
 #include <compare>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
 namespace freshet {
 
@@ -16,6 +17,12 @@ inline constexpr int64_t kMicrosPerDay = 24 * kMicrosPerHour;
 inline constexpr int32_t kDaysPerMonth = 30;  // Where an interval needs a month's length.
 inline constexpr int32_t kMonthsPerYear = 12;
 inline constexpr int kMaxTimePrecision = 6;  // Decimals of a second.
+
+// `divisor` is positive.
+template <typename Integer>
+Integer FloorDivide(Integer dividend, std::type_identity_t<Integer> divisor) {
+  return dividend / divisor - Integer{dividend % divisor < 0};
+}
 
 struct Date {
   int32_t days;

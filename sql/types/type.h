@@ -112,6 +112,10 @@ inline Type WithoutModifier(Type type) {
   return type;
 }
 
+inline bool IsAnyTimestamp(Type type) {
+  return type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz;
+}
+
 struct RecordField {
   std::string name;
   Type type;

@@ -47,10 +47,6 @@ std::string MetadataMembers(const Metadata& metadata) {
                      QuotedList(metadata.partition_columns), configuration);
 }
 
-int64_t FloorDivide(int64_t dividend, int64_t divisor) {
-  return dividend / divisor - (dividend % divisor < 0 ? 1 : 0);
-}
-
 // Nothing unless the year has four digits.
 std::optional<std::string> DayText(int64_t unix_days, std::string_view time) {
   const int64_t days = unix_days + kUnixEpochMicros / kMicrosPerDay;

@@ -25,8 +25,6 @@ constexpr size_t kShownScalarBytes = 80;
 
 bool IsJsonType(TypeId id) { return id == TypeId::kJson || id == TypeId::kJsonb; }
 
-bool IsTimestampType(TypeId id) { return id == TypeId::kTimestamp || id == TypeId::kTimestampTz; }
-
 Way ScalarWay(const ProtoField& field, Type type) {
   const TypeId id = type.id;
   switch (field.kind) {
@@ -47,7 +45,7 @@ Way ScalarWay(const ProtoField& field, Type type) {
       return type == TypeId::kText || type == TypeId::kVarchar ? Way::kText : Way::kScalar;
     default:
       const bool is_instant = field.meaning() == ProtoMeaning::kTimestamp;
-      return is_instant && IsTimestampType(id) ? Way::kTimestamp : Way::kScalar;
+      return is_instant && IsAnyTimestamp(id) ? Way::kTimestamp : Way::kScalar;
   }
 }
 

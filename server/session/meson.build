@@ -1,4 +1,4 @@
-session_uses = [subscription_dep, flink_dep, copy_dep, spdlog_dep]
+session_uses = [ksql_dep, subscription_dep, flink_dep, copy_dep, spdlog_dep]
 session_dep = declare_dependency(
   link_with: static_library(
     'session',

@@ -17,6 +17,7 @@
 #include "server/flink/flink_settings.h"
 #include "server/flink/run_flink.h"
 #include "server/flink/table_readers.h"
+#include "server/ksql/run_ksql.h"
 #include "server/statement/dml.h"
 #include "server/statement/foreign_keys.h"
 #include "server/statement/past.h"
@@ -179,6 +180,7 @@ class Runner {
     return StatementResult{.tag = access.statement->tag};
   }
   Result operator()(const BoundFlink& flink) const { return RunFlink(flink, context_); }
+  Result operator()(const BoundKsql& ksql) const { return RunKsql(ksql, context_); }
   Result operator()(const ast::Command& /*command*/) const {
     FRESHET_FAIL("a command was compiled");
   }
@@ -220,6 +222,7 @@ std::optional<std::string> WritingCommandName(const BoundStatement& bound) {
     return DdlName("CREATE", create->relation.kind);
   }
   if (const auto* flink = std::get_if<BoundFlink>(&bound)) return WritingCommandName(*flink);
+  if (const auto* ksql = std::get_if<BoundKsql>(&bound)) return WritingCommandName(*ksql);
   if (std::holds_alternative<BoundComment>(bound)) return "COMMENT";
   if (const auto* access = std::get_if<BoundAccess>(&bound)) return access->statement->tag;
   if (std::holds_alternative<BoundTruncate>(bound)) return "TRUNCATE TABLE";

@@ -108,7 +108,7 @@ std::string CheckSearchPath(std::string_view /*name*/, std::string_view value) {
 
 std::string CheckDialect(std::string_view name, std::string_view value) {
   const std::optional<SqlDialect> dialect = FindDialect(value);
-  if (!dialect) throw UnsupportedSettingValue(name, value, "\"postgres\" and \"flink\"");
+  if (!dialect) throw UnsupportedSettingValue(name, value, "\"postgres\", \"flink\" and \"ksql\"");
   return std::string(DialectName(*dialect));
 }
 

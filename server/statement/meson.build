@@ -1,5 +1,5 @@
 statement_uses = [
-  transaction_dep, system_dep, access_dep, flink_sql_dep, optimizer_dep, query_dep, postgres_dep,
+  transaction_dep, system_dep, access_dep, flink_sql_dep, ksql_sql_dep, optimizer_dep, query_dep, postgres_dep,
 ]
 statement_dep = declare_dependency(
   link_with: static_library(

@@ -12,6 +12,7 @@
 namespace freshet {
 
 class LiveRows;
+struct KsqlAnswer;
 
 // Where COPY FROM puts its rows. Its statement ends with Finish.
 class RowSink {
@@ -30,6 +31,7 @@ struct StatementResult {
   std::unique_ptr<BatchStream> more;
   std::unique_ptr<RowSink> sink;   // Only of COPY FROM.
   std::shared_ptr<LiveRows> live;  // In place of the rows, of SUBSCRIBE and a FETCH from it.
+  std::shared_ptr<const KsqlAnswer> answer;  // What ksqlDB's REST API says of it.
 };
 
 // A small result from its columns, which are text and of one length.

@@ -13,6 +13,7 @@ class LockTable;
 class MemoryBudget;
 class SessionDirectory;
 class Connectors;
+struct KafkaDefaults;
 
 struct Services {
   Coordinator& coordinator;
@@ -24,6 +25,7 @@ struct Services {
   Deliveries& deliveries;
   Channels& channels;
   const std::filesystem::path& scratch;  // A directory for what does not fit in memory.
+  const KafkaDefaults* kafka = nullptr;  // Null for none.
 };
 
 }  // namespace freshet

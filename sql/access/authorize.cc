@@ -144,6 +144,7 @@ class Authorizer {
 
   void operator()(const BoundAccess& /*access*/) {}  // PlanAccess checks each of its steps.
   void operator()(const BoundFlink& /*flink*/) {}    // So is each statement that it stands for.
+  void operator()(const BoundKsql& /*ksql*/) {}
   void operator()(const BoundSetConstraints& /*set*/) {}  // It concerns only its transaction.
   void operator()(const ast::Command& /*command*/) {}     // One that names a table checks that.
 

@@ -6,6 +6,6 @@
 namespace freshet {
 
 // The numbers are stored: add, never renumber.
-enum class SqlDialect : uint8_t { kPostgres = 0, kFlink = 1 };
+enum class SqlDialect : uint8_t { kPostgres = 0, kFlink = 1, kKsql = 2 };
 
 }  // namespace freshet

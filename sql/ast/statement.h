@@ -424,6 +424,9 @@ using TimedQueryPtr = std::shared_ptr<const TimedQuery>;
 struct FlinkStatement;  // In flink.h.
 using FlinkPtr = std::shared_ptr<const FlinkStatement>;
 
+struct KsqlStatement;  // In ksql.h.
+using KsqlPtr = std::shared_ptr<const KsqlStatement>;
+
 struct Statement;
 
 struct Explain {
@@ -442,7 +445,7 @@ struct Statement {
                    PortalCommand, Truncate, CreateTable, CreateTableAs, CreateIndex, CreateType,
                    CreateSchema, CreateSource, CreateView, CreateSink, CreateSequence, CreateSecret,
                    CreateConnection, SetConstraints, Alter, Drop, Explain, ExplainRelation,
-                   AccessPtr, TimedQueryPtr, FlinkPtr, Command>;
+                   AccessPtr, TimedQueryPtr, FlinkPtr, KsqlPtr, Command>;
   Node node;
   size_t position = 0;
   SqlDialect dialect = SqlDialect::kPostgres;

@@ -111,6 +111,7 @@ struct StatementBinder {
   }
   BoundStatement operator()(const ast::AccessPtr& access) const { return BoundAccess{access}; }
   BoundStatement operator()(const ast::FlinkPtr& flink) const { return BoundFlink{flink}; }
+  BoundStatement operator()(const ast::KsqlPtr& ksql) const { return BoundKsql{ksql}; }
   BoundStatement operator()(const ast::Command& command) const { return command; }
 
   BindContext& context;

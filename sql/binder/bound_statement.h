@@ -157,6 +157,11 @@ struct BoundFlink {
   std::shared_ptr<const ast::FlinkStatement> statement;
 };
 
+// Likewise.
+struct BoundKsql {
+  std::shared_ptr<const ast::KsqlStatement> statement;
+};
+
 struct BoundSetConstraints {
   std::optional<std::vector<RelationId>> keys;  // Of foreign keys. None for ALL.
   bool deferred = false;
@@ -170,7 +175,7 @@ struct BoundExplain {
 using BoundStatement =
     std::variant<BoundQuery, BoundInsert, BoundUpdate, BoundDelete, BoundTruncate, BoundCreate,
                  BoundCreateAs, BoundAlter, BoundDrop, BoundSetConstraints, BoundComment,
-                 BoundExplain, BoundAccess, BoundFlink, ast::Command>;
+                 BoundExplain, BoundAccess, BoundFlink, BoundKsql, ast::Command>;
 
 // The plans that the one-shot executor is to run.
 std::vector<Plan*> ExecutedPlans(BoundStatement& statement);

@@ -52,6 +52,8 @@ enum class MessagePart : uint8_t {
   kHeaderMap = 7,     // All of them, by name.
   kDeleted = 8,       // Whether a row of a source of changes takes one back.
   kChangeSource = 9,  // The member of a change event that `header` names, as in "source.ts_ms".
+  kWindowStart = 10,  // Of the window that ends the key, in milliseconds.
+  kWindowEnd = 11,
 };
 
 // A column that INCLUDE fills.

@@ -14,6 +14,7 @@ catalog_dep = declare_dependency(
       'first_objects.cc',
       'flink_tables.cc',
       'index.cc',
+      'ksql.cc',
       'information_schema.cc',
       'operator_classes.cc',
       'part_oids.cc',

@@ -247,7 +247,7 @@ constexpr FeedKind Greatest(FeedKind) { return FeedKind::kTableSink; }
 constexpr SinkMode Greatest(SinkMode) { return SinkMode::kChangelog; }
 constexpr MessageFormat Greatest(MessageFormat) { return MessageFormat::kDebezium; }
 constexpr MessageEncoding Greatest(MessageEncoding) { return MessageEncoding::kProtobuf; }
-constexpr MessagePart Greatest(MessagePart) { return MessagePart::kChangeSource; }
+constexpr MessagePart Greatest(MessagePart) { return MessagePart::kWindowEnd; }
 constexpr SequenceKind Greatest(SequenceKind) { return SequenceKind::kIdentityAlways; }
 constexpr ReferentialAction Greatest(ReferentialAction) { return ReferentialAction::kSetDefault; }
 constexpr Deferral Greatest(Deferral) { return Deferral::kInitiallyDeferred; }
@@ -257,7 +257,7 @@ constexpr StampKind Greatest(StampKind) { return StampKind::kProcessingTime; }
 constexpr TermKind Greatest(TermKind) { return TermKind::kAggregate; }
 constexpr AfterMatch Greatest(AfterMatch) { return AfterMatch::kToLast; }
 constexpr Emission Greatest(Emission) { return Emission::kTimeOperatorsOnClose; }
-constexpr SqlDialect Greatest(SqlDialect) { return SqlDialect::kFlink; }
+constexpr SqlDialect Greatest(SqlDialect) { return SqlDialect::kKsql; }
 constexpr FrontierId Greatest(FrontierId) { return FrontierId{UINT32_MAX}; }
 constexpr RelationId Greatest(RelationId) { return RelationId{UINT32_MAX}; }
 constexpr OperatorId Greatest(OperatorId) { return OperatorId{UINT16_MAX}; }

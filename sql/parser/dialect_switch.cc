@@ -9,7 +9,7 @@
 namespace freshet {
 namespace {
 
-constexpr std::array<std::string_view, 2> kDialectNames = {"postgres", "flink"};  // By SqlDialect.
+constexpr std::array<std::string_view, 3> kDialectNames = {"postgres", "flink", "ksql"};
 
 }  // namespace
 

@@ -28,6 +28,7 @@ bool IsWordStart(char c) {
 }
 bool IsTagChar(char c) { return IsWordStart(c) || IsDigit(c); }
 bool IsWordChar(char c) { return IsTagChar(c) || c == '$'; }
+bool IsKsqlWordChar(char c) { return IsTagChar(c) || c == '@'; }
 
 class Lexer {
  public:
@@ -42,18 +43,25 @@ class Lexer {
 
  private:
   bool is_flink() const { return dialect_ == SqlDialect::kFlink; }
+  bool is_ksql() const { return dialect_ == SqlDialect::kKsql; }
+  bool is_postgres() const { return dialect_ == SqlDialect::kPostgres; }
 
   Token Read() {
     SkipSpaceAndComments();
     start_ = at_;
     if (at_ == sql_.size()) return Finish(TokenKind::kEnd, "");
     const char first = Peek();
-    if (IsDigit(first) || (first == '.' && IsDigit(Peek(1)))) return ReadNumber();
-    if (IsWordStart(first)) return ReadWord();
+    if (IsDigit(first) || (first == '.' && IsDigit(Peek(1)) && !FollowsKsqlName()))
+      return ReadNumber();
+    if (IsWordStart(first) || (first == '@' && is_ksql())) return ReadWord();
     if (first == '\'') return ReadString(/*has_escapes=*/false);
-    if (first == '"' || (first == '`' && is_flink())) return ReadQuotedName(first);
+    if (first == '"' || (first == '`' && !is_postgres())) return ReadQuotedName(first);
     if (AtOptionsHint() || AtHintEnd()) return ReadHintBracket();
     if (first == '$') return IsDigit(Peek(1)) ? ReadParameter() : ReadDollarString();
+    if (is_ksql() && (LooksAt("->") || LooksAt(":="))) {
+      at_ += 2;
+      return Finish(TokenKind::kPunctuation, std::string(Written()));
+    }
     if (IsOperatorChar(first)) return ReadOperator();
     at_ += LooksAt("::") ? 2 : 1;
     return Finish(TokenKind::kPunctuation, std::string(Written()));
@@ -74,6 +82,11 @@ class Lexer {
 
   SqlError Unterminated(std::string_view what) const {
     return SyntaxErrorNear(fmt::format("unterminated {}", what), sql_.substr(start_), start_);
+  }
+
+  // As in t.1st, where a name starts with a digit.
+  bool FollowsKsqlName() const {
+    return is_ksql() && at_ > 0 && (IsTagChar(sql_[at_ - 1]) || sql_[at_ - 1] == '`');
   }
 
   bool AtLineComment() const { return LooksAt("--") || (is_flink() && LooksAt("//")); }
@@ -116,7 +129,7 @@ class Lexer {
     size_t depth = 0;
     do {
       if (at_ == sql_.size()) throw Unterminated("/* comment");
-      if (LooksAt("/*") && (depth == 0 || !is_flink())) {  // Flink's do not nest.
+      if (LooksAt("/*") && (depth == 0 || is_postgres())) {  // Only there do they nest.
         ++depth;
         at_ += 2;
       } else if (LooksAt("*/")) {
@@ -148,6 +161,7 @@ class Lexer {
       at_ += exponent_digits;
       SkipWhile(IsDigit);
     }
+    if (is_ksql() && kind == TokenKind::kInteger && IsWordStart(Peek())) return ReadWord();
     RefuseTrailingJunk("numeric literal");
     return Finish(kind, std::string(Written()));
   }
@@ -159,9 +173,9 @@ class Lexer {
     return Finish(TokenKind::kParameter, std::string(Written().substr(1)));
   }
 
-  // Flink matches a column to a record's member by its whole name, so there none is cut.
+  // The other dialects match a column to a record's member by its whole name, and so cut none.
   std::string_view FitName(std::string_view name) const {
-    if (!is_flink()) return TruncateToBytes(name, kMaxIdentifierBytes);
+    if (is_postgres()) return TruncateToBytes(name, kMaxIdentifierBytes);
     if (name.size() <= kMaxFlinkNameBytes) return name;
     throw SqlError(SqlState::kNameTooLong, "name is too long")
         .WithDetail(fmt::format("It may have at most {} bytes.", kMaxFlinkNameBytes))
@@ -169,9 +183,9 @@ class Lexer {
   }
 
   Token ReadWord() {
-    SkipWhile(IsWordChar);
+    SkipWhile(is_ksql() ? IsKsqlWordChar : IsWordChar);
     std::string word = FoldToLower(FitName(Written()));
-    if (Peek() == '\'') {
+    if (Peek() == '\'' && (!is_ksql() || word == "e")) {
       if (word == "x" && is_flink())
         return Finish(TokenKind::kHexString, ReadString(/*has_escapes=*/false).text);
       if (word == "e") return ReadString(/*has_escapes=*/true);
@@ -240,7 +254,7 @@ class Lexer {
   }
 
   bool ContinuesOperator() const {
-    if (Peek() == '`' && is_flink()) return false;
+    if (Peek() == '`' && !is_postgres()) return false;
     return IsOperatorChar(Peek()) && !AtLineComment() && !LooksAt("/*") && !AtHintEnd();
   }
 
@@ -252,7 +266,7 @@ class Lexer {
       }
     }
     // So that a=-1 is a comparison, an operator of the standard's characters never ends in a sign.
-    if (is_flink() || Written().find_first_of("~!@#%^&|`?") == kNotFound) {
+    if (!is_postgres() || Written().find_first_of("~!@#%^&|`?") == kNotFound) {
       while (at_ - start_ > 1 && (sql_[at_ - 1] == '+' || sql_[at_ - 1] == '-')) --at_;
     }
     if (Written() == "=>") return Finish(TokenKind::kPunctuation, "=>");

@@ -21,7 +21,8 @@ enum class TokenKind : uint8_t {
   kDecimal,
   kParameter,    // Its digits.
   kOperator,     // A run of operator characters.
-  kPunctuation,  // ( ) [ ] , ; . : :: => and the /*+ and */ around Flink's OPTIONS hint
+  kPunctuation,  // ( ) [ ] , ; . : :: => ksqlDB's -> and :=, and the /*+ and */ around Flink's
+                 // OPTIONS hint
 };
 
 struct Token {

@@ -7,6 +7,7 @@
 #include "sql/parser/errors.h"
 #include "sql/parser/flink_statement.h"
 #include "sql/parser/hide_secrets.h"
+#include "sql/parser/ksql_statement.h"
 #include "sql/parser/parse_access.h"
 #include "sql/parser/parse_command.h"
 #include "sql/parser/parse_ddl.h"
@@ -72,6 +73,11 @@ ast::Statement::Node ParseStatement(TokenStream& in) {
     if (std::optional<ast::Statement::Node> own = flink::ParseOwnStatement(in))
       return std::move(*own);
   }
+  if (in.is_ksql()) {
+    if (ast::KsqlPtr own = ksql::ParseOwnStatement(in)) return own;
+    if (std::optional<ast::Command> command = ParseCommand(in)) return std::move(*command);
+    throw in.SyntaxError();
+  }
   if (std::optional<ast::ShowCatalog> show = ParseShowCatalog(in)) return std::move(*show);
   if (in.At("set constraints")) return ParseSetConstraints(in);
   if (in.At("comment")) return ParseComment(in);
@@ -103,7 +109,8 @@ std::vector<ast::Statement> Parse(std::string_view sql, SqlDialect dialect, size
     if (statements.size() == kMaxStatements) throw TooComplex(kMaxStatements, "statements");
     const size_t position = in.position();
     in.set_dialect(in.Peek().dialect);
-    if (in.is_flink() && flink::AtCatalogQuery(in)) in.set_dialect(SqlDialect::kPostgres);
+    if (in.dialect() != SqlDialect::kPostgres && flink::AtCatalogQuery(in))
+      in.set_dialect(SqlDialect::kPostgres);
     statements.push_back({ParseStatement(in), position, in.dialect()});
     if (!in.At(TokenKind::kEnd)) in.Expect(";");
   }

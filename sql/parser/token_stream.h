@@ -23,6 +23,7 @@ class TokenStream {
   // Of the statement being read.
   SqlDialect dialect() const { return dialect_; }
   bool is_flink() const { return dialect_ == SqlDialect::kFlink; }
+  bool is_ksql() const { return dialect_ == SqlDialect::kKsql; }
   void set_dialect(SqlDialect dialect) { dialect_ = dialect; }
 
   const Token& Peek(size_t ahead = 0) const;  // Past the last token, the kEnd.

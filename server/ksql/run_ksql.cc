@@ -1,0 +1,1 @@
+#include "server/ksql/run_ksql.h"

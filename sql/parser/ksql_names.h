@@ -1,0 +1,17 @@
+// Names as ksqlDB reads them.
+#pragma once
+
+#include <cstddef>
+
+#include "sql/ast/name.h"
+#include "sql/parser/token_stream.h"
+
+namespace freshet::ksql {
+
+// A quoted name, or a word that is not reserved.
+bool AtName(const TokenStream& in, size_t ahead = 0);
+
+// In upper case, unless it is quoted.
+ast::Name ParseName(TokenStream& in);
+
+}  // namespace freshet::ksql

@@ -1,0 +1,16 @@
+// ksqlDB's SELECT.
+#pragma once
+
+#include <cstdint>
+
+#include "sql/ast/ksql.h"
+#include "sql/parser/token_stream.h"
+
+namespace freshet::ksql {
+
+ast::KsqlSelect ParseSelect(TokenStream& in);
+
+int64_t ParseCount(TokenStream& in);   // Digits.
+int64_t ParseLength(TokenStream& in);  // As in 30 SECONDS. Gives milliseconds.
+
+}  // namespace freshet::ksql

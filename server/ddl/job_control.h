@@ -3,6 +3,7 @@
 #pragma once
 
 #include <set>
+#include <string>
 
 #include "server/coordinator/requests.h"
 #include "server/coordinator/snapshot.h"
@@ -26,5 +27,8 @@ void StartJob(StartRequest request, const StatementContext& context);
 
 // Returns when every job reflects all that its sources held at the call.
 void FlushJobs(const StatementContext& context);
+
+// Likewise, for only the jobs that read this Kafka topic, or what was made from it.
+void FlushDownstreamOf(const std::string& topic, const StatementContext& context);
 
 }  // namespace freshet

@@ -30,6 +30,7 @@ catalog_dep = declare_dependency(
       'stored_form.cc',
       'table_sinks.cc',
       'temporary.cc',
+      'job_marks.cc',
     ),
     dependencies: catalog_uses,
   ),

@@ -20,6 +20,8 @@ namespace freshet {
 
 class Frontiers;
 
+inline constexpr int64_t kNoHorizon = INT64_MAX;
+
 // What the operators of one job share. All of it outlives them.
 struct JobContext {
   RelationId job;
@@ -33,6 +35,10 @@ struct JobContext {
   // They move between the last Push of a step and its Finish, and never before a Hold.
   const Frontiers& frontiers;
   const TimestampTz& now;  // The time of the step, in whole milliseconds. It never goes back.
+
+  // At Finish, the least watermark among the inputs' partitions that may have a backlog. Rows that
+  // are later may have earlier ones still to come. It can fall, and a step follows when it rises.
+  const int64_t& horizon = kNoHorizon;
 };
 
 class Operator {

@@ -1,0 +1,17 @@
+// Lets a new sink take over from a stopped consumer group: it rebuilds its state from what the
+// group had read, and writes only what follows from later records.
+#pragma once
+
+#include <string>
+
+#include "server/statement/statement_context.h"
+
+namespace freshet {
+
+// Between PlanJob and PrepareStart. Marks `sink` with the offsets that `group` has committed for
+// each source that its plan scans, all of which are in the context's catalog. Throws if the group
+// is active or unknown, or has no offsets for one of the topics, and warns if one of those has lost
+// records that the state would need.
+void PrepareCutOver(Relation& sink, const std::string& group, const StatementContext& context);
+
+}  // namespace freshet

@@ -282,6 +282,16 @@ class Deparser {
         return WriteList("COALESCE(", expr.args, ")");
       case Form::kNullIf:
         return WriteList("NULLIF(", expr.args, ")");
+      case Form::kOrNull:
+        return WriteList("OR_NULL(", expr.args, ")");
+      case Form::kTransform:
+        return WriteList("TRANSFORM(", expr.args, ")");
+      case Form::kFilter:
+        return WriteList("FILTER(", expr.args, ")");
+      case Form::kReduce:
+        return WriteList("REDUCE(", expr.args, ")");
+      case Form::kVariable:
+        return WriteList("VARIABLE(", expr.args, ")");
       case Form::kIsNull:
       case Form::kIn:
       case Form::kNotDistinct:

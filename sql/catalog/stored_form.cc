@@ -233,7 +233,7 @@ class Writer {
 
 // The greatest value of each stored enum that this build knows.
 constexpr TypeId Greatest(TypeId) { return TypeId::kRegRole; }
-constexpr Form Greatest(Form) { return Form::kNotDistinct; }
+constexpr Form Greatest(Form) { return Form::kVariable; }
 constexpr AggregateKind Greatest(AggregateKind) { return AggregateKind::kCollect; }
 constexpr JoinKind Greatest(JoinKind) { return JoinKind::kMark; }
 constexpr WindowFunction Greatest(WindowFunction) { return WindowFunction::kAggregate; }

@@ -48,7 +48,15 @@ Type FormType(Form form, const std::vector<Expr>& args) {
     case Form::kCoalesce:
       return SharedType(args, 0, 1);
     case Form::kNullIf:
+    case Form::kOrNull:
+    case Form::kFilter:
       return args.front().type;
+    case Form::kTransform:
+      return ArrayType(args.back().type);
+    case Form::kReduce:
+      return args.back().type;
+    case Form::kVariable:
+      FRESHET_FAIL("a variable's argument does not give its type");
     case Form::kAnd:
     case Form::kOr:
     case Form::kIsNull:
@@ -145,6 +153,10 @@ Expr MakeForm(Form form, std::vector<Expr> args) {
   if (form == Form::kAnd || form == Form::kOr) return MakeConnective(form, std::move(args));
   const Type type = FormType(form, args);
   return {form, type, std::move(args)};
+}
+
+Expr MakeVariable(int32_t depth, Type type) {
+  return {Form::kVariable, type, ListOf(MakeInteger(depth))};
 }
 
 Expr MakeArray(Type item, std::vector<Expr> items) {

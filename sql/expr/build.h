@@ -38,6 +38,8 @@ Expr MakeIsNull(Expr arg);
 // their results share.
 Expr MakeForm(Form form, std::vector<Expr> args);
 
+Expr MakeVariable(int32_t depth, Type type);  // See Form::kVariable.
+
 // ARRAY[...], of items of one type; with none, `item` says which. Arrays gain a dimension.
 Expr MakeArray(Type item, std::vector<Expr> items);
 

@@ -88,6 +88,7 @@ bool CallCanFail(const ScalarFunction& function, const Expr& expr) {
 }
 
 bool NodeCanFail(const Expr& expr) {
+  if (IsForm(expr, Form::kTransform)) return true;  // The array may get too large.
   if (const auto* cast = std::get_if<Cast>(&expr.node))
     return CastCanFail(expr.args[0].type, expr.type, cast->is_explicit);
   const auto* call = std::get_if<Call>(&expr.node);
@@ -97,6 +98,7 @@ bool NodeCanFail(const Expr& expr) {
 }  // namespace
 
 bool CanFail(const Expr& expr) {
+  if (IsForm(expr, Form::kOrNull)) return false;
   return NodeCanFail(expr) || std::ranges::any_of(expr.args, CanFail);
 }
 

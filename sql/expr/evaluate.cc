@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "sql/expr/analyze.h"
+#include "sql/expr/lambdas.h"
 #include "sql/expr/operands.h"
 #include "sql/functions/casts.h"
 #include "sql/functions/function.h"
@@ -83,8 +85,12 @@ bool IsStringType(TypeId id) {
 class Evaluator {
  public:
   Evaluator(std::span<const Column> columns, size_t rows, const EvalContext& context,
-            RowErrors* errors)
-      : columns_(columns), batch_rows_(rows), context_(context), errors_(errors) {}
+            RowErrors* errors, std::span<const Column> variables = {})
+      : columns_(columns),
+        variables_(variables),
+        batch_rows_(rows),
+        context_(context),
+        errors_(errors) {}
 
   // A value for every row of the batch: NULL for those that have failed, now or before.
   Column RunWhole(const Expr& expr);
@@ -110,6 +116,11 @@ class Evaluator {
   Column RunCoalesce(const Expr& expr, const Selection& rows);
   Column RunIn(const Expr& expr, const Selection& rows);
 
+  Operand RunOrNull(const Expr& expr, const Selection& rows) const;
+  Operand RunLambdaForm(Form form, const Expr& expr, const Selection& rows);
+  Column RunLambda(const Expr& lambda, const Positions& rows, std::vector<Column> variables,
+                   RowErrors* errors) const;
+
   const Column& FixedValue(const Expr& expr) const;
 
   // Where a kernel is to put its errors, which Record then takes.
@@ -119,6 +130,7 @@ class Evaluator {
   Positions SoundPositions(const Selection& rows) const;
 
   std::span<const Column> columns_;
+  std::span<const Column> variables_;  // Of the enclosing lambdas, as Form::kVariable counts them.
   size_t batch_rows_;
   const EvalContext& context_;
   RowErrors* errors_;
@@ -212,6 +224,14 @@ Operand Evaluator::RunNode(Form form, const Expr& expr, const Selection& rows) {
       return {RunIn(expr, rows)};
     case Form::kIsNull:
       return {TestIsNull(Run(expr.args[0], rows), rows.size())};
+    case Form::kOrNull:
+      return RunOrNull(expr, rows);
+    case Form::kTransform:
+    case Form::kFilter:
+    case Form::kReduce:
+      return RunLambdaForm(form, expr, rows);
+    case Form::kVariable:
+      return {rows.Gather(variables_[ConstantValueOf(expr.args[0])->Get<int32_t>()])};
     case Form::kNullIf:
     case Form::kNotDistinct:
       break;
@@ -286,6 +306,60 @@ Column Evaluator::RunIn(const Expr& expr, const Selection& rows) {
     found.Add({TestEqual(Take(value, pending), candidate, pending.size())});
   }
   return found.Finish();
+}
+
+Operand Evaluator::RunOrNull(const Expr& expr, const Selection& rows) const {
+  RowErrors failures;
+  Evaluator inner(columns_, batch_rows_, context_, &failures, variables_);
+  Operand result = inner.Run(expr.args[0], rows);
+  if (failures.empty()) return result;
+
+  if (context_.forgiven != nullptr) {
+    for (RowError& failure : failures) {
+      if (failure.error.state() != SqlState::kNullValueNotAllowed)
+        context_.forgiven->push_back(std::move(failure));
+    }
+  }
+  Piece sound{.positions = inner.SoundPositions(rows)};
+  sound.values = Take(result, sound.positions);
+  return {Assemble(expr.type, rows.size(), {&sound, 1})};
+}
+
+Operand Evaluator::RunLambdaForm(Form form, const Expr& expr, const Selection& rows) {
+  const Lambda lambda = [&](Positions positions, std::vector<Column> variables, RowErrors* errors) {
+    for (uint32_t& position : positions) position = rows.RowAt(position);
+    return RunLambda(expr.args.back(), positions, std::move(variables), errors);
+  };
+  const Column arrays = Expand(Run(expr.args[0], rows), rows.size());
+  Operand result;
+  if (form == Form::kReduce) {
+    const Column starts = Expand(Run(expr.args[1], rows), rows.size());
+    result.column = ReduceElements(arrays, starts, lambda, KernelErrors());
+  } else if (form == Form::kFilter) {
+    result.column = FilterElements(arrays, lambda, KernelErrors());
+  } else {
+    result.column = TransformElements(arrays, expr.type, lambda, KernelErrors());
+  }
+  Record(result, rows);
+  return result;
+}
+
+// The lambda gets a batch of its own, in which each of `rows` has the variables at its position.
+Column Evaluator::RunLambda(const Expr& lambda, const Positions& rows,
+                            std::vector<Column> variables, RowErrors* errors) const {
+  std::vector<Column> columns(columns_.size());
+  for (const uint32_t index : ColumnsRead(lambda)) columns[index] = columns_[index].Take(rows);
+  for (const Column& outer : variables_) variables.push_back(outer.Take(rows));
+
+  RowErrors forgiven;
+  EvalContext context = context_;
+  context.forgiven = &forgiven;
+  Column result = Evaluator(columns, rows.size(), context, errors, variables).RunWhole(lambda);
+  if (context_.forgiven != nullptr) {
+    for (RowError& failure : forgiven)
+      context_.forgiven->push_back({rows[failure.row], std::move(failure.error)});
+  }
+  return result;
 }
 
 const Column& Evaluator::FixedValue(const Expr& expr) const {

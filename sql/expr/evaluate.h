@@ -19,6 +19,10 @@ struct EvalContext {
   std::span<const Value> parameters;
   TimestampTz transaction_start{};
   Environment* environment = nullptr;
+
+  // Receives the failures that Form::kOrNull turns into NULL, perhaps several for a row. Those
+  // that only say that an operand is NULL (22004) are left out.
+  RowErrors* forgiven = nullptr;
 };
 
 // One column for each expression. A row that fails in one is not run by the later ones.

@@ -56,6 +56,19 @@ enum class Form : uint8_t {
   kIn = 5,           // value, candidate, candidate, ..., all of one type
   kNullIf = 6,       // Two of one type.
   kNotDistinct = 7,  // Two of one type.
+
+  // Its argument, or NULL for a row for which that fails. See EvalContext::forgiven.
+  kOrNull = 8,
+
+  // The last argument of these is a lambda, which runs for each element of the first, an array.
+  // A NULL array gives NULL.
+  kTransform = 9,  // array, new element
+  kFilter = 10,    // array, condition
+  kReduce = 11,    // array, start, next state
+
+  // A parameter of an enclosing lambda. Its argument is a constant integer that counts outwards,
+  // from 0: a lambda's element, its state if it has one, and then those of the lambda around it.
+  kVariable = 12,
 };
 
 struct Expr {

@@ -180,6 +180,13 @@ Expr FoldForm(Expr expr, Form form) {
       return FoldCase(std::move(expr));
     case Form::kCoalesce:
       return FoldCoalesce(std::move(expr));
+    case Form::kOrNull:
+      return CanFail(expr.args[0]) ? std::move(expr) : std::move(expr.args[0]);
+    case Form::kVariable:
+      return expr;
+    case Form::kTransform:
+    case Form::kFilter:
+    case Form::kReduce:
     case Form::kIsNull:
     case Form::kIn:
     case Form::kNullIf:

@@ -12,6 +12,7 @@ expr_dep = declare_dependency(
       'print.cc',
       'reg_casts.cc',
       'zone_dependence.cc',
+      'lambdas.cc',
     ),
     dependencies: expr_uses,
   ),

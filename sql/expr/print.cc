@@ -99,6 +99,16 @@ class Printer {
         return fmt::format("NULLIF({})", Join(args, ", "));
       case Form::kNotDistinct:
         return fmt::format("({})", Join(args, " IS NOT DISTINCT FROM "));
+      case Form::kOrNull:
+        return fmt::format("OR_NULL({})", Print(args[0]));
+      case Form::kTransform:
+        return fmt::format("TRANSFORM({})", Join(args, ", "));
+      case Form::kFilter:
+        return fmt::format("FILTER({})", Join(args, ", "));
+      case Form::kReduce:
+        return fmt::format("REDUCE({})", Join(args, ", "));
+      case Form::kVariable:
+        return fmt::format("VARIABLE({})", Print(args[0]));
       case Form::kCase:
         break;
     }

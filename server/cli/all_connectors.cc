@@ -10,6 +10,7 @@
 
 #include "server/capture/capture_reader.h"
 #include "server/capture/postgres_database.h"
+#include "server/cli/kafka_flags.h"
 #include "server/connectors/options.h"
 #include "server/connectors/remedy.h"
 #include "server/database_sinks/database_sink.h"
@@ -43,11 +44,13 @@ AllConnectors::AllConnectors(const ServerOptions& options, MemoryBudget& budget)
     : budget_(budget),
       max_backlog_bytes_(options.max_backlog_bytes),
       scratch_(options.data / "scratch"),
+      kafka_defaults_(ReadKafkaFlags(options)),
       keyring_(
           options.secret_key_file.empty() ? options.data / "SECRET_KEY" : options.secret_key_file,
           /*may_create=*/options.secret_key_file.empty()),
       ledger_(options.data / "claims"),
-      file_access_(options.file_roots, {options.data, options.secret_key_file, options.tls_key}),
+      file_access_(options.file_roots, {options.data, options.secret_key_file, options.tls_key,
+                                        options.kafka_properties}),
       files_(file_access_, budget),
       kafka_(budget) {}
 
@@ -55,6 +58,7 @@ Relation AllConnectors::Unsealed(const Relation& relation) {
   Relation unsealed = relation;
   for (const auto& [name, sealed] : std::exchange(unsealed.sealed, {}))
     unsealed.options[name] = keyring_.Open(sealed);
+  ApplyKafkaDefaults(kafka_defaults_, unsealed);
   return unsealed;
 }
 

@@ -9,6 +9,7 @@
 #include "server/cli/server_options.h"
 #include "server/connectors/claim_ledger.h"
 #include "server/connectors/connectors.h"
+#include "server/connectors/kafka_defaults.h"
 #include "server/connectors/keyring.h"
 #include "server/connectors/reaper.h"
 #include "server/connectors/sink.h"
@@ -47,6 +48,7 @@ class AllConnectors final : public Connectors {
 
   const std::filesystem::path& scratch() const { return scratch_; }
   Keyring& keyring() { return keyring_; }
+  const KafkaDefaults& kafka_defaults() const { return kafka_defaults_; }
 
  private:
   Relation Unsealed(const Relation& relation);
@@ -59,6 +61,7 @@ class AllConnectors final : public Connectors {
   MemoryBudget& budget_;
   size_t max_backlog_bytes_;
   std::filesystem::path scratch_;
+  KafkaDefaults kafka_defaults_;
   Keyring keyring_;
   ClaimLedger ledger_;
   FileAccess file_access_;

@@ -36,6 +36,9 @@ struct ServerFlags {
   bool allows_lost_secrets = false;
   std::string require_tls = "none";
   std::vector<std::string> allow_files;
+  std::string kafka;
+  std::string kafka_properties;
+  std::string schema_registry;
 };
 
 void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& data_help) {
@@ -88,6 +91,17 @@ void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& da
       ->envname("FRESHET_ALLOW_FILES")
       ->type_name("DIR")
       ->delimiter(':');
+  command.add_option("--kafka", flags.kafka, "The brokers of ksqlDB's streams and tables")
+      ->envname("FRESHET_KAFKA")
+      ->type_name("HOST:PORT");
+  command
+      .add_option("--kafka-properties", flags.kafka_properties,
+                  "Their clients' properties, such as how to log in")
+      ->envname("FRESHET_KAFKA_PROPERTIES")
+      ->type_name("FILE");
+  command.add_option("--schema-registry", flags.schema_registry, "The registry of their schemas")
+      ->envname("FRESHET_SCHEMA_REGISTRY")
+      ->type_name("URL");
   command.footer(
       "FRESHET_PASSWORD in the environment gives the superuser a password, if it has none.");
 }
@@ -154,7 +168,10 @@ ServerOptions ReadServerFlags(const ServerFlags& flags) {
           .first_password = password != nullptr ? password : "",
           .secret_key_file = flags.secret_key_file,
           .allows_lost_secrets = flags.allows_lost_secrets,
-          .file_roots = {flags.allow_files.begin(), flags.allow_files.end()}};
+          .file_roots = {flags.allow_files.begin(), flags.allow_files.end()},
+          .kafka = flags.kafka,
+          .kafka_properties = flags.kafka_properties,
+          .schema_registry = flags.schema_registry};
 }
 
 // As they are written; one that is empty was not.

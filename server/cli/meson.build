@@ -20,6 +20,7 @@ cli_dep = declare_dependency(
         'sql_command.cc',
         'stop_signals.cc',
         'stored_secrets.cc',
+        'kafka_flags.cc',
       ),
       dependencies: cli_uses,
     ),

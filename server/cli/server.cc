@@ -27,8 +27,16 @@ Server::Server(const ServerOptions& options)
       connector_(options, budget_),
       coordinator_({store_, budget_, workers_, connector_, clock_, options.max_backlog_bytes}),
       sessions_(socket_limits_.sessions),
-      services_{coordinator_, connector_,          budget_, clock_, locks_, sessions_, deliveries_,
-                channels_,    connector_.scratch()},
+      services_{coordinator_,
+                connector_,
+                budget_,
+                clock_,
+                locks_,
+                sessions_,
+                deliveries_,
+                channels_,
+                connector_.scratch(),
+                &connector_.kafka_defaults()},
       deliveries_(
           {coordinator_, budget_, clock_, connector_.scratch(), [this](const RelationPtr& sink) {
              return sink->feed.kind == FeedKind::kTableSink ? MakeTableTarget(sink, services_)

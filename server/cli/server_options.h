@@ -25,6 +25,9 @@ struct ServerOptions {
   std::filesystem::path secret_key_file;  // Empty for one in the data directory.
   bool allows_lost_secrets = false;
   std::vector<std::filesystem::path> file_roots;  // The directories that sources may read.
+  std::string kafka;  // The brokers of ksqlDB's dialect. Empty for none, as are the next two.
+  std::filesystem::path kafka_properties;
+  std::string schema_registry;
 };
 
 }  // namespace freshet

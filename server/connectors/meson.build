@@ -15,6 +15,7 @@ connectors_dep = declare_dependency(
       'reaper.cc',
       'scratch_file.cc',
       'source_scan.cc',
+      'kafka_defaults.cc',
     ),
     dependencies: connectors_uses,
   ),

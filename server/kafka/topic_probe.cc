@@ -19,6 +19,19 @@ constexpr milliseconds kRetryPause{50};
 // A new topic takes a moment to reach every broker, so a refusal is believed only after this.
 constexpr milliseconds kRefusalPatience{2000};
 
+// A cluster stores a change to its topics before it answers.
+constexpr milliseconds kChangeAllowance{2000};
+
+bool IsDescribed(const TopicClient& client, milliseconds timeout) {
+  try {
+    client.Describe(timeout);
+    return true;
+  } catch (const RequestError& error) {
+    if (error.kind() != RequestError::Kind::kNoSuchTopic) throw;
+    return false;
+  }
+}
+
 SqlError Explain(const RequestError& error, const KafkaOptions& options) {
   switch (error.kind()) {
     case RequestError::Kind::kNoSuchTopic:
@@ -129,17 +142,30 @@ OffsetRange TopicProbe::Bounds(std::chrono::seconds patience, const CancelToken&
   });
 }
 
-std::vector<std::string> TopicProbe::TopicNames(std::chrono::seconds patience,
-                                                const CancelToken& cancel) {
+std::vector<kafka::ListedTopic> TopicProbe::Topics(std::chrono::seconds patience,
+                                                   const CancelToken& cancel) {
   try {
     return Retry(options_, patience, cancel,
-                 [&](milliseconds timeout) { return Client().TopicNames(timeout); });
+                 [&](milliseconds timeout) { return Client().Topics(timeout); });
   } catch (const SqlError& error) {
     if (error.state() != SqlState::kConnectionFailure) throw;
     throw SqlError(error.state(),
                    fmt::format("could not list the topics of Kafka at \"{}\"", options_.brokers))
         .WithDetail(error.message());
   }
+}
+
+std::vector<std::string> TopicProbe::TopicNames(std::chrono::seconds patience,
+                                                const CancelToken& cancel) {
+  const std::vector<kafka::ListedTopic> topics = Topics(patience, cancel);
+  std::vector<std::string> names(topics.size());
+  std::ranges::transform(topics, names.begin(), &kafka::ListedTopic::name);
+  return names;
+}
+
+std::string TopicProbe::ClusterId(std::chrono::seconds patience, const CancelToken& cancel) {
+  return Retry(options_, patience, cancel,
+               [&](milliseconds timeout) { return Client().ClusterId(timeout); });
 }
 
 Offsets TopicProbe::Start(std::chrono::seconds patience, const CancelToken& cancel) {
@@ -186,17 +212,22 @@ std::optional<kafka::TopicSettings> TopicProbe::Settings(std::chrono::seconds pa
                [&](milliseconds timeout) { return Client().Settings(timeout); });
 }
 
+bool TopicProbe::Exists(std::chrono::seconds patience, const CancelToken& cancel) {
+  return Retry(options_, patience, cancel,
+               [&](milliseconds timeout) { return IsDescribed(Client(), timeout); });
+}
+
 // Asking first spares a user who may write to the topic, but not create one.
-void TopicProbe::CreateIfMissing(const kafka::NewTopic& topic, std::chrono::seconds patience,
+bool TopicProbe::CreateIfMissing(const kafka::NewTopic& topic, std::chrono::seconds patience,
                                  const CancelToken& cancel) {
-  Retry(options_, patience, cancel, [&](milliseconds timeout) {
-    try {
-      Client().Describe(timeout);
-    } catch (const RequestError& error) {
-      if (error.kind() != RequestError::Kind::kNoSuchTopic) throw;
-      Client().Create(topic, timeout);
-    }
+  return Retry(options_, patience, cancel, [&](milliseconds timeout) {
+    return !IsDescribed(Client(), timeout) && Client().Create(topic, timeout + kChangeAllowance);
   });
+}
+
+void TopicProbe::Delete(std::chrono::seconds patience, const CancelToken& cancel) {
+  Retry(options_, patience, cancel,
+        [&](milliseconds timeout) { Client().Delete(timeout + kChangeAllowance); });
 }
 
 }  // namespace freshet

@@ -26,7 +26,9 @@ class TopicProbe {
   OffsetRange Bounds(std::chrono::seconds patience, const CancelToken& cancel);
 
   // Of the whole cluster.
+  std::vector<kafka::ListedTopic> Topics(std::chrono::seconds patience, const CancelToken& cancel);
   std::vector<std::string> TopicNames(std::chrono::seconds patience, const CancelToken& cancel);
+  std::string ClusterId(std::chrono::seconds patience, const CancelToken& cancel);
 
   // Where the startup mode says to begin, in every partition.
   Offsets Start(std::chrono::seconds patience, const CancelToken& cancel);
@@ -38,8 +40,14 @@ class TopicProbe {
   void DeleteGroup(std::chrono::seconds patience, const CancelToken& cancel);
   std::optional<kafka::TopicSettings> Settings(std::chrono::seconds patience,
                                                const CancelToken& cancel);
-  void CreateIfMissing(const kafka::NewTopic& topic, std::chrono::seconds patience,
+
+  // Unlike the other questions, this believes at once that the topic is missing.
+  bool Exists(std::chrono::seconds patience, const CancelToken& cancel);
+
+  // True if this call is known to have created it.
+  bool CreateIfMissing(const kafka::NewTopic& topic, std::chrono::seconds patience,
                        const CancelToken& cancel);
+  void Delete(std::chrono::seconds patience, const CancelToken& cancel);
 
  private:
   const kafka::TopicClient& Client();

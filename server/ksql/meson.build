@@ -4,6 +4,7 @@ ksql_dep = declare_dependency(
     'ksql',
     files(
       'run_ksql.cc',
+      'topics.cc',
     ),
     dependencies: ksql_uses,
   ),

@@ -114,9 +114,9 @@ class LockTable {
 // time.
 class LockSet {
  public:
-  // `session` outlives this.
+  // `session` outlives this. It may be any set of the party.
   explicit LockSet(LockTable& table, LockSet* session = nullptr)
-      : table_(table), party_(session != nullptr ? *session : *this) {}
+      : table_(table), party_(session != nullptr ? session->party_ : *this) {}
   ~LockSet();
   LockSet(const LockSet&) = delete;
   LockSet& operator=(const LockSet&) = delete;

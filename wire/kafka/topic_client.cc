@@ -8,6 +8,22 @@
 #include "wire/kafka/client.h"
 
 namespace freshet::kafka {
+namespace {
+
+// False for the error `needless`. Throws any other.
+bool TookEffect(std::span<const rd_kafka_topic_result_t*> results, rd_kafka_resp_err_t needless) {
+  for (const rd_kafka_topic_result_t* result : results) {
+    const rd_kafka_resp_err_t error = rd_kafka_topic_result_error(result);
+    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) continue;
+    if (error == needless) return false;
+    const char* text = rd_kafka_topic_result_error_string(result);
+    throw RequestError(RequestError::Kind::kRefused,
+                       text != nullptr ? text : rd_kafka_err2str(error));
+  }
+  return true;
+}
+
+}  // namespace
 
 struct TopicClient::Impl {
   Impl(std::string topic_name, const Properties& properties)
@@ -86,23 +102,36 @@ TopicClient::Partitions TopicClient::Describe(std::chrono::milliseconds timeout)
   impl_->Check(topic.err);
   if (topic.partition_cnt == 0) impl_->Check(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE);
 
-  Partitions partitions{.count = topic.partition_cnt};
+  Partitions partitions{.count = topic.partition_cnt, .replicas = topic.partitions[0].replica_cnt};
   for (const auto& partition : std::span(topic.partitions, topic.partition_cnt)) {
     if (partition.leader < 0) ++partitions.leaderless;
   }
   return partitions;
 }
 
-std::vector<std::string> TopicClient::TopicNames(std::chrono::milliseconds timeout) const {
+std::vector<ListedTopic> TopicClient::Topics(std::chrono::milliseconds timeout) const {
   const rd_kafka_metadata_t* answer = nullptr;
   impl_->Check(
       rd_kafka_metadata(impl_->client.get(), /*all_topics=*/1, nullptr, &answer, Millis(timeout)));
   const Metadata metadata(answer);
-  std::vector<std::string> names;
+  std::vector<ListedTopic> topics;
   for (const rd_kafka_metadata_topic_t& topic : std::span(metadata->topics, metadata->topic_cnt)) {
-    if (topic.err == RD_KAFKA_RESP_ERR_NO_ERROR) names.emplace_back(topic.topic);
+    if (topic.err != RD_KAFKA_RESP_ERR_NO_ERROR) continue;
+    ListedTopic& listed = topics.emplace_back(ListedTopic{topic.topic});
+    for (const auto& partition : std::span(topic.partitions, topic.partition_cnt))
+      listed.replicas.push_back(partition.replica_cnt);
   }
-  return names;
+  return topics;
+}
+
+// librdkafka learns the id from the answer to a request for metadata.
+std::string TopicClient::ClusterId(std::chrono::milliseconds timeout) const {
+  const rd_kafka_metadata_t* answer = nullptr;
+  impl_->Check(
+      rd_kafka_metadata(impl_->client.get(), /*all_topics=*/0, nullptr, &answer, Millis(timeout)));
+  const Metadata metadata(answer);
+  const Owned<char, std::free> id(rd_kafka_clusterid(impl_->client.get(), Millis(timeout)));
+  return id ? id.get() : "";
 }
 
 PartitionOffsets TopicClient::OffsetsAt(int64_t unix_millis, int32_t partitions,
@@ -167,32 +196,39 @@ std::optional<TopicSettings> TopicClient::Settings(std::chrono::milliseconds tim
     const char* value = rd_kafka_ConfigEntry_value(entry);
     if (value == nullptr) continue;
     if (name == "max.message.bytes") settings.limit_bytes = std::strtoull(value, nullptr, 10);
+    if (name == "retention.ms") settings.retention_ms = std::strtoll(value, nullptr, 10);
     if (name == "cleanup.policy")
       settings.is_compacted = std::string_view(value).find("compact") != std::string_view::npos;
   }
   return settings.limit_bytes > 0 ? std::optional(settings) : std::nullopt;
 }
 
-void TopicClient::Create(const NewTopic& topic, std::chrono::milliseconds timeout) const {
+bool TopicClient::Create(const NewTopic& topic, std::chrono::milliseconds timeout) const {
   ErrorText cause{};
   const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> request(rd_kafka_NewTopic_new(
       impl_->name.c_str(), topic.partitions, topic.replicas, cause.data(), cause.size()));
   if (!request) throw RequestError(RequestError::Kind::kRefused, cause.data());
-  if (topic.is_compacted)
-    impl_->Check(rd_kafka_NewTopic_set_config(request.get(), "cleanup.policy", "compact"));
+  const auto set = [&](const char* name, const std::string& value) {
+    impl_->Check(rd_kafka_NewTopic_set_config(request.get(), name, value.c_str()));
+  };
+  if (topic.is_compacted) set("cleanup.policy", topic.expires_too ? "compact,delete" : "compact");
+  if (topic.retention_ms) set("retention.ms", std::to_string(*topic.retention_ms));
 
   const Impl::Answer answer = impl_->Administer(rd_kafka_CreateTopics, request.get(), timeout);
   size_t count = 0;
   const rd_kafka_topic_result_t** results =
       rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(answer.get()), &count);
-  for (const rd_kafka_topic_result_t* result : std::span(results, count)) {
-    const rd_kafka_resp_err_t error = rd_kafka_topic_result_error(result);
-    if (error == RD_KAFKA_RESP_ERR_NO_ERROR || error == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS)
-      continue;
-    const char* text = rd_kafka_topic_result_error_string(result);
-    throw RequestError(RequestError::Kind::kRefused,
-                       text != nullptr ? text : rd_kafka_err2str(error));
-  }
+  return TookEffect({results, count}, RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS);
+}
+
+void TopicClient::Delete(std::chrono::milliseconds timeout) const {
+  const Owned<rd_kafka_DeleteTopic_t, rd_kafka_DeleteTopic_destroy> request(
+      rd_kafka_DeleteTopic_new(impl_->name.c_str()));
+  const Impl::Answer answer = impl_->Administer(rd_kafka_DeleteTopics, request.get(), timeout);
+  size_t count = 0;
+  const rd_kafka_topic_result_t** results =
+      rd_kafka_DeleteTopics_result_topics(rd_kafka_event_DeleteTopics_result(answer.get()), &count);
+  TookEffect({results, count}, RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART);
 }
 
 }  // namespace freshet::kafka

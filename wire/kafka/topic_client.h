@@ -22,11 +22,19 @@ struct NewTopic {
   int32_t partitions = kBrokersDefault;
   int32_t replicas = kBrokersDefault;
   bool is_compacted = false;
+  bool expires_too = false;  // A compacted topic otherwise keeps each key for ever.
+  std::optional<int64_t> retention_ms;
 };
 
 struct TopicSettings {
   size_t limit_bytes = 0;  // Of a batch of records.
   bool is_compacted = false;
+  std::optional<int64_t> retention_ms;  // -1 for ever.
+};
+
+struct ListedTopic {
+  std::string name;
+  std::vector<int32_t> replicas;  // How many each partition has.
 };
 
 // A request failed, and may succeed later.
@@ -55,11 +63,14 @@ class TopicClient {
   struct Partitions {
     int32_t count = 0;
     int32_t leaderless = 0;
+    int32_t replicas = 0;  // Of the first.
   };
   Partitions Describe(std::chrono::milliseconds timeout) const;
 
   // Of all the topics that may be described, and not only this one.
-  std::vector<std::string> TopicNames(std::chrono::milliseconds timeout) const;
+  std::vector<ListedTopic> Topics(std::chrono::milliseconds timeout) const;
+
+  std::string ClusterId(std::chrono::milliseconds timeout) const;  // Empty if it has none.
 
   // The first offset at or after `unix_millis` in each of the first `partitions`. A partition that
   // has no such record is left out.
@@ -78,8 +89,11 @@ class TopicClient {
   // Nothing if they may not be read.
   std::optional<TopicSettings> Settings(std::chrono::milliseconds timeout) const;
 
-  // That it exists is no error.
-  void Create(const NewTopic& topic, std::chrono::milliseconds timeout) const;
+  // False if it existed.
+  bool Create(const NewTopic& topic, std::chrono::milliseconds timeout) const;
+
+  // That it is gone is no error.
+  void Delete(std::chrono::milliseconds timeout) const;
 
  private:
   struct Impl;

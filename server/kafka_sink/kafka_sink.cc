@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <utility>
+#include <variant>
 
 #include "server/kafka/topic_probe.h"
 #include "server/kafka_sink/kafka_sink_options.h"
+#include "server/kafka_sink/ksql_record_writer.h"
 #include "server/kafka_sink/record_writer.h"
 #include "server/kafka_sink/sink_schemas.h"
 #include "wire/kafka/transactional_producer.h"
@@ -42,6 +44,17 @@ std::shared_ptr<Client> MakeReaped(Reaper& reaper, Settings settings) {
           [&reaper](Client* client) { reaper.Release(std::shared_ptr<Client>(client)); }};
 }
 
+using AnyRecordWriter = std::variant<RecordWriter, KsqlRecordWriter>;
+
+AnyRecordWriter ChooseRecordWriter(const Relation& sink, const KafkaSinkOptions& options,
+                                   RecordLimits limits, kafka::RecordList& out) {
+  using std::in_place_type;
+  if (sink.dialect == SqlDialect::kKsql)
+    return AnyRecordWriter(in_place_type<KsqlRecordWriter>, sink, options, limits.now_bytes, out);
+  return AnyRecordWriter(in_place_type<RecordWriter>, RecordShape(sink, options.messages.mapping),
+                         options, limits, sink.feed.found.at(kFoundName), out);
+}
+
 class TopicWriter final : public SinkWriter {
  public:
   TopicWriter(const Relation& sink, const KafkaSinkOptions& options, RecordLimits limits,
@@ -51,13 +64,12 @@ class TopicWriter final : public SinkWriter {
         stored_(stored),
         cancel_(cancel),
         memory_(budget, MemoryUse::kQueries),
-        writer_(RecordShape(sink, options.messages.mapping), options, limits,
-                sink.feed.found.at(kFoundName), records_) {}
+        writer_(ChooseRecordWriter(sink, options, limits, records_)) {}
 
   std::optional<Epoch> StoredPosition() override { return stored_; }
 
   void Write(const SinkBatch& batch, Refusals& refusals) override {
-    writer_.Write(batch, refusals, [this] { Send(); });
+    std::visit([&](auto& writer) { writer.Write(batch, refusals, [this] { Send(); }); }, writer_);
   }
 
   uint64_t Commit(Epoch position) override {
@@ -80,7 +92,7 @@ class TopicWriter final : public SinkWriter {
   const CancelToken& cancel_;
   Reservation memory_;
   kafka::RecordList records_;
-  RecordWriter writer_;
+  AnyRecordWriter writer_;
 };
 
 class TopicTarget final : public SinkTarget {
@@ -92,25 +104,35 @@ class TopicTarget final : public SinkTarget {
 
   // What can be refused without leaving anything behind comes first.
   void Prepare(Relation& sink, const CancelToken& cancel) override {
-    const RecordShape shape(sink, options_.messages.mapping);
-    kafka::RecordList unused;
-    const RecordWriter trial(shape, options_, {}, "", unused);
+    std::optional<RecordShape> shape;
+    if (sink.dialect != SqlDialect::kKsql) {
+      kafka::RecordList unused;
+      const RecordWriter trial(shape.emplace(sink, options_.messages.mapping), options_, {}, "",
+                               unused);
+    }
     const std::string id = options_.id_prefix + '-' + sink.feed.found.at(kSinkToken);
 
     const std::shared_ptr<TopicProbe> probe = Probe(id);
     if (options_.new_topic) probe->CreateIfMissing(*options_.new_topic, kCreatePatience, cancel);
     const int32_t partitions = probe->Partitions(kCreatePatience, cancel).count;
     const std::optional<kafka::TopicSettings> topic = probe->Settings(kCreatePatience, cancel);
-    if (topic && topic->is_compacted && shape.key_columns.empty()) {
+    const bool has_key = shape
+                             ? !shape->key_columns.empty()
+                             : std::ranges::any_of(DefinitionOf(sink).columns, &KsqlColumn::is_key);
+    if (topic && topic->is_compacted && !has_key) {
       throw SqlError(SqlState::kInvalidTableDefinition,
                      fmt::format("Kafka topic \"{}\" is compacted, so its messages need keys",
                                  options_.client.topic))
-          .WithHint("Set option \"primary_key\".");
+          .WithHint(shape ? "Set option \"primary_key\"." : "Give the stream a key column.");
     }
     const size_t limit = BatchLimit(topic, options_.message_limit_bytes);
     Producer(id, partitions, limit, kCreatePatience)->Fence(cancel);
     probe->Committed(kCreatePatience, cancel);
-    SettleSchemas(shape, options_, sink.feed, cancel);
+    if (shape) {
+      SettleSchemas(*shape, options_, sink.feed, cancel);
+    } else {
+      SettleKsqlSchemas(sink, cancel);
+    }
 
     sink.feed.found[kFoundId] = id;
     sink.feed.found[kFoundLimit] = std::to_string(limit);
@@ -174,11 +196,9 @@ class TopicTarget final : public SinkTarget {
   std::shared_ptr<TransactionalProducer> Producer(const std::string& id, int32_t partitions,
                                                   size_t limit_bytes,
                                                   std::chrono::milliseconds patience) const {
-    const std::optional<RecordMapping>& mapping = options_.messages.mapping;
     return MakeReaped<TransactionalProducer>(
         reaper_, kafka::ProducerSettings{options_.client.topic, id, partitions, limit_bytes,
-                                         patience, options_.client.properties,
-                                         mapping && mapping->fills_one_partition});
+                                         patience, options_.client.properties, options_.placement});
   }
 
   Relation sink_;

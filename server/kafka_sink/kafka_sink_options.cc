@@ -9,6 +9,7 @@
 
 #include "server/connectors/options.h"
 #include "server/messages/flink_formats.h"
+#include "server/messages/ksql_payload.h"
 
 namespace freshet {
 namespace {
@@ -179,8 +180,13 @@ KafkaSinkOptions ParseKafkaSinkOptions(const Relation& sink) {
   }
   KafkaSinkOptions parsed;
   ReadConnectorOptions(sink, parsed);
-  if (HasFlinkFormats(sink)) {
+  if (sink.dialect == SqlDialect::kKsql) {
     parsed.messages = ParseMessageOptions(sink);
+    parsed.placement = {.keeps_keyless_in_order = true,
+                        .key_suffix_bytes = WindowBytes(DefinitionOf(sink).topic.window.kind)};
+  } else if (HasFlinkFormats(sink)) {
+    parsed.messages = ParseMessageOptions(sink);
+    parsed.placement.fills_one_partition = parsed.messages.mapping->fills_one_partition;
   } else {
     ReadEncodeOptions(sink, parsed);
   }

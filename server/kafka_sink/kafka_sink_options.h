@@ -10,6 +10,7 @@
 #include "server/messages/encoding_options.h"
 #include "wire/formats/json_encoder.h"
 #include "wire/kafka/topic_client.h"
+#include "wire/kafka/transactional_producer.h"
 
 namespace freshet {
 
@@ -20,6 +21,8 @@ struct KafkaSinkOptions {
   std::chrono::milliseconds patience{};
   std::optional<size_t> message_limit_bytes;
   std::optional<kafka::NewTopic> new_topic;  // What to create if the topic is missing.
+
+  kafka::Placement placement;
 
   // Records are sent once so many have gathered.
   size_t list_records = 0;

@@ -12,4 +12,8 @@ namespace freshet {
 // all of them. Throws SqlError, before any is sent, if one cannot be encoded.
 void ProduceKsqlRecords(const Relation& sink, const Batch& rows, const CancelToken& cancel);
 
+// A stream's key of several columns that are all NULL is written as a record of nulls. After this
+// it is a null key, which suits a query that passes its source's keys on.
+void KeepNullKeys(Relation& sink);
+
 }  // namespace freshet

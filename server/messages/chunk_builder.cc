@@ -9,6 +9,7 @@
 #include "server/messages/future_records.h"
 #include "server/messages/generated_column.h"
 #include "server/messages/included_column.h"
+#include "server/messages/ksql_record_format.h"
 #include "server/messages/mapped_format.h"
 
 namespace freshet {
@@ -21,10 +22,13 @@ constexpr size_t kLeastMessageBytes = 128;
 // On a delete that is half of a change of key.
 constexpr std::string_view kNewKeyHeader = "__debezium.newkey";
 
-using AnyFormat = std::variant<PlainFormat, UpsertFormat, DebeziumFormat, MappedFormat>;
+using AnyFormat =
+    std::variant<PlainFormat, UpsertFormat, DebeziumFormat, MappedFormat, KsqlRecordFormat>;
 
 AnyFormat ChooseFormat(const Relation& source, const ColumnRoles& roles,
                        const MessageOptions& options, const SchemaLookup& lookup) {
+  if (source.dialect == SqlDialect::kKsql)
+    return AnyFormat(std::in_place_type<KsqlRecordFormat>, source, roles, lookup);
   if (options.mapping)
     return AnyFormat(std::in_place_type<MappedFormat>, source, roles, options, lookup);
   switch (source.feed.format) {
@@ -50,6 +54,7 @@ struct ChunkBuilder::Impl {
         needs{.key = source.feed.format != MessageFormat::kPlain,
               .headers = source.feed.format == MessageFormat::kDebezium} {
     if (options.mapping) needs = {.key = options.key_is_stated};
+    if (const auto* records = std::get_if<KsqlRecordFormat>(&format)) needs = records->needs();
     included.reserve(roles.included.size());
     for (const uint32_t column : roles.included) {
       included.emplace_back(FieldOfColumn(source, column), *source.columns[column].included,
@@ -172,7 +177,7 @@ void ChunkBuilder::Add(const Message& message) {
   const size_t bytes = message.value.size() + (message.key ? message.key->size() : 0);
   self.message_bytes += bytes;
   self.unmeasured_bytes += std::max(bytes, kLeastMessageBytes);
-  const bool may_hold_headers = !message.headers.empty() && !self.included.empty();
+  const bool may_hold_headers = !message.headers.empty() && self.needs.headers;
   if (self.unmeasured_bytes >= kUnmeasuredBytes || may_hold_headers) self.Measure();
 }
 

@@ -82,6 +82,13 @@ ColumnRoles::ColumnRoles(const Relation& source, std::span<const uint32_t> wante
   const MessageFormat format = source.feed.format;
   if (format == MessageFormat::kDebezium) CheckDebeziumKey(source);
   const std::vector<bool> needed = WithInputs(source, wanted);
+  if (source.dialect == SqlDialect::kKsql) {
+    for (uint32_t column = 0; column < source.columns.size(); ++column) {
+      if (!needed[column]) continue;
+      (source.columns[column].generated ? generated : value.columns).push_back(column);
+    }
+    return;
+  }
   if (mapping) AddMappedFields(source, *mapping, needed, *this);
   for (uint32_t column = 0; column < source.columns.size(); ++column) {
     const ColumnDefinition& definition = source.columns[column];

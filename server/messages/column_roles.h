@@ -26,8 +26,8 @@ struct ColumnRoles {
   ColumnRoles(const Relation& source, std::span<const uint32_t> wanted,
               const std::optional<RecordMapping>& mapping = {});
 
-  FieldChoice value;
-  FieldChoice key;                  // With FORMAT UPSERT, or a mapping.
+  FieldChoice value;  // Of a ksqlDB source, only `columns`: all that are not generated.
+  FieldChoice key;    // With FORMAT UPSERT, or a mapping.
   std::vector<uint32_t> of_change;  // Those that say what a change does, or where it is from.
   std::vector<uint32_t> included;
   std::vector<uint32_t> generated;

@@ -7,6 +7,7 @@
 
 #include "server/messages/chunk_builder.h"
 #include "server/messages/json_schema.h"
+#include "server/messages/ksql_subject.h"
 #include "server/messages/payload_decoder.h"
 #include "wire/avro/avro_inference.h"
 #include "wire/debezium/debezium_inference.h"
@@ -221,6 +222,7 @@ void CheckMessageColumns(const Relation& source) {
 }
 
 void ConsultRegistry(Relation& source, const std::string& topic, const CancelToken& cancel) {
+  if (source.dialect == SqlDialect::kKsql) return RegisterMissingSchemas(source, cancel);
   const MessageOptions options = ParseMessageOptions(source);
   const std::optional<RegisteredSchema> schema = Subjects(options, topic, cancel).OfValue();
   if (!schema) return;

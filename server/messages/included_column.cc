@@ -10,16 +10,6 @@
 #include "wire/formats/java_values.h"
 
 namespace freshet {
-namespace {
-
-std::optional<std::string_view> LastHeader(const Message& message, std::string_view name) {
-  for (size_t count = message.headers.size(); count > 0; --count) {
-    if (message.headers[count - 1].name == name) return message.headers[count - 1].value;
-  }
-  return std::nullopt;
-}
-
-}  // namespace
 
 IncludedColumn::IncludedColumn(MessageField field, Inclusion inclusion,
                                std::optional<TimestampUnit> unit, const std::string& zone)
@@ -60,7 +50,7 @@ void IncludedColumn::Append(const Message& message) {
     case MessagePart::kOffset:
       return AppendNumber(message.offset);
     case MessagePart::kHeader:
-      return AppendBytes(LastHeader(message, inclusion_.header));
+      return AppendBytes(message.LastHeader(inclusion_.header));
     case MessagePart::kHeaders:
       return AppendHeaders(message.headers);
     case MessagePart::kTopic:
@@ -69,6 +59,8 @@ void IncludedColumn::Append(const Message& message) {
       return AppendHeaderMap(message.headers);
     case MessagePart::kDeleted:
     case MessagePart::kChangeSource:
+    case MessagePart::kWindowStart:
+    case MessagePart::kWindowEnd:
       return AppendAbsent();  // Only a format knows these.
   }
 }

@@ -1,4 +1,4 @@
-messages_uses = [connectors_dep, avro_dep, debezium_dep, protobuf_dep, registry_dep]
+messages_uses = [connectors_dep, avro_dep, debezium_dep, ksql_payloads_dep, protobuf_dep, registry_dep]
 messages_dep = declare_dependency(
   link_with: static_library(
     'messages',
@@ -19,6 +19,11 @@ messages_dep = declare_dependency(
       'key_decoder.cc',
       'mapped_format.cc',
       'payload_decoder.cc',
+      'ksql_decoder.cc',
+      'ksql_formats.cc',
+      'ksql_payload.cc',
+      'ksql_record_format.cc',
+      'ksql_subject.cc',
     ),
     dependencies: messages_uses,
   ),

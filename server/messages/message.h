@@ -15,6 +15,13 @@ struct MessageHeader {
 
 // It borrows all its bytes.
 struct Message {
+  std::optional<std::string_view> LastHeader(std::string_view name) const {
+    for (size_t count = headers.size(); count > 0; --count) {
+      if (headers[count - 1].name == name) return headers[count - 1].value;
+    }
+    return std::nullopt;
+  }
+
   int32_t partition = 0;
   int64_t offset = 0;
   std::string_view value;

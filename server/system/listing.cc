@@ -8,6 +8,7 @@
 #include "sql/catalog/part_oids.h"
 #include "sql/catalog/postgres_catalogs.h"
 #include "sql/catalog/privileges.h"
+#include "sql/catalog/shown_types.h"
 #include "sql/expr/analyze.h"
 #include "storage/runtime/check.h"
 
@@ -179,7 +180,7 @@ std::vector<ListedColumn> ColumnsOf(const ListedClass& listed) {
   for (uint32_t place = 0; place < relation.columns.size(); ++place) {
     const ColumnDefinition& column = relation.columns[place];
     if (column.hidden && !IsDroppedColumn(relation, place)) continue;
-    columns.push_back({column.name, column.type, ++number, &column, place});
+    columns.push_back({column.name, ShownType(relation, column), ++number, &column, place});
   }
   return columns;
 }

@@ -22,6 +22,7 @@
 #include "sql/binder/set_functions.h"
 #include "sql/catalog/flink_tables.h"
 #include "sql/catalog/privileges.h"
+#include "sql/catalog/shown_types.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/parser/errors.h"
@@ -63,6 +64,18 @@ Plan WithBarrierIfNeeded(Plan view, const Catalog& catalog) {
   return view;
 }
 
+BoundFrom ReadAsShown(Relation relation) {
+  Plan scan = MakeScan(relation);
+  std::vector<Expr> values = ColumnsOf(scan);
+  for (size_t index = 0; index < values.size(); ++index) {
+    ColumnDefinition& column = relation.columns[index];
+    column.type = ShownType(relation, column);
+    if (column.type != values[index].type)
+      values[index] = MakeCall("to_jsonb", std::move(values[index]));
+  }
+  return {MakeProject(std::move(scan), std::move(values)), Scope::OfRelation(relation)};
+}
+
 BoundFrom ReadRelation(const ast::QualifiedName& name, BindContext& context) {
   const RelationPtr relation = ResolveRelation(name, context.catalog);
   if (relation->kind == RelationKind::kSink) {
@@ -80,6 +93,11 @@ BoundFrom ReadRelation(const ast::QualifiedName& name, BindContext& context) {
         .At(name.position);
   }
   context.relations_read.insert(relation->id);
+  const auto is_converted = [&](const ColumnDefinition& column) {
+    return ShownType(*relation, column) != column.type;
+  };
+  if (context.dialect == nullptr && std::ranges::any_of(relation->columns, is_converted))
+    return ReadAsShown(*relation);
   const bool is_inlined = relation->kind == RelationKind::kView && relation->plan;
   return {is_inlined ? WithBarrierIfNeeded(context.expansion.Copy(*relation->plan), context.catalog)
                      : ApplyDescribedChanges(ScanWithProcessingTime(*relation), *relation),

@@ -18,6 +18,7 @@ namespace ast {
 struct AccessStatement;
 struct FeedDefinition;
 struct FlinkStatement;
+struct KsqlStatement;
 }  // namespace ast
 
 // In bound_timing.h.

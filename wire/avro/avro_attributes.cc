@@ -158,6 +158,9 @@ void AnnotateAvroNode(const AvroAttributes& attributes, AvroNode& node) {
   const std::string connect_name = attributes.Text("connect.name").value_or(node.name);
   const std::string connect_type = attributes.Text("connect.type").value_or("");
   node.is_debezium = connect_name.starts_with("io.debezium.");
+  node.is_entry =
+      node.fields.size() == 2 && (node.name == "io.confluent.connect.avro.MapEntry" ||
+                                  attributes.Text("connect.internal.type") == "MapEntry");
   if (ApplyAnnotation(kLogicalTypes, logical_type, ReadLogicalDecimal, attributes, node)) return;
   if (ApplyAnnotation(kConnectNames, connect_name, ReadConnectDecimal, attributes, node)) return;
   if (node.kind == AvroKind::kInt && (connect_type == "int16" || connect_type == "int8"))

@@ -29,7 +29,8 @@ struct WritePlan {
   std::string branch_bytes;  // What precedes a value in a union.
   size_t rank = 0;           // Of an array.
 
-  // A plan for each of the record's fields, or of the union's branches, or for the item.
+  // A plan for each of the record's fields, or of the union's branches, or for the item, which
+  // in an array of a map's entries is a key and a value.
   std::vector<WritePlan> parts;
 
   // As a part: the STRUCT's field that it writes. If there is none, it writes `null_bytes`.
@@ -43,9 +44,10 @@ struct WritePlan {
 
 AvroFit FitOf(Type type, const AvroNode& node) {
   if (!IsNested(type.id)) return AvroScalarFit(type, node);
-  const bool fits = (type.id == TypeId::kArray && node.kind == AvroKind::kArray) ||
-                    (type.id == TypeId::kMap && node.kind == AvroKind::kMap) ||
-                    (type.id == TypeId::kRecord && node.kind == AvroKind::kRecord);
+  const bool fits =
+      (type.id == TypeId::kArray && node.kind == AvroKind::kArray) ||
+      (type.id == TypeId::kMap && (node.kind == AvroKind::kMap || node.holds_entries())) ||
+      (type.id == TypeId::kRecord && node.kind == AvroKind::kRecord);
   return fits ? AvroFit::kAll : AvroFit::kNone;
 }
 
@@ -149,8 +151,12 @@ WritePlan PlanValue(Type type, const AvroNode& declared, const std::string& path
   plan.node = &node;
   plan.branch_bytes = BranchBytes(declared, &node);
   if (type.id == TypeId::kRecord) plan.parts = PlanFields(RecordFields(type), node, path + ".");
-  if (type.id == TypeId::kMap)
+  if (type.id == TypeId::kMap && node.holds_entries()) {
+    plan.parts.push_back(PlanValue(MapKeyType(type), *node.item().fields[0].node, path));
+    plan.parts.push_back(PlanValue(MapValueType(type), *node.item().fields[1].node, path));
+  } else if (type.id == TypeId::kMap) {
     plan.parts.push_back(PlanValue(MapValueType(type), node.item(), path));
+  }
   if (type.id == TypeId::kArray) PlanElements(node, path, plan);
   return plan;
 }
@@ -225,8 +231,12 @@ class PlanWriter {
   void AppendMap(const WritePlan& plan, Map map, std::string& out) {
     if (map.size() > 0) AppendAvroLong(static_cast<int64_t>(map.size()), out);
     for (size_t i = 0; i < map.size(); ++i) {
-      AppendAvroBytes(scalars_.TextOf(MapKeyType(plan.type), map.key(i)), out);
-      Append(plan.parts[0], map.value(i), out);
+      if (plan.node->holds_entries()) {
+        Append(plan.parts.front(), map.key(i), out);
+      } else {
+        AppendAvroBytes(scalars_.TextOf(MapKeyType(plan.type), map.key(i)), out);
+      }
+      Append(plan.parts.back(), map.value(i), out);
     }
     AppendAvroLong(0, out);
   }

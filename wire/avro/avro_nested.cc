@@ -73,7 +73,8 @@ std::string_view AvroNested::Convert(const AvroValue& value, Arena& arena) {
     return MakeArray(cells_, dimensions_, arena).bytes;
   }
   if (type_.id == TypeId::kMap) {
-    if (value.kind != AvroKind::kMap) ThrowMisfit("it is not a map");
+    if (value.kind != AvroKind::kMap && !value.node->holds_entries())
+      ThrowMisfit("it is not a map");
     AddEntries(value);
     return MakeMap(cells_, MapKeyType(type_), arena).bytes;
   }
@@ -113,10 +114,12 @@ void AvroNested::AddElements(const AvroValue& array, size_t level) {
 void AvroNested::AddEntries(const AvroValue& map) {
   AvroInput input(map);
   for (AvroItems items(input); items.Next();) {
-    const AvroValue key = items.ReadKey();
+    const AvroNode& item = map.node->item();
+    const bool is_listed = map.kind == AvroKind::kArray;
+    const AvroValue key = is_listed ? input.Read(*item.fields[0].node) : items.ReadKey();
     try {
       AddPart(0, key);
-      AddPart(1, input.Read(map.node->item()));
+      AddPart(1, input.Read(is_listed ? *item.fields[1].node : item));
     } catch (AvroPartMisfit& misfit) {
       misfit.path.insert(0, fmt::format("['{}']", key.bytes));
       throw;

@@ -80,11 +80,15 @@ struct AvroNode {
     return kind == AvroKind::kRecord && meaning == AvroMeaning::kNone;
   }
 
+  // Whether it is an array that Kafka Connect writes for a map. Its records are a key and a value.
+  bool holds_entries() const { return kind == AvroKind::kArray && item().is_entry; }
+
   AvroKind kind = AvroKind::kNull;
   AvroMeaning meaning = AvroMeaning::kNone;
   bool is_wide = false;      // A union of several alternatives.
   bool is_debezium = false;  // Its extreme counts then stand for the infinities.
-  int32_t precision = 0;     // 0 if it is not known.
+  bool is_entry = false;
+  int32_t precision = 0;  // 0 if it is not known.
   int32_t scale = 0;
   int64_t tick_nanos = 0;
   size_t size = 0;  // Of a fixed.

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <random>
 #include <span>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -30,7 +31,11 @@ constexpr size_t kLeastMessageMaxBytes = 1000;  // librdkafka takes no less.
 
 Properties ProducerProperties(const ProducerSettings& settings) {
   Properties properties = settings.properties;
-  properties["transactional.id"] = settings.transactional_id;
+  if (settings.transactional_id.empty()) {
+    properties["max.in.flight.requests.per.connection"] = "1";  // A retry must not reorder.
+  } else {
+    properties["transactional.id"] = settings.transactional_id;
+  }
   properties["allow.auto.create.topics"] = "false";
   properties["message.max.bytes"] =
       std::to_string(std::max(settings.batch_limit_bytes, kLeastMessageMaxBytes));
@@ -70,7 +75,7 @@ struct TransactionalProducer::Impl {
   SqlError Failure(rd_kafka_resp_err_t code, std::string_view cause) const {
     SqlError error(IsDenial(code) ? SqlState::kInsufficientPrivilege : SqlState::kConnectionFailure,
                    fmt::format("could not write to Kafka topic \"{}\": {}", settings.topic, cause));
-    if (!IsDenial(code)) return error;
+    if (!IsDenial(code) || settings.transactional_id.empty()) return error;
     return std::move(error).WithHint(fmt::format(
         "Allow writing to the topic and transactional id \"{0}\", and reading as group \"{0}\".",
         settings.transactional_id));
@@ -148,10 +153,12 @@ struct TransactionalProducer::Impl {
   }
 
   int32_t PartitionOf(const RecordList::Entry& entry) {
-    if (settings.fills_one_partition) return 0;
+    const Placement& placement = settings.placement;
+    if (placement.fills_one_partition || (!entry.key && placement.keeps_keyless_in_order)) return 0;
     if (entry.key) {
       const std::string_view key = sent.at(*entry.key);
-      return rd_kafka_msg_partitioner_murmur2(topic.get(), key.data(), key.size(),
+      return rd_kafka_msg_partitioner_murmur2(topic.get(), key.data(),
+                                              key.size() - placement.key_suffix_bytes,
                                               settings.partitions, nullptr, nullptr);
     }
     keyless_bytes += entry.size();
@@ -188,7 +195,7 @@ struct TransactionalProducer::Impl {
   bool ProduceWithDetails(int32_t partition, rd_kafka_message_t& message) const {
     const RecordList::Details& details = sent.details[message.offset];
     Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers(
-        rd_kafka_headers_new(details.header_count));
+        details.header_count > 0 ? rd_kafka_headers_new(details.header_count) : nullptr);
     for (const auto& [name, value] :
          std::span(sent.headers).subspan(details.first_header, details.header_count)) {
       rd_kafka_header_add(headers.get(), sent.at(name).data(), static_cast<ssize_t>(name.size),
@@ -221,6 +228,22 @@ struct TransactionalProducer::Impl {
     ErrorText fatal{};
     const bool is_fatal = rd_kafka_fatal_error(client.get(), fatal.data(), fatal.size()) != 0;
     throw Failure(failed->err, is_fatal ? fatal.data() : rd_kafka_err2str(failed->err));
+  }
+
+  void Send(RecordList& records) {
+    std::swap(sent, records);
+    records.bytes.clear();
+    records.entries.clear();
+    records.details.clear();
+    records.headers.clear();
+
+    Arrange();
+    size_t start = 0;
+    for (int32_t partition = 0; partition < settings.partitions; ++partition) {
+      const size_t end = ends[partition];
+      Produce(partition, std::span(messages).subspan(start, end - start));
+      start = end;
+    }
   }
 
   // This call cannot be resumed, but the brokers have only just answered.
@@ -279,19 +302,20 @@ void TransactionalProducer::Send(RecordList& records, const CancelToken& cancel)
   Impl& self = *impl_;
   if (!self.is_open) self.Begin();
   self.AwaitAcknowledgement(cancel);
-  std::swap(self.sent, records);
-  records.bytes.clear();
-  records.entries.clear();
-  records.details.clear();
-  records.headers.clear();
+  self.Send(records);
+}
 
-  self.Arrange();
-  size_t start = 0;
-  for (int32_t partition = 0; partition < self.settings.partitions; ++partition) {
-    const size_t end = self.ends[partition];
-    self.Produce(partition, std::span(self.messages).subspan(start, end - start));
-    start = end;
+void TransactionalProducer::SendAlone(ProducerSettings settings, RecordList& records,
+                                      const CancelToken& cancel) {
+  Impl self(std::move(settings));
+  const steady_clock::time_point deadline = steady_clock::now() + self.settings.patience;
+  for (self.CountPartitions(); self.settings.partitions == 0; self.CountPartitions()) {
+    cancel.ThrowIfCancelled();
+    if (steady_clock::now() > deadline) throw self.Silence("sign of the topic");
+    std::this_thread::sleep_for(kWaitSlice / 10);
   }
+  self.Send(records);
+  self.AwaitAcknowledgement(cancel);
 }
 
 uint64_t TransactionalProducer::Commit(int64_t number, const CancelToken& cancel) {

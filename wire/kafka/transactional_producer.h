@@ -19,6 +19,13 @@ namespace freshet::kafka {
 // What a batch of one record takes beside the key and the value, rounded up.
 inline constexpr size_t kRecordFramingBytes = 128;
 
+// Where records go, if not where Java's producer would send them.
+struct Placement {
+  bool fills_one_partition = false;     // The first, whatever the keys.
+  bool keeps_keyless_in_order = false;  // Those without a key go to the first.
+  size_t key_suffix_bytes = 0;          // So much of each key's end does not count.
+};
+
 struct ProducerSettings {
   std::string topic;
   std::string transactional_id;
@@ -26,7 +33,7 @@ struct ProducerSettings {
   size_t batch_limit_bytes = 0;
   std::chrono::milliseconds patience{};  // For a wait in which nothing is acknowledged.
   Properties properties;
-  bool fills_one_partition = false;  // The first, whatever the keys.
+  Placement placement;
 };
 
 // Used by one thread. Failures throw SqlError, after which it can only be destroyed.
@@ -48,6 +55,10 @@ class TransactionalProducer {
   // Returns the bytes of the transaction's keys and values. If it throws, the transaction may yet
   // have committed.
   uint64_t Commit(int64_t number, const CancelToken& cancel);
+
+  // Sends one list outside any transaction, and waits until it is acknowledged. The settings have
+  // no id and need no count of partitions.
+  static void SendAlone(ProducerSettings settings, RecordList& records, const CancelToken& cancel);
 
  private:
   struct Impl;

@@ -76,7 +76,7 @@ ProtoBinding BindAll(const ProtoField& field, Type type) {
   if (type.id == TypeId::kArray) {
     binding.way = Way::kArray;
     binding.parts.push_back(BindOne(field, ElementType(type)));
-  } else if (type.id == TypeId::kMap && field.is_map()) {
+  } else if (type.id == TypeId::kMap && field.holds_entries()) {
     binding.way = Way::kMap;
     binding.parts.push_back(BindProtoField(*field.message, 0, MapKeyType(type)));
     binding.parts.push_back(BindProtoField(*field.message, 1, MapValueType(type)));

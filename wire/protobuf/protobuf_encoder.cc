@@ -145,10 +145,10 @@ ProtoTarget TargetField(const ProtoField& field, Type type, bool has_unit) {
   if (type.id == TypeId::kArray) {
     target.way = ProtoTarget::Way::kArray;
     target.parts.push_back(TargetOne(field, ElementType(type), has_unit));
-  } else if (type.id == TypeId::kMap && field.is_map()) {
+  } else if (type.id == TypeId::kMap && field.holds_entries()) {
     target.way = ProtoTarget::Way::kMap;
     target.parts.push_back(TargetOne(field.message->fields[0], MapKeyType(type), has_unit));
-    target.parts.push_back(TargetOne(field.message->fields[1], MapValueType(type), has_unit));
+    target.parts.push_back(TargetField(field.message->fields[1], MapValueType(type), has_unit));
   } else if (!HoldsJson(type)) {
     ThrowCannotWrite(field, type);
   }
@@ -194,7 +194,8 @@ struct ProtobufEncoder::Impl {
         type(schema.Message(encoding.message_name)),
         targets(TargetMessage(type, fields, encoding.unit.has_value())),
         scalars(encoding.unit),
-        json(scalars) {
+        json(scalars),
+        nulls_are_defaults(encoding.nulls_are_defaults) {
     if (!encoding.schema_id) return;
     if (type.indexes.empty()) {
       throw SqlError(SqlState::kInvalidParameterValue,
@@ -208,6 +209,7 @@ struct ProtobufEncoder::Impl {
   void WriteField(const ProtoTarget& target, Cell cell, std::vector<const ProtoField*>& oneofs,
                   std::string& out) {
     if (!cell && target.field->repeated) return;  // Protobuf has only the empty one.
+    if (!cell && nulls_are_defaults && !target.field->required) return;
     if (!cell) return CheckHoldsNull(*target.field);
     ClaimOneof(*target.field, oneofs);
     Write(target, *cell, out);
@@ -264,7 +266,7 @@ struct ProtobufEncoder::Impl {
     for (size_t i = 0; i < map.size(); ++i) {
       const size_t start = BeginNested(*target.field, out);
       Write(target.parts[0], map.key(i), out);
-      Write(target.parts[1], NotNull(map.value(i)), out);
+      if (map.value(i) || !nulls_are_defaults) Write(target.parts[1], NotNull(map.value(i)), out);
       EndNested(*target.field, start, out);
     }
   }
@@ -288,6 +290,7 @@ struct ProtobufEncoder::Impl {
   std::string frame;
   ScalarFieldWriter scalars;
   ProtoJsonbWriter json;
+  bool nulls_are_defaults;
 
   // Kept only to reuse their memory.
   std::vector<const ProtoField*> row_oneofs;

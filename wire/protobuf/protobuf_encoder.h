@@ -25,6 +25,7 @@ struct ProtobufEncoding {
   std::string message_name;              // As ProtobufSchema::Message takes it.
   std::optional<int32_t> schema_id;      // With one, each message is framed.
   std::optional<TimestampUnit> unit;     // For a timestamp in an integer field.
+  bool nulls_are_defaults = false;       // NULL is left out even where it then reads as zero.
 };
 
 class ProtobufEncoder {

@@ -75,6 +75,7 @@ struct ProtoMessage;
 
 struct ProtoField {
   bool is_map() const;
+  bool holds_entries() const;  // A map, or what Kafka Connect declares for one.
   ProtoMeaning meaning() const;
   std::string_view type_name() const;  // As a .proto file has it.
 
@@ -121,6 +122,12 @@ inline ProtoMeaning ProtoField::meaning() const {
 }
 
 inline bool ProtoField::is_map() const { return repeated && meaning() == ProtoMeaning::kMapEntry; }
+
+inline bool ProtoField::holds_entries() const {
+  return is_map() || (repeated && message != nullptr && message->full_name.ends_with("Entry") &&
+                      message->fields.size() == 2 && message->fields[0].name == "key" &&
+                      message->fields[1].name == "value");
+}
 
 // Whether such a message is one value of SQL's, and whether it is one of JSON's.
 inline bool MeansScalar(ProtoMeaning meaning) {

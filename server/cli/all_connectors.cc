@@ -103,7 +103,8 @@ UpstreamShape AllConnectors::Describe(const Relation& relation, const CancelToke
 void AllConnectors::Prepare(Relation& relation, const CancelToken& cancel) {
   Relation unsealed = Unsealed(relation);
   if (relation.feed.is_sink()) {
-    unsealed.feed.found[kSinkToken] = absl::BytesToHexString(pg::RandomBytes(kSinkTokenBytes));
+    unsealed.feed.found.try_emplace(kSinkToken,
+                                    absl::BytesToHexString(pg::RandomBytes(kSinkTokenBytes)));
     TargetOf(unsealed)->Prepare(unsealed, cancel);
   } else if (relation.feed.kind == FeedKind::kDatabase) {
     PrepareDatabase(relation, unsealed, cancel);

@@ -18,6 +18,7 @@
 #include "sql/binder/bind_sink.h"
 #include "sql/catalog/acl.h"
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/ksql_types.h"
 #include "sql/catalog/part_oids.h"
 #include "sql/catalog/sequences.h"
 
@@ -231,7 +232,7 @@ RelationPtr CreateRelation(const BoundCreate& create, const StatementContext& co
   ProvideCounter(*relation, context);
   DefineColumnSequences(*relation, create.sequences, context);
   UpdateDependencies(*relation, *context.view.catalog);
-  if (relation->kind == RelationKind::kType) GiveOids(*relation, context);
+  if (relation->kind == RelationKind::kType && !IsKsqlType(*relation)) GiveOids(*relation, context);
   NumberParts(*relation, [&context] { return context.services.coordinator.NewRelationId(); });
   if (!RunsAsJob(*relation)) {
     if (relation->feed.kind != FeedKind::kNone) PrepareUpstream(*relation, context);

@@ -36,7 +36,9 @@ struct FlinkJob {
 std::vector<FlinkJob> FlinkJobsIn(const Catalog& catalog) {
   std::map<RelationId, FlinkJob> by_schema;
   for (const auto& [id, sink] : catalog.relations()) {
-    if (sink->kind != RelationKind::kSink || !IsPartOfJob(*sink) || !catalog.Shows(*sink)) continue;
+    if (sink->kind != RelationKind::kSink || !IsPartOfJob(*sink) || !catalog.Shows(*sink) ||
+        sink->dialect == SqlDialect::kKsql)
+      continue;
     const RelationPtr schema = catalog.Find("", sink->schema);
     FlinkJob& job = by_schema[schema->id];
     job.schema = schema;

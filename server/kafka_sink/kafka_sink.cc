@@ -126,8 +126,11 @@ class TopicTarget final : public SinkTarget {
           .WithHint(shape ? "Set option \"primary_key\"." : "Give the stream a key column.");
     }
     const size_t limit = BatchLimit(topic, options_.message_limit_bytes);
-    Producer(id, partitions, limit, kCreatePatience)->Fence(cancel);
-    probe->Committed(kCreatePatience, cancel);
+    // A sink that is prepared again has a delivery, which must not be fenced.
+    if (!sink.feed.found.contains(kFoundId)) {
+      Producer(id, partitions, limit, kCreatePatience)->Fence(cancel);
+      probe->Committed(kCreatePatience, cancel);
+    }
     if (shape) {
       SettleSchemas(*shape, options_, sink.feed, cancel);
     } else {
@@ -135,7 +138,7 @@ class TopicTarget final : public SinkTarget {
     }
 
     sink.feed.found[kFoundId] = id;
-    sink.feed.found[kFoundLimit] = std::to_string(limit);
+    sink.feed.found.try_emplace(kFoundLimit, std::to_string(limit));
     sink.feed.found[kFoundName] = sink.name;
   }
 

@@ -18,8 +18,8 @@ struct KsqlStatus {
 };
 
 // Of a KsqlCreate, KsqlInsertQuery, KsqlInsertValues, KsqlDelete, KsqlUpdate, KsqlAlter, KsqlDrop,
-// KsqlCreateType, KsqlDropType or KsqlControl. Nothing if it must run again, on a newer catalog.
-// Warnings go to the context's output.
+// KsqlCreateType, KsqlDropType or KsqlControl. It commits on its own, apart from the context's
+// transaction, and always gives a status. Warnings go to the context's output.
 std::optional<KsqlStatus> RunKsqlCommand(const ast::KsqlStatement& statement,
                                          const StatementContext& context);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,16 @@ struct KsqlQuery {
   KsqlDefinition target;
   std::vector<std::string> sources;  // Their names.
   bool is_paused = false;
+  RelationId target_records{};  // The source that reads what it writes.
+  bool made_target = false;     // It is that of CREATE ... AS, not of INSERT.
 };
+
+// Notes in a new sink what the functions below tell of it.
+void MarkAsQuery(const KsqlObject& target, std::span<const KsqlObject> sources, Relation& sink);
+
+// These two give those of every role, oldest first.
+std::vector<KsqlQuery> AllKsqlQueries(const Catalog& catalog);
+std::vector<KsqlQuery> QueriesWriting(const KsqlObject& target, const Catalog& catalog);
 
 // Those whose status the catalog's role may see, oldest first.
 std::vector<KsqlQuery> ListKsqlQueries(const Catalog& catalog);

@@ -70,10 +70,6 @@ std::string ClusterId(const Services& services, const CancelToken& cancel) {
   return ProbeOf(kListingTopic, services)->ClusterId(kBriefTopicPatience, cancel);
 }
 
-void DeleteTopic(const std::string& topic, const StatementContext& context) {
-  ProbeOf(topic, context.services)->Delete(kTopicPatience, context.cancel);
-}
-
 TopicProvider::TopicProvider(const StatementContext& context) : context_(context) {}
 
 TopicProvider::~TopicProvider() {
@@ -84,6 +80,20 @@ TopicProvider::~TopicProvider() {
     } catch (const SqlError& error) {
       spdlog::warn("the topic of a failed statement is left: {}", error.message());
     }
+  }
+}
+
+void TopicProvider::DeleteAtCommit(const std::string& topic) {
+  doomed_ = ProbeOf(topic, context_.services);
+}
+
+void TopicProvider::Commit() {
+  created_.clear();
+  if (doomed_ == nullptr) return;
+  try {
+    doomed_->Delete(kTopicPatience, context_.cancel);
+  } catch (SqlError& error) {
+    throw std::move(error).WithDetail("The stream or table was dropped, but its topic is left.");
   }
 }
 

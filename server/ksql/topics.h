@@ -27,8 +27,6 @@ Options TopicOptions(const std::string& topic, const Services& services);
 std::vector<ListedTopic> ListTopics(const StatementContext& context);  // By name.
 std::string ClusterId(const Services& services, const CancelToken& cancel);
 
-void DeleteTopic(const std::string& topic, const StatementContext& context);
-
 // What a statement says of its topic's making. An existing one must agree with it.
 struct TopicShape {
   std::optional<int32_t> partitions;
@@ -36,7 +34,7 @@ struct TopicShape {
   std::optional<int64_t> retention_ms;
 };
 
-// Gives statements their topics. Those that it created are deleted with it, unless they are kept.
+// Creates and deletes the topics of one statement. Without a Commit, it deletes what it created.
 class TopicProvider {
  public:
   explicit TopicProvider(const StatementContext& context);  // `context` outlives it.
@@ -50,13 +48,16 @@ class TopicProvider {
   void Provide(KsqlDefinition& definition, const TopicShape& stated, const KsqlTopic* model,
                int64_t least_retention_ms = 0);
 
-  void Keep() { created_.clear(); }
+  void DeleteAtCommit(const std::string& topic);
+
+  void Commit();  // Due once the catalog has the statement's changes.
 
  private:
   TopicShape ShapeOf(const KsqlTopic& model) const;
 
   const StatementContext& context_;
   std::vector<std::unique_ptr<TopicProbe>> created_;
+  std::unique_ptr<TopicProbe> doomed_;
 };
 
 }  // namespace freshet

@@ -8,6 +8,7 @@
 
 #include "sql/binder/lookup.h"
 #include "sql/catalog/deparse.h"
+#include "sql/catalog/ksql_types.h"
 #include "sql/catalog/part_oids.h"
 #include "sql/catalog/references.h"
 #include "sql/parser/parse_name.h"
@@ -90,7 +91,7 @@ uint32_t FindBuiltinTypeOid(std::string_view name, bool as_array) {
 }
 
 uint32_t TypeOidOfRelation(const Relation& relation, bool as_array) {
-  if (relation.kind != RelationKind::kType)
+  if (relation.kind != RelationKind::kType || IsKsqlType(relation))
     return as_array ? relation.oids.array_type : relation.oids.row_type;
   return as_array ? DeclarationOf(relation.type).array_oid : OidOf(relation.id);
 }

@@ -5,6 +5,7 @@
 
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/flink_tables.h"
+#include "sql/catalog/ksql_types.h"
 #include "sql/catalog/part_oids.h"
 #include "sql/catalog/postgres_catalogs.h"
 #include "sql/catalog/privileges.h"
@@ -81,7 +82,7 @@ Listing::Listing(const Catalog& catalog) : catalog_(catalog) {
   if (const RelationPtr database = catalog.Find(catalog.viewpoint().database))
     database_name_ = database->name;
   for (const auto& [id, relation] : catalog.relations()) {
-    if (!catalog.Shows(*relation) || IsPartOfJob(*relation)) continue;
+    if (!catalog.Shows(*relation) || IsPartOfJob(*relation) || IsKsqlType(*relation)) continue;
     definitions_.push_back(relation.get());
     if (relation->kind == RelationKind::kSchema) schemas_[relation->name] = OidOf(id);
   }

@@ -412,6 +412,12 @@ bool SuitsFedTable(const ast::Alter::Action& action) {
 // As in PostgreSQL, ALTER TABLE can rename or move any kind of relation.
 void CheckKind(const ast::Alter& alter, const Relation& relation) {
   RefuseIfSystem(relation);
+  if (relation.dialect == SqlDialect::kKsql &&
+      !std::holds_alternative<ast::SetSchema>(alter.actions.front())) {
+    throw SqlError(SqlState::kFeatureNotSupported,
+                   fmt::format("cannot alter \"{}\" outside ksqlDB's dialect, which defined it",
+                               relation.name));
+  }
   const bool only_renames = std::holds_alternative<ast::Rename>(alter.actions.front()) ||
                             std::holds_alternative<ast::SetSchema>(alter.actions.front());
   const bool takes_any = alter.kind == ast::ObjectKind::kTable && only_renames &&

@@ -7,6 +7,7 @@
 #include "sql/binder/database_names.h"
 #include "sql/binder/nearest_name.h"
 #include "sql/catalog/flink_tables.h"
+#include "sql/catalog/ksql_types.h"
 #include "sql/catalog/privileges.h"
 #include "sql/catalog/references.h"
 #include "sql/catalog/temporary.h"
@@ -72,7 +73,8 @@ RelationPtr FindRelation(const ast::QualifiedName& name, const Catalog& catalog)
 
 std::optional<Type> FindDeclaredType(const ast::QualifiedName& name, const Catalog& catalog) {
   const RelationPtr found = FindRelation(name, catalog);
-  if (found == nullptr || found->kind != RelationKind::kType) return std::nullopt;
+  if (found == nullptr || found->kind != RelationKind::kType || IsKsqlType(*found))
+    return std::nullopt;
   return found->type;
 }
 

@@ -9,6 +9,7 @@
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/feed_words.h"
 #include "sql/catalog/flink_tables.h"
+#include "sql/catalog/ksql.h"
 #include "sql/catalog/references.h"
 #include "sql/catalog/sequences.h"
 #include "sql/catalog/table_sinks.h"
@@ -282,6 +283,8 @@ std::string CreateSequence(const Relation& relation, const Catalog& catalog) {
 }  // namespace
 
 std::string CreateStatementOf(const Relation& relation, const Catalog& catalog) {
+  if (relation.dialect == SqlDialect::kKsql)
+    return relation.sql.empty() ? DefinitionOf(relation).statement : relation.sql;
   switch (relation.kind) {
     case RelationKind::kTable:
       return CreateTable(relation, catalog) + FeedClauses(relation, catalog);

@@ -31,6 +31,7 @@ catalog_dep = declare_dependency(
       'table_sinks.cc',
       'temporary.cc',
       'job_marks.cc',
+      'ksql_types.cc',
     ),
     dependencies: catalog_uses,
   ),

@@ -4,6 +4,8 @@
 #include <memory>
 #include <utility>
 
+#include "sql/catalog/ksql_types.h"
+
 namespace freshet {
 namespace {
 
@@ -25,7 +27,7 @@ size_t LabelCount(const Relation& relation) {
 void ForEachPart(auto& relation, const auto& visit) {
   const bool has_key = HasPrimaryKey(relation);
   const bool is_index = relation.kind == RelationKind::kIndex;
-  const bool is_type = relation.kind == RelationKind::kType;
+  const bool is_type = relation.kind == RelationKind::kType && !IsKsqlType(relation);
   visit(relation.oids.array_type, HasRowType(relation));
   visit(relation.oids.row_type, HasRowType(relation));
   for (auto& column : relation.columns)

@@ -116,7 +116,7 @@ class Creation {
                           fmt::format("{} is running, so it cannot be cut over", running_->id));
     }
     std::optional<PlannedQuery> planned;
-    if (!running_) planned.emplace(*query, definition, with_, text_, context_);
+    if (!running_) planned.emplace(select, *query, definition, with_, text_, context_);
 
     topics_.Provide(definition, with_.Shape(), &query->sources.front().topic,
                     select.window ? select.window->retention.value_or(0) : 0);
@@ -177,7 +177,7 @@ std::optional<KsqlStatus> RunKsqlInsertQuery(const ast::KsqlInsertQuery& insert,
   if (!query || !LockForWriting(*target.records, context)) return std::nullopt;
 
   const std::string id =
-      PlannedQuery(*query, InsertedDefinition(target, *query), with, text, context)
+      PlannedQuery(insert.query, *query, InsertedDefinition(target, *query), with, text, context)
           .StartForInsert(target, context);
   return KsqlStatus{"INSERT 0 0", CreateCommandId(target.name, /*is_table=*/false),
                     QueryCreatedMessage(id), id};

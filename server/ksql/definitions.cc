@@ -32,12 +32,6 @@ std::string SchemaText(std::span<const KsqlColumn> columns) {
   });
 }
 
-bool HoldsMap(Type type) {
-  if (type.id == TypeId::kArray) return HoldsMap(ElementType(type));
-  if (type.id != TypeId::kRecord) return type.id == TypeId::kMap;
-  return std::ranges::any_of(RecordFields(type), HoldsMap, &RecordField::type);
-}
-
 ColumnRole DeclaredRole(const ast::KsqlColumn& column, bool is_table) {
   using Written = ast::KsqlColumn::Role;
   if (column.role == Written::kValue) return ColumnRole::kValue;
@@ -81,10 +75,6 @@ void AppendColumn(KsqlColumn column, KsqlDefinition& definition) {
     throw SqlError(SqlState::kDuplicateColumn,
                    fmt::format("{} \"{}\" already has a column \"{}\"", NounOf(definition),
                                definition.name, column.name));
-  }
-  if (column.is_key() && HoldsMap(column.type)) {
-    throw BadDefinition(fmt::format("key column \"{}\" cannot contain a map", column.name))
-        .WithDetail("Equal maps may be written as different bytes.");
   }
   if (column.role == ColumnRole::kHeaders || column.role == ColumnRole::kHeader)
     CheckHeaderColumn(column, columns);

@@ -13,6 +13,7 @@
 #include "server/ddl/job_control.h"
 #include "server/ddl/replace_job.h"
 #include "server/flink/own_sources.h"
+#include "server/kafka_sink/ksql_records.h"
 #include "server/ksql/objects.h"
 #include "server/ksql/session_properties.h"
 #include "server/statement/session_state.h"
@@ -101,9 +102,9 @@ std::optional<PersistentQuery> BindAndLockQuery(const ast::KsqlSelect& select, b
   return query;
 }
 
-PlannedQuery::PlannedQuery(const PersistentQuery& query, const KsqlDefinition& written,
-                           const WithClause& with, const std::string& statement,
-                           const StatementContext& context)
+PlannedQuery::PlannedQuery(const ast::KsqlSelect& select, const PersistentQuery& query,
+                           const KsqlDefinition& written, const WithClause& with,
+                           const std::string& statement, const StatementContext& context)
     : sink_{.kind = RelationKind::kSink,
             .name = written.name,
             .sql = statement,
@@ -113,6 +114,7 @@ PlannedQuery::PlannedQuery(const PersistentQuery& query, const KsqlDefinition& w
   const Catalog& catalog = *context.view.catalog;
   AssignOwner(sink_, catalog.viewpoint().role, catalog);
   DefineRecords(written, sink_, context.services);
+  if (select.partition_by.empty() && select.joins.empty()) KeepNullKeys(sink_);
   PlanJob(sink_, context);
   if (const std::optional<std::string> group = with.Text("CUTOVER_GROUP")) {
     RequireRightToTopics(catalog);

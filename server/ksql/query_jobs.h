@@ -19,8 +19,9 @@ std::optional<PersistentQuery> BindAndLockQuery(const ast::KsqlSelect& select, b
 // A query that has been checked and planned, and has changed nothing yet.
 class PlannedQuery {
  public:
-  PlannedQuery(const PersistentQuery& query, const KsqlDefinition& written, const WithClause& with,
-               const std::string& statement, const StatementContext& context);
+  PlannedQuery(const ast::KsqlSelect& select, const PersistentQuery& query,
+               const KsqlDefinition& written, const WithClause& with, const std::string& statement,
+               const StatementContext& context);
 
   // These give the query's id.
   std::string StartForCreate(const KsqlObject& target, const StatementContext& context) &&;

@@ -6,7 +6,7 @@ BUILD_PACKAGES=(
   ccache g++ meson mold ninja-build pkg-config tzdata
   libabsl-dev libboost1.81-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev libicu-dev
   libmimalloc-dev libpcre2-dev libpq-dev librdkafka-dev libre2-dev librocksdb-dev libsimdjson-dev
-  libspdlog-dev
+  libedit-dev libspdlog-dev
   libcurl4-openssl-dev libprotobuf-dev libprotoc-dev libssl-dev libutf8proc-dev libxxhash-dev
   libmariadb-dev libsnappy-dev libzstd-dev zlib1g-dev
 )

@@ -197,7 +197,7 @@ void AddSqlFlags(CLI::App& command, SqlFlags& flags) {
   add_input("-f,--file", /*is_file=*/true, "A script to run; - is the standard input")
       ->type_name("FILE");
   add_input("-c,--command", /*is_file=*/false, "Statements to run")->type_name("SQL");
-  command.add_option("--dialect", flags.dialect, "postgres (the default) or flink")
+  command.add_option("--dialect", flags.dialect, "postgres (the default), flink or ksql")
       ->type_name("NAME");
   command.add_flag("-q,--quiet", flags.command.is_quiet, "Print results, but no command tags");
   command.add_option("-h,--host", flags.host, "Or PGHOST, or 127.0.0.1")->type_name("HOST");
@@ -243,9 +243,8 @@ pg::TlsMode ParseTlsMode(const std::string& text) {
 
 SqlCommand ReadSqlFlags(const SqlFlags& flags) {
   SqlCommand command = flags.command;
-  if (command.inputs.empty()) throw CLI::RequiredError("--file or --command");
   const std::optional<SqlDialect> dialect = FindDialect(flags.dialect);
-  if (!dialect) throw InvalidSqlFlag("--dialect", flags.dialect, "postgres or flink");
+  if (!dialect) throw InvalidSqlFlag("--dialect", flags.dialect, "postgres, flink or ksql");
   command.dialect = *dialect;
   command.connection = {
       .host = FlagOrEnvironment(flags.host, "PGHOST", "127.0.0.1"),
@@ -279,7 +278,7 @@ Command ParseCommandLine(int argc, const char* const* argv) {
       ->check(CLI::Range(1, std::numeric_limits<int>::max()));
 
   SqlFlags sql_flags;
-  CLI::App& sql = *app.add_subcommand("sql", "Run a script on a server");
+  CLI::App& sql = *app.add_subcommand("sql", "Run scripts on a server, or without any, a shell");
   AddSqlFlags(sql, sql_flags);
 
   try {

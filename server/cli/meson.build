@@ -1,6 +1,7 @@
 cli_uses = [
   network_dep, kafka_source_dep, kafka_sink_dep, files_dep, lake_dep, capture_dep, mysql_source_dep, api_dep,
   database_sinks_dep, table_sink_dep, webhook_dep, datagen_dep, text_sinks_dep, spdlog_dep,
+  dependency('libedit'),
 ]
 cli_dep = declare_dependency(
   link_with: [
@@ -20,6 +21,8 @@ cli_dep = declare_dependency(
         'sql_command.cc',
         'stop_signals.cc',
         'stored_secrets.cc',
+        'line_editor.cc',
+        'shell.cc',
         'kafka_flags.cc',
       ),
       dependencies: cli_uses,

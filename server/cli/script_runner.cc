@@ -10,6 +10,9 @@
 namespace freshet {
 namespace {
 
+// For so long a result's rows are held, so that its columns can be made to fit them.
+constexpr std::chrono::milliseconds kAligningTime{200};
+
 // As a start-up setting, the dialect is also what RESET goes back to.
 pg::ClientOptions ConnectionOf(const SqlCommand& command) {
   pg::ClientOptions options = command.connection;
@@ -48,6 +51,7 @@ bool ScriptRunner::Run(const ScriptText& script) {
   } catch (const SqlError& error) {
     if (table_ && error.state() != SqlState::kIoError) table_->Flush();
     table_.reset();
+    has_copied_ = false;
     Report("ERROR", error);
     return false;
   }
@@ -96,7 +100,10 @@ void ScriptRunner::OnColumns(const std::vector<pg::ResultColumn>& columns) {
 
 void ScriptRunner::OnRow(const pg::ResultRow& row) {
   if (!table_) throw SqlError(SqlState::kProtocolViolation, "the server sent a row of no result");
+  const auto now = std::chrono::steady_clock::now();
+  if (!table_->has_rows()) first_row_at_ = now;
   table_->Add(row);
+  if (now - first_row_at_ >= kAligningTime && !client_.HasMessage()) table_->Flush();
 }
 
 void ScriptRunner::OnCopyData(std::string_view data) {

@@ -2,6 +2,7 @@
 // on the standard output, and notices and errors, with their places, on the standard error.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -25,6 +26,9 @@ class ScriptRunner final : private pg::ReplyListener {
   // After the last script. Reports, and gives false, if work would be lost with the session.
   bool Finish();
 
+  SqlDialect dialect() const { return dialect_; }
+  const pg::Client& client() const { return client_; }
+
  private:
   void Send(const ScriptStatement& statement);
   void Report(std::string_view severity, const SqlError& error) const;
@@ -43,6 +47,7 @@ class ScriptRunner final : private pg::ReplyListener {
   const ScriptText* script_ = nullptr;  // While it runs,
   size_t statement_begin_ = 0;          // and the byte that the positions of errors count from.
   std::optional<ResultTable> table_;
+  std::chrono::steady_clock::time_point first_row_at_;  // Of that table.
   bool has_copied_ = false;
 
   // The places where these began, while they are open.

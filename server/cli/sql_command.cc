@@ -1,5 +1,7 @@
 #include "server/cli/sql_command.h"
 
+#include <unistd.h>
+
 #include <chrono>
 #include <cstdlib>
 #include <thread>
@@ -7,6 +9,7 @@
 
 #include "server/cli/script_runner.h"
 #include "server/cli/script_text.h"
+#include "server/cli/shell.h"
 
 namespace freshet {
 namespace {
@@ -23,6 +26,7 @@ bool RunScripts(const SqlCommand& command, const CancelToken& cancel) {
     scripts.push_back(input.is_file ? ScriptText::Read(input.text, cancel)
                                     : ScriptText("command", input.text));
   }
+  if (scripts.empty()) scripts.push_back(ScriptText::Read("-", cancel));
   ScriptRunner runner(command, cancel);
   for (const ScriptText& script : scripts) {
     if (!runner.Run(script)) return false;
@@ -33,6 +37,7 @@ bool RunScripts(const SqlCommand& command, const CancelToken& cancel) {
 }  // namespace
 
 int RunSql(const SqlCommand& command, const StopSignals& signals) {
+  if (command.inputs.empty() && isatty(STDIN_FILENO) != 0) return RunShell(command, signals);
   CancelToken cancel;
   const std::jthread watcher([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {

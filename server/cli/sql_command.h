@@ -1,4 +1,4 @@
-// `freshet sql`: runs scripts on a server.
+// `freshet sql`: runs scripts on a server, or what a user types.
 #pragma once
 
 #include "server/cli/sql_options.h"

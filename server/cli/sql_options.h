@@ -17,7 +17,7 @@ struct SqlCommand {
 
   pg::ClientOptions connection;
   SqlDialect dialect = SqlDialect::kPostgres;
-  std::vector<Input> inputs;  // They run in order, in one session.
+  std::vector<Input> inputs;  // They run in order, in one session. None is for the shell.
   bool is_quiet = false;      // Prints no command tags.
 };
 

@@ -1,5 +1,7 @@
 #include "server/cli/stop_signals.h"
 
+#include <algorithm>
+
 namespace freshet {
 
 StopSignals::StopSignals() {
@@ -18,11 +20,15 @@ int StopSignals::Wait() const {
   return received;
 }
 
-bool StopSignals::WaitFor(std::chrono::milliseconds timeout) const {
+int StopSignals::Wait(std::chrono::milliseconds timeout) const {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(timeout);
   const timespec wait{.tv_sec = seconds.count(),
                       .tv_nsec = std::chrono::nanoseconds(timeout - seconds).count()};
-  return sigtimedwait(&signals_, nullptr, &wait) > 0;
+  return std::max(sigtimedwait(&signals_, nullptr, &wait), 0);
+}
+
+void StopSignals::LetThrough(bool is_open) const {
+  pthread_sigmask(is_open ? SIG_UNBLOCK : SIG_BLOCK, &signals_, nullptr);
 }
 
 }  // namespace freshet

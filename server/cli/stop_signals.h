@@ -12,8 +12,12 @@ class StopSignals {
   // makes a closed socket or an overlong file an error rather than the end of the process.
   StopSignals();
 
-  int Wait() const;                                       // Returns the signal.
-  bool WaitFor(std::chrono::milliseconds timeout) const;  // False if none came.
+  int Wait() const;                                   // Returns the signal.
+  int Wait(std::chrono::milliseconds timeout) const;  // Or 0 if none came.
+  bool WaitFor(std::chrono::milliseconds timeout) const { return Wait(timeout) != 0; }
+
+  // While they are let through, they are delivered to this thread in the usual way.
+  void LetThrough(bool is_open) const;
 
  private:
   sigset_t signals_{};

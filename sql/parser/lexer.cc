@@ -57,7 +57,9 @@ class Lexer {
     if (first == '\'') return ReadString(/*has_escapes=*/false);
     if (first == '"' || (first == '`' && !is_postgres())) return ReadQuotedName(first);
     if (AtOptionsHint() || AtHintEnd()) return ReadHintBracket();
-    if (first == '$') return IsDigit(Peek(1)) ? ReadParameter() : ReadDollarString();
+    const bool opens_variable = is_ksql() && LooksAt("${");  // A script is split before they go.
+    if (first == '$' && !opens_variable)
+      return IsDigit(Peek(1)) ? ReadParameter() : ReadDollarString();
     if (is_ksql() && (LooksAt("->") || LooksAt(":="))) {
       at_ += 2;
       return Finish(TokenKind::kPunctuation, std::string(Written()));

@@ -72,4 +72,22 @@ std::optional<ScriptStatement> NextStatement(std::string_view script, SqlDialect
   return statement;
 }
 
+bool IsUnfinished(std::string_view script, SqlDialect dialect) {
+  try {
+    const std::vector<Token> tokens = Tokenize(script, dialect);
+    if (tokens.size() == 1) return false;
+    const Token& last = tokens[tokens.size() - 2];
+    if (last.kind != TokenKind::kPunctuation || last.text != ";") return true;
+    if (dialect != SqlDialect::kFlink || last.dialect != dialect) return false;
+    bool is_in_set = false;
+    for (size_t next = 0; const auto statement = NextStatement(script, dialect, next);) {
+      is_in_set = (is_in_set || statement->opens_statement_set) && !statement->is_end;
+      next = statement->end;
+    }
+    return is_in_set;
+  } catch (const SqlError& error) {
+    return error.message().starts_with("unterminated");
+  }
+}
+
 }  // namespace freshet

@@ -22,4 +22,7 @@ struct ScriptStatement {
 std::optional<ScriptStatement> NextStatement(std::string_view script, SqlDialect dialect,
                                              size_t start);
 
+// Whether more must be typed before it can run: it ends within a statement, a string or a comment.
+bool IsUnfinished(std::string_view script, SqlDialect dialect);
+
 }  // namespace freshet

@@ -145,8 +145,7 @@ def test_what_cannot_be_read_runs_nothing(freshet, tmp_path):
         assert f'could not read "stdin": {cause}' in messages
     assert "No such file" in sql(freshet, "-f", tmp_path / "gone")[2]
     assert "Is a directory" in sql(freshet, "-f", tmp_path)[2]
-    assert "--file or --command is required" in sql(freshet)[2]
-    assert "give postgres or flink" in sql(freshet, "--dialect", "x", "-c", "")[2]
+    assert "give postgres, flink or ksql" in sql(freshet, "--dialect", "x", "-c", "")[2]
 
 
 def test_passwords_and_tls(start_freshet, tmp_path):

@@ -135,13 +135,17 @@ Client::Client(const ClientOptions& options, const CancelToken& cancel)
 // A server notices a closed connection only when it next uses it, which one that waits for a lock
 // may not do for hours.
 Client::~Client() {
-  if (is_busy_ && !is_streaming_) socket_->SendAside(FirstPacket(kClientCancelCode, cancel_key_));
+  if (is_busy_ && !is_streaming_) Interrupt();
   try {
     patience_ = std::chrono::seconds(0);
     Send('X', "");
   } catch (const SqlError&) {
     return;  // It is gone already.
   }
+}
+
+void Client::Interrupt() const {
+  if (socket_) socket_->SendAside(FirstPacket(kClientCancelCode, cancel_key_));
 }
 
 void Client::Connect(const ClientOptions& options, const CancelToken& cancel) {
@@ -363,7 +367,8 @@ void Client::Run(std::string_view sql, ReplyListener& listener) {
         break;
       case 'E':
         failure = ReadErrorIn(sql, body);
-        is_busy_ = !ReadServerError(body).ends_session;
+        has_ended_ = ReadServerError(body).ends_session;
+        is_busy_ = !has_ended_;
         break;
       case 'Z':
         is_in_transaction_ = body != "I";

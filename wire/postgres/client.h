@@ -90,6 +90,10 @@ class Client {
   // `sql`. COPY FROM STDIN is made to fail.
   void Run(std::string_view sql, ReplyListener& listener);
   bool is_in_transaction() const { return is_in_transaction_; }  // After Run.
+  bool is_usable() const { return !is_busy_ && !has_ended_; }    // Likewise.
+
+  // Asks the server to give up the statement, whose Run then throws. Any thread may call it.
+  void Interrupt() const;
 
   // For COPY ... TO STDOUT and START_REPLICATION.
   void StartCopy(std::string_view sql);
@@ -125,8 +129,9 @@ class Client {
   Deadline last_heard_;
   int major_version_ = 0;
   std::string cancel_key_;
-  bool is_ready_ = false;  // Logged in.
-  bool is_busy_ = false;   // With a statement.
+  bool is_ready_ = false;   // Logged in.
+  bool is_busy_ = false;    // With a statement.
+  bool has_ended_ = false;  // The server has said so.
   bool is_streaming_ = false;
   bool is_in_transaction_ = false;
 

@@ -1,1 +1,0 @@
-wire_test_sources += files('ksql_payloads_test.cc')

@@ -8,9 +8,7 @@
 namespace freshet {
 
 LoggedChanges::LoggedChanges(const storage::KeyspaceView& log, Epoch after)
-    : cursor_(log.ScanFrom(LogPosition{after + 1, 0}.Key())) {
-  Next();
-}
+    : LoggedChanges(log.ScanFrom(LogPosition{after + 1, 0}.Key())) {}
 
 Epoch LoggedChanges::epoch() const { return LogPosition::FromKey(cursor_.key()).epoch; }
 

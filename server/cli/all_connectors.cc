@@ -136,6 +136,18 @@ OffsetRange AllConnectors::Bounds(const Relation& relation, const CancelToken& c
   return {.end = {{0, DatabaseOf(unsealed)->End(cancel)}}};
 }
 
+Offsets AllConnectors::WrittenEnds(const Relation& source, const CancelToken& cancel) {
+  const Relation unsealed = Unsealed(source);
+  return MessagesOf(unsealed).WrittenEnds(unsealed, cancel);
+}
+
+std::optional<GroupPosition> AllConnectors::FindGroup(const Relation& source,
+                                                      const std::string& group,
+                                                      const CancelToken& cancel) {
+  const Relation unsealed = Unsealed(source);
+  return MessagesOf(unsealed).FindGroup(unsealed, group, cancel);
+}
+
 std::unique_ptr<SourceReader> AllConnectors::Open(const RelationPtr& source, const Offsets& from,
                                                   const std::vector<uint32_t>& columns,
                                                   std::function<void()> ready) {

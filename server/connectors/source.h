@@ -90,6 +90,12 @@ struct OffsetRange {
   Offsets end;    // The last stable offset.
 };
 
+// Where a consumer group stands in a source's partitions.
+struct GroupPosition {
+  bool has_members = false;
+  Offsets offsets;  // Those that it has committed.
+};
+
 // What `*` stands for in a list of columns.
 struct UpstreamShape {
   std::vector<ColumnDefinition> columns;  // Their names, types and NOT NULL.
@@ -114,6 +120,19 @@ class SourceConnector {
 
   // What the upstream holds now, in every partition. Waits up to 15 s.
   virtual OffsetRange Bounds(const Relation& source, const CancelToken& cancel) = 0;
+
+  // Ends that lie past what open transactions have written too. A transaction counts as open for a
+  // moment after its commit has returned.
+  virtual Offsets WrittenEnds(const Relation& source, const CancelToken& cancel) {
+    return Bounds(source, cancel).end;
+  }
+
+  // Nothing if the upstream has no consumer groups. Waits up to 15 s.
+  virtual std::optional<GroupPosition> FindGroup(const Relation& /*source*/,
+                                                 const std::string& /*group*/,
+                                                 const CancelToken& /*cancel*/) {
+    return std::nullopt;
+  }
 
   // `ready` is called on the reader's thread when TryTake has something new to say, and never
   // after the reader is destroyed.

@@ -6,13 +6,15 @@
 #include <set>
 #include <utility>
 
+#include "server/connectors/options.h"
 #include "server/coordinator/older_sequences.h"
 #include "server/coordinator/records.h"
 #include "server/coordinator/stored_catalog.h"
 #include "sql/catalog/dependencies.h"
-#include "sql/catalog/flink_tables.h"
+#include "sql/catalog/job_marks.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/part_oids.h"
+#include "sql/catalog/references.h"
 #include "sql/catalog/sequences.h"
 #include "sql/catalog/shared_dependencies.h"
 #include "sql/catalog/table_sinks.h"
@@ -176,7 +178,7 @@ void Engine::Begin(Requests requests) {
   const size_t first_commit = answers_.size();
   for (auto& commit : requests.commits) answers_.push_back({std::move(commit.done), nullptr});
   has_new_flush_ = !requests.flushes.empty();
-  std::move(requests.flushes.begin(), requests.flushes.end(), std::back_inserter(flushing_));
+  for (Pending<FlushRequest>& flush : requests.flushes) flushes_.Add(std::move(flush));
 
   ChooseEpoch();
   // New jobs come before writes: they pin their inputs as the last epoch left them.
@@ -226,9 +228,9 @@ void Engine::StartJob(PendingStart& start) {
   const RelationId id = start.request.relation->id;
   jobs_[id] = std::make_unique<Job>(start.request.relation, machinery_, upstreams_, epoch_,
                                     std::move(start.cancel));
-  if (start.request.relation->feed.is_sink()) histories_.StartSink(id);
+  if (start.request.relation->feed.is_sink()) histories_.StartSink(id, start.request.is_followed);
   try {
-    jobs_[id]->Start(start.request.sources);
+    jobs_[id]->Start(start.request);
   } catch (const SqlError& error) {
     RemoveJob(id, error);
   }
@@ -321,6 +323,11 @@ void Engine::Apply(const CommitRequest& request, Validated validated) {
     }
   }
   catalog_ = std::move(validated.catalog);
+  for (const CatalogChange& change : request.catalog_changes) {
+    const auto* replaced = std::get_if<ReplaceRelation>(&change);
+    if (replaced != nullptr && catalog_->Find(replaced->after->id))
+      FollowReplacement(*replaced->before, *replaced->after);
+  }
   change_times_.Record(request);
   for (const DeliveryReport& report : request.deliveries) histories_.Apply(report);
   std::ranges::copy(request.late_removals, std::back_inserter(late_removals_));
@@ -339,8 +346,26 @@ void Engine::Apply(const CommitRequest& request, Validated validated) {
 }
 
 void Engine::Alter(const Relation& before, const Relation& after) {
-  if (const auto job = jobs_.find(after.id); job != jobs_.end()) job->second->Rename(after.name);
+  if (const auto job = jobs_.find(after.id); job != jobs_.end()) job->second->Redefine(after);
   if (const auto counter = CounterOnlyIn(before, &after)) sequences_.Forget(*counter);
+}
+
+// Only ksqlDB's statements give a relation another topic or plan (server/ddl/replace_job.h).
+void Engine::FollowReplacement(const Relation& before, const Relation& after) {
+  if (after.dialect != SqlDialect::kKsql) return;
+  const RelationPtr listed = catalog_->Find(after.id);
+  if (const auto job = jobs_.find(after.id); job != jobs_.end() && !job->second->is_retired()) {
+    auto successor = std::make_unique<Job>(listed, machinery_, upstreams_, epoch_,
+                                           std::make_shared<CancelToken>());
+    successor->TakeOver(*job->second, *catalog_);
+    job->second = std::move(successor);
+  }
+  if (after.kind != RelationKind::kSource ||
+      TextOption(before.options, "topic") == TextOption(after.options, "topic"))
+    return;
+  for (const auto& [id, job] : jobs_) job->StartOver(after);
+  upstreams_.StartOver(WithReferences(*listed, *catalog_));
+  flushes_.ForgetEnds(after.id);
 }
 
 void Engine::Drop(const Relation& relation) {
@@ -355,12 +380,11 @@ void Engine::Drop(const Relation& relation) {
   histories_.Drop(relation.id);
 }
 
-// The job of an INSERT is held back, where another sink would be given up at the limit.
+// A job in the background is held back, where another sink would be given up at the limit.
 bool Engine::MustWaitForTarget(const Job& job) const {
   const bool can_pause = job.state() == JobState::kLive || job.state() == JobState::kBehind;
-  return can_pause && IsPartOfJob(job.relation()) &&
-         histories_.BacklogBytes(job.relation().id) >
-             machinery_.max_backlog_bytes / (job.is_paused() ? 4 : 2);
+  return can_pause && RunsInBackground(job.relation()) &&
+         histories_.IsCrowded(job.relation().id, job.is_paused());
 }
 
 void Engine::StepJobs() {
@@ -375,10 +399,13 @@ void Engine::StepJobs() {
     }
     if (awaited != nullptr) {
       job->WaitFor(*awaited);
+    } else if (job->is_paused_by_user() && job->state() != JobState::kHalted) {
+      job->Pause("it is paused");
     } else if (MustWaitForTarget(*job)) {
       job->Pause("its target has yet to take what is waiting");
     } else if (job->Step(time)) {
       must_commit_ = true;
+      if (job->failure()) histories_.Announce(id);
     }
   }
 }
@@ -415,7 +442,7 @@ void Engine::TrimCaches() {
 void Engine::AnswerStarts() {
   for (auto waiting = starting_.begin(); waiting != starting_.end();) {
     const Job& job = *jobs_.at(waiting->first);
-    const bool can_catch_up = job.state() == JobState::kBehind && IsPartOfJob(job.relation());
+    const bool can_catch_up = job.state() == JobState::kBehind && job.is_in_background();
     if (job.state() == JobState::kLive || can_catch_up) {
       answers_.push_back({std::move(waiting->second), nullptr});
       waiting = starting_.erase(waiting);
@@ -423,45 +450,6 @@ void Engine::AnswerStarts() {
       ++waiting;
     }
   }
-}
-
-void Engine::AnswerFlushes() {
-  if (flushing_.empty()) return;
-  std::exception_ptr failure;
-  bool all_live = true;
-  for (const auto& [id, job] : jobs_) {
-    if (job->state() == JobState::kLive || !catalog_->Find(id)) continue;
-    all_live = false;
-    if (!job->failure() || failure) continue;
-    const std::string message =
-        fmt::format("{} \"{}\" is halted: {}", KindName(job->relation().kind), job->name(),
-                    job->failure()->message());
-    failure = std::make_exception_ptr(
-        SqlError(SqlState::kObjectNotInPrerequisiteState, message)
-            .WithHint(job->is_retired() ? job->failure()->hint()
-                                        : "Drop it, or restart the server to try it again."));
-  }
-  for (Pending<FlushRequest>& flush : std::exchange(flushing_, {})) {
-    const std::map<RelationId, Offsets>& ends = flush.request.ends;
-    if (failure || (all_live && upstreams_.HasReached(ends) && ingestions_.HasReached(ends))) {
-      answers_.push_back(
-          {std::move(flush.done), failure ? failure : FindHaltedTable(flush.request)});
-    } else {
-      flushing_.push_back(std::move(flush));
-    }
-  }
-}
-
-std::exception_ptr Engine::FindHaltedTable(const FlushRequest& flush) const {
-  for (const auto& [id, status] : ingestions_.statuses()) {
-    const RelationPtr table = catalog_->Find(id);
-    const bool was_asked = flush.ends.contains(id) || flush.ends.contains(table->feed.source);
-    if (status.state != JobState::kHalted || !was_asked) continue;
-    return std::make_exception_ptr(
-        SqlError(SqlState::kObjectNotInPrerequisiteState,
-                 fmt::format("table \"{}\" is halted: {}", table->name, status.problem)));
-  }
-  return nullptr;
 }
 
 EpochOutcome Engine::Run() {
@@ -481,7 +469,7 @@ EpochOutcome Engine::Run() {
   if (retentions_.EndEpoch(epoch_, next_row_id_, uncount)) must_commit_ = true;
   RetireOverrunSinks();
   AnswerStarts();
-  AnswerFlushes();
+  flushes_.AnswerDue(*catalog_, answers_);
   upstreams_.EndEpoch(*catalog_);
   TrimCaches();
   Measure();
@@ -533,8 +521,7 @@ EpochOutcome Engine::Describe() {
 std::vector<Answer> Engine::TakeUnanswered() {
   for (auto& [id, done] : std::exchange(starting_, {}))
     answers_.push_back({std::move(done), nullptr});
-  for (auto& flush : std::exchange(flushing_, {}))
-    answers_.push_back({std::move(flush.done), nullptr});
+  flushes_.AnswerAll(answers_);
   return std::exchange(answers_, {});
 }
 

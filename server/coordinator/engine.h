@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "server/coordinator/change_times.h"
+#include "server/coordinator/flushes.h"
 #include "server/coordinator/histories.h"
 #include "server/coordinator/inbox.h"
 #include "server/coordinator/ingestions.h"
@@ -69,14 +70,13 @@ class Engine {
   Validated Validate(const CommitRequest& request) const;
   void Apply(const CommitRequest& request, Validated validated);
   void Alter(const Relation& before, const Relation& after);
+  void FollowReplacement(const Relation& before, const Relation& after);
   void Drop(const Relation& relation);
   bool MustWaitForTarget(const Job& job) const;
   void StepJobs();
   void RemoveFailedStarts();
   void TrimCaches();
   void AnswerStarts();
-  void AnswerFlushes();
-  std::exception_ptr FindHaltedTable(const FlushRequest& flush) const;
   std::map<RelationId, JobStatus> Statuses() const;
   void StageCounters();
   void Measure();
@@ -98,7 +98,7 @@ class Engine {
   std::shared_ptr<const std::map<RelationId, JobStatus>> statuses_;
 
   std::map<RelationId, Completion> starting_;
-  std::vector<Pending<FlushRequest>> flushing_;
+  Flushes flushes_{jobs_, upstreams_, ingestions_};
   std::vector<Answer> answers_;
   std::vector<LateRowRemoval> late_removals_;  // Staged after the jobs, whose failure discards.
   bool has_new_flush_ = false;

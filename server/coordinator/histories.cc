@@ -68,12 +68,20 @@ void Histories::Follow(const Catalog& catalog) {
   catalog_has_changed_ = true;
 }
 
-void Histories::StartSink(RelationId sink) { sinks_.emplace(sink, Open(sink, {})); }
+void Histories::StartSink(RelationId sink, bool is_followed) {
+  sinks_.emplace(sink, Open(sink, {}));
+  if (is_followed) followed_.insert(sink);
+}
 
-uint64_t Histories::BacklogBytes(RelationId sink) const {
+// It goes on at half the size at which it stopped, so that it does not stop at every epoch.
+bool Histories::IsCrowded(RelationId sink, bool is_standing) const {
   const auto found = sinks_.find(sink);
-  if (found == sinks_.end() || found->second.history().created == 0) return 0;
-  return found->second.history().bytes;
+  if (found == sinks_.end()) return false;
+  const History& history = found->second.history();
+  const bool is_followed = followed_.contains(sink);
+  if (history.created == 0 && !is_followed) return false;
+  const uint64_t limit = is_followed ? kFollowedBacklogBytes : machinery_.max_backlog_bytes / 2;
+  return history.bytes > (is_standing ? limit / 2 : limit);
 }
 
 void Histories::Apply(const DeliveryReport& report) {
@@ -85,6 +93,7 @@ void Histories::Apply(const DeliveryReport& report) {
 
 void Histories::Drop(RelationId relation) {
   if (relations_.erase(relation) + sinks_.erase(relation) == 0) return;
+  followed_.erase(relation);
   KeptLog::Erase(machinery_.store, relation);
   changed_.push_back(relation);
 }
@@ -138,6 +147,10 @@ bool Histories::EndEpoch(const std::function<bool(RelationId)>& can_be_read) {
     if (!Tend(id, kept, demands)) unwanted.push_back(id);
   }
   for (const RelationId id : unwanted) Drop(id);
+  for (const auto& [id, taken] : demands.kept_after) {
+    if (followed_.contains(id) && taken > sinks_.at(id).history().since)
+      sinks_.at(id).NoteDelivered(taken);
+  }
   for (auto& [id, log] : sinks_) TendSink(id, log);
 
   const auto now = machinery_.clock.Steady();

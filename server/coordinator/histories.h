@@ -1,14 +1,15 @@
 // Decides which relations keep their changes, and for how long.
 //
-// A sink keeps what it has not delivered. Any other relation keeps its `retain_history`, its last
-// kResumeTime, and what its watches ask for. Their request stands for kResumeTime after the last
-// has gone, so that a subscriber that lost its connection can go on. All but `retain_history` is
-// limited by --max-backlog.
+// A sink keeps what it has not delivered, or if it is followed, what its watch asks for. Any other
+// relation keeps its `retain_history`, its last kResumeTime, and what its watches ask for. Their
+// request stands for kResumeTime after the last has gone, so that a subscriber that lost its
+// connection can go on. All but `retain_history` is limited by --max-backlog.
 #pragma once
 
 #include <chrono>
 #include <functional>
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -33,11 +34,15 @@ class Histories {
   // After each change of the catalog.
   void Follow(const Catalog& catalog);
 
-  void StartSink(RelationId sink);
+  void StartSink(RelationId sink, bool is_followed);
   void Apply(const DeliveryReport& report);
   void Drop(RelationId relation);
 
-  uint64_t BacklogBytes(RelationId sink) const;  // 0 before the sink is committed.
+  // Whether a sink's job should stand still until more of its changes are taken.
+  bool IsCrowded(RelationId sink, bool is_standing) const;
+
+  // Tells the relation's watches, with this epoch's news.
+  void Announce(RelationId relation) { changed_.push_back(relation); }
 
   // The sinks whose backlog has passed the limit since this was last called, and why.
   std::vector<std::pair<RelationId, SqlError>> TakeOverrun() { return std::exchange(overrun_, {}); }
@@ -71,6 +76,7 @@ class Histories {
   std::map<RelationId, std::chrono::milliseconds> retained_;
   std::map<RelationId, Kept> relations_;
   std::map<RelationId, KeptLog> sinks_;
+  std::set<RelationId> followed_;  // Among those.
   std::vector<std::pair<RelationId, SqlError>> overrun_;
 
   std::vector<RelationId> changed_;

@@ -13,6 +13,9 @@
 
 namespace freshet {
 
+// Of the changes that the reader of a followed sink has yet to take.
+inline constexpr uint64_t kFollowedBacklogBytes = uint64_t{16} << 20;
+
 struct History {
   static History Decode(std::string_view record);
   std::string Encode() const;

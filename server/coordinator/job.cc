@@ -9,7 +9,7 @@
 
 #include "server/coordinator/records.h"
 #include "server/coordinator/totals.h"
-#include "sql/catalog/flink_tables.h"
+#include "sql/catalog/job_marks.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/references.h"
 #include "sql/dataflow/error_list.h"
@@ -46,12 +46,14 @@ Job::Job(RelationPtr relation, const Machinery& machinery, Upstreams& upstreams,
          const uint64_t& epoch, std::shared_ptr<CancelToken> cancel)
     : relation_(std::move(relation)),
       name_(relation_->name),
+      is_paused_by_user_(IsPaused(*relation_)),
+      is_in_background_(RunsInBackground(*relation_)),
       upstreams_(upstreams),
       cancel_(std::move(cancel)),
       time_(*relation_, machinery, upstreams),
       context_{
           relation_->id, machinery.store, machinery.budget,  machinery.workers, machinery.clock,
-          *cancel_,      epoch,           time_.frontiers(), time_.now()},
+          *cancel_,      epoch,           time_.frontiers(), time_.now(),       time_.horizon()},
       leaves_(CircuitInputs(*relation_->plan)),
       keyspaces_(JobKeyspaces(*relation_->plan, relation_->id)) {
   for (const Plan& leaf : leaves_) {
@@ -59,7 +61,9 @@ Job::Job(RelationPtr relation, const Machinery& machinery, Upstreams& upstreams,
   }
 }
 
-void Job::Start(const std::vector<StartRequest::Source>& sources) {
+void Job::Start(const StartRequest& request) {
+  const std::vector<StartRequest::Source>& sources = request.sources;
+  if (request.waits_until_live) is_in_background_ = false;
   for (const Plan& leaf : leaves_) {
     const auto* scan = std::get_if<Scan>(&leaf.node);
     if (scan == nullptr) {
@@ -74,6 +78,7 @@ void Job::Start(const std::vector<StartRequest::Source>& sources) {
       });
       FRESHET_CHECK(source != sources.end(), "no range was given for source {}", scan->name);
       inputs_.push_back(StartSourceInput(leaf, upstreams_.Source(source->relation), source->range,
+                                         CutOverOf(*relation_, scan->relation),
                                          time_.AddInput(leaf, source->relation.get())));
     }
     inputs_.back()->Resume();
@@ -103,6 +108,27 @@ void Job::Recover(std::string_view record, const Catalog& catalog) {
   rows_ = stored_rows_ = ReadRowCount(context_.store.Head(kCountersKeyspace), relation_->id);
 }
 
+void Job::TakeOver(const Job& old, const Catalog& catalog) {
+  Recover(old.Record(), catalog);
+  stored_record_ = old.stored_record_;
+  cpu_time_ = old.cpu_time_;
+}
+
+void Job::StartOver(const Relation& source) {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const auto* scan = std::get_if<Scan>(&leaves_[i].node);
+    if (scan == nullptr || scan->relation != source.id) continue;
+    inputs_[i]->StartOver(source.start);
+    if (state() == JobState::kLive) status_.state = JobState::kBehind;
+    if (state() == JobState::kBehind) time_.EndStep();
+  }
+}
+
+void Job::Redefine(const Relation& relation) {
+  name_ = relation.name;
+  is_paused_by_user_ = IsPaused(relation);
+}
+
 bool Job::Step(const EpochTime& time) {
   if (state() == JobState::kHalted) return false;
   awaited_.clear();
@@ -110,7 +136,7 @@ bool Job::Step(const EpochTime& time) {
   // A new job steps even without input: an aggregate of no rows has a row.
   const bool is_new = state() == JobState::kBackfilling && !circuit_;
   const bool has_work =
-      is_new || backlog_ != Backlog::kNone || time_.IsDue(time) ||
+      is_new || backlog_ != Backlog::kNone || time_.IsDue(time) || IsAtCut() ||
       std::ranges::any_of(inputs_, [](const auto& input) { return input->HasChanges(); });
   if (!has_work && !time_.Advance(inputs_)) return false;
   time_.BeginStep(time);
@@ -127,6 +153,7 @@ bool Job::Step(const EpochTime& time) {
 void Job::RunStep() {
   if (!circuit_) {
     const auto pass_on = [this](const Batch& changes) {
+      if (is_silent_) return;
       step_rows_ += std::accumulate(changes.weights.begin(), changes.weights.end(), int64_t{0});
       if (ChangeLog* log = upstreams_.FindLog(relation_->id)) log->Add(changes);
     };
@@ -141,6 +168,7 @@ void Job::RunStep() {
   const auto deadline = context_.clock.Steady() + kCatchUpTime;
   size_t bytes = 0;
   step_rows_ = 0;
+  is_silent_ = std::ranges::any_of(inputs_, &JobInput::IsBeforeCut);
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (!inputs_[i]->HasChanges()) continue;
     if (backlog_ == Backlog::kReleasing && inputs_[i]->IsScanning()) continue;
@@ -157,6 +185,13 @@ void Job::RunStep() {
   if (rows_) *rows_ += step_rows_;
   for (const auto& input : inputs_) input->Accept();
   status_.rows_set_aside = circuit_->rows_set_aside();
+  if (!IsAtCut()) return;
+  for (const auto& input : inputs_) input->CutOver();
+}
+
+bool Job::IsAtCut() const {
+  return backlog_ == Backlog::kNone && std::ranges::any_of(inputs_, &JobInput::IsBeforeCut) &&
+         std::ranges::all_of(inputs_, &JobInput::HasGivenBacklog);
 }
 
 void Job::EndStep() {
@@ -235,7 +270,7 @@ bool Job::EndEpoch() {
                                      [](const auto& input) { return input->IsCaughtUp(); });
   if (caught_up && backlog_ == Backlog::kNone && state() != JobState::kHalted)
     status_.state = JobState::kLive;
-  if (state() == JobState::kBackfilling && IsPartOfJob(*relation_) && circuit_ &&
+  if (state() == JobState::kBackfilling && is_in_background_ && circuit_ &&
       backlog_ == Backlog::kNone && std::ranges::all_of(inputs_, &JobInput::CanBeSaved))
     status_.state = JobState::kBehind;
   std::string record = Record();

@@ -3,7 +3,8 @@
 // It starts backfilling, and is live once every cursor is attached. When its step fails it is
 // halted, with its state and cursors as the last epoch left them. When a view that it reads is not
 // live it is behind, and catches up afterwards. A halted job tries again after a restart.
-// That of an INSERT counts as behind as soon as a restart would find where it stands.
+// One that runs in the background counts as behind as soon as a restart would find where it stands.
+// A sink that is to be cut over drops its output until all its cursors stand at the cut.
 //
 // Stored form, in kJobsKeyspace: its state, its keyspaces, and its cursors.
 #pragma once
@@ -35,12 +36,21 @@ class Job {
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 
-  void Start(const std::vector<StartRequest::Source>& sources);
+  void Start(const StartRequest& request);
   void Recover(std::string_view record, const Catalog& catalog);
+
+  // In place of those two, between epochs: goes on where a job with the same operators stands.
+  void TakeOver(const Job& old, const Catalog& catalog);
+
+  // Between epochs, when a source that it may read has been given another topic.
+  void StartOver(const Relation& source);
 
   const Relation& relation() const { return *relation_; }  // As it was when the job began.
   const std::string& name() const { return name_; }
-  void Rename(std::string name) { name_ = std::move(name); }
+  void Redefine(const Relation& relation);  // Takes its name, and whether it is paused.
+  bool is_paused_by_user() const { return is_paused_by_user_; }
+  bool is_in_background() const { return is_in_background_; }
+  const JobTime& time() const { return time_; }
   const std::vector<RelationId>& reads() const { return reads_; }
   bool has_clock() const { return time_.has_clock() && state() != JobState::kHalted; }
   JobState state() const { return status_.state; }
@@ -86,11 +96,15 @@ class Job {
   void RunStep();
   void EndStep();
   bool MayHold() const;
+  bool IsAtCut() const;
   void Halt(SqlError cause);
   std::string Record() const;
 
   RelationPtr relation_;
   std::string name_;
+  bool is_paused_by_user_;
+  bool is_in_background_;
+  bool is_silent_ = false;  // In the step under way.
   Upstreams& upstreams_;
   std::shared_ptr<CancelToken> cancel_;
   JobTime time_;

@@ -97,23 +97,30 @@ Batch FittingRows(Batch rows, std::span<const Misfit> misfits, size_t width) {
   if (misfits.empty()) return rows;
   std::vector<bool> is_misfit(rows.size());
   for (const Misfit misfit : misfits) {
-    if (misfit.column < width) is_misfit[misfit.row] = true;
+    if (misfit.column < width && misfit.row < rows.size()) is_misfit[misfit.row] = true;
   }
   std::vector<uint32_t> fitting = AllRows(rows.size());
   std::erase_if(fitting, [&](uint32_t row) { return is_misfit[row]; });
   return rows.Take(fitting);
 }
 
+Batch RowsBefore(int64_t offset, const SourceChunk& chunk, Batch rows) {
+  const auto count =
+      static_cast<size_t>(std::ranges::lower_bound(chunk.offsets, offset) - chunk.offsets.begin());
+  return count >= rows.size() ? std::move(rows) : rows.Take(AllRows(count));
+}
+
 class SourceInput final : public JobInput {
  public:
   // With no `from` it is attached; otherwise it is parked there.
   SourceInput(const Plan& leaf, std::shared_ptr<SourceFeeds> source, std::optional<Offsets> from,
-              Offsets target, WatermarkTracker* tracker)
+              Offsets target, std::optional<Offsets> cut, WatermarkTracker* tracker)
       : width_(leaf.types.size()),
         columns_(tracker != nullptr ? tracker->columns() : std::get<Scan>(leaf.node).columns),
         tracker_(tracker),
         source_(std::move(source)),
-        target_(std::move(target)) {
+        target_(std::move(target)),
+        cut_(std::move(cut)) {
     for (const auto& [partition, end] : target_) {
       if (tracker != nullptr) tracker->AddPartition(partition);
     }
@@ -127,11 +134,11 @@ class SourceInput final : public JobInput {
   bool HasChanges() const override { return subscription_ && subscription_->HasChanges(); }
 
   bool IsCaughtUp() const override {
-    return IsAttached() && HasReached(subscription_->offsets(), target_);
+    return !cut_ && IsAttached() && HasReached(subscription_->offsets(), target_);
   }
 
   bool HasGivenBacklog() const override {
-    return subscription_ && HasReached(subscription_->next_offsets(), target_);
+    return subscription_ && HasReached(subscription_->next_offsets(), cut_ ? *cut_ : target_);
   }
 
   Progress BackfillProgress() const override {
@@ -152,6 +159,7 @@ class SourceInput final : public JobInput {
 
   void Read(const Consume& consume) override {
     subscription_->Read([&](const SourceChunk& chunk, Batch rows, std::span<const Misfit> misfits) {
+      if (cut_) rows = RowsBefore(OffsetOf(*cut_, chunk.partition), chunk, std::move(rows));
       if (rows.empty()) return;
       // Misfits are stamped too, so that a watermark does not depend on which columns a job reads.
       if (tracker_ != nullptr) {
@@ -166,8 +174,9 @@ class SourceInput final : public JobInput {
   void SettleWatermark() override {
     if (tracker_ == nullptr) return;
     tracker_->ForgetProgress();
-    for (const auto& [partition, progress] : subscription_->progress())
-      tracker_->NoteProgress(partition, progress);
+    for (const auto& [partition, gauge] : subscription_->progress())
+      tracker_->NoteProgress(partition, gauge.progress());
+    if (cut_) NoteProgressToCut(*cut_);
     tracker_->Settle(/*is_cut_off=*/!subscription_->outage().empty() ||
                      subscription_->is_restrained());
   }
@@ -182,16 +191,48 @@ class SourceInput final : public JobInput {
   }
 
   void Resume() override {
-    if (!subscription_) subscription_.emplace(*source_, columns_, parked_at_);
+    if (subscription_) return;
+    subscription_.emplace(*source_, columns_, parked_at_);
+    if (cut_) subscription_->GoUnreported();
+  }
+
+  bool IsBeforeCut() const override { return cut_.has_value(); }
+
+  // What its reader gave from the cut on was left out, so that is fetched again.
+  void CutOver() override {
+    if (!cut_) return;
+    subscription_.reset();
+    parked_at_ = std::move(*cut_);
+    cut_.reset();
+    Resume();
+  }
+
+  void StartOver(const Offsets& start) override {
+    subscription_.reset();
+    start_ = parked_at_ = target_ = start;
+    if (cut_) cut_ = start;
+    if (tracker_ != nullptr) tracker_->ReplacePartitions(start);
   }
 
   std::string Save() const override {
     std::string saved;
-    if (!IsAttached()) AppendOffsets(subscription_ ? subscription_->offsets() : parked_at_, saved);
+    if (cut_ || !IsAttached())
+      AppendOffsets(subscription_ ? subscription_->offsets() : parked_at_, saved);
+    if (cut_) AppendOffsets(*cut_, saved);
     return saved;
   }
 
  private:
+  // A partition that has come to the cut has no backlog, and its silence is not idleness.
+  void NoteProgressToCut(const Offsets& cut) {
+    for (const auto& [partition, watermark] : tracker_->partitions()) {
+      const bool has_come =
+          OffsetOf(subscription_->next_offsets(), partition) >= OffsetOf(cut, partition);
+      tracker_->NoteProgress(partition,
+                             has_come ? PartitionProgress::kNearEnd : PartitionProgress::kBacklog);
+    }
+  }
+
   bool IsAttached() const { return subscription_ && subscription_->is_shared(); }
 
   size_t width_;
@@ -200,6 +241,7 @@ class SourceInput final : public JobInput {
   std::shared_ptr<SourceFeeds> source_;
   Offsets start_;
   Offsets target_;  // What the topic held when the job was asked for.
+  std::optional<Offsets> cut_;
   std::optional<SourceFeeds::Subscription> subscription_;
   Offsets parked_at_;  // Without a subscription.
 };
@@ -231,17 +273,22 @@ std::unique_ptr<JobInput> RecoverStoredInput(const Plan& leaf, std::shared_ptr<C
 }
 
 std::unique_ptr<JobInput> StartSourceInput(const Plan& leaf, std::shared_ptr<SourceFeeds> source,
-                                           const OffsetRange& range, const InputTiming& timing) {
+                                           const OffsetRange& range, std::optional<Offsets> cut,
+                                           const InputTiming& timing) {
   return std::make_unique<SourceInput>(leaf, std::move(source), range.first, range.end,
-                                       timing.tracker);
+                                       std::move(cut), timing.tracker);
 }
 
 std::unique_ptr<JobInput> RecoverSourceInput(const Plan& leaf, std::shared_ptr<SourceFeeds> source,
                                              std::string_view saved, const InputTiming& timing) {
   std::optional<Offsets> from;
-  if (const char* in = saved.data(); !saved.empty()) from = ReadOffsets(in);
+  std::optional<Offsets> cut;
+  if (const char* in = saved.data(); !saved.empty()) {
+    from = ReadOffsets(in);
+    if (in != saved.data() + saved.size()) cut = ReadOffsets(in);
+  }
   return std::make_unique<SourceInput>(leaf, std::move(source), std::move(from), Offsets(),
-                                       timing.tracker);
+                                       std::move(cut), timing.tracker);
 }
 
 }  // namespace freshet

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -62,6 +63,14 @@ class JobInput {
   virtual void Park() {}
   virtual void Resume() {}
 
+  // Until a cut-over, a source gives only the records before the cut, and HasGivenBacklog is about
+  // those. CutOver, which follows a step, puts its cursor at exactly the cut.
+  virtual bool IsBeforeCut() const { return false; }
+  virtual void CutOver() {}
+
+  // Of a source that now reads another topic. Between epochs; it leaves the cursor parked.
+  virtual void StartOver(const Offsets& /*start*/) {}
+
   // Tells the input what it must keep for this cursor.
   virtual void EndEpoch() {}
 
@@ -83,7 +92,8 @@ std::unique_ptr<JobInput> RecoverStoredInput(const Plan& leaf, std::shared_ptr<C
                                              std::string_view saved, const InputTiming& timing);
 
 std::unique_ptr<JobInput> StartSourceInput(const Plan& leaf, std::shared_ptr<SourceFeeds> source,
-                                           const OffsetRange& range, const InputTiming& timing);
+                                           const OffsetRange& range, std::optional<Offsets> cut,
+                                           const InputTiming& timing);
 std::unique_ptr<JobInput> RecoverSourceInput(const Plan& leaf, std::shared_ptr<SourceFeeds> source,
                                              std::string_view saved, const InputTiming& timing);
 

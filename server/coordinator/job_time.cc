@@ -26,7 +26,9 @@ JobTime::JobTime(const Relation& job, const Machinery& machinery, Upstreams& ups
       machinery_(machinery),
       upstreams_(upstreams),
       has_state_(job.timing.timeline != nullptr || job.timing.state_ttl_ms > 0),
-      frontiers_(job.timing.timeline.get()) {
+      merges_inputs_(job.timing.timeline != nullptr && job.dialect == SqlDialect::kKsql),
+      frontiers_(job.timing.timeline.get()),
+      horizon_(merges_inputs_ ? kNoWatermark : kNoHorizon) {
   if (job.timing.timeline == nullptr) return;
   unread_lookups_ = RelationsLookedUp(job.plan.value());
   has_lookups_ = !unread_lookups_.empty();
@@ -54,8 +56,11 @@ InputTiming JobTime::AddInput(const Plan& leaf, const Relation* source) {
       input.frontier = static_cast<FrontierId>(id);
   }
   const bool wants_stamps = std::ranges::any_of(input.stamps, IsLoggedStamp);
-  if (source != nullptr && source->timing.watermark && (wants_stamps || input.frontier))
-    input.tracker = std::make_unique<WatermarkTracker>(*source, scan->columns, machinery_.clock);
+  if (source != nullptr && source->timing.watermark && (wants_stamps || input.frontier)) {
+    using enum WatermarkTracker::Purpose;
+    input.tracker = std::make_unique<WatermarkTracker>(*source, scan->columns, machinery_.clock,
+                                                       merges_inputs_ ? kMerging : kLateness);
+  }
   return {.with_stamps = wants_stamps,
           .in_order = std::ranges::count(input.stamps, StampKind::kArrival) > 0,
           .tracker = input.tracker.get()};
@@ -72,7 +77,9 @@ void JobTime::Recover() {
   for (int64_t& value : values) value = UnZigZag(ReadVarint(in));
   frontiers_.Restore(values);
   for (const Input& input : inputs_) {
-    if (input.tracker) input.tracker->Load(in);
+    if (!input.tracker) continue;
+    input.tracker->Load(in);
+    if (merges_inputs_) latest_read_ = std::max(latest_read_, input.tracker->Greatest());
   }
   upstreams_.Publish(job_.id, values);
 }
@@ -161,6 +168,16 @@ int64_t JobTime::FrontierOfIdleInputs(Inputs inputs) const {
   return least.value_or(greatest);
 }
 
+bool JobTime::MoveHorizon() {
+  const int64_t before = std::exchange(horizon_, kNoHorizon);
+  for (const Input& input : inputs_) {
+    if (!input.tracker) continue;
+    horizon_ = std::min(horizon_, input.tracker->LeastWithBacklog().value_or(kNoHorizon));
+    latest_read_ = std::max(latest_read_, input.tracker->Greatest());
+  }
+  return horizon_ > before && latest_read_ > before;
+}
+
 bool JobTime::Advance(Inputs inputs) {
   if (!has_state_) return false;
   for (const auto& input : inputs) input->SettleWatermark();
@@ -168,12 +185,13 @@ bool JobTime::Advance(Inputs inputs) {
                 [&](RelationId id) { return inputs[IndexOf(id)]->HasGivenBacklog(); });
   if (!unread_lookups_.empty()) return false;
   const int64_t of_idle = FrontierOfIdleInputs(inputs);
-  return frontiers_.Advance(now_, [&](const InputFrontier& frontier) {
+  const bool has_moved = frontiers_.Advance(now_, [&](const InputFrontier& frontier) {
     const size_t index = IndexOf(frontier.relation);
     if (!IsIdle(index, inputs)) return FrontierOf(frontier, inputs);
     if (inputs_[index].tracker) inputs_[index].tracker->Raise(of_idle);
     return std::max(FrontierOf(frontier, inputs), of_idle);
   });
+  return (merges_inputs_ && MoveHorizon()) || has_moved;
 }
 
 void JobTime::Pace(Inputs inputs) {
@@ -190,13 +208,19 @@ void JobTime::Pace(Inputs inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     WatermarkTracker* tracker = inputs_[i].tracker.get();
     if (tracker == nullptr || !inputs_[i].frontier) continue;
-    Restraint restraint{tracker->value() > least, tracker->FindPartitionsAhead()};
+    // An empty partition holds back a watermark, but not the rows that wait for the horizon.
+    const int64_t reached = merges_inputs_
+                                ? tracker->LeastWithBacklog().value_or(tracker->Greatest())
+                                : tracker->value();
+    Restraint restraint{reached > least, tracker->FindPartitionsAhead()};
     is_any_held = is_any_held || restraint.is_total;
     if (!restraint.is_total && !restraint.partitions.empty()) tracker->NoteAwaited();
     inputs[i]->Restrain(restraint);
   }
   for (const Input& input : inputs_) {
     if (is_any_held && input.tracker && input.tracker->LeastWithBacklog() == least)
+      input.tracker->NoteAwaited();
+    if (latest_read_ > horizon_ && input.tracker && input.tracker->LeastWithBacklog() == horizon_)
       input.tracker->NoteAwaited();
   }
 }

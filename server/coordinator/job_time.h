@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 #include <vector>
@@ -33,6 +34,11 @@ class JobTime {
 
   const Frontiers& frontiers() const { return frontiers_; }
   const TimestampTz& now() const { return now_; }
+  const int64_t& horizon() const { return horizon_; }  // As in JobContext.
+
+  // What the horizon must reach before no row that was read so far waits for it.
+  int64_t latest_read() const { return latest_read_; }
+
   bool has_clock() const { return has_clock_; }
   bool has_lookups() const { return has_lookups_; }  // Joins by arrival.
 
@@ -47,7 +53,7 @@ class JobTime {
   // Turns a batch that an input gave into what the circuit wants of it.
   void Stamp(size_t input, Batch& changes);
 
-  // Returns whether any frontier has moved.
+  // Returns whether any frontier has moved, or the horizon has risen while rows may wait for it.
   bool Advance(Inputs inputs);
 
   // After a step that succeeded. Stages its state, and shows its frontiers to its readers.
@@ -69,6 +75,7 @@ class JobTime {
     std::unique_ptr<WatermarkTracker> tracker;  // Of a source.
   };
 
+  bool MoveHorizon();
   size_t IndexOf(RelationId relation) const;
   const WatermarkTracker* TrackerOf(const Input& input) const;
   int64_t FrontierOf(const InputFrontier& frontier, Inputs inputs) const;
@@ -85,10 +92,13 @@ class JobTime {
   bool has_clock_ = false;
   bool has_state_ = false;
   bool has_lookups_ = false;
+  bool merges_inputs_;                   // By the times of their records.
   std::set<RelationId> unread_lookups_;  // No frontier moves until they have been backfilled.
 
   Frontiers frontiers_;
   TimestampTz now_{kNoWatermark};
+  int64_t horizon_;
+  int64_t latest_read_ = kNoWatermark;
   int64_t next_arrival_ = 0;
   std::vector<Input> inputs_;
 };

@@ -33,6 +33,7 @@ coordinator_dep = declare_dependency(
       'upstreams.cc',
       'watches.cc',
       'watermark_tracker.cc',
+      'flushes.cc',
     ),
     dependencies: coordinator_uses,
   ),

@@ -4,6 +4,8 @@
 #include <exception>
 #include <functional>
 #include <map>
+#include <optional>
+#include <set>
 #include <vector>
 
 #include "server/connectors/source.h"
@@ -60,7 +62,7 @@ inline bool RunsAsJob(const Relation& relation) {
 }
 
 // Starts the job of a materialized view, sink or index that is not in the catalog yet, and
-// completes when it is live, or for that of an INSERT, when it is past backfilling (job.h). Until a
+// completes when it is live, or if it runs in the background, past backfilling (job.h). Until a
 // commit adds the relation, the job lasts no longer than the process. It may read relations that
 // its own transaction is yet to commit.
 struct StartRequest {
@@ -70,12 +72,18 @@ struct StartRequest {
   };
   RelationPtr relation;
   std::vector<Source> sources;  // Those that its plan scans.
+
+  // Of a sink that is never committed. Its changes are kept as its Watch asks, and it stands still
+  // while many are.
+  bool is_followed = false;
+  bool waits_until_live = false;  // Even if it runs in the background.
 };
 
 // Completes when every job has read its sources to these offsets, as has every table that a
-// connector fills. Fails, naming it, if one of them is halted.
+// connector fills. Fails, naming it, if one of them is halted. It passes over paused jobs.
 struct FlushRequest {
   std::map<RelationId, Offsets> ends;
+  std::optional<std::set<RelationId>> jobs;  // Nothing for all that the catalog lists.
 };
 
 }  // namespace freshet

@@ -53,7 +53,7 @@ bool SourceFeeds::Subscription::is_shared() const { return feed_ == &source_.fee
 const Offsets& SourceFeeds::Subscription::offsets() const { return feed_->offsets; }
 const Offsets& SourceFeeds::Subscription::next_offsets() const { return feed_->next_offsets; }
 const std::string& SourceFeeds::Subscription::outage() const { return feed_->outage; }
-const std::map<int32_t, PartitionProgress>& SourceFeeds::Subscription::progress() const {
+const std::map<int32_t, PartitionGauge>& SourceFeeds::Subscription::progress() const {
   return feed_->progress;
 }
 bool SourceFeeds::Subscription::is_restrained() const { return feed_->is_restrained; }
@@ -84,7 +84,7 @@ SourceFeeds::SourceFeeds(RelationPtr source, const Machinery& machinery, std::fu
     : source_(std::move(source)),
       machinery_(machinery),
       wake_(std::move(wake)),
-      bad_records_(*source_, machinery.store, machinery.clock) {
+      bad_records_(std::make_unique<BadRecordList>(*source_, machinery.store, machinery.clock)) {
   if (const auto record = ReadRecord(machinery.store, kPositionsKeyspace, source_->id)) {
     SourcePosition position = SourcePosition::Decode(*record);
     stored_offsets_ = std::move(position.offsets);
@@ -95,10 +95,28 @@ SourceFeeds::SourceFeeds(RelationPtr source, const Machinery& machinery, std::fu
 SourceFeeds::~SourceFeeds() = default;
 
 void SourceFeeds::Redefine(RelationPtr source) {
-  const bool is_alike = ConnectsAlike(*source_, *source);
+  // A job may read columns that its transaction has added, and is yet to commit.
+  const auto is_missing = [&](uint32_t column) { return column >= source->columns.size(); };
+  for (const Feed& feed : feeds_) {
+    for (const Subscription* subscription : feed.subscriptions) {
+      if (std::ranges::any_of(subscription->columns_, is_missing)) return;
+    }
+  }
+  const bool is_alike =
+      ConnectsAlike(*source_, *source) && source_->layout.types == source->layout.types;
   source_ = std::move(source);
   if (is_alike) return;
   for (Feed& feed : feeds_) feed.DropReader();
+}
+
+void SourceFeeds::StartOver(RelationPtr source) {
+  source_ = std::move(source);
+  Regroup();
+  bad_records_ = std::make_unique<BadRecordList>(*source_, machinery_.store, machinery_.clock);
+  stored_offsets_.reset();
+  totals_.clear();
+  ends_.clear();
+  failure_.clear();
 }
 
 // The next reader starts from the epoch's offsets, so what was decoded ahead goes too.
@@ -156,7 +174,7 @@ void SourceFeeds::BeginEpoch() {
 void SourceFeeds::Offer(Feed& feed, SourceChunk chunk) {
   const auto take = [&](SourceChunk taken) {
     feed.next_offsets[taken.partition] = taken.next_offset;
-    feed.progress[taken.partition] = ProgressOf(taken);
+    feed.progress[taken.partition].Follow(taken);
     feed.taken_rows += taken.rows.size();
     feed.taken.push_back(std::move(taken));
   };
@@ -231,7 +249,7 @@ void SourceFeeds::EndEpoch() {
     if (feed.subscriptions.empty()) continue;
     if (feed.reader) feed.reader->EndEpoch();
     for (const SourceChunk& chunk : feed.taken) {
-      bad_records_.Add(chunk.partition, chunk.bad_records);
+      bad_records_->Add(chunk.partition, chunk.bad_records);
       if (&feed == &feeds_.front()) Count(chunk);
     }
     if (!feed.taken.empty()) feed.offsets = feed.next_offsets;
@@ -241,7 +259,7 @@ void SourceFeeds::EndEpoch() {
     };
     feed.memory.Resize(std::accumulate(feed.held.begin(), feed.held.end(), size_t{0}, add_bytes));
   }
-  bad_records_.Stage();
+  bad_records_->Stage();
   Regroup();
 
   // Offsets share a commit with the state: written apart, a crash would replay or skip records.
@@ -269,8 +287,10 @@ void SourceFeeds::Measure(SourceMeter& meter) const {
 }
 
 void SourceFeeds::ReportDurable() {
-  if (!feeds_.empty() && feeds_.front().reader)
-    feeds_.front().reader->reader().ReportDurable(feeds_.front().offsets);
+  if (feeds_.empty()) return;
+  const Feed& shared = feeds_.front();
+  if (shared.reader && std::ranges::all_of(shared.subscriptions, &Subscription::is_reported_))
+    shared.reader->reader().ReportDurable(shared.offsets);
 }
 
 }  // namespace freshet

@@ -58,11 +58,15 @@ class SourceFeeds {
     const Offsets& offsets() const;       // As the last epoch left them.
     const Offsets& next_offsets() const;  // With this epoch's chunks.
     const std::string& outage() const;
-    const std::map<int32_t, PartitionProgress>& progress() const;  // With this epoch's chunks.
+    const std::map<int32_t, PartitionGauge>& progress() const;  // With this epoch's chunks.
     bool is_restrained() const;  // Whether this epoch takes nothing from its reader.
     bool HasChanges() const;
 
     void Restrain(Restraint restraint) { restraint_ = std::move(restraint); }
+
+    // Lag monitors are not told where its reader stands. They may watch the very group whose
+    // offsets it is heading for.
+    void GoUnreported() { is_reported_ = false; }
 
     // Gives each of this epoch's chunks, with its rows in this subscription's columns, and then
     // the misfits in those. Throws if the reader has failed.
@@ -75,14 +79,20 @@ class SourceFeeds {
     std::vector<uint32_t> columns_;
     Feed* feed_;
     Restraint restraint_;
+    bool is_reported_ = true;
   };
 
   // `wake` is called, on any thread, when a reader has more.
   SourceFeeds(RelationPtr source, const Machinery& machinery, std::function<void()> wake);
   ~SourceFeeds();
 
-  // Between epochs. Readers connect again if its secrets or its connection have changed.
+  // Between epochs. Readers connect again if its columns, secrets or connection have changed.
   void Redefine(RelationPtr source);
+
+  // For a source that now reads another topic, once it has no subscription and no stored state.
+  void StartOver(RelationPtr source);
+
+  const Relation& source() const { return *source_; }
 
   size_t reader_count() const { return feeds_.size(); }
   bool HasReached(const Offsets& target) const;
@@ -108,7 +118,7 @@ class SourceFeeds {
     std::vector<SourceChunk> taken;  // For this epoch.
     std::vector<SourceChunk> held;   // Ahead of the shared reader.
     Reservation memory;              // Of those two.
-    std::map<int32_t, PartitionProgress> progress;
+    std::map<int32_t, PartitionGauge> progress;
     size_t taken_rows = 0;
     bool backlog = false;
     bool is_restrained = false;
@@ -129,7 +139,7 @@ class SourceFeeds {
   std::function<void()> wake_;
   std::list<Feed> feeds_;     // The first is the shared one.
   size_t catch_up_rows_ = 0;  // The most that another took in the last epoch.
-  BadRecordList bad_records_;
+  std::unique_ptr<BadRecordList> bad_records_;
   std::optional<Offsets> stored_offsets_;
   std::map<int32_t, PartitionTotals> totals_;  // Of what the shared reader has taken.
   Offsets ends_;

@@ -23,7 +23,9 @@ std::shared_ptr<ChangeLog> Upstreams::Log(RelationId relation) {
 std::shared_ptr<SourceFeeds> Upstreams::Source(const RelationPtr& source) {
   if (!sources_.contains(source->id))
     sources_.emplace(source->id, std::make_shared<SourceFeeds>(source, machinery_, wake_));
-  return sources_.at(source->id);
+  const std::shared_ptr<SourceFeeds>& feeds = sources_.at(source->id);
+  if (source->columns.size() > feeds->source().columns.size()) feeds->Redefine(source);
+  return feeds;
 }
 
 ChangeLog* Upstreams::FindLog(RelationId relation) const {
@@ -81,6 +83,12 @@ void Upstreams::Follow(const Catalog& catalog) {
     if (const RelationPtr source = catalog.Find(id))
       feeds->Redefine(WithReferences(*source, catalog));
   }
+}
+
+void Upstreams::StartOver(const RelationPtr& source) {
+  DropSourceState(source->id);
+  if (const auto feeds = sources_.find(source->id); feeds != sources_.end())
+    feeds->second->StartOver(source);
 }
 
 void Upstreams::BeginEpoch() {

@@ -47,6 +47,9 @@ class Upstreams {
   // After a change of the catalog, which may be of a secret or a connection.
   void Follow(const Catalog& catalog);
 
+  // For a source that now reads another topic, once its jobs' cursors have left the old one.
+  void StartOver(const RelationPtr& source);
+
   bool Reads(RelationId source) const { return sources_.contains(source); }
 
   // An epoch calls these in turn, with its jobs' steps after Gather and their ends after

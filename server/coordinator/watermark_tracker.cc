@@ -24,7 +24,8 @@ constexpr int64_t kLeapMicros = kMicrosPerDay;
 
 // A partition that is waited for and gives no record has stalled, until it is tried again.
 constexpr std::chrono::seconds kStallTime{2};
-constexpr std::chrono::seconds kStallRetryTime{20};
+constexpr std::chrono::seconds kMergingStallTime{10};
+constexpr int kStallTimesUntilRetry = 10;
 
 // A partition waits while it is so many rows ahead.
 constexpr size_t kMaxRowsAhead = 2 * kBatchRows;
@@ -57,7 +58,7 @@ std::vector<Column> StampsOfScannedRows(RelationId relation, size_t count) {
 }
 
 WatermarkTracker::WatermarkTracker(const Relation& relation, std::vector<uint32_t> columns,
-                                   const Clock& clock)
+                                   const Clock& clock, Purpose purpose)
     : relation_(relation.id),
       subject_(fmt::format("{} \"{}\"", KindName(relation.kind), relation.name)),
       columns_(std::move(columns)),
@@ -65,6 +66,8 @@ WatermarkTracker::WatermarkTracker(const Relation& relation, std::vector<uint32_
       reads_files_(
           absl::EqualsIgnoreCase(TextOption(relation.options, "connector").value_or(""), "file")),
       is_bounded_(IsBounded(relation)),
+      is_for_merging_(purpose == Purpose::kMerging),
+      stall_time_(is_for_merging_ ? kMergingStallTime : kStallTime),
       clock_(clock) {
   std::vector<uint32_t> read = ColumnsRead(rule_.value);
   read.push_back(rule_.column);
@@ -87,8 +90,16 @@ std::string WatermarkTracker::Warning() const {
 
 // Kafka may serve one partition for as long as it has records, so that nothing is known of another.
 bool WatermarkTracker::MayHaveBacklog(int32_t partition) const {
-  return activities_.at(partition).progress <= PartitionProgress::kBacklog &&
-         !partitions_.at(partition).is_idle;
+  const PartitionProgress last =
+      is_for_merging_ ? PartitionProgress::kFinishing : PartitionProgress::kBacklog;
+  return activities_.at(partition).progress <= last && !partitions_.at(partition).is_idle;
+}
+
+int64_t WatermarkTracker::Greatest() const {
+  int64_t greatest = value_;
+  for (const auto& [number, partition] : partitions_)
+    greatest = std::max(greatest, partition.value);
+  return greatest;
 }
 
 std::optional<int64_t> WatermarkTracker::LeastWithBacklog() const {
@@ -96,7 +107,8 @@ std::optional<int64_t> WatermarkTracker::LeastWithBacklog() const {
   std::optional<int64_t> least;
   for (const auto& [number, partition] : partitions_) {
     const auto waited = now - activities_.at(number).awaited_since.value_or(now);
-    if (MayHaveBacklog(number) && (waited < kStallTime || waited >= kStallRetryTime))
+    const bool has_stalled = waited >= stall_time_ && waited < kStallTimesUntilRetry * stall_time_;
+    if (MayHaveBacklog(number) && !has_stalled)
       least = std::min(partition.value, least.value_or(partition.value));
   }
   return least;
@@ -107,7 +119,8 @@ void WatermarkTracker::NoteAwaited() {
   const std::optional<int64_t> least = LeastWithBacklog();
   for (auto& [number, activity] : activities_) {
     if (!MayHaveBacklog(number) || partitions_.at(number).value != least) continue;
-    if (!activity.awaited_since || now - *activity.awaited_since >= kStallRetryTime)
+    if (!activity.awaited_since ||
+        now - *activity.awaited_since >= kStallTimesUntilRetry * stall_time_)
       activity.awaited_since = now;
   }
 }
@@ -138,6 +151,12 @@ void WatermarkTracker::NoteProgress(int32_t partition, PartitionProgress progres
 
 void WatermarkTracker::ForgetProgress() {
   for (auto& [number, activity] : activities_) activity.progress = PartitionProgress::kUnknown;
+}
+
+void WatermarkTracker::ReplacePartitions(const Offsets& start) {
+  partitions_.clear();
+  activities_.clear();
+  for (const auto& [partition, offset] : start) AddPartition(partition);
 }
 
 std::vector<Column> WatermarkTracker::Stamp(const Batch& changes, const RecordOrigin& origin) {
@@ -192,7 +211,7 @@ Column WatermarkTracker::Advance(const Batch& changes, const RecordOrigin& origi
 
 void WatermarkTracker::ReportLeap(int64_t time, const RecordOrigin& origin, size_t row,
                                   PartitionWatermark& partition) const {
-  if (!partition.warning.empty()) return;
+  if (is_for_merging_ || !partition.warning.empty()) return;
   std::string date;
   AppendText(RepeatedStamp(StampKind::kEventTime, time, 1), 0, date);
   const std::string record =

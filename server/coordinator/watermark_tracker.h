@@ -31,8 +31,13 @@ std::vector<Column> StampsOfScannedRows(RelationId relation, size_t count);
 
 class WatermarkTracker {
  public:
+  // With kMerging no row is ever late: the watermark only tells how far reading has come, so that a
+  // job can take its inputs in the order of time. Results then depend on waiting for a backlog.
+  enum class Purpose : uint8_t { kLateness, kMerging };
+
   // `columns` are those of the relation that its reader wants. `clock` outlives this.
-  WatermarkTracker(const Relation& relation, std::vector<uint32_t> columns, const Clock& clock);
+  WatermarkTracker(const Relation& relation, std::vector<uint32_t> columns, const Clock& clock,
+                   Purpose purpose = Purpose::kLateness);
 
   // What Stamp needs: those, and then any others that the watermark reads.
   const std::vector<uint32_t>& columns() const { return columns_; }
@@ -42,6 +47,8 @@ class WatermarkTracker {
   const std::map<int32_t, PartitionWatermark>& partitions() const { return partitions_; }
 
   std::string Warning() const;  // That of some partition.
+
+  int64_t Greatest() const;  // Among the partitions.
 
   // The least among the partitions that may have a backlog, less those that have stalled.
   std::optional<int64_t> LeastWithBacklog() const;
@@ -55,6 +62,7 @@ class WatermarkTracker {
   void AddPartition(int32_t number);
   void NoteProgress(int32_t partition, PartitionProgress progress);
   void ForgetProgress();
+  void ReplacePartitions(const Offsets& start);  // For another topic.
 
   // Returns the changes' kLoggedStamps, and moves their partition's watermark past them.
   std::vector<Column> Stamp(const Batch& changes, const RecordOrigin& origin);
@@ -97,6 +105,8 @@ class WatermarkTracker {
   Watermark rule_;  // Over `columns_`.
   bool reads_files_;
   bool is_bounded_;
+  bool is_for_merging_;
+  std::chrono::seconds stall_time_;
   const Clock& clock_;
 
   std::map<int32_t, PartitionWatermark> partitions_;

@@ -14,4 +14,9 @@ namespace freshet {
 // records that the state would need.
 void PrepareCutOver(Relation& sink, const std::string& group, const StatementContext& context);
 
+// Where such a sink begins to read `source`, whose oldest records are at `oldest`. One that keeps
+// no state begins at the cut.
+Offsets RebuildStart(const Relation& sink, const Relation& source, Offsets oldest,
+                     const Offsets& cut);
+
 }  // namespace freshet

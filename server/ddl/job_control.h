@@ -4,6 +4,7 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
 #include "server/coordinator/requests.h"
 #include "server/coordinator/snapshot.h"
@@ -16,6 +17,9 @@ namespace freshet {
 SnapshotPtr AwaitFirstSnapshots(const std::set<RelationId>& inputs,
                                 const StatementContext& context);
 
+// Those that a planned job scans, after WithReferences.
+std::vector<RelationPtr> ScannedSources(const Relation& job, const Catalog& catalog);
+
 // Plans a view or sink for the sizes that its inputs have now.
 void PlanJob(Relation& relation, const StatementContext& context);
 
@@ -25,7 +29,8 @@ StartRequest PrepareStart(const RelationPtr& relation, const StatementContext& c
 // Returns when the job is live, and sends progress notices until then.
 void StartJob(StartRequest request, const StatementContext& context);
 
-// Returns when every job reflects all that its sources held at the call.
+// Returns when every job that is not paused reflects all that its sources held at the call, and all
+// that jobs in the background have written to them because of that.
 void FlushJobs(const StatementContext& context);
 
 // Likewise, for only the jobs that read this Kafka topic, or what was made from it.

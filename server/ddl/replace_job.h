@@ -10,10 +10,10 @@
 
 namespace freshet {
 
-// Both have been planned. True if `after` reads the same sources, has the same operators with state
-// over the same columns, and has the columns of `before` first. The view of a ksqlDB table may gain
-// columns too, which are NULL in the rows that it has. For a sink or a view that gains some, this
-// fills in `after.layout.added`, without which its older rows could not be read.
+// Both have been planned. True if `after` reads the same sources, feeds the same operators with
+// state the same columns, and has the columns of `before` first. Those that a ksqlDB table's view
+// gains are NULL in the rows that it has. If true, `after` has been made to fit what is stored: it
+// has the ids of those operators, and its `layout.added`.
 [[nodiscard]] bool CanGoOnFrom(const Relation& before, Relation& after);
 
 }  // namespace freshet

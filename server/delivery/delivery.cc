@@ -10,6 +10,7 @@
 
 #include "server/connectors/remedy.h"
 #include "server/delivery/sink_batches.h"
+#include "sql/catalog/job_marks.h"
 #include "sql/catalog/keyspaces.h"
 #include "sql/catalog/references.h"
 
@@ -26,6 +27,12 @@ constexpr milliseconds kLongestPause{5000};
 struct PositionMismatch {
   std::string cause;
 };
+
+// A writer is made for a sink's columns, and for all that was found for it but the mark of a pause.
+bool WritesAlike(const Relation& before, const Relation& after) {
+  return ConnectsAlike(before, after) && before.layout.types == after.layout.types &&
+         (before.feed.found == after.feed.found || IsPaused(before) != IsPaused(after));
+}
 
 // The last epoch of a transaction that begins after `after`, and takes all up to `whole` at least.
 Epoch TransactionEnd(const storage::KeyspaceView& log, const History& history, Epoch whole,
@@ -85,8 +92,12 @@ class Delivery::Connection final : private Outages {
  private:
   // False when there will never be anything more to deliver.
   bool Refresh() {
-    delivery_.cancel_.ThrowIfCancelled();
     const SnapshotPtr snapshot = context_.coordinator.Current();
+    // The rows of a new definition can be seen here before the catalog's watch tells of it.
+    const RelationPtr listed = snapshot->catalog->Find(sink_->id);
+    if (listed != nullptr && listed != std::exchange(listed_, listed))
+      delivery_.Redefine(WithReferences(*listed, *snapshot->catalog));
+    delivery_.cancel_.ThrowIfCancelled();
     const std::optional<History> history = ReadHistory(*snapshot->version, sink_->id);
     if (!history || !history->failure.empty()) return false;
     history_ = *history;
@@ -186,6 +197,7 @@ class Delivery::Connection final : private Outages {
   Delivery& delivery_;
   const DeliveryContext& context_;
   RelationPtr sink_;
+  RelationPtr listed_;  // As the catalog last had it.
   Ledger ledger_;
   std::unique_ptr<SinkTarget> target_;
   SinkHabits habits_;
@@ -248,7 +260,7 @@ void Delivery::Stop() {
 
 void Delivery::Redefine(RelationPtr sink) {
   Update([&] {
-    if (!ConnectsAlike(*sink_, *sink)) {
+    if (!WritesAlike(*sink_, *sink)) {
       cancel_.Cancel();
       status_.is_halted = false;
     }

@@ -48,7 +48,7 @@ class Delivery {
 
   void Stop();  // Does not wait.
 
-  // Connects again if a secret or a connection has changed.
+  // Connects again if its columns, its options, a secret or a connection have changed.
   void Redefine(RelationPtr sink);
 
   // Has the changes up to `epoch` sent without the usual wait for more, and a failed attempt made

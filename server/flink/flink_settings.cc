@@ -19,7 +19,9 @@ constexpr std::string_view kLocalTimeZone = "table.local-time-zone";
 constexpr std::string_view kPipelineName = "pipeline.name";
 constexpr std::string_view kStateTtlKey = "table.exec.state.ttl";
 constexpr std::string_view kIdleTimeoutKey = "table.exec.source.idle-timeout";
-constexpr std::string_view kKeptKeys[] = {kPipelineName, kIdleTimeoutKey, kStateTtlKey};
+constexpr std::string_view kCutOverGroupKey = "execution.cutover.group";
+constexpr std::string_view kKeptKeys[] = {kCutOverGroupKey, kPipelineName, kIdleTimeoutKey,
+                                          kStateTtlKey};
 
 constexpr int64_t kLongestSettingMs = int64_t{100} * 365 * 86'400'000;
 
@@ -150,6 +152,10 @@ std::vector<std::pair<std::string, std::string>> ListFlinkSettings(const Setting
 
 std::string PipelineName(const Settings& settings) {
   return std::string(settings.TryGet(kPipelineName).value_or(""));
+}
+
+std::string CutOverGroup(const Settings& settings) {
+  return std::string(settings.TryGet(kCutOverGroupKey).value_or(""));
 }
 
 void ApplyJobSettings(const Settings& settings, Timing& timing) {

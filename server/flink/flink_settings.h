@@ -16,6 +16,7 @@ void ChangeFlinkSetting(const ast::FlinkSet& set, const StatementContext& contex
 std::vector<std::pair<std::string, std::string>> ListFlinkSettings(const Settings& settings);
 
 std::string PipelineName(const Settings& settings);  // Empty if none is set.
+std::string CutOverGroup(const Settings& settings);  // Empty unless new jobs are to be cut over.
 
 // For a job, a materialized view or a subscription that is defined in Flink's dialect.
 void ApplyJobSettings(const Settings& settings, Timing& timing);

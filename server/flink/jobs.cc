@@ -9,6 +9,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/coordinator/history.h"
+#include "server/ddl/cut_over.h"
 #include "server/ddl/ddl.h"
 #include "server/delivery/deliveries.h"
 #include "server/flink/binding.h"
@@ -122,6 +123,7 @@ bool StartFlinkJob(std::span<const JobInsert> inserts, const StatementContext& c
   ForgetFinishedJobs(context);
 
   const std::string name = NameOfJob(sinks, context.session.settings);
+  const std::string group = CutOverGroup(context.session.settings);
   OwnSources sources(OwnSources::Reader::kDurable, context);
   for (Relation& sink : sinks) sources.Substitute(sink.plan.value());
   for (Relation& sink : sinks) {
@@ -130,8 +132,10 @@ bool StartFlinkJob(std::span<const JobInsert> inserts, const StatementContext& c
     std::ranges::copy(RelationsRead(sink.plan.value()), std::back_inserter(sink.depends_on));
     const StatementContext now = context.AfterDdl();
     PlanJobInsert(sink, /*is_trial=*/false, now);
-    CreatePlannedSink(std::move(sink), now);
+    if (!group.empty()) PrepareCutOver(sink, group, now);
   }
+  // All have the group's offsets before any starts, since its sources may report to that group.
+  for (Relation& sink : sinks) CreatePlannedSink(std::move(sink), context.AfterDdl());
   context.output.Notice(fmt::format("job {} has started", sources.job_id()));
   return true;
 }

@@ -84,6 +84,29 @@ OffsetRange KafkaConnector::Bounds(const Relation& source, const CancelToken& ca
   return WatcherOf(source)->Bounds(kPatience, cancel);
 }
 
+Offsets KafkaConnector::WrittenEnds(const Relation& source, const CancelToken& cancel) {
+  if (ReadsSeveralTopics(source)) return Bounds(source, cancel).end;
+  return WatcherOf(source)->WrittenEnds(kPatience, cancel);
+}
+
+std::optional<GroupPosition> KafkaConnector::FindGroup(const Relation& source,
+                                                       const std::string& group,
+                                                       const CancelToken& cancel) {
+  if (!ReadsSeveralTopics(source)) {
+    Relation in_group = source;
+    in_group.options["properties.group.id"] = group;
+    return PassingProbe(in_group)->Group(kPatience, cancel);
+  }
+  GroupPosition all;
+  for (const auto& [number, topic] : NumberTopics(source, FirstTopics(source, cancel))) {
+    const auto own = FindGroup(SourceOfTopic(source, number, topic), group, cancel);
+    if (!own) continue;
+    all.has_members = all.has_members || own->has_members;
+    AddTopicOffsets(number, own->offsets, all.offsets);
+  }
+  return all;
+}
+
 std::unique_ptr<SourceReader> KafkaConnector::Open(const RelationPtr& source, const Offsets& from,
                                                    const std::vector<uint32_t>& columns,
                                                    std::function<void()> ready) {

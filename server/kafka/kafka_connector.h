@@ -24,6 +24,9 @@ class KafkaConnector final : public SourceConnector {
   UpstreamShape Describe(const Relation& source, const CancelToken& cancel) override;
   void Prepare(Relation& source, const CancelToken& cancel) override;
   OffsetRange Bounds(const Relation& source, const CancelToken& cancel) override;
+  Offsets WrittenEnds(const Relation& source, const CancelToken& cancel) override;
+  std::optional<GroupPosition> FindGroup(const Relation& source, const std::string& group,
+                                         const CancelToken& cancel) override;
   std::unique_ptr<SourceReader> Open(const RelationPtr& source, const Offsets& from,
                                      const std::vector<uint32_t>& columns,
                                      std::function<void()> ready) override;

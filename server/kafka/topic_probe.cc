@@ -121,10 +121,10 @@ Offsets GroupStart(const KafkaOptions& options, Offsets chosen, const OffsetRang
 
 }  // namespace
 
-const TopicClient& TopicProbe::Client() {
+const TopicClient& TopicProbe::Client(Isolation isolation) {
   const std::lock_guard lock(mutex_);
-  if (!client_) client_ = std::make_unique<TopicClient>(options_.topic, options_.properties);
-  return *client_;
+  return clients_.try_emplace(isolation, options_.topic, options_.properties, isolation)
+      .first->second;
 }
 
 TopicClient::Partitions TopicProbe::Partitions(std::chrono::seconds patience,
@@ -153,6 +153,22 @@ std::vector<kafka::ListedTopic> TopicProbe::Topics(std::chrono::seconds patience
                    fmt::format("could not list the topics of Kafka at \"{}\"", options_.brokers))
         .WithDetail(error.message());
   }
+}
+
+Offsets TopicProbe::WrittenEnds(std::chrono::seconds patience, const CancelToken& cancel) {
+  const TopicClient& client = Client(Isolation::kUncommitted);
+  return Retry(options_, patience, cancel, [&](milliseconds timeout) {
+    return client.OffsetsAt(TopicClient::kEnd, client.Describe(timeout).count, timeout);
+  });
+}
+
+GroupPosition TopicProbe::Group(std::chrono::seconds patience, const CancelToken& cancel) {
+  const TopicClient& client = Client();
+  return Retry(options_, patience, cancel, [&](milliseconds timeout) {
+    const int32_t partitions = client.Describe(timeout).count;
+    return GroupPosition{.has_members = client.GroupHasMembers(timeout),
+                         .offsets = client.Committed(partitions, timeout)};
+  });
 }
 
 std::vector<std::string> TopicProbe::TopicNames(std::chrono::seconds patience,
@@ -200,6 +216,12 @@ std::optional<int64_t> TopicProbe::Committed(std::chrono::seconds patience,
     return Client().Committed(1, timeout);
   });
   return offsets.empty() ? std::nullopt : std::optional(offsets.begin()->second);
+}
+
+std::optional<int64_t> TopicProbe::GreatestCommitted(std::chrono::seconds patience,
+                                                     const CancelToken& cancel) {
+  return Retry(options_, patience, cancel,
+               [&](milliseconds timeout) { return Client().GreatestCommitted(timeout); });
 }
 
 void TopicProbe::DeleteGroup(std::chrono::seconds patience, const CancelToken& cancel) {

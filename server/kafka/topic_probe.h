@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -25,6 +26,12 @@ class TopicProbe {
                                             const CancelToken& cancel);
   OffsetRange Bounds(std::chrono::seconds patience, const CancelToken& cancel);
 
+  // Where each partition ends, with the records of open transactions.
+  Offsets WrittenEnds(std::chrono::seconds patience, const CancelToken& cancel);
+
+  // That of its options.
+  GroupPosition Group(std::chrono::seconds patience, const CancelToken& cancel);
+
   // Of the whole cluster.
   std::vector<kafka::ListedTopic> Topics(std::chrono::seconds patience, const CancelToken& cancel);
   std::vector<std::string> TopicNames(std::chrono::seconds patience, const CancelToken& cancel);
@@ -37,6 +44,8 @@ class TopicProbe {
 
   // For sinks, and as TopicClient has them. The first is of partition 0.
   std::optional<int64_t> Committed(std::chrono::seconds patience, const CancelToken& cancel);
+  std::optional<int64_t> GreatestCommitted(std::chrono::seconds patience,
+                                           const CancelToken& cancel);
   void DeleteGroup(std::chrono::seconds patience, const CancelToken& cancel);
   std::optional<kafka::TopicSettings> Settings(std::chrono::seconds patience,
                                                const CancelToken& cancel);
@@ -50,11 +59,13 @@ class TopicProbe {
   void Delete(std::chrono::seconds patience, const CancelToken& cancel);
 
  private:
-  const kafka::TopicClient& Client();
+  using Isolation = kafka::TopicClient::Isolation;
+
+  const kafka::TopicClient& Client(Isolation isolation = Isolation::kCommitted);
 
   KafkaOptions options_;
-  std::mutex mutex_;  // Guards the creation of the client.
-  std::unique_ptr<kafka::TopicClient> client_;
+  std::mutex mutex_;  // Guards the creation of the clients.
+  std::map<Isolation, kafka::TopicClient> clients_;
 };
 
 }  // namespace freshet

@@ -33,6 +33,12 @@ OffsetRange TopicWatcher::Bounds(std::chrono::seconds patience, const CancelToke
   return range;
 }
 
+Offsets TopicWatcher::WrittenEnds(std::chrono::seconds patience, const CancelToken& cancel) {
+  Offsets ends = probe_.WrittenEnds(patience, cancel);
+  Publish(static_cast<int32_t>(ends.size()), /*outage=*/"");
+  return ends;
+}
+
 void TopicWatcher::CommitSoon(const Offsets& offsets) {
   const std::lock_guard lock(mutex_);
   uncommitted_ = offsets;
@@ -52,7 +58,9 @@ void TopicWatcher::Run(const std::stop_token& stop) {
 
 void TopicWatcher::Look() {
   try {
-    const auto [count, leaderless] = probe_.Partitions(kLookPatience, stopping_);
+    const auto partitions = probe_.Partitions(kLookPatience, stopping_);
+    const int32_t count = partitions.count;
+    const int32_t leaderless = partitions.leaderless;
     if (leaderless > 0) {
       Publish(count, fmt::format("Kafka topic \"{}\" has no leader for {} of its {} partitions",
                                  options().topic, leaderless, count));

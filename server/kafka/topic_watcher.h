@@ -33,6 +33,7 @@ class TopicWatcher {
 
   // Subscribers hear of new partitions before this returns.
   OffsetRange Bounds(std::chrono::seconds patience, const CancelToken& cancel);
+  Offsets WrittenEnds(std::chrono::seconds patience, const CancelToken& cancel);
 
   std::vector<std::string> TopicNames(std::chrono::seconds patience, const CancelToken& cancel) {
     return probe_.TopicNames(patience, cancel);

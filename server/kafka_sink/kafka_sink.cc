@@ -174,8 +174,11 @@ class TopicTarget final : public SinkTarget {
     std::shared_ptr<TransactionalProducer> producer =
         Producer(id, partitions, limit, options_.patience);
     producer->Fence(cancel);
-    // An offset that has expired cannot be told from none.
-    const std::optional<Epoch> stored = probe->Committed(patience, cancel);
+    // An offset that has expired cannot be told from none. ksqlDB's queries can be given another
+    // topic, and their last position may then be that of the one before.
+    const std::optional<Epoch> stored = sink_.dialect == SqlDialect::kKsql
+                                            ? probe->GreatestCommitted(patience, cancel)
+                                            : probe->Committed(patience, cancel);
     return std::make_unique<TopicWriter>(sink_, options_,
                                          RecordLimits{PayloadRoom(limit), PayloadRoom(first_limit)},
                                          std::move(producer), stored, budget_, cancel);

@@ -14,11 +14,10 @@
 #include <vector>
 
 #include "server/coordinator/watches.h"
+#include "server/subscription/subscription.h"
 #include "server/subscription/topic.h"
 
 namespace freshet {
-
-inline constexpr int64_t kEndOfTime = INT64_MAX;
 
 // Thread-safe. Only Open and Advance may wait.
 class Channel {

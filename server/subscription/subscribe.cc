@@ -12,6 +12,7 @@
 #include "server/statement/past.h"
 #include "server/statement/session_state.h"
 #include "server/subscription/live_rows.h"
+#include "server/subscription/topic_subscription.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/parser/dialect_switch.h"
 #include "sql/plan/expressions.h"
@@ -146,7 +147,7 @@ class SubscriptionStarter {
         context_(context),
         plan_(WithParameters(query_.plan, context.parameters)) {}
 
-  std::shared_ptr<Subscription> Run() {
+  std::shared_ptr<TopicSubscription> Run() {
     std::optional<int64_t> asked;
     if (query_.timing->as_of) asked = EvaluateAsOf(*query_.timing->as_of, context_);
     if (bound_.up_to) start_.up_to = EvaluateUpTo(*bound_.up_to, context_);
@@ -207,7 +208,7 @@ class SubscriptionStarter {
   }
 
   void Join(Topic topic) {
-    subscription_ = std::make_shared<Subscription>(
+    subscription_ = std::make_shared<TopicSubscription>(
         compiled_, std::move(topic), job_, context_.services, context_.cancel,
         [&link = context_.output.link()] { link.Wake(); });
   }
@@ -276,9 +277,9 @@ class SubscriptionStarter {
   const Plan plan_;
   std::set<RelationId> inputs_;
   std::shared_ptr<QueryJob> job_;  // Null if the topic is in the catalog.
-  std::shared_ptr<Subscription> subscription_;
+  std::shared_ptr<TopicSubscription> subscription_;
   SnapshotPtr snapshot_;
-  Subscription::Start start_;
+  TopicSubscription::Start start_;
 };
 
 }  // namespace

@@ -1,96 +1,47 @@
-// One subscriber's place among the rows of a topic. It gives whole versions in order, each once.
+// A subscriber's rows, as they come.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
-#include <functional>
-#include <memory>
-#include <optional>
 
 #include "server/statement/cursor.h"
-#include "server/statement/prepared_statement.h"
-#include "server/subscription/change_rows.h"
-#include "server/subscription/channel.h"
+#include "sql/types/sql_error.h"
 
 namespace freshet {
+
+inline constexpr int64_t kEndOfTime = INT64_MAX;  // As a timestamp.
 
 // Used by one thread at a time.
 class Subscription {
  public:
   enum class State : uint8_t { kHasRows, kNeedsThread, kCaughtUp, kEnded };
 
-  // One that the subscriber reads by itself.
-  struct Version {
-    int64_t timestamp;
-    std::unique_ptr<BatchStream> changes;  // As from NetChanges.
-  };
-
-  struct Start {
-    int64_t as_of = 0;
-    int64_t up_to = kEndOfTime;
-    std::deque<Version> first;  // The log is read after the last of these, or else after `as_of`.
-  };
-
-  // `upkeep` is what the topic needs in order to exist. `wake` is called, on any thread, when
-  // kCaughtUp may no longer hold. `services` and `cancel` outlive this.
-  Subscription(CompiledPtr statement, Topic topic, std::shared_ptr<void> upkeep,
-               const Services& services, const CancelToken& cancel, std::function<void()> wake);
-
-  const Topic& topic() const { return seat_.channel().topic(); }
-
-  // Due once, before the rest. The topic has a History in `snapshot`, which began after this did.
-  void Begin(Start start, const Snapshot& snapshot);
+  virtual ~Subscription() = default;
 
   // Makes all that has been committed available, and gives its timestamp. It may wait.
-  int64_t Refresh();
+  virtual int64_t Refresh() = 0;
 
   // Finds the next rows. It begins no version once it has given all up to `enough`.
-  State Advance(bool may_wait, int64_t enough);
+  virtual State Advance(bool may_wait, int64_t enough) = 0;
 
   // After kHasRows, from one to `limit` of them. They last until Advance.
-  Cursor::Rows Take(size_t limit);
+  virtual Cursor::Rows Take(size_t limit) = 0;
 
   // Lets go of the store's version, since the client may now take its time.
-  void Pause() { log_.reset(); }
+  virtual void Pause() = 0;
 
   // For when a statement has failed, and its client may have lost rows that it had taken.
   void Spoil() { is_spoiled_ = true; }
 
+ protected:
+  void ThrowIfSpoiled() const {
+    if (!is_spoiled_) return;
+    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
+                   "the subscription cannot go on after an error");
+  }
+
  private:
-  bool NextOfUpdate();
-  void NextOfOwnVersion();
-  void ShowProgress(int64_t timestamp);
-  void Show(Batch rows);
-  std::optional<State> NextVersion(bool may_wait);
-  void ReadLog();
-  bool Reach(int64_t timestamp);
-  int64_t ProgressDueAt() const;
-
-  CompiledPtr statement_;
-  const Services& services_;
-  const CancelToken& cancel_;
-  std::shared_ptr<void> upkeep_;
-  Channel::Seat seat_;
-  CatalogPtr checked_catalog_;
   bool is_spoiled_ = false;
-
-  int64_t position_ = 0;  // No later version has been begun.
-  int64_t up_to_ = kEndOfTime;
-
-  std::optional<ProgressRows> progress_;
-  int64_t progressed_ = 0;
-  std::optional<int64_t> owed_progress_;
-
-  // The versions that have been begun.
-  std::shared_ptr<const Channel::Update> update_;
-  size_t next_batch_ = 0;
-  std::deque<Version> own_versions_;
-  std::optional<VersionReader> log_;
-
-  const Batch* rows_ = &own_rows_;  // Or one of `update_`.
-  size_t next_row_ = 0;
-  Batch own_rows_;
 };
 
 }  // namespace freshet

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "sql/catalog/flink_tables.h"
+
 namespace freshet {
 namespace {
 
@@ -45,10 +47,8 @@ std::optional<Offsets> CutOverOf(const Relation& sink, RelationId source) {
   return offsets;
 }
 
-void KeepJobMarks(const Relation& before, Relation& after) {
-  for (const auto& [key, mark] : before.feed.found) {
-    if (key == kPausedMark || key.starts_with(kCutOverMark)) after.feed.found[key] = mark;
-  }
+bool RunsInBackground(const Relation& job) {
+  return job.kind == RelationKind::kSink && (IsPartOfJob(job) || job.dialect == SqlDialect::kKsql);
 }
 
 }  // namespace freshet

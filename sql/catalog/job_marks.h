@@ -13,13 +13,14 @@ namespace freshet {
 void SetPaused(bool is_paused, Relation& sink);
 bool IsPaused(const Relation& sink);
 
-// Of a sink that is yet to start. Its job reads each source that has such a mark from the oldest
-// record, and writes nothing until it has read all of them to exactly these offsets. A partition
-// that is not listed stands at 0.
+// Of a sink that is yet to start. Its job writes nothing until it has read each source that has
+// such a mark to exactly these offsets. A partition that is not listed stands at 0.
 void SetCutOver(Relation& sink, RelationId source, const Offsets& offsets);
 std::optional<Offsets> CutOverOf(const Relation& sink, RelationId source);
 
-// Gives the replacement of a job the marks above, which say where that stands.
-void KeepJobMarks(const Relation& before, Relation& after);
+// The sink of an INSERT or of ksqlDB's query. Its statement does not wait for it to catch up, it
+// stands still while its target is far behind, and FLUSH follows what it writes to those who read
+// that.
+bool RunsInBackground(const Relation& job);
 
 }  // namespace freshet

@@ -75,21 +75,25 @@ std::vector<StampKind> StampsRead(const Plan& plan, RelationId relation) {
   return {kinds.begin(), kinds.end()};
 }
 
+std::vector<storage::KeyspaceId> OperatorKeyspaces(const Plan& node, RelationId job) {
+  std::vector<storage::KeyspaceId> own;
+  if (Is<Join>(node)) own = JoinKeyspaces(node, job);
+  if (Is<Aggregate>(node)) own = AggregateKeyspaces(node, job);
+  if (Is<Window>(node)) own = WindowKeyspaces(node, job);
+  if (Is<TopN>(node)) own = TopNKeyspaces(node, job);
+  if (Is<Fixpoint>(node)) own = {StateKeyspace(job, node.id, 0)};
+  if (Is<Timed>(node)) own = TimeOperatorKeyspaces(node, job);
+  if (node.forgets_idle_keys)
+    std::ranges::copy(IdleKeysKeyspaces(node, job), std::back_inserter(own));
+  return own;
+}
+
 std::vector<storage::KeyspaceId> JobKeyspaces(const Plan& plan, RelationId job) {
   std::vector<storage::KeyspaceId> all = {RowsKeyspace(job), ChangeLogKeyspace(job),
                                           ErrorsKeyspace(job), LateRowsKeyspace(job),
                                           TimeKeyspace(job)};
   ForEachNode(plan, [&](const Plan& node) {
-    std::vector<storage::KeyspaceId> own;
-    if (Is<Join>(node)) own = JoinKeyspaces(node, job);
-    if (Is<Aggregate>(node)) own = AggregateKeyspaces(node, job);
-    if (Is<Window>(node)) own = WindowKeyspaces(node, job);
-    if (Is<TopN>(node)) own = TopNKeyspaces(node, job);
-    if (Is<Fixpoint>(node)) own = {StateKeyspace(job, node.id, 0)};
-    if (Is<Timed>(node)) own = TimeOperatorKeyspaces(node, job);
-    if (node.forgets_idle_keys)
-      std::ranges::copy(IdleKeysKeyspaces(node, job), std::back_inserter(own));
-    all.insert(all.end(), own.begin(), own.end());
+    std::ranges::copy(OperatorKeyspaces(node, job), std::back_inserter(all));
   });
   return all;
 }

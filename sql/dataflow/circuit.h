@@ -24,6 +24,9 @@ std::vector<Plan> CircuitInputs(const Plan& plan);
 // What each batch of that relation must have after the columns of its input.
 std::vector<StampKind> StampsRead(const Plan& plan, RelationId relation);
 
+// Those in which the node keeps state; none if it has none.
+std::vector<storage::KeyspaceId> OperatorKeyspaces(const Plan& node, RelationId job);
+
 // Every keyspace that the job of `plan` may write.
 std::vector<storage::KeyspaceId> JobKeyspaces(const Plan& plan, RelationId job);
 

@@ -1,5 +1,6 @@
 #include "wire/kafka/topic_client.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <span>
 #include <string_view>
@@ -78,8 +79,9 @@ struct TopicClient::Impl {
   TopicHandle topic;
 };
 
-TopicClient::TopicClient(const std::string& topic, Properties properties) {
-  properties["isolation.level"] = "read_committed";  // Makes kEnd the last stable offset.
+TopicClient::TopicClient(const std::string& topic, Properties properties, Isolation isolation) {
+  properties["isolation.level"] =
+      isolation == Isolation::kCommitted ? "read_committed" : "read_uncommitted";
   properties["allow.auto.create.topics"] = "false";
   properties["enable.auto.commit"] = "false";
 
@@ -169,6 +171,44 @@ PartitionOffsets TopicClient::Committed(int32_t partitions,
     if (answer.offset >= 0) offsets[answer.partition] = answer.offset;
   }
   return offsets;
+}
+
+std::optional<int64_t> TopicClient::GreatestCommitted(std::chrono::milliseconds timeout) const {
+  const Owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy>
+      request(rd_kafka_ListConsumerGroupOffsets_new(impl_->group.c_str(), /*partitions=*/nullptr));
+  const auto list_stable = [](rd_kafka_t* client, auto** items, size_t count,
+                              rd_kafka_AdminOptions_t* options, rd_kafka_queue_t* queue) {
+    rd_kafka_error_destroy(rd_kafka_AdminOptions_set_require_stable_offsets(options, 1));
+    rd_kafka_ListConsumerGroupOffsets(client, items, count, options, queue);
+  };
+  const Impl::Answer answer = impl_->Administer(list_stable, request.get(), timeout);
+  size_t count = 0;
+  const rd_kafka_group_result_t** groups = rd_kafka_ListConsumerGroupOffsets_result_groups(
+      rd_kafka_event_ListConsumerGroupOffsets_result(answer.get()), &count);
+  std::optional<int64_t> greatest;
+  for (const rd_kafka_group_result_t* group : std::span(groups, count)) {
+    impl_->Check(rd_kafka_error_code(rd_kafka_group_result_error(group)));
+    const rd_kafka_topic_partition_list_t* list = rd_kafka_group_result_partitions(group);
+    if (list == nullptr) continue;
+    for (const rd_kafka_topic_partition_t& entry : std::span(list->elems, list->cnt)) {
+      impl_->Check(entry.err);
+      if (entry.offset >= 0) greatest = std::max(entry.offset, greatest.value_or(0));
+    }
+  }
+  return greatest;
+}
+
+bool TopicClient::GroupHasMembers(std::chrono::milliseconds timeout) const {
+  const Impl::Answer answer =
+      impl_->Administer(rd_kafka_DescribeConsumerGroups, impl_->group.c_str(), timeout);
+  size_t count = 0;
+  const rd_kafka_ConsumerGroupDescription_t** groups =
+      rd_kafka_DescribeConsumerGroups_result_groups(
+          rd_kafka_event_DescribeConsumerGroups_result(answer.get()), &count);
+  return std::ranges::any_of(std::span(groups, count), [this](const auto* group) {
+    impl_->Check(rd_kafka_error_code(rd_kafka_ConsumerGroupDescription_error(group)));
+    return rd_kafka_ConsumerGroupDescription_member_count(group) > 0;
+  });
 }
 
 void TopicClient::DeleteGroup(std::chrono::milliseconds timeout) const {

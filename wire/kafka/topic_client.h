@@ -56,8 +56,12 @@ class TopicClient {
   static constexpr int64_t kFirst = -2;
   static constexpr int64_t kEnd = -1;
 
+  // With kUncommitted, kEnd lies past the records of open transactions too.
+  enum class Isolation : uint8_t { kCommitted, kUncommitted };
+
   // `properties` name the consumer group.
-  TopicClient(const std::string& topic, Properties properties);
+  TopicClient(const std::string& topic, Properties properties,
+              Isolation isolation = Isolation::kCommitted);
   ~TopicClient();
 
   struct Partitions {
@@ -82,6 +86,12 @@ class TopicClient {
 
   // The group's offsets in the first `partitions`, once no transaction that stores one is open.
   PartitionOffsets Committed(int32_t partitions, std::chrono::milliseconds timeout) const;
+
+  // Likewise, the greatest that it has in any partition of any topic.
+  std::optional<int64_t> GreatestCommitted(std::chrono::milliseconds timeout) const;
+
+  // A consumer that assigns itself its partitions, as Flink's does, is no member.
+  bool GroupHasMembers(std::chrono::milliseconds timeout) const;
 
   // Leaves the group if that is not allowed.
   void DeleteGroup(std::chrono::milliseconds timeout) const;

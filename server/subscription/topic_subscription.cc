@@ -1,4 +1,4 @@
-#include "server/subscription/subscription.h"
+#include "server/subscription/topic_subscription.h"
 
 #include <algorithm>
 #include <utility>
@@ -15,16 +15,16 @@ constexpr int64_t kLeastProgress = 500;
 
 }  // namespace
 
-Subscription::Subscription(CompiledPtr statement, Topic topic, std::shared_ptr<void> upkeep,
-                           const Services& services, const CancelToken& cancel,
-                           std::function<void()> wake)
+TopicSubscription::TopicSubscription(CompiledPtr statement, Topic topic,
+                                     std::shared_ptr<void> upkeep, const Services& services,
+                                     const CancelToken& cancel, std::function<void()> wake)
     : statement_(std::move(statement)),
       services_(services),
       cancel_(cancel),
       upkeep_(std::move(upkeep)),
       seat_(services.channels.For(std::move(topic)), std::move(wake)) {}
 
-void Subscription::Begin(Start start, const Snapshot& snapshot) {
+void TopicSubscription::Begin(Start start, const Snapshot& snapshot) {
   up_to_ = start.up_to;
   own_versions_ = std::move(start.first);
   position_ = own_versions_.empty() ? start.as_of : own_versions_.back().timestamp;
@@ -36,17 +36,14 @@ void Subscription::Begin(Start start, const Snapshot& snapshot) {
   if (own_versions_.empty()) owed_progress_ = position_ + 1;
 }
 
-int64_t Subscription::Refresh() {
+int64_t TopicSubscription::Refresh() {
   const int64_t newest = TimestampOf(services_.coordinator.Current()->epoch);
   if (seat_.channel().reached() < newest) seat_.channel().Advance();
   return newest;
 }
 
-Subscription::State Subscription::Advance(bool may_wait, int64_t enough) {
-  if (is_spoiled_) {
-    throw SqlError(SqlState::kObjectNotInPrerequisiteState,
-                   "the subscription cannot go on after an error");
-  }
+Subscription::State TopicSubscription::Advance(bool may_wait, int64_t enough) {
+  ThrowIfSpoiled();
   while (next_row_ == rows_->size()) {
     cancel_.ThrowIfCancelled();
     if (NextOfUpdate()) continue;
@@ -66,13 +63,13 @@ Subscription::State Subscription::Advance(bool may_wait, int64_t enough) {
   return State::kHasRows;
 }
 
-Cursor::Rows Subscription::Take(size_t limit) {
+Cursor::Rows TopicSubscription::Take(size_t limit) {
   const size_t begin = next_row_;
   next_row_ += std::min(limit, rows_->size() - begin);
   return {rows_, begin, next_row_};
 }
 
-bool Subscription::NextOfUpdate() {
+bool TopicSubscription::NextOfUpdate() {
   if (!update_) return false;
   Show({});
   if (next_batch_ < update_->rows.size()) {
@@ -84,7 +81,7 @@ bool Subscription::NextOfUpdate() {
   return false;
 }
 
-void Subscription::NextOfOwnVersion() {
+void TopicSubscription::NextOfOwnVersion() {
   const Version& version = own_versions_.front();
   if (const std::optional<Batch> changes = version.changes->Next())
     return Show(MakeChangeRows(*changes, topic().format, version.timestamp));
@@ -93,23 +90,23 @@ void Subscription::NextOfOwnVersion() {
   Show({});
 }
 
-void Subscription::ShowProgress(int64_t timestamp) {
+void TopicSubscription::ShowProgress(int64_t timestamp) {
   progressed_ = timestamp;
   if (progress_ && timestamp < up_to_) Show(progress_->At(timestamp));
 }
 
-void Subscription::Show(Batch rows) {
+void TopicSubscription::Show(Batch rows) {
   own_rows_ = std::move(rows);
   rows_ = &own_rows_;
   next_row_ = 0;
 }
 
-int64_t Subscription::ProgressDueAt() const {
+int64_t TopicSubscription::ProgressDueAt() const {
   return progress_ ? progressed_ + kLeastProgress : kEndOfTime;
 }
 
 // Gives nothing if it has moved on.
-std::optional<Subscription::State> Subscription::NextVersion(bool may_wait) {
+std::optional<Subscription::State> TopicSubscription::NextVersion(bool may_wait) {
   const int64_t last = up_to_ == kEndOfTime ? kEndOfTime : up_to_ - 1;
   Channel::News news = seat_.Poll(position_, std::min(last, ProgressDueAt()));
   if (news.catalog != checked_catalog_) CheckStanding(*statement_, *news.catalog);
@@ -134,7 +131,7 @@ std::optional<Subscription::State> Subscription::NextVersion(bool may_wait) {
   return std::nullopt;
 }
 
-void Subscription::ReadLog() {
+void TopicSubscription::ReadLog() {
   if (!log_) log_.emplace(topic(), services_, *services_.coordinator.Current(), position_);
   if (Reach(log_->timestamp()) && !log_->at_end()) {
     own_versions_.push_back({position_, log_->Read(cancel_)});
@@ -144,7 +141,7 @@ void Subscription::ReadLog() {
 }
 
 // False if that is past the end.
-bool Subscription::Reach(int64_t timestamp) {
+bool TopicSubscription::Reach(int64_t timestamp) {
   position_ = std::max(position_, std::min(timestamp, up_to_ - 1));
   return timestamp < up_to_;
 }

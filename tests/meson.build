@@ -22,6 +22,7 @@ subdir('wire/kafka')
 subdir('wire/formats')
 subdir('wire/avro')
 subdir('wire/protobuf')
+subdir('wire/ksql')
 subdir('wire/registry')
 subdir('wire/debezium')
 subdir('server/messages')
@@ -36,7 +37,7 @@ subdir('simulation')
 rooms = {
   'storage': [storage_test_sources, [store_dep]],
   'sql': [sql_test_sources, [binder_dep, optimizer_dep, query_dep]],
-  'wire': [wire_test_sources, [postgres_dep, kafka_dep, formats_dep, avro_dep, protobuf_dep, registry_dep, debezium_dep]],
+  'wire': [wire_test_sources, [postgres_dep, kafka_dep, formats_dep, avro_dep, protobuf_dep, ksql_payloads_dep, registry_dep, debezium_dep]],
   'server': [server_test_sources, [kafka_source_dep, capture_dep, session_dep]],
 }
 foreach room, parts : rooms

@@ -1,0 +1,1 @@
+wire_test_sources += files('ksql_payloads_test.cc')

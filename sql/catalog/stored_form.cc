@@ -256,6 +256,10 @@ constexpr TimeRole Greatest(TimeRole) { return TimeRole::kSessionEnd; }
 constexpr StampKind Greatest(StampKind) { return StampKind::kProcessingTime; }
 constexpr TermKind Greatest(TermKind) { return TermKind::kAggregate; }
 constexpr AfterMatch Greatest(AfterMatch) { return AfterMatch::kToLast; }
+constexpr RecordJoin::Kind Greatest(RecordJoin::Kind) { return RecordJoin::Kind::kForeignKey; }
+constexpr RecordAggregateKind Greatest(RecordAggregateKind) {
+  return RecordAggregateKind::kOnlyValue;
+}
 constexpr Emission Greatest(Emission) { return Emission::kTimeOperatorsOnClose; }
 constexpr SqlDialect Greatest(SqlDialect) { return SqlDialect::kKsql; }
 constexpr FrontierId Greatest(FrontierId) { return FrontierId{UINT32_MAX}; }

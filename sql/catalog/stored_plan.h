@@ -16,8 +16,10 @@ struct Tags {};
 using ExprTags = Tags<ColumnRef, Constant, Parameter, Call, Cast, Form, OuterColumn>;
 using PlanTags = Tags<Scan, Values, Series, Filter, Project, Join, Aggregate, UnionAll, Sort, Limit,
                       Window, TopN, Unnest, Let, Get, Fixpoint, Timed>;
-using TimeTags = Tags<Stamp, LateFilter, Await, SpreadWindows, Sessions, OrderedWindow,
-                      IntervalJoin, TemporalJoin, AsofJoin, Changelog, Pattern, ClockFilter>;
+using TimeTags =
+    Tags<Stamp, LateFilter, Await, SpreadWindows, Sessions, OrderedWindow, IntervalJoin,
+         TemporalJoin, AsofJoin, Changelog, Pattern, ClockFilter, Records>;
+using RecordTags = Tags<RecordJoin, RecordGroups, NetRecords, LatestRows>;
 using FrontierTags = Tags<ClockFrontier, InputFrontier, Expr>;
 
 // `Self` is const for a Writer.
@@ -137,6 +139,24 @@ void Transfer(auto& io, Of<Pattern> auto& pattern) {
   io(pattern.partition, pattern.order, pattern.arguments, pattern.program, pattern.frontier);
 }
 void Transfer(auto& io, Of<ClockFilter> auto& clock) { io(clock.predicate); }
+void Transfer(auto& io, Of<RecordJoin> auto& join) {
+  io(join.kind, join.keys, join.own_keys, join.keeps_left, join.keeps_right);
+  io(join.before, join.after, join.grace, join.waits);
+}
+void Transfer(auto& io, Of<RecordCall> auto& call) {
+  io(call.kind, call.arguments, call.limit, call.gives_array, call.keeps_nulls, call.is_distinct);
+}
+void Transfer(auto& io, Of<RecordWindow> auto& window) {
+  io(window.size, window.advance, window.grace, window.gives_once, window.closes_by_partition);
+  io(window.origin, window.key_names);
+}
+void Transfer(auto& io, Of<RecordGroups> auto& groups) {
+  io(groups.keys, groups.calls, groups.window);
+}
+void Transfer(auto& io, Of<TableKey> auto& key) { io(key.columns, key.lasts); }
+void Transfer(auto& io, Of<NetRecords> auto& net) { io(net.key); }
+void Transfer(auto& io, Of<LatestRows> auto& latest) { io(latest.key, latest.takes_new_head); }
+void Transfer(auto& io, Of<Records> auto& records) { io.Variant(records.kind, RecordTags()); }
 void Transfer(auto& io, Of<Timed> auto& timed) { io.Variant(timed->kind, TimeTags()); }
 void Transfer(auto&, Of<ClockFrontier> auto&) {}
 void Transfer(auto& io, Of<InputFrontier> auto& input) { io(input.relation, input.id); }

@@ -10,6 +10,13 @@
 namespace freshet {
 namespace {
 
+// Such rows go on, with NULL for what failed.
+void ListForgiven(const Batch& changes, RowErrors& forgiven, FailedRows& failed) {
+  if (forgiven.empty()) return;
+  KeepOneErrorForEachRow(forgiven);
+  failed.Add(changes, forgiven);
+}
+
 class FilterOperator final : public Operator {
  public:
   FilterOperator(const Filter& filter, FailedRows& failed, Outlet outlet)
@@ -17,7 +24,10 @@ class FilterOperator final : public Operator {
 
   void Push(size_t /*port*/, const Batch& changes) override {
     RowErrors errors;
-    const std::vector<uint32_t> rows = SelectRows(filter_.predicate, changes, {}, &errors);
+    RowErrors forgiven;
+    const std::vector<uint32_t> rows =
+        SelectRows(filter_.predicate, changes, {.forgiven = &forgiven}, &errors);
+    ListForgiven(changes, forgiven, failed_);
     failed_.Add(changes, errors);
     if (rows.size() == changes.size()) {
       outlet_.Emit(changes);
@@ -39,7 +49,10 @@ class ProjectOperator final : public Operator {
 
   void Push(size_t /*port*/, const Batch& changes) override {
     RowErrors errors;
-    Batch output{Evaluate(project_.exprs, changes, {}, &errors), changes.weights};
+    RowErrors forgiven;
+    Batch output{Evaluate(project_.exprs, changes, {.forgiven = &forgiven}, &errors),
+                 changes.weights};
+    ListForgiven(changes, forgiven, failed_);
     if (!errors.empty()) {
       failed_.Add(changes, errors);
       output = output.Take(RowsWithout(errors, changes.size()));

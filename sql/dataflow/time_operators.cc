@@ -10,6 +10,7 @@
 #include "sql/dataflow/lookup_join.h"
 #include "sql/dataflow/ordered_window.h"
 #include "sql/dataflow/pattern.h"
+#include "sql/dataflow/record_operator.h"
 #include "sql/dataflow/sessions.h"
 #include "sql/dataflow/stateless.h"
 #include "sql/dataflow/temporal_join.h"
@@ -57,6 +58,7 @@ std::unique_ptr<Operator> MakeTimeOperator(const Plan& plan, const TimeServices&
             return MakePatternOperator(plan, context, services.failed, outlet);
           },
           [&](const ClockFilter&) { return MakeClockFilterOperator(plan, context, outlet); },
+          [&](const Records&) { return MakeRecordOperator(plan, services, outlet); },
       },
       std::get<Timed>(plan.node)->kind);
 }
@@ -64,7 +66,7 @@ std::unique_ptr<Operator> MakeTimeOperator(const Plan& plan, const TimeServices&
 bool NeedsOrder(const Plan& plan) {
   const Sessions* sessions = TimeNodeOf<Sessions>(plan);
   return (sessions != nullptr && sessions->lateness) || TimeNodeOf<Changelog>(plan) != nullptr ||
-         TimeNodeOf<TemporalJoin>(plan) != nullptr;
+         TimeNodeOf<TemporalJoin>(plan) != nullptr || TimeNodeOf<Records>(plan) != nullptr;
 }
 
 std::vector<storage::KeyspaceId> TimeOperatorKeyspaces(const Plan& plan, RelationId job) {

@@ -1,4 +1,4 @@
-functions_uses = [types_dep]
+functions_uses = [types_dep, xxhash_dep]
 functions_dep = declare_dependency(
   link_with: static_library(
     'functions',
@@ -89,6 +89,8 @@ functions_dep = declare_dependency(
       'time_windows.cc',
       'to_json.cc',
       'unicode.cc',
+      'record_aggregate.cc',
+      'record_lists.cc',
     ),
     cpp_args: '-DFRESHET_VERSION="@0@"'.format(meson.project_version()),
     override_options: ['unity=off'],

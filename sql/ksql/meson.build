@@ -4,6 +4,13 @@ ksql_sql_dep = declare_dependency(
     'ksql_sql',
     files(
       'bind_query.cc',
+      'bind_stored.cc',
+      'bind_aggregates.cc',
+      'bind_grouping.cc',
+      'bind_joins.cc',
+      'query_columns.cc',
+      'record_rows.cc',
+      'select_list.cc',
     ),
     dependencies: ksql_sql_uses,
   ),

@@ -36,6 +36,7 @@ optimizer_dep = declare_dependency(
       'use_keys_in_joins.cc',
       'versions.cc',
       'window_groups.cc',
+      'record_plans.cc',
     ),
     dependencies: optimizer_uses,
   ),

@@ -6,10 +6,12 @@
 #include <set>
 #include <utility>
 
+#include "sql/expr/analyze.h"
 #include "sql/optimizer/avoid_arrays.h"
 #include "sql/optimizer/expire_state.h"
 #include "sql/optimizer/passes.h"
 #include "sql/optimizer/plan_time.h"
+#include "sql/optimizer/record_plans.h"
 #include "sql/optimizer/resolve_time_joins.h"
 #include "sql/optimizer/reverse_windows.h"
 #include "sql/optimizer/stamps.h"
@@ -102,6 +104,16 @@ Layout ChooseLayout(const Plan& plan, uint32_t width, std::optional<std::vector<
   return layout;
 }
 
+void PlanOverRecords(Relation& relation) {
+  Plan& plan = relation.plan.value();
+  ForEachNode(plan, [](Plan& node) {
+    for (Expr* expr : ExpressionsOf(node)) *expr = FoldConstants(std::move(*expr));
+  });
+  NumberAndMark(plan);
+  relation.layout = ChooseLayout(plan, Width(plan), KeyOfLatestRows(plan));
+  relation.timing.timeline = TimelineForHorizon(plan);
+}
+
 }  // namespace
 
 Plan OptimizeQuery(Plan plan, const Catalog* catalog) {
@@ -113,6 +125,7 @@ Plan OptimizeQuery(Plan plan, const Catalog* catalog) {
 void PlanView(Relation& relation, const StoredBytes& stored_bytes) {
   if (!relation.plan) FRESHET_FAIL("{} has no query to plan", relation.name);
   const ZoneScope utc;
+  if (ReadsRecords(*relation.plan)) return PlanOverRecords(relation);
   const uint32_t width = Width(*relation.plan);
   Plan plan = ResolveStampCalls(ResolveTimeJoins(std::move(*relation.plan), /*runs_once=*/false));
   plan = Tighten(FindClockFilters(LowerOrdering(PlaceOperators(std::move(plan), stored_bytes))));

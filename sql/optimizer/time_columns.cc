@@ -239,6 +239,7 @@ struct NodeTracer {
 
   TimeColumns operator()(const AsofJoin&) const { return {}; }
   TimeColumns operator()(const ClockFilter&) const { return {}; }
+  TimeColumns operator()(const Records&) const { return {}; }
 
   std::optional<TimeColumn> Merged(TimeColumn first, const TimeColumn* second) const {
     if (second == nullptr || (first.bound && second->bound && first.bound != second->bound))

@@ -101,6 +101,10 @@ struct TimePrinter {
     return "ClockFilter " + ToString(clock.predicate, inputs[0]);
   }
 
+  std::string operator()(const Records& records) const {
+    return DescribeRecords(records, inputs, own);
+  }
+
   std::string Joined(std::string_view sort, const Join& join) const {
     constexpr std::array kKinds = {"", "Left", "Full", "Semi", "Anti", "Mark"};
     ColumnNames keys;
@@ -167,6 +171,11 @@ TimeState StateOfTimeNode(const TimeNode& node) {
           },
           [](const Pattern&) { return TimeState{"partial matches"}; },
           [](const ClockFilter&) { return TimeState{"rows that will enter or leave"}; },
+          [](const Records& records) {
+            TimeState state;
+            state.kept = StateOfRecords(records, state.ends);
+            return state;
+          },
       },
       node.kind);
 }

@@ -14,6 +14,7 @@ plan_dep = declare_dependency(
       'state.cc',
       'time_nodes.cc',
       'window.cc',
+      'record_nodes.cc',
     ),
     dependencies: plan_uses,
   ),

@@ -6,6 +6,7 @@
 #include "sql/expr/build.h"
 #include "sql/functions/function.h"
 #include "sql/plan/build.h"
+#include "storage/runtime/check.h"
 
 namespace freshet {
 namespace {
@@ -42,6 +43,7 @@ class TimeColumnCollector {
   }
   void operator()(Pattern& pattern) { AddAll(pattern.partition, pattern.order, pattern.arguments); }
   void operator()(ClockFilter&) {}
+  void operator()(Records&) { FRESHET_FAIL("the columns of a plan over records are final"); }
 
  private:
   template <typename... Parts>
@@ -129,7 +131,7 @@ Plan MakeTimeJoin(TimeNode node, Plan left, Plan right) {
 
 bool PassesColumns(const TimeNode& node) {
   if (const auto* sessions = std::get_if<Sessions>(&node.kind)) return !sessions->calls;
-  return !std::holds_alternative<Pattern>(node.kind);
+  return !std::holds_alternative<Pattern>(node.kind) && !std::holds_alternative<Records>(node.kind);
 }
 
 std::vector<uint32_t*> ColumnsNamed(TimeNode& node, size_t input) {
@@ -162,6 +164,8 @@ bool IsAppendOnly(const TimeNode& node, std::span<const Plan> inputs) {
           const JoinKind kind = own.join.kind;
           return all_append && (own.waits || kind == JoinKind::kInner || kind == JoinKind::kSemi);
         }
+        if constexpr (std::is_same_v<Node, Records>)
+          return !std::holds_alternative<LatestRows>(own.kind);
         if constexpr (std::is_same_v<Node, TemporalJoin>) return inputs[0].append_only;
         return all_append && !std::is_same_v<Node, Sessions> && !std::is_same_v<Node, AsofJoin> &&
                !std::is_same_v<Node, Changelog> && !std::is_same_v<Node, ClockFilter>;

@@ -14,6 +14,7 @@
 
 #include "sql/plan/pattern.h"
 #include "sql/plan/plan.h"
+#include "sql/plan/record_nodes.h"
 
 namespace freshet {
 
@@ -179,7 +180,7 @@ struct ClockFilter {
 
 struct TimeNode {
   std::variant<Stamp, LateFilter, Await, SpreadWindows, Sessions, OrderedWindow, IntervalJoin,
-               TemporalJoin, AsofJoin, Changelog, Pattern, ClockFilter>
+               TemporalJoin, AsofJoin, Changelog, Pattern, ClockFilter, Records>
       kind;
 };
 

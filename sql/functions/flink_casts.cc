@@ -3,8 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-#include <limits>
 #include <utility>
 
 #include "sql/functions/casts.h"
@@ -12,6 +10,7 @@
 #include "sql/functions/families.h"
 #include "sql/functions/flink_decimal.h"
 #include "sql/functions/flink_text.h"
+#include "sql/functions/java_narrowing.h"
 #include "sql/functions/kernel.h"
 #include "sql/functions/nested_casts.h"
 #include "sql/functions/string_result.h"
@@ -24,27 +23,9 @@ namespace {
 using enum TypeId;
 using Text = std::string_view;
 
-int32_t WrapToInt(int64_t value) noexcept { return static_cast<int32_t>(value); }
-
 int16_t WrapToShort(int64_t value, const KernelCall& call) noexcept {
   if (call.result == TinyIntType()) return static_cast<int8_t>(value);
   return static_cast<int16_t>(value);
-}
-
-template <typename T>
-int64_t Saturate(double value) noexcept {
-  using Limits = std::numeric_limits<T>;
-  if (std::isnan(value)) return 0;
-  if (value <= static_cast<double>(Limits::min())) return Limits::min();
-  return value >= static_cast<double>(Limits::max()) ? Limits::max() : static_cast<T>(value);
-}
-
-// The low bits of the whole part.
-int64_t WrapDecimal(const Numeric& value, Arena& arena) noexcept {
-  if (!value.is_finite()) return 0;
-  Numeric whole = value.scale == 0 ? value : Truncate(value, 0, arena);
-  if (!whole.is_small()) whole = Modulo(whole, Numeric::Small(Int128{1} << 64, 0), arena);
-  return static_cast<int64_t>(whole.coefficient());
 }
 
 float NarrowDouble(double value) noexcept { return static_cast<float>(value); }

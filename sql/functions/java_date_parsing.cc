@@ -30,6 +30,7 @@ struct Fields {
   int64_t second = 0;
   int64_t micros = 0;
   std::optional<int32_t> offset_seconds;
+  Text zone_name;
 };
 
 bool IsNumeric(const JavaDateItem& item) {
@@ -40,7 +41,9 @@ bool IsNumeric(const JavaDateItem& item) {
 class DateReader {
  public:
   DateReader(Text text, JavaDateClass as)
-      : in_(text), is_simple_(as == JavaDateClass::kSimpleFormat) {}
+      : in_(text),
+        is_simple_(as == JavaDateClass::kSimpleFormat),
+        ignores_case_(as != JavaDateClass::kFormatter) {}
 
   // Up to the bracket that closes the part, which it takes too.
   bool ReadPart(Items& items) {
@@ -61,7 +64,7 @@ class DateReader {
 
   std::optional<ParsedJavaDate> Finish() {
     Fields& read = fields_;
-    if (read.hour_of_half && (read.is_afternoon || is_simple_))
+    if (read.hour_of_half && (read.is_afternoon || ignores_case_))
       read.hour = *read.hour_of_half + (read.is_afternoon.value_or(false) ? 12 : 0);
     if (!is_simple_ && !(in_.done() && IsInRange())) return std::nullopt;
     const int64_t months = read.year * kMonthsPerYear + read.month - 1;
@@ -72,7 +75,7 @@ class DateReader {
     const int64_t days = DaysFromCivil(first) + read.day_of_year.value_or(read.day) - 1;
     const Int128 seconds = (Int128{read.hour} * 60 + read.minute) * 60 + read.second;
     return ParsedJavaDate{TimestampAt(days, seconds * kMicrosPerSecond + read.micros),
-                          read.offset_seconds};
+                          read.offset_seconds, read.zone_name};
   }
 
  private:
@@ -95,8 +98,8 @@ class DateReader {
   // Its place from 1, or 0.
   int64_t TakeName(std::span<const Text> names, size_t count) {
     for (size_t i = 0; i < names.size(); ++i) {
-      if (((is_simple_ || count >= 4) && Take(names[i], is_simple_)) ||
-          ((is_simple_ || count < 4) && Take(names[i].substr(0, 3), is_simple_)))
+      if (((is_simple_ || count >= 4) && Take(names[i], ignores_case_)) ||
+          ((is_simple_ || count < 4) && Take(names[i].substr(0, 3), ignores_case_)))
         return static_cast<int64_t>(i) + 1;
     }
     return 0;
@@ -106,9 +109,10 @@ class DateReader {
   bool ReadOffset(char letter) {
     const Text word = in_.TakeWhile(IsLetter);
     if (in_.Peek() != '+' && in_.Peek() != '-') {
-      const std::optional<ZoneAbbreviation> known =
-          FindZoneAbbreviation(word == "Z" ? "UTC" : word);
-      if (!known || (ToLower(letter) == 'x' && word != "Z")) return false;
+      const bool is_utc = word == "Z" || (word == "z" && ignores_case_ && !is_simple_);
+      const std::optional<ZoneAbbreviation> known = FindZoneAbbreviation(is_utc ? "UTC" : word);
+      if (!known || (ToLower(letter) == 'x' && !is_utc)) return false;
+      fields_.zone_name = word;
       fields_.offset_seconds = known->offset_minutes * 60;
       return true;
     }
@@ -181,7 +185,7 @@ class DateReader {
     if (IsNumeric(item)) return ReadNumber(item, abuts);
     switch (item.letter) {
       case '\0':
-        return Take(item.literal, /*ignores_case=*/false);
+        return Take(item.literal, ignores_case_ && !is_simple_);
       case '[':
       case ']':
         return in_.Take(item.letter);
@@ -192,8 +196,8 @@ class DateReader {
       case 'E':
         return TakeName(kJavaWeekdays, item.count) != 0;
       case 'a':
-        fields_.is_afternoon = Take("PM", is_simple_);
-        return *fields_.is_afternoon || Take("AM", is_simple_);
+        fields_.is_afternoon = Take("PM", ignores_case_);
+        return *fields_.is_afternoon || Take("AM", ignores_case_);
       case 'z':
       case 'Z':
       case 'X':
@@ -208,6 +212,7 @@ class DateReader {
 
   TextScanner in_;
   bool is_simple_;
+  bool ignores_case_;
   Fields fields_;
 };
 

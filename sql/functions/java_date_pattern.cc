@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <iterator>
@@ -193,6 +194,12 @@ JavaDatePattern::JavaDatePattern(Text pattern) {
       items_.push_back({.literal = std::string(in.TakeWhile(is_literal))});
     }
   }
+}
+
+bool JavaDatePattern::HasAnyOf(Text letters) const {
+  return std::ranges::any_of(items_, [letters](const JavaDateItem& item) {
+    return letters.find(item.letter) != Text::npos;
+  });
 }
 
 void JavaDatePattern::Format(TimestampTz time, const FlinkZone& zone, JavaDateClass as,

@@ -15,6 +15,7 @@ namespace freshet {
 enum class JavaDateClass : uint8_t {
   kFormatter,     // DateTimeFormatter: strict about widths and ranges, and reads all of the text.
   kSimpleFormat,  // SimpleDateFormat: carries what overflows, and ignores what is left over.
+  kAnyCase,       // A DateTimeFormatter that ignores case, and reads an hour without AM or PM.
 };
 
 struct JavaDateItem {
@@ -26,6 +27,7 @@ struct JavaDateItem {
 struct ParsedJavaDate {
   Timestamp local;
   std::optional<int32_t> offset_seconds;  // If the text has one.
+  std::string_view zone_name;             // The abbreviation in the text that gave the offset.
 };
 
 // Kernels keep these with compiled.h.
@@ -38,6 +40,8 @@ class JavaDatePattern {
 
   // What the pattern lacks is that of 1970-01-01 00:00.
   std::optional<ParsedJavaDate> Parse(std::string_view text, JavaDateClass as) const;
+
+  bool HasAnyOf(std::string_view letters) const;
 
  private:
   std::vector<JavaDateItem> items_;

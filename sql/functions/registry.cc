@@ -46,6 +46,16 @@ FunctionRegistry RegisterBuiltins() {
   RegisterJsonPaths(registry);
   RegisterJsonRecords(registry);
   RegisterJsonbContainment(registry);
+  RegisterKsqlBytes(registry);
+  RegisterKsqlCasts(registry);
+  RegisterKsqlCollections(registry);
+  RegisterKsqlJson(registry);
+  RegisterKsqlNumbers(registry);
+  RegisterKsqlOperators(registry);
+  RegisterKsqlRegexps(registry);
+  RegisterKsqlStrings(registry);
+  RegisterKsqlTimes(registry);
+  RegisterKsqlUrls(registry);
   RegisterLike(registry);
   RegisterMathFunctions(registry);
   RegisterNumberToChar(registry);

@@ -7,6 +7,7 @@
 
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
+#include "sql/ksql/operators.h"
 
 namespace freshet {
 namespace {
@@ -125,7 +126,9 @@ std::optional<Expr> KsqlGrouping::Intercept(const ast::Expr& expr) {
 
 Expr KsqlGrouping::OverGroups(Expr expr, size_t position) {
   if (!ReadsColumns(expr)) return expr;
-  if (const auto key = std::ranges::find(grouped_by_, expr); key != grouped_by_.end())
+  if (const auto key = std::ranges::find(grouped_by_, ksql::WithoutPresenceChecks(expr),
+                                         ksql::WithoutPresenceChecks);
+      key != grouped_by_.end())
     return kind_.key[static_cast<size_t>(key - grouped_by_.begin())].value;
   for (Expr& arg : expr.args) arg = OverGroups(std::move(arg), position);
   if (!std::holds_alternative<ColumnRef>(expr.node) || std::ranges::count(results_, expr) > 0 ||

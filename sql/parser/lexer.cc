@@ -271,6 +271,7 @@ class Lexer {
     if (!is_postgres() || Written().find_first_of("~!@#%^&|`?") == kNotFound) {
       while (at_ - start_ > 1 && (sql_[at_ - 1] == '+' || sql_[at_ - 1] == '-')) --at_;
     }
+    if (is_ksql() && Written().starts_with("<>")) at_ = start_ + 2;  // As in ARRAY<STRUCT<>>.
     if (Written() == "=>") return Finish(TokenKind::kPunctuation, "=>");
     return Finish(TokenKind::kOperator, std::string(Written() == "!=" ? "<>" : Written()));
   }

@@ -60,6 +60,7 @@ parser_dep = declare_dependency(
       'ksql_names.cc',
       'ksql_query.cc',
       'ksql_statement.cc',
+      'ksql_expr.cc',
     ),
     dependencies: parser_uses,
   ),

@@ -87,8 +87,9 @@ subdir('server/subscription')
 subdir('server/ksql')
 subdir('server/session')
 subdir('server/table_sink')
-subdir('server/network')
 subdir('server/api')
+subdir('server/rest')
+subdir('server/network')
 subdir('server/cli')
 
 # mimalloc replaces malloc in every library too, which doubles librdkafka's speed. For that it must

@@ -8,7 +8,7 @@ BUILD_PACKAGES=(
   libmimalloc-dev libpcre2-dev libpq-dev librdkafka-dev libre2-dev librocksdb-dev libsimdjson-dev
   libedit-dev libspdlog-dev
   libcurl4-openssl-dev libprotobuf-dev libprotoc-dev libssl-dev libutf8proc-dev libxxhash-dev
-  libmariadb-dev libsnappy-dev libzstd-dev zlib1g-dev
+  libmariadb-dev libnghttp2-dev libsnappy-dev libzstd-dev zlib1g-dev
 )
 CLIENT_PACKAGES=(kcat postgresql-client-15)
 SERVICE_PACKAGES=(

@@ -1,5 +1,15 @@
-api_uses = [types_dep, boost_dep, threads_dep]
+api_uses = [session_dep, http_dep]
 api_dep = declare_dependency(
-  link_with: static_library('api', files('http_server.cc'), dependencies: api_uses),
+  link_with: static_library(
+    'api',
+    files(
+      'basic_login.cc',
+      'browser_guard.cc',
+      'http_call.cc',
+      'http_session.cc',
+      'route.cc',
+    ),
+    dependencies: api_uses,
+  ),
   dependencies: api_uses,
 )

@@ -47,7 +47,7 @@ void AddServerFlags(CLI::App& command, ServerFlags& flags, const std::string& da
   command.add_option("--listen", flags.listen, "Where PostgreSQL clients connect")
       ->envname("FRESHET_LISTEN")
       ->type_name("HOST:PORT");
-  command.add_option("--http", flags.http, "Where /healthz is served")
+  command.add_option("--http", flags.http, "Where the REST API and /healthz are served")
       ->envname("FRESHET_HTTP")
       ->type_name("HOST:PORT");
   command.add_option("--workers", flags.workers, "Threads that maintain views")

@@ -1,5 +1,5 @@
 cli_uses = [
-  network_dep, kafka_source_dep, kafka_sink_dep, files_dep, lake_dep, capture_dep, mysql_source_dep, api_dep,
+  network_dep, kafka_source_dep, kafka_sink_dep, files_dep, lake_dep, capture_dep, mysql_source_dep, rest_dep,
   database_sinks_dep, table_sink_dep, webhook_dep, datagen_dep, text_sinks_dep, spdlog_dep,
   dependency('libedit'),
 ]

@@ -6,6 +6,7 @@
 #include "server/cli/decoy_secret.h"
 #include "server/cli/local_session.h"
 #include "server/cli/stored_secrets.h"
+#include "server/rest/ksql_routes.h"
 #include "server/table_sink/table_target.h"
 
 namespace freshet {
@@ -47,17 +48,21 @@ Server::Server(const ServerOptions& options)
   connector_.ReleaseAbandoned(*coordinator_.Current()->catalog);
   coordinator_.Start();
   if (!options.first_password.empty()) SetFirstPassword(options.first_password);
-  const SqlServerOptions sql_options = {.host = options.listen.host,
-                                        .port = options.listen.port,
-                                        .io_threads = options.workers,
-                                        .waiting_connections = socket_limits_.waiting,
-                                        .tls = tls_.get(),
-                                        .requires_tls = options.requires_tls,
-                                        .decoy_secret = LoadDecoySecret(options.data)};
+  PortOptions port = {.host = options.listen.host,
+                      .port = options.listen.port,
+                      .io_threads = options.workers,
+                      .waiting_connections = socket_limits_.waiting,
+                      .tls = tls_.get(),
+                      .requires_tls = options.requires_tls,
+                      .decoy_secret = LoadDecoySecret(options.data)};
   deliveries_.Start();
-  sql_.emplace(sql_options, services_);
+  sql_.emplace(port, services_);
   sql_address_ = {options.listen.host, sql_->port()};
-  http_.emplace(options.http.host, options.http.port);  // Last, so that healthy means ready.
+  port.host = options.http.host;
+  port.port = options.http.port;
+  HttpRoutes routes = KsqlRoutes(services_);
+  routes.routes.push_back(LivenessRoute());
+  http_.emplace(port, std::move(routes), services_);  // Last, so that healthy means ready.
   spdlog::info("ready: SQL on {}, HTTP on {}, data in {}", ToString(sql_address_),
                ToString({options.http.host, http_->port()}), options.data.string());
 }

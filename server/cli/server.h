@@ -5,12 +5,12 @@
 #include <optional>
 #include <string>
 
-#include "server/api/http_server.h"
 #include "server/cli/all_connectors.h"
 #include "server/cli/server_options.h"
 #include "server/coordinator/coordinator.h"
 #include "server/delivery/deliveries.h"
 #include "server/network/descriptors.h"
+#include "server/network/http_server.h"
 #include "server/network/sql_server.h"
 #include "server/network/tls.h"
 #include "server/subscription/channels.h"

@@ -1,4 +1,4 @@
-ksql_uses = [subscription_dep, kafka_sink_dep]
+ksql_uses = [flink_dep, subscription_dep, kafka_sink_dep]
 ksql_dep = declare_dependency(
   link_with: static_library(
     'ksql',
@@ -16,6 +16,11 @@ ksql_dep = declare_dependency(
       'record_writes.cc',
       'topic_formats.cc',
       'with_clause.cc',
+      'answer.cc',
+      'descriptions.cc',
+      'listings.cc',
+      'print.cc',
+      'session_properties.cc',
     ),
     dependencies: ksql_uses,
   ),

@@ -1,7 +1,6 @@
 #include "server/network/connection.h"
 
 #include <fmt/core.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -34,18 +33,6 @@ bool Poll(int socket, int16_t events, std::chrono::milliseconds timeout) {
   return poll(&watched, 1, static_cast<int>(timeout.count())) > 0;
 }
 
-// A machine that vanishes sends no FIN. The system's defaults would notice after two hours, and its
-// locks would be held until then; these do after two minutes.
-void KeepAlive(int socket) {
-  const auto set = [&](int level, int option, int value) {
-    setsockopt(socket, level, option, &value, sizeof(value));
-  };
-  set(SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(IPPROTO_TCP, TCP_KEEPIDLE, 60);
-  set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
-  set(IPPROTO_TCP, TCP_KEEPCNT, 6);
-}
-
 }  // namespace
 
 Connection::Connection(Socket socket, ClientInfo client, const ConnectionContext& context)
@@ -75,9 +62,7 @@ void Connection::LeaveWaitingRoom() {
 }
 
 Task<void> Connection::Serve() {
-  socket_.non_blocking(true);
-  socket_.set_option(asio::ip::tcp::no_delay(true));
-  KeepAlive(descriptor_);
+  PrepareSocket(socket_);
   deadline_ = steady_clock::now() + kLoginTimeout;
   SetAlarm(deadline_);
   try {

@@ -12,6 +12,7 @@
 
 #include "server/network/asio_types.h"
 #include "server/network/elastic_pool.h"
+#include "server/network/listener.h"
 #include "server/network/tls.h"
 #include "server/network/waiting_room.h"
 #include "server/session/conversation.h"
@@ -29,18 +30,16 @@ struct ConnectionContext {
 
 // It belongs to its I/O thread, except that a pool thread has the conversation and writes to the
 // socket while RunOnPool is waiting for it.
-class Connection final : public ClientLink, public std::enable_shared_from_this<Connection> {
+class Connection final : public AcceptedConnection,
+                         public ClientLink,
+                         public std::enable_shared_from_this<Connection> {
  public:
   Connection(Socket socket, ClientInfo client, const ConnectionContext& context);
   ~Connection() override;
 
-  // Due once, before Serve, on the thread that accepts.
-  void EnterWaitingRoom();
-
-  Task<void> Serve();
-
-  // Ends the session, and tells the client `reason` if it will listen.
-  void Stop(SqlError reason);
+  void EnterWaitingRoom() override;
+  Task<void> Serve() override;
+  void Stop(SqlError reason) override;
 
   void Send(std::string_view bytes) override;
   void Wake() override;

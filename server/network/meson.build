@@ -1,4 +1,4 @@
-network_uses = [session_dep, postgres_dep, boost_dep, spdlog_dep, threads_dep, dependency('libssl')]
+network_uses = [api_dep, postgres_dep, boost_dep, spdlog_dep, threads_dep, dependency('libssl')]
 network_dep = declare_dependency(
   link_with: static_library(
     'network',
@@ -10,6 +10,9 @@ network_dep = declare_dependency(
       'thread.cc',
       'tls.cc',
       'waiting_room.cc',
+      'listener.cc',
+      'http_connection.cc',
+      'http_server.cc',
     ),
     dependencies: network_uses,
   ),

@@ -58,43 +58,19 @@ void LoadKey(SSL_CTX* context, const TlsFiles& files) {
   throw CannotLoad("key", files.key, reason);
 }
 
-}  // namespace
+class StringInput {
+ public:
+  explicit StringInput(std::string& text) : text_(text) {}
 
-struct TlsIdentity::Loaded {
-  std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context{SSL_CTX_new(TLS_server_method()),
-                                                       SSL_CTX_free};
-  std::string end_point;
+  std::span<char> Space() { return space_; }
+  void Received(size_t bytes) { text_.append(space_.data(), bytes); }
+
+ private:
+  std::string& text_;
+  std::array<char, SSL3_RT_MAX_PLAIN_LENGTH> space_;
 };
 
-TlsIdentity::TlsIdentity(TlsFiles files) : files_(std::move(files)) { Reload(); }
-
-void TlsIdentity::Reload() {
-  ERR_clear_error();
-  auto loaded = std::make_shared<Loaded>();
-  SSL_CTX* context = loaded->context.get();
-  if (context == nullptr) throw std::bad_alloc();
-
-  // As in PostgreSQL, whose clients expect neither resumption nor renegotiation.
-  SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-  SSL_CTX_set_options(context,
-                      SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET | SSL_OP_CIPHER_SERVER_PREFERENCE);
-  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
-  SSL_CTX_set_num_tickets(context, 0);
-  SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
-
-  if (SSL_CTX_use_certificate_chain_file(context, files_.certificate.c_str()) != 1)
-    throw CannotLoad("certificate", files_.certificate, TakeError());
-  loaded->end_point = pg::EndPointOf(SSL_CTX_get0_certificate(context));
-  LoadKey(context, files_);
-
-  const std::lock_guard guard(mutex_);
-  loaded_ = std::move(loaded);
-}
-
-std::shared_ptr<const TlsIdentity::Loaded> TlsIdentity::Current() const {
-  const std::lock_guard guard(mutex_);
-  return loaded_;
-}
+}  // namespace
 
 // A BIO over the stream's own bytes. OpenSSL's memory BIO would copy them, and keep its buffers.
 struct TlsStream::Callbacks {
@@ -124,6 +100,17 @@ struct TlsStream::Callbacks {
     return command == BIO_CTRL_FLUSH ? 1 : 0;
   }
 
+  static int ChooseProtocol(SSL* ssl, const unsigned char** chosen, unsigned char* chosen_size,
+                            const unsigned char* offered, unsigned offered_size, void* /*unused*/) {
+    const std::string_view own = StreamOf(SSL_get_rbio(ssl)).protocols_;
+    if (own.empty()) return SSL_TLSEXT_ERR_NOACK;
+    const int result =
+        SSL_select_next_proto(const_cast<unsigned char**>(chosen), chosen_size,
+                              reinterpret_cast<const unsigned char*>(own.data()),
+                              static_cast<unsigned>(own.size()), offered, offered_size);
+    return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
+  }
+
   static const BIO_METHOD* Method() {
     static const BIO_METHOD* const method = [] {
       BIO_METHOD* made = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "bytes");
@@ -137,8 +124,47 @@ struct TlsStream::Callbacks {
   }
 };
 
-TlsStream::TlsStream(const TlsIdentity& identity)
-    : identity_(identity.Current()), ssl_(SSL_new(identity_->context.get()), SSL_free) {
+struct TlsIdentity::Loaded {
+  std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context{SSL_CTX_new(TLS_server_method()),
+                                                       SSL_CTX_free};
+  std::string end_point;
+};
+
+TlsIdentity::TlsIdentity(TlsFiles files) : files_(std::move(files)) { Reload(); }
+
+void TlsIdentity::Reload() {
+  ERR_clear_error();
+  auto loaded = std::make_shared<Loaded>();
+  SSL_CTX* context = loaded->context.get();
+  if (context == nullptr) throw std::bad_alloc();
+
+  // As in PostgreSQL, whose clients expect neither resumption nor renegotiation.
+  SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+  SSL_CTX_set_options(context,
+                      SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET | SSL_OP_CIPHER_SERVER_PREFERENCE);
+  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_num_tickets(context, 0);
+  SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
+  SSL_CTX_set_alpn_select_cb(context, TlsStream::Callbacks::ChooseProtocol, nullptr);
+
+  if (SSL_CTX_use_certificate_chain_file(context, files_.certificate.c_str()) != 1)
+    throw CannotLoad("certificate", files_.certificate, TakeError());
+  loaded->end_point = pg::EndPointOf(SSL_CTX_get0_certificate(context));
+  LoadKey(context, files_);
+
+  const std::lock_guard guard(mutex_);
+  loaded_ = std::move(loaded);
+}
+
+std::shared_ptr<const TlsIdentity::Loaded> TlsIdentity::Current() const {
+  const std::lock_guard guard(mutex_);
+  return loaded_;
+}
+
+TlsStream::TlsStream(const TlsIdentity& identity, std::string_view protocols)
+    : identity_(identity.Current()),
+      ssl_(SSL_new(identity_->context.get()), SSL_free),
+      protocols_(protocols) {
   BIO* bio = ssl_ != nullptr ? BIO_new(Callbacks::Method()) : nullptr;
   if (bio == nullptr) throw std::bad_alloc();
   BIO_set_data(bio, this);
@@ -149,7 +175,8 @@ TlsStream::TlsStream(const TlsIdentity& identity)
 
 TlsStream::~TlsStream() = default;
 
-bool TlsStream::Decrypt(std::string_view received, pg::InputBuffer& input) {
+template <typename Input>
+bool TlsStream::DecryptInto(std::string_view received, Input& input) {
   received_ = received;
   ERR_clear_error();
   int result = 1;
@@ -169,6 +196,15 @@ bool TlsStream::Decrypt(std::string_view received, pg::InputBuffer& input) {
     spdlog::warn("a TLS connection failed: {}", TakeError());
   }
   return false;
+}
+
+bool TlsStream::Decrypt(std::string_view received, pg::InputBuffer& input) {
+  return DecryptInto(received, input);
+}
+
+bool TlsStream::Decrypt(std::string_view received, std::string& input) {
+  StringInput appending(input);
+  return DecryptInto(received, appending);
 }
 
 void TlsStream::Encrypt(std::string_view bytes) {

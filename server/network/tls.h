@@ -43,7 +43,8 @@ class TlsIdentity {
 // The server's end of one connection. Used by one thread at a time.
 class TlsStream {
  public:
-  explicit TlsStream(const TlsIdentity& identity);
+  // `protocols` is a literal that lists those for ALPN, the best first, each after its length.
+  explicit TlsStream(const TlsIdentity& identity, std::string_view protocols = {});
   ~TlsStream();
   TlsStream(const TlsStream&) = delete;
   TlsStream& operator=(const TlsStream&) = delete;
@@ -51,6 +52,7 @@ class TlsStream {
   // Takes all of `received`, which must not lie in `input`. False if the peer has closed the stream
   // or broken its rules.
   bool Decrypt(std::string_view received, pg::InputBuffer& input);
+  bool Decrypt(std::string_view received, std::string& input);  // Appends.
 
   // These do nothing before the handshake has ended, or after a failure.
   void Encrypt(std::string_view bytes);
@@ -65,10 +67,15 @@ class TlsStream {
   Encryption Describe() const;  // Once it is.
 
  private:
+  friend class TlsIdentity;
   struct Callbacks;
+
+  template <typename Input>
+  bool DecryptInto(std::string_view received, Input& input);
 
   std::shared_ptr<const TlsIdentity::Loaded> identity_;
   std::unique_ptr<ssl_st, void (*)(ssl_st*)> ssl_;
+  std::string_view protocols_;
   std::string_view received_;  // What OpenSSL is yet to read, during Decrypt.
   std::string output_;
   bool is_established_ = false;

@@ -4,9 +4,11 @@
 
 #include "server/session/greeting.h"
 #include "server/settings/known_settings.h"
+#include "server/statement/advisory_locks.h"
 #include "server/statement/session_roles.h"
 #include "sql/catalog/privileges.h"
 #include "sql/types/oid.h"
+#include "sql/types/wall_time.h"
 
 namespace freshet {
 namespace {
@@ -37,8 +39,6 @@ struct InitialSettings {
   const Relation& role;
   SessionState& session;
 };
-
-}  // namespace
 
 RelationPtr AdmitToDatabase(const Catalog& catalog, const Relation& role,
                             const pg::NamedValues& parameters) {
@@ -88,6 +88,26 @@ void ApplyInitialSettings(const Catalog& catalog, const Relation& role, const Re
       throw SqlError(SqlState::kFeatureNotSupported, "replication connections are not supported");
     }
   }
+}
+
+}  // namespace
+
+bool HasExpired(const Relation& role, const Clock& clock) {
+  return role.role.valid_until && *role.role.valid_until < WallTime(clock).micros;
+}
+
+pg::BackendKey Admit(const Services& services, const Catalog& catalog, const Relation& role,
+                     const pg::NamedValues& parameters, SessionDirectory::Member member,
+                     SessionState& session, ClientOutput& output) {
+  const RelationPtr database = AdmitToDatabase(catalog, role, parameters);
+  session.database = database->id;
+  session.login_role = role.id;
+  ApplyInitialSettings(catalog, role, *database, parameters, session, output);
+  const pg::BackendKey key = services.sessions.Add(std::move(member), role, *database);
+  session.process_id = key.process_id;
+  session.advisory_locks->locks().set_process_id(key.process_id);
+  NoteCurrentUser(session, catalog);
+  return key;
 }
 
 }  // namespace freshet

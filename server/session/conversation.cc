@@ -7,8 +7,6 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/admission.h"
-#include "server/statement/advisory_locks.h"
-#include "server/statement/session_roles.h"
 
 namespace freshet {
 namespace {
@@ -91,22 +89,12 @@ Conversation::Next Conversation::Greet() {
 
 void Conversation::Start() {
   const std::unique_ptr<const Greeting> greeting = std::move(greeting_);
-  const Catalog& catalog = greeting->catalog();
-  const Relation& role = greeting->role();
   output().AuthenticationOk();
-
-  const RelationPtr database = AdmitToDatabase(catalog, role, greeting->parameters());
-  SessionState& state = session_.state();
-  state.database = database->id;
-  state.login_role = role.id;
-  ApplyInitialSettings(catalog, role, *database, greeting->parameters(), state, session_.output());
   const pg::BackendKey key = key_.emplace(
-      services_.sessions.Add({&interrupter_, &activity_, disconnect_}, role, *database));
-  state.process_id = key.process_id;
-  state.advisory_locks->locks().set_process_id(key.process_id);
+      Admit(services_, greeting->catalog(), greeting->role(), greeting->parameters(),
+            {&interrupter_, &activity_, disconnect_}, session_.state(), session_.output()));
 
-  Settings& settings = state.settings;
-  NoteCurrentUser(state, catalog);
+  Settings& settings = session_.settings();
   settings.SetByServer("max_connections", std::to_string(services_.sessions.capacity()));
   settings.SetByServer("port", std::to_string(activity_.own().connection.server.port));
   settings.SetByServer("ssl", policy_.offers_tls ? "on" : "off");

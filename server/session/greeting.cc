@@ -8,9 +8,9 @@
 #include <variant>
 
 #include "server/coordinator/coordinator.h"
+#include "server/session/admission.h"
 #include "server/transaction/session_directory.h"
 #include "sql/types/oid.h"
-#include "sql/types/wall_time.h"
 
 namespace freshet {
 namespace {
@@ -74,7 +74,7 @@ Step Greeting::Identify(pg::StartupMessage message, pg::BackendWriter& output) {
   FindRole();
 
   if (client_.is_loopback) {
-    if (role_ != nullptr && role_->role.verifier.empty() && !HasExpired())
+    if (role_ != nullptr && role_->role.verifier.empty() && !HasExpired(*role_, services_.clock))
       return Step::kAuthenticated;
     // While there is no password to get wrong, there is nothing for an unknown name to look like.
     if (!AnyRoleHasPassword(*catalog_) && role_ == nullptr) {
@@ -116,7 +116,7 @@ Step Greeting::Exchange(pg::ScramServer& scram, pg::InputBuffer& input, pg::Back
   FindRole();
   const std::optional<std::string> signature = scram.Verify(frame->body);
   if (!signature || role_ == nullptr || challenged == nullptr ||
-      role_->role.verifier != challenged->role.verifier || HasExpired()) {
+      role_->role.verifier != challenged->role.verifier || HasExpired(*role_, services_.clock)) {
     // The name is left out, since it is at times a password that was typed in the wrong place.
     spdlog::warn("password authentication failed for a client at {}", client_.client.address);
     throw SqlError(SqlState::kInvalidPassword,
@@ -128,8 +128,7 @@ Step Greeting::Exchange(pg::ScramServer& scram, pg::InputBuffer& input, pg::Back
 
 // A cancel request does not come here, since most clients cannot encrypt one.
 void Greeting::CheckEncryption() const {
-  if (client_.encryption || policy_.requires_tls == TlsRequirement::kNone) return;
-  if (client_.is_loopback && policy_.requires_tls == TlsRequirement::kRemote) return;
+  if (!MustEncrypt(policy_, client_)) return;
   spdlog::warn("refused a client at {} that did not use TLS", client_.client.address);
   throw SqlError(SqlState::kInvalidAuthorization,
                  fmt::format("connections from host \"{}\" must use TLS", client_.client.address))
@@ -141,8 +140,9 @@ void Greeting::FindRole() {
   role_ = catalog_->FindRole(user_);
 }
 
-bool Greeting::HasExpired() const {
-  return role_->role.valid_until.value_or(INT64_MAX) < WallTime(services_.clock).micros;
+bool MustEncrypt(const LoginPolicy& policy, const ClientInfo& client) {
+  if (client.encryption || policy.requires_tls == TlsRequirement::kNone) return false;
+  return !client.is_loopback || policy.requires_tls == TlsRequirement::kAll;
 }
 
 std::string_view FindParameter(const pg::NamedValues& parameters, std::string_view wanted) {

@@ -22,6 +22,9 @@ struct LoginPolicy {
   pg::ScramKey decoy_secret{};  // Outlasts restarts, as the salts of real users do.
 };
 
+// Whether the client may not log in, for want of TLS.
+bool MustEncrypt(const LoginPolicy& policy, const ClientInfo& client);
+
 // Never waits. It throws when the client is to be turned away.
 class Greeting {
  public:
@@ -52,7 +55,6 @@ class Greeting {
   Step Exchange(pg::ScramServer& scram, pg::InputBuffer& input, pg::BackendWriter& output);
   void CheckEncryption() const;
   void FindRole();
-  bool HasExpired() const;
 
   const Services& services_;
   const LoginPolicy& policy_;

@@ -17,6 +17,7 @@
 #include "server/session/statement_memory.h"
 #include "server/transaction/session_activity.h"
 #include "sql/parser/flink_statement.h"
+#include "sql/parser/ksql_variables.h"
 #include "sql/parser/parser.h"
 #include "sql/types/binary_format.h"
 #include "sql/types/text_format.h"
@@ -203,6 +204,14 @@ void QueryProtocol::Fail(SqlError error) {
   session_.Fail();
 }
 
+void QueryProtocol::TakeText(std::string_view sql) {
+  sql_ = sql;
+  session_.state().activity->NoteQuery(sql);
+  auto expanded = ExpandVariables(sql, session_.dialect(), session_.state().ksql_variables);
+  expanded_sql_ = std::move(expanded).value_or("");
+  if (!expanded_sql_.empty()) sql_ = expanded_sql_;
+}
+
 // The later pieces of a statement set must not run on their own because its first has a mistake.
 std::vector<ast::Statement> QueryProtocol::ParseText() {
   try {
@@ -215,8 +224,7 @@ std::vector<ast::Statement> QueryProtocol::ParseText() {
 }
 
 void QueryProtocol::Query(std::string_view body) {
-  sql_ = pg::DecodeQuery(body);
-  session_.state().activity->NoteQuery(sql_);
+  TakeText(pg::DecodeQuery(body));
   session_.statements().Remove("");
   session_.portals().Close("");
   const SqlDialect dialect = session_.dialect();
@@ -271,18 +279,20 @@ std::string QueryProtocol::RunSimple(const PreparedPtr& statement, bool among_se
 
 void QueryProtocol::CompleteSimple(const Script& script, std::string_view tag) {
   // The commit comes before the last tag, so a client never sees success and then an error.
-  if (script.next == script.statements.size()) session_.FinishImplicit();
+  // ksqlDB's statements share no transaction with those before them.
+  if (script.next == script.statements.size() ||
+      script.statements[script.next].dialect == SqlDialect::kKsql)
+    session_.FinishImplicit();
   writer().CommandComplete(tag);
   if (session_.output().full()) session_.output().Send();
 }
 
 void QueryProtocol::Parse(std::string_view body) {
   const pg::Parse message = pg::DecodeParse(body);
-  sql_ = message.sql;
-  session_.state().activity->NoteQuery(sql_);
+  TakeText(message.sql);
   if (message.statement.empty()) session_.statements().Remove("");
 
-  Reservation memory = ReserveForSql(message.sql, session_.dialect(), services_.budget);
+  Reservation memory = ReserveForSql(sql_, session_.dialect(), services_.budget);
   std::vector<ast::Statement> statements = ParseText();
   if (statements.size() > 1) {
     throw SqlError(SqlState::kSyntaxError,
@@ -297,7 +307,7 @@ void QueryProtocol::Parse(std::string_view body) {
   }
 
   auto statement = std::make_shared<PreparedStatement>(std::move(syntax), std::move(types),
-                                                       std::string(message.sql), std::move(memory));
+                                                       std::string(sql_), std::move(memory));
   runner_.Prepare(*statement);
   session_.statements().Add(message.statement, std::move(statement));
   writer().ParseComplete();

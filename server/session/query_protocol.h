@@ -9,18 +9,13 @@
 #include <string_view>
 #include <vector>
 
+#include "server/session/patience.h"
 #include "server/session/portal_runner.h"
 #include "server/session/session.h"
 #include "server/transaction/interrupter.h"
 #include "wire/postgres/frontend_messages.h"
 
 namespace freshet {
-
-// What the calling thread can afford.
-enum class Patience : uint8_t {
-  kNone,     // A network thread, which serves other clients too.
-  kMayWait,  // A thread of this session's own.
-};
 
 class CopyIn;
 class LiveReply;
@@ -76,6 +71,7 @@ class QueryProtocol {
   void Fail(SqlError error);
 
   void Query(std::string_view body);
+  void TakeText(std::string_view sql);
   std::vector<ast::Statement> ParseText();  // That of `sql_`.
   void FollowDialect(Script& script);
   void RunScript(Script& script);
@@ -109,8 +105,9 @@ class QueryProtocol {
   std::unique_ptr<Script> script_;  // While it runs or pauses.
   std::unique_ptr<CopyIn> copy_;
   std::unique_ptr<LiveReply> live_;
-  pg::Bind bind_;         // Kept for the memory of its vectors.
-  std::string_view sql_;  // What the position of an error in this message refers to.
+  pg::Bind bind_;             // Kept for the memory of its vectors.
+  std::string_view sql_;      // What the position of an error in this message refers to.
+  std::string expanded_sql_;  // That, if ksqlDB's variables have been replaced in it.
   bool skipping_to_sync_ = false;
   Writes writes_ = Writes::kOther;
   size_t quick_inserts_ = 0;

@@ -143,6 +143,8 @@ StatementResult Session::Execute(PreparedStatement& statement, std::span<const V
     if (state_.settings.read_only()) CheckReadOnly(compiled->bound);
     if (std::optional<StatementResult> result = RunOnce(compiled, context)) {
       NoticeIdleClauses(statement, context.output);
+      // As in ksqlDB, each of its commands stands whatever becomes of the next.
+      if (statement.As<ast::KsqlPtr>() != nullptr && !statement.returns_rows()) FinishImplicit();
       return std::move(*result);
     }
   }
@@ -193,6 +195,7 @@ void Session::Discard(ast::Discard what) {
   ChangeSetting(kRole, std::nullopt, /*local=*/false);
   state_.advisory_locks->UnlockAll();
   state_.statement_set.reset();
+  state_.ksql_variables.clear();
   portals_.CloseAll();
   statements_.RemoveNamed();
   state_.settings.ResetAll();

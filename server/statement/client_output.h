@@ -22,6 +22,9 @@ class ClientLink {
 
   // Has a reply that waits for changes continued. It is called on any thread, and does not wait.
   virtual void Wake() {}
+
+  // True if it has taken the notice, for a client that does not speak PostgreSQL's protocol.
+  virtual bool TakeNotice(pg::Severity /*severity*/, const SqlError& /*notice*/) { return false; }
 };
 
 // For a session inside the server. All that one sends unasked is notices.
@@ -47,7 +50,8 @@ class ClientOutput {
 
   // These heed client_min_messages.
   void Notify(pg::Severity severity, const SqlError& message) {
-    if (severity >= settings_.least_severity()) writer_.Report(severity, message);
+    if (severity >= settings_.least_severity() && !link_.TakeNotice(severity, message))
+      writer_.Report(severity, message);
   }
   void Notice(std::string message) {
     Notify(pg::Severity::kNotice, SqlError(SqlState::kSuccess, std::move(message)));

@@ -38,6 +38,7 @@ statement_dep = declare_dependency(
       'table_writer.cc',
       'temporary_relations.cc',
       'upserter.cc',
+      'ksql_results.cc',
     ),
     dependencies: statement_uses,
   ),

@@ -6,6 +6,7 @@
 #include "server/settings/known_settings.h"
 #include "server/statement/dialects.h"
 #include "server/statement/flink_fields.h"
+#include "server/statement/ksql_results.h"
 #include "server/statement/quick_insert.h"
 #include "server/statement/reading.h"
 #include "server/statement/row_locker.h"
@@ -38,11 +39,12 @@ Fields FieldsOf(const Relation& table, std::span<const uint32_t> columns) {
   return fields;
 }
 
-std::optional<Fields> FieldsOf(const BoundStatement& bound) {
+std::optional<Fields> FieldsOf(const BoundStatement& bound, const KsqlShape* shape = nullptr) {
   if (const auto* insert = std::get_if<BoundInsert>(&bound); insert != nullptr && insert->copied)
     return FieldsOf(*insert->table, *insert->copied);
   if (std::holds_alternative<BoundExplain>(bound)) return Fields{{"QUERY PLAN", TypeId::kText}};
   if (const auto* flink = std::get_if<BoundFlink>(&bound)) return FlinkFields(*flink);
+  if (const auto* ksql = std::get_if<BoundKsql>(&bound)) return KsqlFields(*ksql->statement, shape);
   const BoundQuery* query = ReturnedRows(bound);
   if (query == nullptr) return std::nullopt;
   Fields fields;
@@ -101,7 +103,7 @@ PreparedStatement::PreparedStatement(std::shared_ptr<const ast::Statement> synta
   if (const auto* show = std::get_if<ast::Show>(command())) fields_ = FieldsOf(*show);
   if (explained_execute() != nullptr) fields_ = FieldsOf(BoundExplain());
   if (empty() || command() != nullptr || As<ast::PortalCommand>() != nullptr ||
-      explained_execute() != nullptr) {
+      explained_execute() != nullptr || As<ast::KsqlPtr>() != nullptr) {
     for (Type& type : parameter_types_) {
       if (type.id == TypeId::kUnknown) type = TypeId::kText;
     }
@@ -129,7 +131,7 @@ CompiledPtr PreparedStatement::Compile(const CatalogPtr& catalog) {
   if (compiled_ && compiled_->catalog == catalog) return compiled_;
   RelationUses uses;
   BoundStatement bound = BindTo(*catalog, uses);
-  std::optional<Fields> fields = FieldsOf(bound);
+  std::optional<Fields> fields = FieldsOf(bound, ksql_shape());
   if (compiled_ && fields != fields_ && As<ast::Copy>() == nullptr) {
     throw SqlError(SqlState::kFeatureNotSupported, "cached plan must not change result type");
   }
@@ -146,6 +148,11 @@ CompiledPtr PreparedStatement::CompileWithoutIndexes(const CatalogPtr& catalog) 
 
 BoundStatement PreparedStatement::BindTo(const Catalog& catalog, RelationUses& uses) {
   if (!syntax_) FRESHET_FAIL("the empty statement has no plan");
+  if (const auto* ksql = As<ast::KsqlPtr>()) {
+    BoundKsqlStatement own = BindKsqlStatement(*ksql, catalog, uses);
+    ksql_shape_ = std::move(own.shape);
+    return std::move(own.bound);
+  }
   const Dialect* dialect = SemanticsOf(syntax_->dialect);
   return takes_parameters_ ? Bind(*syntax_, catalog, parameter_types_, &uses, dialect)
                            : Bind(*syntax_, catalog, &uses, dialect);

@@ -17,6 +17,7 @@
 
 namespace freshet {
 
+struct KsqlShape;
 struct RelationUses;
 
 // A statement bound against one catalog, with its plan optimized.
@@ -54,6 +55,7 @@ class PreparedStatement {
   bool empty() const { return !syntax_; }
   const std::string& sql() const { return sql_; }
   SqlDialect dialect() const { return syntax_ ? syntax_->dialect : SqlDialect::kPostgres; }
+  size_t position() const { return syntax_ ? syntax_->position : 0; }
   History& history() { return history_; }
 
   template <typename Node>
@@ -79,6 +81,7 @@ class PreparedStatement {
   std::span<const Type> parameter_types() const { return parameter_types_; }
   bool returns_rows() const { return fields_ && !diverts_rows(); }
   std::span<const pg::Field> fields() const;  // Also of what is copied, and of a declared cursor.
+  const KsqlShape* ksql_shape() const { return ksql_shape_.get(); }  // Null but for its SELECT.
 
  private:
   bool diverts_rows() const {
@@ -92,6 +95,7 @@ class PreparedStatement {
   std::string sql_;
   Reservation memory_;  // For the syntax and the plan.
   std::optional<std::vector<pg::Field>> fields_;
+  std::shared_ptr<const KsqlShape> ksql_shape_;
   CompiledPtr compiled_;
   History history_;
 };

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <string>
 
 #include "server/settings/settings.h"
 #include "sql/catalog/relation.h"
@@ -31,7 +32,8 @@ struct SessionState {
   std::map<RelationId, int64_t> sequence_values;  // For currval.
   RelationId last_sequence{};                     // For lastval.
 
-  std::shared_ptr<OpenStatementSet> statement_set;  // Of Flink's, between its BEGIN and its END.
+  std::shared_ptr<OpenStatementSet> statement_set;    // Of Flink's, between its BEGIN and its END.
+  std::map<std::string, std::string> ksql_variables;  // As KsqlVariables.
 };
 
 }  // namespace freshet

@@ -136,7 +136,8 @@ bool MayHoldSecret(const ast::Statement& statement) {
              std::holds_alternative<ast::AlterConnection>(action);
     });
   }
-  return statement.dialect == SqlDialect::kFlink || std::holds_alternative<ast::AccessPtr>(node) ||
+  return statement.dialect != SqlDialect::kPostgres ||
+         std::holds_alternative<ast::AccessPtr>(node) ||
          std::holds_alternative<ast::CreateSource>(node) ||
          std::holds_alternative<ast::CreateSecret>(node) ||
          std::holds_alternative<ast::CreateConnection>(node);

@@ -57,9 +57,8 @@ class Lexer {
     if (first == '\'') return ReadString(/*has_escapes=*/false);
     if (first == '"' || (first == '`' && !is_postgres())) return ReadQuotedName(first);
     if (AtOptionsHint() || AtHintEnd()) return ReadHintBracket();
-    const bool opens_variable = is_ksql() && LooksAt("${");  // A script is split before they go.
-    if (first == '$' && !opens_variable)
-      return IsDigit(Peek(1)) ? ReadParameter() : ReadDollarString();
+    if (is_ksql() && LooksAt("${")) return ReadVariable();
+    if (first == '$') return IsDigit(Peek(1)) ? ReadParameter() : ReadDollarString();
     if (is_ksql() && (LooksAt("->") || LooksAt(":="))) {
       at_ += 2;
       return Finish(TokenKind::kPunctuation, std::string(Written()));
@@ -173,6 +172,14 @@ class Lexer {
     SkipWhile(IsDigit);
     RefuseTrailingJunk("parameter");
     return Finish(TokenKind::kParameter, std::string(Written().substr(1)));
+  }
+
+  Token ReadVariable() {
+    at_ += 2;
+    SkipWhile(IsKsqlWordChar);
+    if (Peek() != '}') throw SyntaxErrorNear("unterminated variable", Written(), start_);
+    ++at_;
+    return Finish(TokenKind::kPunctuation, std::string(Written()));
   }
 
   // The other dialects match a column to a record's member by its whole name, and so cut none.

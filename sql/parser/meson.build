@@ -61,6 +61,7 @@ parser_dep = declare_dependency(
       'ksql_query.cc',
       'ksql_statement.cc',
       'ksql_expr.cc',
+      'ksql_variables.cc',
     ),
     dependencies: parser_uses,
   ),

@@ -18,6 +18,7 @@ import pytest
 from lab.client import Client
 from lab.freshet import running_freshet
 from lab.kafka import private_broker, running_kafka
+from lab.ksql import EARLIEST, Ksql
 from lab.postgres import running_postgres
 from lab.registry import running_registry
 
@@ -81,6 +82,19 @@ def start_freshet():
 def freshet(start_freshet):
     """Freshet with its default flags. A test that kills it must also start it again."""
     return start_freshet()
+
+
+@pytest.fixture(scope="module")
+def ksql_server(kafka):
+    """Freshet with --kafka. A file's tests share it, so each needs names of its own."""
+    with watched_freshet("--kafka", kafka.address) as server:
+        yield server
+
+
+@pytest.fixture
+def rest(ksql_server):
+    """A client of that server's REST API, whose queries read streams from their start."""
+    return Ksql(ksql_server.http_port, EARLIEST)
 
 
 @pytest.fixture(params=["freshet", "postgres"])

@@ -1,0 +1,20 @@
+rest_uses = [api_dep]
+rest_dep = declare_dependency(
+  link_with: static_library(
+    'rest',
+    files(
+      'errors.cc',
+      'key_lookups.cc',
+      'ksql_routes.cc',
+      'open_queries.cc',
+      'query_route.cc',
+      'request.cc',
+      'result_writer.cc',
+      'row_json.cc',
+      'statements_route.cc',
+      'status_routes.cc',
+    ),
+    dependencies: rest_uses,
+  ),
+  dependencies: rest_uses,
+)

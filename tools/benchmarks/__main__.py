@@ -1,4 +1,4 @@
-"""Measures Freshet beside Flink and PostgreSQL. docs/performance.md has the method."""
+"""Measures Freshet beside its peers. docs/performance.md has the method."""
 
 import argparse
 import signal
@@ -17,6 +17,7 @@ from benchmarks import (
     subscribing,
     windowed_state,
 )
+from benchmarks.ksql import command as ksql
 from benchmarks.nexmark import command as nexmark
 from benchmarks.tpch import command as tpch
 from lab.paths import ROOT
@@ -28,6 +29,7 @@ def main() -> None:
     nexmark.declare(commands.add_parser("nexmark", help="streaming queries beside Flink"))
     windowed_state.declare(commands.add_parser("state", help="memory and disk as a stream goes on"))
     pipeline.declare(commands.add_parser("pipeline", help="Kafka to Kafka beside Flink"))
+    ksql.declare(commands.add_parser("ksql", help="a join and a sum beside Kafka Streams"))
     tpch.declare(commands.add_parser("tpch", help="complex views beside PostgreSQL"))
     changes.declare(commands.add_parser("changes", help="a small change as the data grows"))
     serving.declare_reads(commands.add_parser("reads", help="reads and inserts beside PostgreSQL"))

@@ -4,11 +4,12 @@ import re
 import subprocess
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.nexmark.stream import COLUMNS, CORES, HERE, Failure, Query, Stream
-from lab import maven, process
+from benchmarks.jvm import Jvm, running_java
+from benchmarks.nexmark.stream import COLUMNS, CORES, HERE, Query, Stream
+from lab import maven
 from lab.paths import scratch
 
 VERSION = "2.2.1"
@@ -55,23 +56,7 @@ def connector_options(stream: Stream, kind: str, percent: int) -> str:
     return ", ".join(f"'{name}' = '{value}'" for name, value in options.items())
 
 
-class Flink:
-    def __init__(self, jvm: "subprocess.Popen[str]", log: Path) -> None:
-        self._jvm = jvm
-        self._log = log
-        self._proc = Path(f"/proc/{jvm.pid}")
-
-    def ask(self, verb: str, sql: str) -> Iterator[str]:
-        """The lines of the answer. Nothing is sent until the first is asked for."""
-        assert self._jvm.stdin and self._jvm.stdout
-        print(verb, *sql.split(), file=self._jvm.stdin, flush=True)
-        for line in self._jvm.stdout:
-            if line == "done\n":
-                return
-            yield line.rstrip("\n")
-        causes = re.findall(r"(?m)^(?:Caused by|\S+(?:Exception|Error)):.*", self._log.read_text())
-        raise Failure("Flink stopped: " + "\n".join(causes[-3:]))
-
+class Flink(Jvm):
     def declare(self, query: Query, stream: Stream, percent: int = 100) -> None:
         """Declares tables that end after this much of the stream, whether or not it exists yet."""
         for kind in query.reads:
@@ -79,18 +64,6 @@ class Flink:
             list(self.ask("ddl", f"DROP TABLE IF EXISTS {kind}"))
             columns += TIME[query.time]
             list(self.ask("ddl", f"CREATE TABLE {kind} ({columns}) WITH ({options})"))
-
-    def cpu_seconds(self) -> float:
-        """Without the JIT compiler's threads, which a job that runs for days does not pay for."""
-        compiling = 0.0
-        for thread in self._proc.glob("task/*"):
-            with suppress(OSError):  # The thread has just ended; a compiler's never does.
-                if "CompilerThre" in (thread / "comm").read_text():
-                    compiling += process.cpu_seconds(thread)
-        return process.cpu_seconds(self._proc) - compiling
-
-    def peak_memory_bytes(self) -> int:
-        return process.peak_memory_bytes(self._proc)
 
 
 def java_command(home: Path, state: str) -> list[str]:
@@ -112,10 +85,5 @@ def java_command(home: Path, state: str) -> list[str]:
 @contextmanager
 def running_flink(state: str) -> Iterator[Flink]:
     """`state` names a section of flink.toml."""
-    with scratch() as home, (home / "flink.log").open("w") as log:
-        command, pipe = java_command(home, state), subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, text=True) as jvm:
-            try:
-                yield Flink(jvm, home / "flink.log")
-            finally:
-                jvm.kill()
+    with scratch() as home, running_java(java_command(home, state), home / "flink.log") as jvm:
+        yield Flink(jvm, home / "flink.log")

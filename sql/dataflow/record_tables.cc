@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "sql/types/value.h"
 #include "storage/runtime/varint.h"
 
 namespace freshet {
@@ -117,7 +118,8 @@ class NetRecordsOperator final : public TableOperator {
   std::vector<uint32_t> places_;  // By entry. One counts only if that Held has the entry.
 };
 
-// A stored row is its body, after its time and its cause if those are taken back with it.
+// A stored row is its body. If its time and its cause are taken back with it, they come first, with
+// the body's width: its table may have gained columns since.
 class LatestRowsOperator final : public TableOperator {
  public:
   LatestRowsOperator(const Plan& plan, const JobContext& context, Outlet outlet)
@@ -143,6 +145,7 @@ class LatestRowsOperator final : public TableOperator {
       if (!takes_new_head) {
         AppendVarint(static_cast<uint64_t>(time), stored);
         AppendSized(causes[row], stored);
+        AppendVarint(body_types().size(), stored);
       }
       stored += bodies[row];
       output().Add(time, false, {causes[row], bodies[row]});
@@ -154,7 +157,17 @@ class LatestRowsOperator final : public TableOperator {
     const char* in = stored.data();
     const auto time = static_cast<int64_t>(ReadVarint(in));
     const std::string_view cause = ReadSized(in);
-    output().Add(time, false, {cause, {in, stored.data() + stored.size()}}, -1);
+    const size_t width = ReadVarint(in);
+    const std::string_view body(in, stored.data() + stored.size());
+    if (width == body_types().size()) return output().Add(time, false, {cause, body}, -1);
+    std::vector<Column> columns = DecodeRows({&body, 1}, body_types().first(width));
+    for (const Type type : body_types().subspan(width))
+      columns.push_back(Value::Null(type).column());
+    output().Add(time, false, {cause, EncodeRows(columns, 1)[0]}, -1);
+  }
+
+  std::span<const Type> body_types() const {
+    return std::span(plan().types).subspan(record_head::kWidth);
   }
 
   void Expire(const std::string& end) override {

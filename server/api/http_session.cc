@@ -19,6 +19,7 @@ HttpSession::HttpSession(const Services& services, const HttpPeer& peer, const H
       activity_(services.clock, peer.client),
       session_(services, *this, interrupter_.token()) {
   session_.state().activity = &activity_;
+  session_.state().is_over_http = true;
   interrupter_.OnInterrupt([this] { Wake(); });
   const pg::NamedValues parameters = {{"database", "freshet"}, {"application_name", "HTTP"}};
   key_ = Admit(services, *login.catalog, *role_, parameters,

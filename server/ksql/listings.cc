@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "server/ksql/descriptions.h"
+#include "server/ksql/objects.h"
 #include "server/ksql/session_properties.h"
 #include "server/ksql/topics.h"
 #include "server/statement/session_state.h"
@@ -81,7 +82,7 @@ bool IsInternalTopic(std::string_view name) {
 StatementResult ShowKafkaTopics(const ast::KsqlShow& show, const StatementContext& context) {
   if (show.is_extended)
     throw SqlError(SqlState::kFeatureNotSupported, "SHOW TOPICS EXTENDED is not supported");
-  RequireRightToBrowse(*context.view.catalog);
+  RequireRightToTopics(*context.view.catalog);
   KsqlListing listing;
   for (const ListedTopic& topic : ListTopics(context)) {
     if (!show.shows_all && IsInternalTopic(topic.name)) continue;
@@ -166,12 +167,6 @@ StatementResult ShowKsql(const ast::KsqlShow& show, const StatementContext& cont
       break;
   }
   return ShowKsqlVariables(context.session);
-}
-
-void RequireRightToBrowse(const Catalog& catalog) {
-  if (HasRightsOf(catalog, catalog.viewpoint().role, kUseConnectorsRole)) return;
-  throw SqlError(SqlState::kInsufficientPrivilege, "permission denied to read Kafka's topics")
-      .WithDetail("Only members of pg_use_connectors may list or print them.");
 }
 
 }  // namespace freshet

@@ -13,7 +13,4 @@ inline constexpr std::string_view kKsqlServiceId = "default_";
 
 StatementResult ShowKsql(const ast::KsqlShow& show, const StatementContext& context);
 
-// For what reads the cluster other than through a stream or a table. Throws 42501.
-void RequireRightToBrowse(const Catalog& catalog);
-
 }  // namespace freshet

@@ -21,6 +21,7 @@ ksql_dep = declare_dependency(
       'listings.cc',
       'print.cc',
       'session_properties.cc',
+      'json_inserts.cc',
     ),
     dependencies: ksql_uses,
   ),

@@ -73,7 +73,7 @@ Relation PlaceKsqlRelation(const ast::Name& name, RelationKind kind, const Catal
 void RequireRightToTopics(const Catalog& catalog) {
   if (HasRightsOf(catalog, catalog.viewpoint().role, kUseConnectorsRole)) return;
   throw SqlError(SqlState::kInsufficientPrivilege, "permission denied to use Kafka topics")
-      .WithDetail("Only members of pg_use_connectors may choose or delete a topic.");
+      .WithDetail("Only members of pg_use_connectors may choose, list, print or delete topics.");
 }
 
 void DefineRecords(const KsqlDefinition& definition, Relation& relation, const Services& services) {

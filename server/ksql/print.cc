@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "server/kafka/topic_probe.h"
-#include "server/ksql/listings.h"
+#include "server/ksql/objects.h"
 #include "server/ksql/topics.h"
 #include "sql/types/utf8.h"
 #include "wire/kafka/consumer.h"
@@ -160,7 +160,7 @@ class PrintedRows final : public BatchStream {
 }  // namespace
 
 StatementResult PrintTopic(const ast::KsqlPrint& print, const StatementContext& context) {
-  RequireRightToBrowse(*context.view.catalog);
+  RequireRightToTopics(*context.view.catalog);
   TopicProbe probe(ParseKafkaClientOptions(TopicOptions(print.topic.text, context.services), {}));
   if (!probe.Exists(kPrintPatience, context.cancel)) {
     throw SqlError(SqlState::kUndefinedObject,

@@ -51,30 +51,11 @@ std::vector<ast::Name> InsertedNames(const ast::KsqlInsertValues& insert,
   return names;
 }
 
-uint32_t InsertedPlace(const ast::Name& name, const KsqlObject& target, const KsqlPlaces& places) {
-  if (name.text == "ROWTIME") return record_column::kTime;
-  const auto column = std::ranges::find(target.columns, name.text, &KsqlColumn::name);
-  if (column == target.columns.end()) {
-    throw SqlError(SqlState::kUndefinedColumn,
-                   fmt::format(R"({} "{}" has no column "{}" that can be inserted)", NounOf(target),
-                               target.name, name.text))
-        .At(name.position);
-  }
-  if (!column->is_key() && column->role != KsqlColumn::Role::kValue) {
-    throw SqlError(SqlState::kGeneratedAlways,
-                   fmt::format("cannot insert into header column \"{}\"", name.text))
-        .WithHint("List the other columns after the name of the stream or table.")
-        .At(name.position);
-  }
-  return places.columns[column - target.columns.begin()];
-}
-
-Plan BindInsertedRecord(const ast::KsqlInsertValues& insert, const KsqlObject& target,
-                        const Relation& sink, const Catalog& catalog) {
-  const KsqlPlaces places = PlacesOf(target, record_column::kInSink);
+Plan BindInsertedRecord(const ast::KsqlInsertValues& insert, const RecordInserter& inserter,
+                        const Catalog& catalog) {
   std::vector<uint32_t> filled;
-  for (const ast::Name& name : InsertedNames(insert, target)) {
-    const uint32_t place = InsertedPlace(name, target, places);
+  for (const ast::Name& name : InsertedNames(insert, inserter.target())) {
+    const uint32_t place = inserter.PlaceOf(name);
     if (std::ranges::count(filled, place) > 0) {
       throw SqlError(SqlState::kDuplicateColumn,
                      fmt::format("column \"{}\" specified more than once", name.text))
@@ -87,7 +68,7 @@ Plan BindInsertedRecord(const ast::KsqlInsertValues& insert, const KsqlObject& t
                                                        insert.values.size(), filled.size()))
         .At(insert.target.position);
   }
-  const std::vector<Type>& types = sink.layout.types;
+  const std::vector<Type>& types = inserter.types();
   std::vector<Expr> row;
   row.reserve(types.size());
   for (const Type type : types) row.push_back(MakeNull(type));
@@ -95,21 +76,6 @@ Plan BindInsertedRecord(const ast::KsqlInsertValues& insert, const KsqlObject& t
   for (size_t index = 0; index < filled.size(); ++index)
     row[filled[index]] = BindKsqlValue(insert.values[index], types[filled[index]], catalog);
   return MakeProject(MakeSingleRow(), std::move(row));
-}
-
-void CheckInsertedRecord(const Batch& record, const KsqlObject& target) {
-  const Column& time = record.columns[record_column::kTime];
-  if (!time.IsNull(0) && time.values<int64_t>()[0] < 0)
-    throw SqlError(SqlState::kInvalidParameterValue, "ROWTIME cannot be negative");
-  if (!target.is_table) return;
-  const KsqlPlaces places = PlacesOf(target, record_column::kInSink);
-  for (size_t index = 0; index < target.columns.size(); ++index) {
-    if (!target.columns[index].is_key() || !record.columns[places.columns[index]].IsNull(0))
-      continue;
-    throw SqlError(SqlState::kNotNullViolation,
-                   fmt::format(R"(primary key column "{}" of table "{}" needs a value)",
-                               target.columns[index].name, target.name));
-  }
 }
 
 SqlError StreamOnlyGrows(std::string_view action, const ast::Name& name) {
@@ -122,27 +88,70 @@ SqlError StreamOnlyGrows(std::string_view action, const ast::Name& name) {
 
 }  // namespace
 
-KsqlStatus RunKsqlInsertValues(const ast::KsqlInsertValues& insert,
-                               const StatementContext& context) {
-  const Catalog& catalog = *context.view.catalog;
-  const KsqlObject target = ResolveKsqlObject(insert.target, catalog);
-  RequirePrivilege(catalog, *target.relation, privilege::kInsert);
-  RefuseIfReadOnly(target, "insert into");
-  if (target.topic.window.kind != KeyWindow::kNone) {
+RecordInserter::RecordInserter(const ast::Name& target, const StatementContext& context)
+    : context_(context),
+      target_(ResolveKsqlObject(target, *context.view.catalog)),
+      places_(PlacesOf(target_, record_column::kInSink)) {
+  RequirePrivilege(*context.view.catalog, *target_.relation, privilege::kInsert);
+  RefuseIfReadOnly(target_, "insert into");
+  if (target_.topic.window.kind != KeyWindow::kNone) {
     throw SqlError(
         SqlState::kFeatureNotSupported,
-        fmt::format("cannot insert values into windowed {} \"{}\"", NounOf(target), target.name))
-        .At(insert.target.position);
+        fmt::format("cannot insert values into windowed {} \"{}\"", NounOf(target_), target_.name))
+        .At(target.position);
   }
-  const Relation sink = PassingSink(target, context.services);
-  const Plan plan = OptimizeQuery(BindInsertedRecord(insert, target, sink, catalog));
+  sink_ = PassingSink(target_, context.services);
+}
+
+uint32_t RecordInserter::PlaceOf(const ast::Name& column) const {
+  if (column.text == "ROWTIME") return record_column::kTime;
+  const auto found = std::ranges::find(target_.columns, column.text, &KsqlColumn::name);
+  if (found == target_.columns.end()) {
+    throw SqlError(SqlState::kUndefinedColumn,
+                   fmt::format(R"({} "{}" has no column "{}" that can be inserted)",
+                               NounOf(target_), target_.name, column.text))
+        .At(column.position);
+  }
+  if (!found->is_key() && found->role != KsqlColumn::Role::kValue) {
+    throw SqlError(SqlState::kGeneratedAlways,
+                   fmt::format("cannot insert into header column \"{}\"", column.text))
+        .WithHint("List the other columns after the name of the stream or table.")
+        .At(column.position);
+  }
+  return places_.columns[found - target_.columns.begin()];
+}
+
+void RecordInserter::Check(const Batch& record) const {
+  const Column& time = record.columns[record_column::kTime];
+  if (!time.IsNull(0) && time.values<int64_t>()[0] < 0)
+    throw SqlError(SqlState::kInvalidParameterValue, "ROWTIME cannot be negative");
+  if (!target_.is_table) return;
+  for (size_t index = 0; index < target_.columns.size(); ++index) {
+    if (!target_.columns[index].is_key() || !record.columns[places_.columns[index]].IsNull(0))
+      continue;
+    throw SqlError(SqlState::kNotNullViolation,
+                   fmt::format(R"(primary key column "{}" of table "{}" needs a value)",
+                               target_.columns[index].name, target_.name));
+  }
+}
+
+void RecordInserter::Produce(const Batch& records) const {
+  ProduceKsqlRecords(sink_, records, context_.cancel);
+}
+
+void RecordInserter::AwaitViews() const { AwaitViewsOf(target_, context_); }
+
+KsqlStatus RunKsqlInsertValues(const ast::KsqlInsertValues& insert,
+                               const StatementContext& context) {
+  const RecordInserter inserter(insert.target, context);
+  const Plan plan = OptimizeQuery(BindInsertedRecord(insert, inserter, *context.view.catalog));
   const std::unique_ptr<BatchStream> rows = OpenRows(plan, context);
   while (const std::optional<Batch> record = rows->Next()) {
     if (record->empty()) continue;
-    CheckInsertedRecord(*record, target);
-    ProduceKsqlRecords(sink, *record, context.cancel);
+    inserter.Check(*record);
+    inserter.Produce(*record);
   }
-  AwaitViewsOf(target, context);
+  inserter.AwaitViews();
   return {.tag = "INSERT 0 1"};
 }
 

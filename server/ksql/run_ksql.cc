@@ -10,6 +10,7 @@
 #include "server/ksql/listings.h"
 #include "server/ksql/print.h"
 #include "server/ksql/session_properties.h"
+#include "server/statement/ksql_results.h"
 #include "server/statement/session_state.h"
 #include "server/subscription/push_query.h"
 #include "sql/parser/ksql_variables.h"
@@ -38,6 +39,7 @@ StatementResult RunPushQuery(const ast::KsqlSelect& select, const StatementConte
   const KsqlProperties properties = KsqlPropertiesOf(context.session.settings);
   ClientQuery query = BindPushQuery(select, properties, *context.view.catalog);
   RequireRightToRead(query.sources, *context.view.catalog);
+  FitToClient(query, context.session.is_over_http);
   return StartPushQuery(std::move(query), select.limit, properties, context);
 }
 

@@ -11,6 +11,7 @@
 namespace freshet {
 
 inline constexpr std::string_view kJsonContentType = "application/json";
+inline constexpr std::string_view kLinesContentType = "application/vnd.ksqlapi.delimited.v1";
 
 // With its detail and hint, and after its line and column if it has a position in `sql`.
 std::string FullMessage(const SqlError& error, std::string_view sql = {});

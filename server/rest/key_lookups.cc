@@ -101,8 +101,8 @@ void KeyLookups::Learn(std::string_view sql, const PreparedStatement& statement)
     return;
 
   RelationUses uses;
-  BoundKsqlStatement own =
-      BindKsqlStatement(*statement.As<ast::KsqlPtr>(), *compiled.catalog, uses);
+  BoundKsqlStatement own = BindKsqlStatement(*statement.As<ast::KsqlPtr>(), *compiled.catalog,
+                                             /*is_over_http=*/true, uses);
   Plan& plan = std::get<BoundQuery>(own.bound).plan;
   std::vector<Expr*> constants;
   ForEachNode(plan, [&](Plan& node) {

@@ -13,6 +13,7 @@ rest_dep = declare_dependency(
       'row_json.cc',
       'statements_route.cc',
       'status_routes.cc',
+      'inserts_route.cc',
     ),
     dependencies: rest_uses,
   ),

@@ -18,7 +18,6 @@ namespace {
 // A larger body is read off the network thread.
 constexpr size_t kMaxQuickBodyBytes = 4096;
 
-constexpr std::string_view kLinesType = "application/vnd.ksqlapi.delimited.v1";
 constexpr std::string_view kMessagesType = "application/vnd.ksql.v1+json";
 
 struct QueryRouteState {
@@ -39,7 +38,7 @@ Representation Negotiate(const http::RequestHead& request, bool is_old_route) {
   const std::string_view accepted = request.Find("accept").value_or("*/*");
   const Representation json = {is_old_route ? ResultForm::kMessages : ResultForm::kArray,
                                kJsonContentType};
-  const Representation lines = {ResultForm::kLines, kLinesType};
+  const Representation lines = {ResultForm::kLines, kLinesContentType};
   Representation best = is_old_route ? json : lines;
   size_t best_place = std::string_view::npos;
   for (const Representation& each : {json, lines, {ResultForm::kMessages, kMessagesType}}) {
@@ -51,8 +50,8 @@ Representation Negotiate(const http::RequestHead& request, bool is_old_route) {
   if (best_place != std::string_view::npos || accepted.find("/*") != std::string_view::npos)
     return best;
   throw HttpRefusal(http::Status::kNotAcceptable,
-                    fmt::format("a result can be had as {}, {} or {}", kJsonContentType, kLinesType,
-                                kMessagesType));
+                    fmt::format("a result can be had as {}, {} or {}", kJsonContentType,
+                                kLinesContentType, kMessagesType));
 }
 
 class QueryHandler final : public HttpHandler {

@@ -104,6 +104,7 @@ void KsqlScript::Read(const KsqlRequest& request, HttpSession& session, MemoryBu
     }
     statements_.push_back(std::make_shared<PreparedStatement>(
         std::make_shared<ast::Statement>(std::move(syntax)), std::nullopt));
+    statements_.back()->MarkAsOverHttp();
   }
 }
 

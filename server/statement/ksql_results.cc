@@ -1,10 +1,13 @@
 #include "server/statement/ksql_results.h"
 
+#include <algorithm>
 #include <initializer_list>
 #include <utility>
 
 #include "sql/binder/columns.h"
-#include "sql/ksql/bind_query.h"
+#include "sql/catalog/shown_types.h"
+#include "sql/expr/build.h"
+#include "sql/plan/build.h"
 
 namespace freshet {
 namespace {
@@ -50,20 +53,33 @@ const ast::KsqlSelect* AsPullQuery(const ast::KsqlStatement& statement) {
 }
 
 BoundKsqlStatement BindKsqlStatement(const ast::KsqlPtr& statement, const Catalog& catalog,
-                                     RelationUses& uses) {
+                                     bool is_over_http, RelationUses& uses) {
   const auto* select = std::get_if<ast::KsqlSelect>(&statement->node);
   if (select == nullptr) return {BoundKsql{statement}};
   // No property changes the columns of a push query, which is bound again when it starts.
-  if (AsPullQuery(*statement) == nullptr)
-    return {BoundKsql{statement}, ShapeOfQuery(BindPushQuery(*select, {}, catalog))};
+  const bool is_pull = AsPullQuery(*statement) != nullptr;
+  ClientQuery query =
+      is_pull ? BindPullQuery(*select, catalog) : BindPushQuery(*select, {}, catalog);
+  FitToClient(query, is_over_http);
+  if (!is_pull) return {BoundKsql{statement}, ShapeOfQuery(query)};
 
-  ClientQuery query = BindPullQuery(*select, catalog);
   for (const KsqlObject& source : query.sources) uses.read.insert(source.relation->id);
   const auto width = static_cast<uint32_t>(query.columns.size());
   BoundQuery bound{KeepFirstColumns(std::move(query.plan), width)};
   for (const KsqlColumn& column : query.columns)
     bound.column_names.push_back(PostgresNameOf(column.name));
   return {std::move(bound), ShapeOfQuery(query)};
+}
+
+void FitToClient(ClientQuery& query, bool is_over_http) {
+  if (is_over_http || std::ranges::none_of(query.columns, IsDocument, &KsqlColumn::type)) return;
+  std::vector<Expr> values = ColumnsOf(query.plan);
+  for (size_t index = 0; index < query.columns.size(); ++index) {
+    if (!IsDocument(values[index].type)) continue;
+    values[index] = MakeCall("to_jsonb", std::move(values[index]));
+    query.columns[index].type = TypeId::kJsonb;
+  }
+  query.plan = MakeProject(std::move(query.plan), std::move(values));
 }
 
 std::optional<std::vector<pg::Field>> KsqlFields(const ast::KsqlStatement& statement,

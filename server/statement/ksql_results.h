@@ -7,7 +7,7 @@
 
 #include "sql/ast/ksql.h"
 #include "sql/binder/binder.h"
-#include "sql/catalog/ksql.h"
+#include "sql/ksql/bind_query.h"
 #include "wire/postgres/backend_writer.h"
 
 namespace freshet {
@@ -25,7 +25,10 @@ struct BoundKsqlStatement {
   std::shared_ptr<const KsqlShape> shape;  // Null unless it is a SELECT.
 };
 BoundKsqlStatement BindKsqlStatement(const ast::KsqlPtr& statement, const Catalog& catalog,
-                                     RelationUses& uses);
+                                     bool is_over_http, RelationUses& uses);
+
+// PostgreSQL's clients get maps, structs and nested arrays as jsonb, as in their own dialect.
+void FitToClient(ClientQuery& query, bool is_over_http);
 
 // Of any but a pull query. None without rows.
 std::optional<std::vector<pg::Field>> KsqlFields(const ast::KsqlStatement& statement,

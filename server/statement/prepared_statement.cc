@@ -149,7 +149,7 @@ CompiledPtr PreparedStatement::CompileWithoutIndexes(const CatalogPtr& catalog) 
 BoundStatement PreparedStatement::BindTo(const Catalog& catalog, RelationUses& uses) {
   if (!syntax_) FRESHET_FAIL("the empty statement has no plan");
   if (const auto* ksql = As<ast::KsqlPtr>()) {
-    BoundKsqlStatement own = BindKsqlStatement(*ksql, catalog, uses);
+    BoundKsqlStatement own = BindKsqlStatement(*ksql, catalog, is_over_http_, uses);
     ksql_shape_ = std::move(own.shape);
     return std::move(own.bound);
   }

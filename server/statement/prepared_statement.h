@@ -57,6 +57,7 @@ class PreparedStatement {
   SqlDialect dialect() const { return syntax_ ? syntax_->dialect : SqlDialect::kPostgres; }
   size_t position() const { return syntax_ ? syntax_->position : 0; }
   History& history() { return history_; }
+  void MarkAsOverHttp() { is_over_http_ = true; }  // Before it is compiled.
 
   template <typename Node>
   const Node* As() const {  // Or null.
@@ -91,6 +92,7 @@ class PreparedStatement {
 
   std::shared_ptr<const ast::Statement> syntax_;
   bool takes_parameters_;
+  bool is_over_http_ = false;
   std::vector<Type> parameter_types_;
   std::string sql_;
   Reservation memory_;  // For the syntax and the plan.

@@ -34,6 +34,7 @@ struct SessionState {
 
   std::shared_ptr<OpenStatementSet> statement_set;    // Of Flink's, between its BEGIN and its END.
   std::map<std::string, std::string> ksql_variables;  // As KsqlVariables.
+  bool is_over_http = false;
 };
 
 }  // namespace freshet

@@ -7,11 +7,14 @@
 namespace freshet {
 
 // The maps, structs and nested arrays of a ksqlDB stream or table are jsonb, which clients know.
+inline bool IsDocument(Type type) {
+  return IsNested(type.id == TypeId::kArray ? ElementType(type).id : type.id);
+}
+
 inline Type ShownType(const Relation& relation, const ColumnDefinition& column) {
-  const Type type = column.type;
-  const bool is_document = IsNested(type.id == TypeId::kArray ? ElementType(type).id : type.id);
-  return relation.dialect == SqlDialect::kKsql && !column.hidden && is_document ? TypeId::kJsonb
-                                                                                : type;
+  const bool is_jsonb =
+      relation.dialect == SqlDialect::kKsql && !column.hidden && IsDocument(column.type);
+  return is_jsonb ? TypeId::kJsonb : column.type;
 }
 
 }  // namespace freshet

@@ -27,7 +27,7 @@ void ParseStructFields(TokenStream& in, ast::TypeName& type) {
   if (in.AcceptAny({"<>", "< >"})) return;
   in.Expect("<");
   do {
-    type.field_names.push_back(ParseName(in));
+    type.field_names.push_back(ParseKsqlName(in));
     type.members.push_back(ParseType(in));
   } while (in.Accept(","));
   in.ExpectClosingAngle();
@@ -101,7 +101,7 @@ ast::Expr ParseMapItems(TokenStream& in, size_t position) {
 ast::Expr ParseStructItems(TokenStream& in, size_t position) {
   ast::Expr row = MakeNode(ast::Row{.has_keyword = true}, position);
   ParseItems(in, ")", [&] {
-    ast::Name name = ParseName(in);
+    ast::Name name = ParseKsqlName(in);
     in.Expect(":=");
     AddArgument(row, MakeNode(ast::NamedArgument{std::move(name.text)}, name.position,
                               Arguments(ParseExpr(in))));
@@ -113,7 +113,7 @@ bool AtLambda(const TokenStream& in) { return in.At("=>", in.At("(") ? in.Peek()
 
 ast::Expr ParseLambda(TokenStream& in) {
   std::vector<ast::Name> parameters =
-      in.At("(") ? ParseParenthesizedList(in, ParseName) : std::vector{ParseName(in)};
+      in.At("(") ? ParseParenthesizedList(in, ParseKsqlName) : std::vector{ParseKsqlName(in)};
   ast::Expr lambda = MakeOperatorNode(kLambdaSymbol, in.position(), {});
   in.Expect("=>");
   for (ast::Name& name : parameters)
@@ -151,11 +151,11 @@ ast::Expr ParseCallArguments(TokenStream& in, ast::Name name) {
 }
 
 ast::Expr ParseNamed(TokenStream& in) {
-  ast::Name name = ParseName(in);
+  ast::Name name = ParseKsqlName(in);
   if (in.Accept("(")) return ParseCallArguments(in, std::move(name));
   if (!in.Accept(".")) return MakeNode(ast::ColumnName{{}, std::move(name.text)}, name.position);
   if (in.Accept("*")) return MakeNode(ast::Star{{std::move(name.text)}}, name.position);
-  return MakeNode(ast::ColumnName{{std::move(name.text)}, ParseName(in).text}, name.position);
+  return MakeNode(ast::ColumnName{{std::move(name.text)}, ParseKsqlName(in).text}, name.position);
 }
 
 ast::Expr ParseAtom(TokenStream& in) {
@@ -184,7 +184,7 @@ ast::Expr ParseAccesses(TokenStream& in) {
     const size_t position = in.position();
     if (in.Accept("-> *")) return MakeNode(ast::AllFields{}, position, Arguments(std::move(expr)));
     if (in.Accept("->")) {
-      expr = MakeNode(ast::Field{ParseName(in).text}, position, Arguments(std::move(expr)));
+      expr = MakeNode(ast::Field{ParseKsqlName(in).text}, position, Arguments(std::move(expr)));
     } else if (in.Accept("[")) {
       expr = MakeNode(ast::Subscript{}, position, Arguments(std::move(expr), ParseValueExpr(in)));
       in.Expect("]");
@@ -300,7 +300,7 @@ ast::Expr ParseValueExpr(TokenStream& in) {
 
 ast::TypeName ParseType(TokenStream& in) {
   const TokenStream::Nesting nesting = in.NestExpression();
-  const ast::Name name = ParseName(in);
+  const ast::Name name = ParseKsqlName(in);
   ast::TypeName type{.name = {"", name.text, name.position}};
   if (name.text == "STRUCT") {
     type.kind = ast::TypeName::Kind::kStruct;

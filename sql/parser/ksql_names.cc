@@ -17,14 +17,14 @@ constexpr std::string_view kReservedKsqlWords[] = {
 
 }  // namespace
 
-bool AtName(const TokenStream& in, size_t ahead) {
+bool AtKsqlName(const TokenStream& in, size_t ahead) {
   return in.At(TokenKind::kQuotedName, ahead) ||
          (in.At(TokenKind::kWord, ahead) &&
           std::ranges::count(kReservedKsqlWords, in.Peek(ahead).text) == 0);
 }
 
-ast::Name ParseName(TokenStream& in) {
-  if (!AtName(in)) throw in.SyntaxError();
+ast::Name ParseKsqlName(TokenStream& in) {
+  if (!AtKsqlName(in)) throw in.SyntaxError();
   const Token& token = in.Take();
   const bool is_quoted = token.kind == TokenKind::kQuotedName;
   return {is_quoted ? token.text : absl::AsciiStrToUpper(token.text), token.position};

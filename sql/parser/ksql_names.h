@@ -9,9 +9,9 @@
 namespace freshet::ksql {
 
 // A quoted name, or a word that is not reserved.
-bool AtName(const TokenStream& in, size_t ahead = 0);
+bool AtKsqlName(const TokenStream& in, size_t ahead = 0);
 
 // In upper case, unless it is quoted.
-ast::Name ParseName(TokenStream& in);
+ast::Name ParseKsqlName(TokenStream& in);
 
 }  // namespace freshet::ksql

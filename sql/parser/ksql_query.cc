@@ -25,9 +25,10 @@ constexpr std::pair<std::string_view, int64_t> kLengthUnits[] = {{"millisecond",
                                                                  {"day", kMillisPerKsqlDay}};
 
 std::optional<ast::Name> ParseKsqlAlias(TokenStream& in) {
-  if (in.Accept("as")) return ParseName(in);
-  if (!AtName(in) || in.AtAny({"emit changes", "emit final", "partition by"})) return std::nullopt;
-  return ParseName(in);
+  if (in.Accept("as")) return ParseKsqlName(in);
+  if (!AtKsqlName(in) || in.AtAny({"emit changes", "emit final", "partition by"}))
+    return std::nullopt;
+  return ParseKsqlName(in);
 }
 
 ast::KsqlSelectItem ParseKsqlItem(TokenStream& in) {
@@ -40,7 +41,7 @@ ast::KsqlSelectItem ParseKsqlItem(TokenStream& in) {
 
 ast::KsqlSource ParseKsqlSource(TokenStream& in) {
   if (in.At("(")) throw NotSupported("a subquery in ksqlDB's dialect", in.position());
-  ast::Name name = ParseName(in);
+  ast::Name name = ParseKsqlName(in);
   return {std::move(name), ParseKsqlAlias(in)};
 }
 
@@ -82,7 +83,7 @@ void ParseKsqlJoins(TokenStream& in, std::vector<ast::KsqlJoin>& joins) {
 ast::KsqlWindow ParseKsqlWindow(TokenStream& in) {
   using Kind = ast::KsqlWindow::Kind;
   ast::KsqlWindow window{.position = in.position()};
-  if (AtName(in) && !in.At("(", 1)) in.Take();  // A name, which nothing can refer to.
+  if (AtKsqlName(in) && !in.At("(", 1)) in.Take();  // A name, which nothing can refer to.
   if (in.Accept("session (")) {
     window.kind = Kind::kSession;
   } else if (in.Accept("hopping (")) {

@@ -25,7 +25,7 @@ ast::Name ParseStringAsName(TokenStream& in) {
 }
 
 ast::KsqlOption ParseKsqlOption(TokenStream& in) {
-  ast::KsqlOption option{in.At(TokenKind::kString) ? ParseStringAsName(in) : ParseName(in)};
+  ast::KsqlOption option{in.At(TokenKind::kString) ? ParseStringAsName(in) : ParseKsqlName(in)};
   absl::AsciiStrToUpper(&option.name.text);
   in.Expect("=");
   if (in.At("-") && in.At(TokenKind::kInteger, 1)) option.value = in.Take().text;
@@ -41,7 +41,7 @@ std::vector<ast::KsqlOption> ParseKsqlOptions(TokenStream& in) {
 }
 
 ast::KsqlColumn ParsePlainColumn(TokenStream& in) {
-  ast::Name name = ParseName(in);
+  ast::Name name = ParseKsqlName(in);
   return {std::move(name), ksql::ParseType(in)};
 }
 
@@ -67,7 +67,7 @@ std::vector<ast::KsqlColumn> ParseKsqlColumns(TokenStream& in) {
   std::optional<std::vector<ast::Name>> key;
   do {
     if (const size_t position = in.position(); in.Accept("primary key")) {
-      SetOnce(key, ParseParenthesizedList(in, ParseName), position);
+      SetOnce(key, ParseParenthesizedList(in, ParseKsqlName), position);
     } else {
       columns.push_back(ParseKsqlColumn(in));
     }
@@ -100,7 +100,7 @@ bool ParseIsTable(TokenStream& in) {
 KsqlNode ParseKsqlCreate(TokenStream& in) {
   if (in.Accept("type")) {
     ast::KsqlCreateType create{.if_not_exists = in.Accept("if not exists")};
-    create.name = ParseName(in);
+    create.name = ParseKsqlName(in);
     in.Expect("as");
     create.type = ksql::ParseType(in);
     return create;
@@ -109,7 +109,7 @@ KsqlNode ParseKsqlCreate(TokenStream& in) {
   create.is_source = in.Accept("source");
   create.is_table = ParseIsTable(in);
   create.if_not_exists = in.Accept("if not exists");
-  create.name = ParseName(in);
+  create.name = ParseKsqlName(in);
   if (in.Accept("(")) create.columns = ParseKsqlColumns(in);
   create.options = ParseKsqlOptions(in);
   if (create.columns.empty() && !create.is_source && in.Accept("as"))
@@ -118,13 +118,13 @@ KsqlNode ParseKsqlCreate(TokenStream& in) {
 }
 
 KsqlNode ParseKsqlInsert(TokenStream& in) {
-  ast::Name target = ParseName(in);
+  ast::Name target = ParseKsqlName(in);
   if (in.AtAny({"with", "select"})) {
     std::vector<ast::KsqlOption> options = ParseKsqlOptions(in);
     return ast::KsqlInsertQuery{std::move(target), std::move(options), ParseSelect(in)};
   }
   ast::KsqlInsertValues insert{std::move(target)};
-  if (in.At("(")) insert.columns = ParseParenthesizedList(in, ParseName);
+  if (in.At("(")) insert.columns = ParseParenthesizedList(in, ParseKsqlName);
   in.Expect("values");
   insert.values = ParseParenthesizedList(in, ParseValueExpr);
   in.Refuse(",", "more than one row of VALUES in ksqlDB's dialect");
@@ -139,7 +139,7 @@ ast::KsqlColumn ParseAddedColumn(TokenStream& in) {
 
 ast::KsqlAlter ParseKsqlAlter(TokenStream& in) {
   ast::KsqlAlter alter{.is_table = ParseIsTable(in)};
-  alter.name = ParseName(in);
+  alter.name = ParseKsqlName(in);
   alter.options = ParseKsqlOptions(in);
   if (alter.options.empty()) alter.added = ParseList(in, ParseAddedColumn);
   return alter;
@@ -148,11 +148,11 @@ ast::KsqlAlter ParseKsqlAlter(TokenStream& in) {
 KsqlNode ParseKsqlDrop(TokenStream& in) {
   if (in.Accept("type")) {
     const bool if_exists = in.Accept("if exists");
-    return ast::KsqlDropType{ParseName(in), if_exists};
+    return ast::KsqlDropType{ParseKsqlName(in), if_exists};
   }
   ast::KsqlDrop drop{.is_table = ParseIsTable(in)};
   drop.if_exists = in.Accept("if exists");
-  drop.name = ParseName(in);
+  drop.name = ParseKsqlName(in);
   drop.deletes_topic = in.Accept("delete topic");
   return drop;
 }
@@ -162,14 +162,14 @@ bool AtStatementEnd(const TokenStream& in, size_t ahead = 0) {
 }
 
 ast::KsqlUpdate ParseKsqlUpdate(TokenStream& in) {
-  ast::KsqlUpdate update{ParseName(in)};
+  ast::KsqlUpdate update{ParseKsqlName(in)};
   while (!AtStatementEnd(in)) in.Take();
   return update;
 }
 
 ast::KsqlControl ParseControl(TokenStream& in, ast::KsqlControl::Verb verb) {
   if (in.Accept("all")) return {verb};
-  return {verb, ParseName(in)};
+  return {verb, ParseKsqlName(in)};
 }
 
 std::optional<ast::KsqlShow> ParseKsqlShow(TokenStream& in) {
@@ -202,12 +202,13 @@ KsqlNode ParseKsqlDescribe(TokenStream& in) {
   if (in.AtAny({"function", "connector"}) && !AtStatementEnd(in, 1) && !in.At("extended", 1))
     throw NotSupported("DESCRIBE " + absl::AsciiStrToUpper(in.Peek().text), in.position());
   const bool is_extended = !AtStatementEnd(in, 1) && in.Accept("extended");
-  ast::Name name = ParseName(in);
+  ast::Name name = ParseKsqlName(in);
   return ast::KsqlDescribe{std::move(name), is_extended || in.Accept("extended")};
 }
 
 ast::KsqlSet ParseKsqlSet(TokenStream& in, bool is_variable, bool has_value) {
-  ast::KsqlSet set{is_variable ? ParseName(in) : ParseStringAsName(in), std::nullopt, is_variable};
+  ast::KsqlSet set{is_variable ? ParseKsqlName(in) : ParseStringAsName(in), std::nullopt,
+                   is_variable};
   if (!has_value) return set;
   in.Expect("=");
   set.value = in.Expect(TokenKind::kString).text;
@@ -232,7 +233,7 @@ ast::KsqlPrint ParsePrint(TokenStream& in) {
 }
 
 ast::KsqlExplain ParseKsqlExplain(TokenStream& in) {
-  if (AtStatementEnd(in, 1)) return {ParseName(in)};
+  if (AtStatementEnd(in, 1)) return {ParseKsqlName(in)};
   if (!in.AtAny({"select", "create", "insert"})) throw in.SyntaxError();
   return {std::nullopt, ParseOwnStatement(in)};
 }
@@ -246,7 +247,7 @@ std::optional<KsqlNode> ParseKsqlNode(TokenStream& in) {
     return ParseKsqlInsert(in);
   }
   if (in.Accept("delete from")) {
-    ast::KsqlDelete deletion{ParseName(in)};
+    ast::KsqlDelete deletion{ParseKsqlName(in)};
     if (in.Accept("where")) deletion.where = ksql::ParseExpr(in);
     return deletion;
   }

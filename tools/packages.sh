@@ -15,9 +15,10 @@ SERVICE_PACKAGES=(
   default-jdk-headless mariadb-server maven postgresql-15 python3-confluent-kafka python3-psycopg
   python3-pymysql
 )
+BENCH_PACKAGES=(wrk)
 TEST_PACKAGES=(
-  libpostgresql-jdbc-java python3-psycopg2 python3-pytest python3-pytest-timeout python3-sqlalchemy
-  python3-venv
+  curl libpostgresql-jdbc-java python3-psycopg2 python3-pytest python3-pytest-timeout
+  python3-sqlalchemy python3-venv
 )
 LINT_PACKAGES=(clang-format-16 clang-tidy-16 git mypy python3-psycopg python3-venv shellcheck)
 

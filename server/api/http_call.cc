@@ -184,6 +184,7 @@ bool HttpCall::CheckBody() {
 void HttpCall::Fail(Status status, const SqlError& error) {
   if (!exchange_.has_begun) {
     exchange_.response.status = status;
+    exchange_.response.frames_lines = false;
     exchange_.output.clear();
     if (status == Status::kUnauthorized)
       exchange_.response.fields.emplace_back("www-authenticate", R"(Basic realm="freshet")");

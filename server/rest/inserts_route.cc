@@ -18,7 +18,9 @@ class InsertsHandler final : public HttpHandler {
   explicit InsertsHandler(HttpExchange& exchange)
       : exchange_(exchange),
         session_(*exchange.session),
-        is_array_(exchange.request.Find("accept") == kJsonContentType) {}
+        is_array_(exchange.request.Find("accept") == kJsonContentType) {
+    exchange.response.frames_lines = true;
+  }
 
   Step Advance(Patience patience) override {
     session_.interrupter().token().ThrowIfCancelled();

@@ -61,7 +61,9 @@ class QueryHandler final : public HttpHandler {
         session_(*exchange.session),
         state_(state),
         subject_(is_old_route ? "ksql" : "sql"),
-        representation_(Negotiate(exchange.request, is_old_route)) {}
+        representation_(Negotiate(exchange.request, is_old_route)) {
+    exchange.response.frames_lines = true;
+  }
 
   Step Advance(Patience patience) override {
     const bool may_wait = patience == Patience::kMayWait;

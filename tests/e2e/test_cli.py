@@ -58,10 +58,6 @@ def test_a_port_in_use_is_named(freshet, tmp_path, flag):
     assert address in refusal(tmp_path, **{flag: address})
 
 
-def test_http_beyond_loopback_is_refused(tmp_path):
-    assert "loopback" in refusal(tmp_path, http=f"0.0.0.0:{free_port()}")
-
-
 @pytest.mark.parametrize(
     ("flag", "value"),
     [

@@ -13,6 +13,7 @@ from benchmarks import (
     copying,
     formats,
     pipeline,
+    pulling,
     serving,
     subscribing,
     windowed_state,
@@ -33,6 +34,7 @@ def main() -> None:
     tpch.declare(commands.add_parser("tpch", help="complex views beside PostgreSQL"))
     changes.declare(commands.add_parser("changes", help="a small change as the data grows"))
     serving.declare_reads(commands.add_parser("reads", help="reads and inserts beside PostgreSQL"))
+    pulling.declare(commands.add_parser("pull", help="pull queries over HTTP beside the SQL port"))
     busy_reads.declare(commands.add_parser("busy-reads", help="reads during full-speed ingest"))
     catalogs.declare(commands.add_parser("catalogs", help="clients' questions of a large catalog"))
     copying.declare(commands.add_parser("copy", help="COPY in and out beside PostgreSQL"))

@@ -44,7 +44,8 @@ class Http1Server final : public ServerProtocol {
                bool is_last) override {
     if (!IsOpen(stream)) return;
     Request& request = *request_;
-    request.is_chunked = !is_last && !request.is_old;
+    request.frames_lines = head.frames_lines;
+    request.is_chunked = (!is_last || head.frames_lines) && !request.is_old;
     if ((!is_last && request.is_old) || head.status == Status::kContentTooLarge)
       request.is_last = true;
 
@@ -54,7 +55,7 @@ class Http1Server final : public ServerProtocol {
                    std::string_view(reason.data(), reason.size()));
     if (!head.content_type.empty()) WriteField("Content-Type", head.content_type);
     for (const auto& [name, value] : head.fields) WriteField(name, value);
-    if (is_last) WriteField("Content-Length", std::to_string(body.size()));
+    if (is_last && !request.is_chunked) WriteField("Content-Length", std::to_string(body.size()));
     if (request.is_chunked) WriteField("Transfer-Encoding", "chunked");
     if (request.is_last || request.is_old)
       WriteField("Connection", request.is_last ? "close" : "keep-alive");
@@ -149,6 +150,7 @@ class Http1Server final : public ServerProtocol {
     bool wants_body = true;
     bool is_malformed = false;
     bool is_announced = false;
+    bool frames_lines = false;
     bool is_chunked = false;   // Its response.
     bool is_answered = false;  // What is left of its body is then dropped.
   };
@@ -192,8 +194,12 @@ class Http1Server final : public ServerProtocol {
       output_ += body;
       return;
     }
-    if (!body.empty())
-      fmt::format_to(std::back_inserter(output_), "{:x}\r\n{}\r\n", body.size(), body);
+    while (!body.empty()) {
+      const size_t line_end = request_->frames_lines ? body.find('\n') : std::string_view::npos;
+      const size_t size = line_end == std::string_view::npos ? body.size() : line_end + 1;
+      fmt::format_to(std::back_inserter(output_), "{:x}\r\n{}\r\n", size, body.substr(0, size));
+      body.remove_prefix(size);
+    }
     if (is_last) output_ += "0\r\n\r\n";
   }
 

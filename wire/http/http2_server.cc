@@ -50,7 +50,9 @@ class Http2Server final : public ServerProtocol {
 
   void Respond(StreamId id, const ResponseHead& head, std::string_view body,
                bool is_last) override {
-    if (FindUnanswered(id) == nullptr) return;
+    Stream* stream = FindUnanswered(id);
+    if (stream == nullptr) return;
+    stream->frames_lines = head.frames_lines;
     const std::string status = std::to_string(static_cast<int>(head.status));
     const std::string length = std::to_string(body.size());
     std::vector<nghttp2_nv> pairs;
@@ -101,6 +103,7 @@ class Http2Server final : public ServerProtocol {
     std::string unsent;
     size_t sent_bytes = 0;  // Of `unsent`.
     bool wants_body = true;
+    bool frames_lines = false;
     bool is_deferred = false;  // nghttp2 has found nothing to send.
     bool is_answered = false;  // What is left of its body is then dropped.
   };
@@ -210,7 +213,10 @@ class Http2Server final : public ServerProtocol {
   ssize_t ReadBody(int32_t number, uint8_t* into, size_t room, uint32_t* flags,
                    nghttp2_data_source* /*source*/) {
     Stream& stream = streams_[number];
-    const size_t size = stream.unsent.copy(reinterpret_cast<char*>(into), room, stream.sent_bytes);
+    const std::string_view next = std::string_view(stream.unsent).substr(stream.sent_bytes, room);
+    const size_t line_end = stream.frames_lines ? next.find('\n') : std::string_view::npos;
+    const size_t size = next.copy(reinterpret_cast<char*>(into),
+                                  line_end == std::string_view::npos ? room : line_end + 1);
     stream.sent_bytes += size;
     if (stream.sent_bytes == stream.unsent.size()) {
       stream.unsent.clear();

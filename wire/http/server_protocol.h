@@ -59,6 +59,9 @@ struct ResponseHead {
   Status status = Status::kOk;
   std::string_view content_type;  // A literal, or empty for none.
   Fields fields;
+
+  // Each line is a chunk or a frame of its own, for clients that take one of those for one item.
+  bool frames_lines = false;
 };
 
 // Is called from within Receive, and must neither throw nor call the protocol.

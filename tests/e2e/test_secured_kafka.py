@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import confluent_kafka
 import psycopg
 import pytest
+from ksql_scripts import Script
 
 from lab.secured_kafka import PASSWORDS, SCRAM_MECHANISMS, secured_broker
 from lab.waiting import eventually
@@ -191,3 +192,28 @@ def test_a_flink_table_logs_in_by_javas_properties(freshet, broker, topic):
     freshet.run("FLUSH")
     assert freshet.value("SELECT total FROM v") == 7
     assert_shows_no_secret(freshet)
+
+
+def test_ksqldbs_statements_log_in_with_the_servers_properties(start_freshet, broker, tmp_path):
+    module = "org.apache.kafka.common.security.plain.PlainLoginModule"
+
+    def write_properties(user):
+        (tmp_path / "client").write_text(f"""
+            bootstrap.servers={broker.sasl_address}
+            security.protocol=SASL_SSL
+            sasl.mechanism=PLAIN
+            ssl.ca.location={broker.identity.certificate}
+            sasl.jaas.config={module} required \\
+              username="{user}" password="{PASSWORDS[user]}";""")
+
+    write_properties("ann")
+    ksql = Script(start_freshet("--kafka-properties", str(tmp_path / "client")), broker)
+    ksql.declare("STREAM taps (k STRING KEY, n INT)", "taps")
+    ksql.run("CREATE TABLE sums AS SELECT k, SUM(n) AS n FROM taps GROUP BY k")
+    ksql.run("INSERT INTO taps VALUES ('a', 1)")
+    write_properties("bob")
+    ksql.crash()
+    ksql.run("INSERT INTO taps VALUES ('a', 2)")
+    assert ksql.rows("SELECT * FROM sums") == [("a", 3)]
+    files = [path for path in ksql.freshet.data.rglob("*") if path.is_file()]
+    assert not any(b"s3cret" in path.read_bytes() for path in files)

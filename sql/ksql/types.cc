@@ -9,7 +9,7 @@
 #include <set>
 #include <utility>
 
-#include "sql/catalog/ksql.h"
+#include "sql/catalog/ksql_types.h"
 #include "sql/ksql/bind_expr.h"
 #include "sql/parser/errors.h"
 #include "sql/types/nested.h"
@@ -54,12 +54,7 @@ Type DeclaredDecimal(const ast::TypeName& name) {
 }
 
 Type CreatedType(const ast::QualifiedName& name, const Catalog& catalog) {
-  for (const std::string& schema : catalog.search_path()) {
-    const RelationPtr found = catalog.Find(schema, PostgresNameOf(name.name));
-    if (found != nullptr && found->kind == RelationKind::kType &&
-        found->dialect == SqlDialect::kKsql)
-      return found->type;
-  }
+  if (const RelationPtr found = FindKsqlType(name.name, catalog)) return found->type;
   throw SqlError(SqlState::kUndefinedObject, fmt::format("type \"{}\" does not exist", name.name))
       .At(name.position);
 }

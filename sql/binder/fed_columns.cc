@@ -116,6 +116,8 @@ Type TypeOfPart(MessagePart part, const Feed& feed) {
     case MessagePart::kHeaderMap:
     case MessagePart::kDeleted:
     case MessagePart::kChangeSource:
+    case MessagePart::kWindowStart:
+    case MessagePart::kWindowEnd:
       break;
   }
   return TypeId::kBytea;

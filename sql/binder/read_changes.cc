@@ -7,7 +7,8 @@
 namespace freshet {
 
 Plan ApplyDescribedChanges(Plan rows, const Relation& relation) {
-  if (relation.kind != RelationKind::kSource) return rows;
+  // In a ksqlDB stream, a null value is a record like any other.
+  if (relation.kind != RelationKind::kSource || relation.dialect == SqlDialect::kKsql) return rows;
   std::optional<uint32_t> deleted;
   std::vector<uint32_t> values;
   for (uint32_t i = 0; i < relation.columns.size(); ++i) {

@@ -74,6 +74,8 @@ def test_a_query_changes_formats_and_keeps_times_headers_and_nulls(shop):
     assert shop.records(result) == [(b'"-4"', b'"nut, large",1.50,2'), (None, b",,"), (b"5", None)]
     for message in result.committed():
         assert (message.timestamp()[1], message.headers()) == (1234, headers)
+    rows = [(-4, "nut, large"), (None, None), (5, None)]
+    assert shop.freshet.rows("SELECT id, item FROM sales") == rows
 
 
 def test_a_bad_column_skips_the_record_even_where_it_is_unused(shop):

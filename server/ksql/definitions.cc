@@ -67,7 +67,9 @@ void AppendColumn(KsqlColumn column, KsqlDefinition& definition) {
     throw SqlError(SqlState::kTooManyColumns,
                    fmt::format("{}s can have at most {} columns", NounOf(definition), kMaxColumns));
   }
-  if (std::ranges::count(kPseudoColumnNames, column.name) > 0) {
+  // SELECT * ... PARTITION BY ROWTIME gives such a key.
+  const bool may_shadow = definition.is_derived && column.is_key();
+  if (!may_shadow && std::ranges::count(kPseudoColumnNames, column.name) > 0) {
     throw SqlError(SqlState::kReservedName,
                    fmt::format("\"{}\" is the name of a pseudo-column", column.name));
   }

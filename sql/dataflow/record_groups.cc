@@ -1,11 +1,12 @@
 #include "sql/dataflow/record_groups.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
+#include "sql/dataflow/time_queue.h"
 #include "sql/types/cell.h"
 #include "sql/types/value.h"
+#include "storage/runtime/varint.h"
 
 namespace freshet {
 namespace {
@@ -103,9 +104,30 @@ uint32_t GroupingOperator::LaneOf(int32_t partition) const {
 }
 
 std::string GroupingOperator::LaneKey(uint32_t lane, int64_t time) {
-  const Column columns[] = {NumbersAsColumn(std::array<int64_t, 1>{lane}),
-                            NumbersAsColumn({&time, 1})};
-  return std::string(EncodeKeys(columns, 1)[0]);
+  std::string key;
+  AppendBigEndian(lane, key);
+  AppendTimeKey(time, key);
+  return key;
+}
+
+ByteRows GroupingOperator::GroupKeysOf(const Batch& records) const {
+  return EncodeKeys(std::span(records.columns).subspan(record_head::kWidth, node_.keys),
+                    records.size());
+}
+
+HashedKeys GroupingOperator::StoredKeys(const Batch& records, const ByteRows& keys,
+                                        std::span<const uint32_t> rows,
+                                        std::span<const int64_t> ends) const {
+  std::string bytes;
+  ByteRows stored{.offsets = {0}};
+  for (size_t i = 0; i < rows.size(); ++i) {
+    AppendBigEndian(LaneOf(PartitionsOf(records)[rows[i]]), bytes);
+    if (!ends.empty()) AppendTimeKey(ends[i], bytes);
+    stored.offsets.push_back((bytes += keys[rows[i]]).size());
+  }
+  stored.data = std::make_unique_for_overwrite<char[]>(bytes.size());
+  std::ranges::copy(bytes, stored.data.get());
+  return HashedKeys(std::move(stored));
 }
 
 int64_t GroupingOperator::Advance(int32_t partition, int64_t time) {
@@ -168,9 +190,7 @@ namespace {
 class FixedGroups final : public GroupingOperator {
  public:
   FixedGroups(const Plan& plan, const TimeServices& services, Outlet outlet)
-      : GroupingOperator(plan, services, outlet),
-        groups_(AddCache(0, call_count() + 1)),
-        prefix_bytes_(node().window ? LaneKey(0, 0).size() : 0) {}
+      : GroupingOperator(plan, services, outlet), groups_(AddCache(0, call_count() + 1)) {}
 
   void Push(size_t /*port*/, const Batch& records) override {
     const uint64_t first_arrival = CountArrivals(records.size());
@@ -202,24 +222,19 @@ class FixedGroups final : public GroupingOperator {
   void Spread(const Batch& records, const auto& add) {
     const auto [size, advance] = std::pair(window().size, window().advance);
     std::vector<uint32_t> rows;
-    std::vector<int64_t> lanes;
+    const ByteRows keys = GroupKeysOf(records);
     std::vector<int64_t> ends;
     const auto hand_on = [&] {
       if (rows.empty()) return;
-      std::vector<Column> keys = {NumbersAsColumn(lanes), NumbersAsColumn(ends)};
-      for (uint32_t key = 0; key < node().keys; ++key)
-        keys.push_back(records.columns[record_head::kWidth + key].Take(rows));
-      add(rows, HashedKeys(EncodeKeys(keys, rows.size())));
+      add(rows, StoredKeys(records, keys, rows, ends));
       rows.clear();
-      lanes.clear();
       ends.clear();
     };
     std::vector<uint32_t> late;
     std::vector<int64_t> late_times;
     for (uint32_t row = 0; row < records.size(); ++row) {
       const int64_t time = TimesOf(records)[row];
-      const int32_t partition = PartitionsOf(records)[row];
-      const int64_t now = Advance(partition, time);
+      const int64_t now = Advance(PartitionsOf(records)[row], time);
       // A window that holds the time, and is open, ends after this.
       const int64_t passed = std::max(time, now - window().grace);
       const int64_t first = std::max<int64_t>(FloorDivide(passed - size, advance) + 1, 0);
@@ -229,7 +244,6 @@ class FixedGroups final : public GroupingOperator {
       }
       for (int64_t number = time / advance; number >= first; --number) {
         rows.push_back(row);
-        lanes.push_back(LaneOf(partition));
         ends.push_back(SaturatedSum(number * advance, size));
       }
       if (rows.size() >= 4 * kBatchRows) hand_on();
@@ -254,14 +268,10 @@ class FixedGroups final : public GroupingOperator {
   // The results' keys come as they are stored.
   void GiveStored(std::vector<Result>& results, States from) {
     if (node().window) {
-      std::vector<std::string_view> prefixes(results.size());
-      std::ranges::transform(results, prefixes.begin(), &Result::key);
-      const Type types[] = {TypeId::kInt64, TypeId::kInt64};
-      const Column ends = DecodeKeys(prefixes, types)[1];
-      for (size_t i = 0; i < results.size(); ++i) {
-        results[i].end = ends.values<int64_t>()[i];
-        results[i].start = results[i].end - window().size;
-        results[i].key.remove_prefix(prefix_bytes_);
+      for (Result& result : results) {
+        result.end = ReadTimeKey(result.key.substr(kLaneBytes));
+        result.start = result.end - window().size;
+        result.key.remove_prefix(kLaneBytes + sizeof result.end);
       }
     }
     Give(results, from);
@@ -305,7 +315,6 @@ class FixedGroups final : public GroupingOperator {
   }
 
   RecordCache& groups_;
-  size_t prefix_bytes_;
   std::list<ByteRows> held_causes_;
   std::vector<std::string_view> last_causes_;  // By entry, of those that have changed.
 };

@@ -56,7 +56,13 @@ class GroupingOperator : public RecordOperator {
   void Give(std::span<const Result> results, States states);
 
   uint32_t LaneOf(int32_t partition) const;
+  static constexpr size_t kLaneBytes = sizeof(uint64_t);
   static std::string LaneKey(uint32_t lane, int64_t time);
+
+  // For each of `rows`: its lane, its window's end unless `ends` is empty, and its key.
+  HashedKeys StoredKeys(const Batch& records, const ByteRows& keys, std::span<const uint32_t> rows,
+                        std::span<const int64_t> ends) const;
+  ByteRows GroupKeysOf(const Batch& records) const;
 
   // Moves the partition's time on. Returns the time by which a record of it is judged.
   int64_t Advance(int32_t partition, int64_t time);

@@ -25,17 +25,11 @@ class RecordSessions final : public GroupingOperator {
       : GroupingOperator(plan, services, outlet),
         keys_(AddCache(0, 2)),
         alarms_(services.context, Keyspace(1)),
-        stride_(std::max<size_t>(call_count(), 1)),
-        lane_bytes_(LaneKey(0, 0).size() / 2) {}
+        stride_(std::max<size_t>(call_count(), 1)) {}
 
   void Push(size_t /*port*/, const Batch& records) override {
-    std::vector<int64_t> lanes(records.size());
-    std::ranges::transform(PartitionsOf(records), lanes.begin(),
-                           [this](int32_t partition) { return LaneOf(partition); });
-    std::vector<Column> keys = {NumbersAsColumn(lanes)};
-    std::ranges::copy(std::span(records.columns).subspan(record_head::kWidth, node().keys),
-                      std::back_inserter(keys));
-    const std::vector<uint32_t> entries = keys_.Load(HashedKeys(EncodeKeys(keys, records.size())));
+    const std::vector<uint32_t> entries =
+        keys_.Load(StoredKeys(records, GroupKeysOf(records), AllRows(records.size()), {}));
     const ByteRows causes = CausesOf(records);
     Arriving arriving{records, CountArrivals(records.size())};
     for (uint32_t row = 0; row < records.size(); ++row)
@@ -75,7 +69,7 @@ class RecordSessions final : public GroupingOperator {
 
   States states() { return {states_.data(), stride_}; }
   std::string* StatesOf(uint32_t group) { return &states_[group * stride_]; }
-  std::string_view GroupKey(uint32_t entry) const { return keys_.key(entry).substr(lane_bytes_); }
+  std::string_view GroupKey(uint32_t entry) const { return keys_.key(entry).substr(kLaneBytes); }
 
   // A session is closed by any time after this.
   int64_t LastOpenTime(int64_t end) const {
@@ -195,17 +189,14 @@ class RecordSessions final : public GroupingOperator {
     if (!alarm.empty() && ReadTimeKey(alarm) <= time) return;
     alarm.clear();
     AppendTimeKey(time, alarm);
-    alarm_key_.assign(keys_.key(entry).substr(0, lane_bytes_))
-        .append(alarm)
-        .append(GroupKey(entry));
+    alarm_key_.assign(keys_.key(entry).substr(0, kLaneBytes)).append(alarm).append(GroupKey(entry));
     alarms_.run().Put(alarm_key_, keys_.key(entry));
   }
 
   void Ring(uint32_t lane, int64_t time) {
     alarms_.Stage();
-    const std::string first = LaneKey(lane, 0).substr(0, lane_bytes_);
-    std::string end = first;
-    AppendTimeKey(time, end);
+    const std::string first = LaneKey(lane, 0);
+    const std::string end = LaneKey(lane, time);
     std::vector<std::string_view> due;
     Arena bytes;
     storage::Cursor cursor = alarms_.Head().ScanFrom(first);
@@ -243,7 +234,6 @@ class RecordSessions final : public GroupingOperator {
   RecordCache& keys_;
   StateWriter alarms_;
   size_t stride_;
-  size_t lane_bytes_;
 
   // Of the batch at hand.
   std::vector<uint32_t> opened_;

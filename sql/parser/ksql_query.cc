@@ -110,7 +110,7 @@ std::vector<ast::Expr> ParseKeyExprs(TokenStream& in) {
   const bool is_list =
       closer > 0 && (in.At(TokenKind::kEnd, after) ||
                      in.AtAny({";", "partition by", "having", "emit", "limit"}, after));
-  return is_list ? ParseParenthesizedList(in, ParseValueExpr) : ParseList(in, ParseValueExpr);
+  return is_list ? ParseParenthesizedList(in, ksql::ParseExpr) : ParseList(in, ParseValueExpr);
 }
 
 }  // namespace

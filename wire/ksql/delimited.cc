@@ -62,7 +62,8 @@ void KsqlDelimitedDecoder::Split(std::string_view line) {
     }
     if (line.empty()) {
       if (values_.size() == rows_.width()) return;
-      ThrowMisfit(fmt::format("it has {} of {} values", values_.size(), rows_.width()));
+      ThrowMisfit(fmt::format("it has {} of {} values, when split at '{}'", values_.size(),
+                              rows_.width(), delimiter_));
     }
     if (EndsLine(line.front())) ThrowMisfit("there is a line break outside quotes");
     if (line.front() != delimiter_)

@@ -25,6 +25,7 @@ HttpSession::HttpSession(const Services& services, const HttpPeer& peer, const H
   key_ = Admit(services, *login.catalog, *role_, parameters,
                {&interrupter_, &activity_, peer.disconnect}, session_.state(), session_.output());
   first_settings_ = session_.settings().version();
+  activity_.NoteReady(session_.status(), session_.settings());
 }
 
 HttpSession::~HttpSession() { services_.sessions.Remove(key_); }

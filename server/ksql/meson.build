@@ -22,6 +22,7 @@ ksql_dep = declare_dependency(
       'print.cc',
       'session_properties.cc',
       'json_inserts.cc',
+      'shown_payloads.cc',
     ),
     dependencies: ksql_uses,
   ),

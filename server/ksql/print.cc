@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <exception>
@@ -12,10 +11,9 @@
 
 #include "server/kafka/topic_probe.h"
 #include "server/ksql/objects.h"
+#include "server/ksql/shown_payloads.h"
 #include "server/ksql/topics.h"
-#include "sql/types/utf8.h"
 #include "wire/kafka/consumer.h"
-#include "wire/postgres/field_reader.h"
 
 namespace freshet {
 namespace {
@@ -24,25 +22,13 @@ constexpr std::chrono::seconds kPrintPatience{10};
 constexpr std::chrono::milliseconds kPrintWait{100};
 constexpr size_t kPrintFetchBytes = size_t{256} << 10;
 
-// Text as it is, an INT or a BIGINT of the format KAFKA as a number, and else bytes with escapes.
-std::string ShownBytes(std::string_view bytes) {
-  const auto is_control = [](uint8_t byte) { return byte < ' ' && (byte < '\t' || byte > '\r'); };
-  if (IsValidText(bytes) && std::ranges::none_of(bytes, is_control)) return std::string(bytes);
-  if (bytes.size() == sizeof(int32_t)) return std::to_string(pg::FieldReader(bytes).Int32());
-  if (bytes.size() == sizeof(int64_t)) return std::to_string(pg::FieldReader(bytes).Int64());
-  std::string shown;
-  for (const char byte : MakePrintable(bytes)) {
-    const auto code = static_cast<uint8_t>(byte);
-    shown += code < ' ' ? fmt::format("\\x{:02x}", code) : std::string(1, byte);
-  }
-  return shown;
-}
-
 // Gathers the rows of one poll.
 class PrintedRecords final : public kafka::FetchHandler {
  public:
-  explicit PrintedRecords(const ast::KsqlPrint& print)
-      : interval_(print.interval), left_(print.limit.value_or(INT64_MAX)) {}
+  PrintedRecords(const ast::KsqlPrint& print, const StatementContext& context)
+      : payloads_(DefaultCluster(context.services).registry_url, context.cancel),
+        interval_(print.interval),
+        left_(print.limit.value_or(INT64_MAX)) {}
 
   bool is_done() const { return left_ == 0; }
 
@@ -78,11 +64,12 @@ class PrintedRecords final : public kafka::FetchHandler {
   }
 
  private:
-  static void AddBytes(std::optional<std::string_view> bytes, ColumnBuilder& out) {
+  void AddBytes(std::optional<std::string_view> bytes, ColumnBuilder& out) {
     if (!bytes) return out.AppendNull();
-    out.Append(out.arena().Copy(ShownBytes(*bytes)));
+    out.Append(out.arena().Copy(payloads_.Show(*bytes)));
   }
 
+  ShownPayloads payloads_;
   int64_t interval_;
   int64_t left_;
   int64_t seen_ = 0;
@@ -99,7 +86,7 @@ class PrintedRows final : public BatchStream {
  public:
   PrintedRows(const ast::KsqlPrint& print, KafkaOptions options, Offsets start,
               const StatementContext& context)
-      : records_(print),
+      : records_(print, context),
         options_(std::move(options)),
         start_(std::move(start)),
         cancel_(context.cancel),

@@ -98,10 +98,14 @@ void HttpConnection::OnRequest(http::StreamId id, http::RequestHead head) {
 }
 
 void HttpConnection::OnBody(http::StreamId id, std::string_view bytes) {
-  streams_.at(id).received += bytes;
+  if (const auto found = streams_.find(id); found != streams_.end())
+    found->second.received += bytes;
 }
 
-void HttpConnection::OnBodyEnd(http::StreamId id) { streams_.at(id).has_all_body = true; }
+void HttpConnection::OnBodyEnd(http::StreamId id) {
+  if (const auto found = streams_.find(id); found != streams_.end())
+    found->second.has_all_body = true;
+}
 
 void HttpConnection::OnReset(http::StreamId id) {
   const auto found = streams_.find(id);

@@ -109,7 +109,11 @@ void KeyLookups::Learn(std::string_view sql, const PreparedStatement& statement)
     if (auto* filter = std::get_if<Filter>(&node.node))
       CollectKeyConstants(filter->predicate, constants);
   });
-  if (constants.size() != literals.size()) return;
+  // Each constant is known for its literal's by its value, so no two may have the same.
+  const auto is_repeated = [&](const Expr* one) {
+    return std::ranges::count_if(constants, [&](const Expr* other) { return *other == *one; }) > 1;
+  };
+  if (constants.size() != literals.size() || std::ranges::any_of(constants, is_repeated)) return;
 
   std::vector<std::string> texts;
   std::vector<Type> types;

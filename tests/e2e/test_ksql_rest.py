@@ -369,7 +369,7 @@ def test_http2_streams_are_independent(ksql_server, rest, declare):
 
 
 def run_client(name, rest, *arguments):
-    python = environment_with("ksql-python-ng==0.29.0.1", "httpx[http2]==0.28.1") / "bin/python"
+    python = environment_with("ksql-python-ng==0.29.0.1", "httpx[http2]==0.27.2") / "bin/python"
     command = [python, Path(__file__).parent / "clients" / name, f"http://{LOOPBACK}:{rest.port}"]
     done = subprocess.run([*command, *arguments], capture_output=True, text=True, env={})
     assert done.returncode == 0, done.stderr

@@ -1,10 +1,13 @@
 """ksqlDB's dialect on the PostgreSQL port: queries, listings, properties and variables."""
 
+import json
 from contextlib import closing
 from datetime import datetime
 
 import psycopg
 import pytest
+
+from lab.ksql import Ksql
 
 RESET = "ksql.streams.auto.offset.reset"
 
@@ -104,6 +107,27 @@ def test_print_gives_a_row_for_each_record(session, kafka):
         with pytest.raises(psycopg.errors.QueryCanceled):
             next(endless)
     assert refusal(session, f"PRINT '{topic.name}-missing'").sqlstate == "42704"
+
+
+def test_print_decodes_what_registered_schemas_wrote(start_freshet, kafka, registry):
+    server = start_freshet("--kafka", kafka.address, "--schema-registry", registry.url)
+    with server.connect(options="-c sql_dialect=ksql") as session:
+        for form in "AVRO", "PROTOBUF", "JSON_SR":
+            name = kafka.create_topic().name
+            session.execute(
+                f"CREATE STREAM s_{form} (id BIGINT KEY, word STRING, n INT)"
+                f" WITH (KAFKA_TOPIC='{name}', VALUE_FORMAT='{form}');"
+                f" INSERT INTO s_{form} VALUES (1700000000000, 'é', -2)"
+            )
+            [(_, key, value, _, _)] = rows(session, f"PRINT '{name}' FROM BEGINNING LIMIT 1")
+            assert (key, json.loads(value)) == ("1700000000000", {"WORD": "é", "N": -2})
+
+
+def test_a_role_can_have_defaults_for_properties(ksql_server):
+    ksql_server.run("CREATE USER early", f"ALTER USER early SET {RESET} = 'earliest'")
+    early = Ksql(ksql_server.http_port, login="early:")
+    listed = early.entity("SHOW PROPERTIES")["properties"]
+    assert {"name": RESET, "scope": "KSQL", "value": "earliest"} in listed
 
 
 def test_properties_are_checked_kept_and_unset(session):

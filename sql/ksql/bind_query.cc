@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/ksql/bind_grouping.h"
 #include "sql/ksql/bind_joins.h"
@@ -130,12 +131,26 @@ class ContinuousQuery {
         kind_ = {};
       } else {
         partition_key = kind_.key = BindKeyClause(written, "PARTITION BY", columns_);
+        NullKeysOfNullValues();
       }
     }
     items_ = BindSelectList(select_, is_persistent, partition_key, columns_, exploding_);
     if (kind_.is_table && !exploding_.arrays.empty())
       throw InvalidQuery("only a stream can have a table function", select_.position);
     UseKeys(is_persistent);
+  }
+
+  // A record without a value gets a new key only from its old one.
+  void NullKeysOfNullValues() {
+    if (!select_.joins.empty()) return;
+    const auto is_of_key = [this](uint32_t number) {
+      return columns_.Find(number)->kind == NamedColumn::Kind::kKey;
+    };
+    for (KeyColumn& key : kind_.key) {
+      if (std::ranges::all_of(ColumnsRead(key.value), is_of_key)) continue;
+      key.value = MakeForm(Form::kCase, {QueryColumns::Head(record_head::kDeleted),
+                                         MakeNull(key.value.type), key.value});
+    }
   }
 
   void BindGroups(bool is_persistent, const KsqlProperties& properties) {

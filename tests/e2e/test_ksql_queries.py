@@ -219,8 +219,8 @@ def test_windows(ksql, window):
     topic = ksql.declare("STREAM s (k STRING KEY, n INT)", "s")
     for emit in "CHANGES", "FINAL":
         ksql.run(
-            f"CREATE TABLE by_{emit} AS SELECT k, COUNT(*) c, SUM(n) s, LATEST_BY_OFFSET(n) l FROM s"
-            f" WINDOW {window}, GRACE PERIOD 4 MILLISECONDS) GROUP BY k EMIT {emit}"
+            f"CREATE TABLE by_{emit} AS SELECT k, COUNT(*) c, SUM(n) s, LATEST_BY_OFFSET(n) l"
+            f" FROM s WINDOW {window}, GRACE PERIOD 4 MILLISECONDS) GROUP BY k EMIT {emit}"
         )
     pick = random.Random(window)
     records = disordered(pick, 200, spread=35)
@@ -270,6 +270,18 @@ def test_retention_ends_what_a_query_sees(ksql):
         ksql.run("FLUSH")
     assert ksql.rows("SELECT windowstart FROM counts ORDER BY 1") == [(1000,), (3000,)]
     assert all(record.value for record in written(ksql, "COUNTS"))
+
+
+def test_a_null_value_gets_a_new_key_only_from_its_old_one(ksql):
+    topic = ksql.declare("STREAM s (k STRING KEY, note STRING)", "s")
+    ksql.run(
+        "CREATE STREAM by_note AS SELECT * FROM s PARTITION BY IFNULL(note, 'none')",
+        "CREATE STREAM by_key AS SELECT * FROM s PARTITION BY UCASE(k)",
+    )
+    send(topic, [Record(1, "a", None), Record(2, "b", {})])
+    value = {"NOTE": None, "K": "b"}
+    assert ksql.records("BY_NOTE") == [(None, None), ("none", value)]
+    assert ksql.records("BY_KEY") == [("A", None), ("B", value)]
 
 
 def test_aggregates_of_a_stream(ksql):

@@ -160,13 +160,13 @@ def test_a_key_that_its_format_cannot_hold_becomes_json(library):
     library.run(
         """CREATE TABLE habits AS SELECT reader, shelf, COUNT(*) AS n FROM loans
            GROUP BY reader, shelf""",
-        """CREATE TABLE sides AS SELECT shelf = 'A' AS is_front, COUNT(*) AS n FROM loans
-           GROUP BY shelf = 'A'""",
+        """CREATE TABLE sides AS SELECT IS_JSON_STRING(shelf) AS is_json, COUNT(*) AS n FROM loans
+           GROUP BY IS_JSON_STRING(shelf)""",
     )
     lend(library, ("i1", "ann", "A"))
     assert library.records("HABITS") == [('{"READER":"ann","SHELF":"A"}', {"N": 1})]
-    assert library.records("SIDES") == [("true", {"N": 1})]
-    assert library.rows("SELECT * FROM habits, sides") == [("ann", "A", 1, True, 1)]
+    assert library.records("SIDES") == [("false", {"N": 1})]
+    assert library.rows("SELECT * FROM habits, sides") == [("ann", "A", 1, False, 1)]
 
 
 def test_a_pull_query_reads_a_declared_table(library):

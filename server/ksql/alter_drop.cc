@@ -77,14 +77,15 @@ void CheckMayDeleteTopic(const KsqlObject& object, const Catalog& catalog) {
 
 }  // namespace
 
-std::optional<KsqlStatus> RunKsqlAlter(const ast::KsqlAlter& alter, TopicProvider& topics,
-                                       const StatementContext& context) {
+std::optional<KsqlStatus> RunKsqlAlter(const ast::KsqlAlter& alter, const std::string& text,
+                                       TopicProvider& topics, const StatementContext& context) {
   const WithClause with(alter.options, WithClause::Place::kAlter);
-  const KsqlObject object = ResolveKsqlObject(alter.name, *context.view.catalog);
+  KsqlObject object = ResolveKsqlObject(alter.name, *context.view.catalog);
   RequireKind(object, alter.is_table, alter.name);
   RequireOwnership(*context.view.catalog, *object.relation);
   RefuseIfReadOnly(object, "alter");
   if (!LockKsqlObject(object, context)) return std::nullopt;
+  object.statement += '\n' + text;
   if (const std::optional<std::string> topic = with.Text("KAFKA_TOPIC")) {
     MoveToTopic(object, *topic, topics, context);
   } else {

@@ -9,9 +9,10 @@
 
 namespace freshet {
 
-// These give nothing if the statement must run again.
-std::optional<KsqlStatus> RunKsqlAlter(const ast::KsqlAlter& alter, TopicProvider& topics,
-                                       const StatementContext& context);
+// These give nothing if the statement must run again. `text` is added to the statement that is
+// stored.
+std::optional<KsqlStatus> RunKsqlAlter(const ast::KsqlAlter& alter, const std::string& text,
+                                       TopicProvider& topics, const StatementContext& context);
 std::optional<KsqlStatus> RunKsqlDrop(const ast::KsqlDrop& drop, TopicProvider& topics,
                                       const StatementContext& context);
 

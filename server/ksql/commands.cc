@@ -25,7 +25,7 @@ std::optional<KsqlStatus> ChangeDefinitions(const ast::KsqlStatement& statement,
   if (const auto* insert = std::get_if<ast::KsqlInsertQuery>(node))
     return RunKsqlInsertQuery(*insert, statement.text, context);
   if (const auto* alter = std::get_if<ast::KsqlAlter>(node))
-    return RunKsqlAlter(*alter, topics, context);
+    return RunKsqlAlter(*alter, statement.text, topics, context);
   if (const auto* drop = std::get_if<ast::KsqlDrop>(node))
     return RunKsqlDrop(*drop, topics, context);
   if (const auto* create = std::get_if<ast::KsqlCreateType>(node))

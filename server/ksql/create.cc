@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "server/ksql/definitions.h"
@@ -138,6 +139,16 @@ class Creation {
   Relation source_;
 };
 
+// Of two who create one name at once, the second must find the object and not its new topic, which
+// the first would delete if it lost. False if the statement must run again.
+bool LockKsqlName(const std::string& name, const StatementContext& context) {
+  const RelationId database = context.view.catalog->viewpoint().database;
+  const LockId lock = RowLock(database, std::hash<std::string>()(PostgresNameOf(name)));
+  const size_t held = context.transaction.locks().size();
+  context.transaction.locks().Acquire({&lock, 1}, context.cancel);
+  return context.transaction.locks().size() == held;
+}
+
 void CheckQueryTarget(const KsqlObject& target, const ast::Name& name) {
   if (target.is_table) {
     throw SqlError(
@@ -160,6 +171,7 @@ void CheckQueryTarget(const KsqlObject& target, const ast::Name& name) {
 
 std::optional<KsqlStatus> RunKsqlCreate(const ast::KsqlCreate& create, const std::string& text,
                                         TopicProvider& topics, const StatementContext& context) {
+  if (!LockKsqlName(create.name.text, context)) return std::nullopt;
   return Creation(create, text, topics, context).Run();
 }
 
@@ -172,10 +184,11 @@ std::optional<KsqlStatus> RunKsqlInsertQuery(const ast::KsqlInsertQuery& insert,
   RequirePrivilege(catalog, *target.relation, privilege::kInsert);
   CheckQueryTarget(target, insert.target);
   const bool has_key = std::ranges::any_of(target.columns, &KsqlColumn::is_key);
-  const std::optional<PersistentQuery> query =
+  std::optional<PersistentQuery> query =
       BindAndLockQuery(insert.query, /*may_drop_key=*/!has_key, context);
   if (!query || !LockForWriting(*target.records, context)) return std::nullopt;
 
+  FitDecimalLiterals(insert.query, target, catalog, *query);
   const std::string id =
       PlannedQuery(insert.query, *query, InsertedDefinition(target, *query), with, text, context)
           .StartForInsert(target, context);

@@ -11,7 +11,10 @@
 #include "server/ksql/topic_formats.h"
 #include "server/statement/session_state.h"
 #include "sql/binder/tree_limits.h"
+#include "sql/expr/build.h"
+#include "sql/expr/evaluate.h"
 #include "sql/ksql/bind_expr.h"
+#include "sql/plan/build.h"
 
 namespace freshet {
 namespace {
@@ -256,6 +259,29 @@ void CheckReplacement(const KsqlDefinition& before, const KsqlDefinition& after)
   value.schema_id = was.value.schema_id;
   if (!CanWrap(value.encoding)) value.is_wrapped = was.value.is_wrapped;
   if (now.key != was.key || value != was.value) throw refusal("the format");
+}
+
+void FitDecimalLiterals(const ast::KsqlSelect& select, const KsqlDefinition& target,
+                        const Catalog& catalog, PersistentQuery& query) {
+  using Kind = ast::Literal::Kind;
+  const KsqlPlaces places = PlacesOf({.columns = query.columns, .topic = {.window = query.window}},
+                                     record_column::kInSink);
+  std::vector<Expr> exprs = ColumnsOf(query.plan);
+  for (const auto& [expr, alias] : select.items) {
+    const auto* literal = std::get_if<ast::Literal>(&expr.node);
+    if (!alias || literal == nullptr ||
+        (literal->kind != Kind::kInteger && literal->kind != Kind::kDecimal))
+      continue;
+    const auto given = std::ranges::find(query.columns, alias->text, &KsqlColumn::name);
+    const auto wanted = std::ranges::find(target.columns, alias->text, &KsqlColumn::name);
+    if (given == query.columns.end() || wanted == target.columns.end() ||
+        wanted->type.id != TypeId::kNumeric)
+      continue;
+    given->type = wanted->type;
+    exprs[places.columns[given - query.columns.begin()]] =
+        MakeConstant(EvaluateConstant(BindKsqlValue(expr, wanted->type, catalog), {}));
+  }
+  query.plan = MakeProject(std::move(query.plan), std::move(exprs));
 }
 
 KsqlDefinition InsertedDefinition(const KsqlDefinition& target, const PersistentQuery& query) {

@@ -31,6 +31,11 @@ KsqlDefinition WithAddedColumns(KsqlDefinition definition, std::span<const ast::
 // Throws unless `after` reads the records of `before` as that did, but for columns that it adds.
 void CheckReplacement(const KsqlDefinition& before, const KsqlDefinition& after);
 
+// In INSERT ... SELECT, a number that is written out takes the type of its DECIMAL column. Throws
+// if that would change it.
+void FitDecimalLiterals(const ast::KsqlSelect& select, const KsqlDefinition& target,
+                        const Catalog& catalog, PersistentQuery& query);
+
 // The target of INSERT ... SELECT, with its columns in the order in which `query` gives them.
 // Throws unless they are the same.
 KsqlDefinition InsertedDefinition(const KsqlDefinition& target, const PersistentQuery& query);

@@ -1,6 +1,7 @@
 #include "server/ksql/objects.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/strip.h>
 #include <fmt/core.h>
 
 #include <memory>
@@ -24,6 +25,17 @@
 namespace freshet {
 namespace {
 
+// Columns are only ever added after the others.
+void KeepColumnComments(const Relation& before, Relation& after) {
+  for (size_t place = 0; place < before.columns.size(); ++place)
+    after.columns[place].comment = before.columns[place].comment;
+}
+
+// What PostgreSQL's catalogs show in place of a query. pg_dump stops at a view without one.
+std::string ShownQueryOf(const Relation& records) {
+  return std::string(absl::StripSuffix(DefinitionOf(records).statement, ";"));
+}
+
 void DefineTableView(const Relation& records, Relation& view) {
   StoreDefinition(DefinitionOf(records), view);
   view.plan = BindTableView(records);
@@ -36,6 +48,7 @@ RelationPtr ReplaceTableView(const KsqlObject& table, const Relation& records,
     RestateDefinition(DefinitionOf(records), *view);
   } else {
     DefineTableView(records, *view);
+    KeepColumnComments(*table.relation, *view);
     PlanJob(*view, context);
     if (!CanGoOnFrom(*table.relation, *view)) {
       throw SqlError(
@@ -43,6 +56,7 @@ RelationPtr ReplaceTableView(const KsqlObject& table, const Relation& records,
           fmt::format("table \"{}\" cannot keep its rows under the new definition", table.name));
     }
   }
+  view->sql = ShownQueryOf(records);
   context.transaction.Replace(table.relation, view);
   return context.transaction.catalog()->Find(view->id);
 }
@@ -121,6 +135,7 @@ KsqlObject CreateKsqlObject(Relation source, const StatementContext& context) {
   OwnSources(OwnSources::Reader::kDurable, context).Place(source);
   const RelationPtr records = CreateRelation({std::move(source)}, context.AfterDdl());
   DefineTableView(*records, view);
+  view.sql = ShownQueryOf(*records);
   view.depends_on = {records->id};
   return {definition, CreateRelation({std::move(view)}, context.AfterDdl()), records};
 }
@@ -137,6 +152,7 @@ KsqlObject ReplaceKsqlObject(const KsqlObject& object, const KsqlDefinition& aft
                              const StatementContext& context) {
   const auto source = std::make_shared<Relation>(*object.records);
   DefineRecords(after, *source, context.services);
+  KeepColumnComments(*object.records, *source);
   if (after.topic.name != object.topic.name) PrepareUpstream(*source, context);
   context.transaction.Replace(object.records, source);
   const RelationPtr records = context.transaction.catalog()->Find(source->id);

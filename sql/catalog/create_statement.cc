@@ -283,8 +283,10 @@ std::string CreateSequence(const Relation& relation, const Catalog& catalog) {
 }  // namespace
 
 std::string CreateStatementOf(const Relation& relation, const Catalog& catalog) {
-  if (relation.dialect == SqlDialect::kKsql)
-    return relation.sql.empty() ? DefinitionOf(relation).statement : relation.sql;
+  if (relation.dialect == SqlDialect::kKsql) {
+    const bool has_own_text = relation.kind == RelationKind::kType || relation.feed.is_sink();
+    return has_own_text ? relation.sql : DefinitionOf(relation).statement;
+  }
   switch (relation.kind) {
     case RelationKind::kTable:
       return CreateTable(relation, catalog) + FeedClauses(relation, catalog);

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from ksql_scripts import Script, script_on
@@ -231,6 +232,35 @@ def test_several_queries_write_one_stream(ksql):
     assert ksql.queries() == ["ON_FOOT"]
 
 
+def test_a_literal_takes_the_type_of_its_decimal_column(ksql):
+    ksql.declare(TRIPS, "trips")
+    ksql.declare("STREAM fares (base DECIMAL(4, 2), tip DECIMAL(4, 2))", "fares")
+    insert = "INSERT INTO fares SELECT {} AS base, -0.5 AS tip FROM trips"
+    for changed in ["100", "0.125"]:
+        ksql.refusal(insert.format(changed))
+    ksql.run(insert.format(3))
+    ride(ksql, ("ida", 1))
+    assert ksql.raw("fares") == [(None, b'{"BASE":3.00,"TIP":-0.50}')]
+
+
+def test_sessions_that_run_one_script_at_once_make_each_thing_once(ksql):
+    def run_script(_):
+        with ksql.freshet.connect(options=f"-c search_path={ksql.schema}") as connection:
+            connection.execute("SET sql_dialect = 'ksql'")
+            connection.execute(f"""
+                CREATE {TRIPS.replace(" ", " IF NOT EXISTS ", 1)}
+                  WITH (KAFKA_TOPIC='{ksql.prefix}trips', VALUE_FORMAT='JSON');
+                CREATE STREAM IF NOT EXISTS log WITH (KAFKA_TOPIC='{ksql.prefix}log')
+                  AS SELECT * FROM trips;
+                INSERT INTO log SELECT * FROM trips""")
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(run_script, range(4)))
+    ride(ksql, ("ida", 1))
+    assert ksql.records("log") == [("ida", {"KM": 1})] * 5
+    assert len({name.rpartition("_")[2] for name in ksql.queries()}) == 5
+
+
 def test_a_query_starts_at_the_end_of_a_stream_unless_told(ksql):
     ksql.declare(TRIPS, "trips")
     ride(ksql, ("ida", 1))
@@ -316,7 +346,10 @@ def test_columns_are_added_while_queries_run(ksql_alone):
     ksql = ksql_alone
     ksql.declare(BIKES, "bikes")
     ksql.run("CREATE TABLE docked AS SELECT * FROM bikes", "INSERT INTO bikes VALUES ('b1', 'zoo')")
+    ksql.freshet.run("COMMENT ON COLUMN bikes.dock IS 'where'")
     ksql.run("ALTER TABLE bikes ADD COLUMN gears INT, ADD lit BOOLEAN")
+    assert ksql.freshet.value("SELECT col_description('bikes'::regclass, 2)") == "where"
+    assert "ADD COLUMN gears" in ksql.freshet.value("SELECT pg_get_viewdef('bikes')")
     ksql.run("INSERT INTO bikes VALUES ('b2', 'pier', 7, true)")
     ksql.declare("OR REPLACE " + BIKES.replace(")", ", gears INT, lit BOOLEAN, age INT)"), "bikes")
     ksql.crash()
@@ -329,6 +362,16 @@ def test_columns_are_added_while_queries_run(ksql_alone):
     assert ksql.rows("SELECT * FROM docked ORDER BY 1") == [("b1", "mill"), ("b2", "pier")]
     assert ksql.refusal("ALTER TABLE bikes ADD gears INT").startswith("42701")
     assert "which a query made" in ksql.refusal("ALTER TABLE docked ADD gears INT")
+
+
+def test_errors_are_listed_by_the_querys_id_and_the_tables_name(ksql):
+    ksql.declare(TRIPS, "trips")
+    ksql.declare(BIKES, "bikes").send_keyed([("b1", "{torn")])
+    ksql.run("CREATE STREAM pace AS SELECT rider, 60 / km AS pace FROM trips")
+    ride(ksql, ("ida", 0))
+    listed = ksql.rows("SELECT relation FROM freshet.errors ORDER BY 1")
+    assert listed == [(*ksql.queries(),), ("bikes",)]
+    assert ksql.records("PACE") == [("ida", {"PACE": None})]
 
 
 def test_drop_ends_the_query_and_may_delete_the_topic(ksql):

@@ -69,8 +69,7 @@ KsqlStatus RunAtOnce(const ast::KsqlStatement& statement, const StatementContext
 
 }  // namespace
 
-std::optional<KsqlStatus> RunKsqlCommand(const ast::KsqlStatement& statement,
-                                         const StatementContext& context) {
+KsqlStatus RunKsqlCommand(const ast::KsqlStatement& statement, const StatementContext& context) {
   KsqlStatus status = RunAtOnce(statement, context);
   const SessionActivity* activity = context.session.activity;
   if (activity != nullptr && activity->own().status == pg::TransactionStatus::kInBlock) {

@@ -19,8 +19,7 @@ struct KsqlStatus {
 
 // Of a KsqlCreate, KsqlInsertQuery, KsqlInsertValues, KsqlDelete, KsqlUpdate, KsqlAlter, KsqlDrop,
 // KsqlCreateType, KsqlDropType or KsqlControl. It commits on its own, apart from the context's
-// transaction, and always gives a status. Warnings go to the context's output.
-std::optional<KsqlStatus> RunKsqlCommand(const ast::KsqlStatement& statement,
-                                         const StatementContext& context);
+// transaction. Warnings go to the context's output.
+KsqlStatus RunKsqlCommand(const ast::KsqlStatement& statement, const StatementContext& context);
 
 }  // namespace freshet

@@ -14,15 +14,13 @@
 #include "sql/expr/build.h"
 #include "sql/expr/evaluate.h"
 #include "sql/ksql/bind_expr.h"
+#include "sql/ksql/query_columns.h"
 #include "sql/plan/build.h"
 
 namespace freshet {
 namespace {
 
 using ColumnRole = KsqlColumn::Role;
-
-constexpr std::string_view kPseudoColumnNames[] = {"ROWTIME", "ROWPARTITION", "ROWOFFSET",
-                                                   "WINDOWSTART", "WINDOWEND"};
 
 SqlError BadDefinition(std::string message) {
   return {SqlState::kInvalidTableDefinition, std::move(message)};
@@ -72,7 +70,7 @@ void AppendColumn(KsqlColumn column, KsqlDefinition& definition) {
   }
   // SELECT * ... PARTITION BY ROWTIME gives such a key.
   const bool may_shadow = definition.is_derived && column.is_key();
-  if (!may_shadow && std::ranges::count(kPseudoColumnNames, column.name) > 0) {
+  if (!may_shadow && IsPseudoColumnName(column.name)) {
     throw SqlError(SqlState::kReservedName,
                    fmt::format("\"{}\" is the name of a pseudo-column", column.name));
   }

@@ -93,9 +93,7 @@ std::optional<StatementResult> RunKsql(const BoundKsql& ksql, const StatementCon
     return ExplainKsql(*explain, context);
   if (const auto* print = std::get_if<ast::KsqlPrint>(node)) return PrintTopic(*print, context);
   if (const auto* set = std::get_if<ast::KsqlSet>(node)) return RunKsqlSet(*set, context.session);
-  std::optional<KsqlStatus> status = RunKsqlCommand(*ksql.statement, context);
-  if (!status) return std::nullopt;
-  return ResultOfCommand(std::move(*status));
+  return ResultOfCommand(RunKsqlCommand(*ksql.statement, context));
 }
 
 std::optional<std::string> WritingCommandName(const BoundKsql& ksql) {

@@ -79,7 +79,7 @@ void CheckMayDeleteTopic(const KsqlObject& object, const Catalog& catalog) {
 
 std::optional<KsqlStatus> RunKsqlAlter(const ast::KsqlAlter& alter, const std::string& text,
                                        TopicProvider& topics, const StatementContext& context) {
-  const WithClause with(alter.options, WithClause::Place::kAlter);
+  const KsqlWithClause with(alter.options, KsqlWithClause::Place::kAlter);
   KsqlObject object = ResolveKsqlObject(alter.name, *context.view.catalog);
   RequireKind(object, alter.is_table, alter.name);
   RequireOwnership(*context.view.catalog, *object.relation);

@@ -31,8 +31,8 @@ class Creation {
         topics_(topics),
         context_(context),
         catalog_(*context.view.catalog),
-        with_(create.options,
-              create.query ? WithClause::Place::kCreateAs : WithClause::Place::kDeclaration),
+        with_(create.options, create.query ? KsqlWithClause::Place::kCreateAs
+                                           : KsqlWithClause::Place::kDeclaration),
         existing_(FindKsqlObject(create.name.text, catalog_)) {}
 
   std::optional<KsqlStatus> Run() {
@@ -133,7 +133,7 @@ class Creation {
   TopicProvider& topics_;
   const StatementContext& context_;
   const Catalog& catalog_;
-  WithClause with_;
+  KsqlWithClause with_;
   std::optional<KsqlObject> existing_;
   std::optional<KsqlQuery> running_;  // That which made `existing_`.
   Relation source_;
@@ -179,7 +179,7 @@ std::optional<KsqlStatus> RunKsqlInsertQuery(const ast::KsqlInsertQuery& insert,
                                              const std::string& text,
                                              const StatementContext& context) {
   const Catalog& catalog = *context.view.catalog;
-  const WithClause with(insert.options, WithClause::Place::kInsert);
+  const KsqlWithClause with(insert.options, KsqlWithClause::Place::kInsert);
   const KsqlObject target = ResolveKsqlObject(insert.target, catalog);
   RequirePrivilege(catalog, *target.relation, privilege::kInsert);
   CheckQueryTarget(target, insert.target);

@@ -141,7 +141,7 @@ void CheckDeclaredKey(const KsqlDefinition& definition) {
     throw BadDefinition(fmt::format("windowed stream \"{}\" needs a KEY column", definition.name));
 }
 
-void ReadTimestampOptions(const WithClause& with, KsqlDefinition& definition) {
+void ReadTimestampOptions(const KsqlWithClause& with, KsqlDefinition& definition) {
   KsqlTopic& topic = definition.topic;
   topic.timestamp_column = with.Identifier("TIMESTAMP").value_or("");
   topic.timestamp_format = with.Text("TIMESTAMP_FORMAT").value_or("");
@@ -154,7 +154,7 @@ void ReadTimestampOptions(const WithClause& with, KsqlDefinition& definition) {
                                               topic.timestamp_column));
 }
 
-void RefuseRetentionOfTable(const WithClause& with, const KsqlDefinition& definition) {
+void RefuseRetentionOfTable(const KsqlWithClause& with, const KsqlDefinition& definition) {
   if (!with.Shape().retention_ms || !definition.is_table ||
       definition.topic.window.kind != KeyWindow::kNone)
     return;
@@ -174,7 +174,7 @@ SqlError StreamFromTable() {
 
 }  // namespace
 
-KsqlDefinition DeclaredDefinition(const ast::KsqlCreate& create, const WithClause& with,
+KsqlDefinition DeclaredDefinition(const ast::KsqlCreate& create, const KsqlWithClause& with,
                                   const StatementContext& context) {
   KsqlDefinition definition{create.name.text, create.is_table, /*is_read_only=*/create.is_source};
   const KsqlProperties properties = KsqlPropertiesOf(context.session.settings);
@@ -192,7 +192,7 @@ KsqlDefinition DeclaredDefinition(const ast::KsqlCreate& create, const WithClaus
   return definition;
 }
 
-KsqlDefinition DerivedDefinition(const ast::KsqlCreate& create, const WithClause& with,
+KsqlDefinition DerivedDefinition(const ast::KsqlCreate& create, const KsqlWithClause& with,
                                  PersistentQuery& query, const StatementContext& context) {
   if (query.is_table && !create.is_table) throw StreamFromTable().At(create.name.position);
   if (create.is_table && !query.is_table) {

@@ -18,11 +18,11 @@ inline std::string_view NounOf(const KsqlDefinition& object) {
 }
 
 // Of a CREATE with no query. It asks the registry for the columns that are left out.
-KsqlDefinition DeclaredDefinition(const ast::KsqlCreate& create, const WithClause& with,
+KsqlDefinition DeclaredDefinition(const ast::KsqlCreate& create, const KsqlWithClause& with,
                                   const StatementContext& context);
 
 // Of a CREATE with one, whose records get their times as `with` says.
-KsqlDefinition DerivedDefinition(const ast::KsqlCreate& create, const WithClause& with,
+KsqlDefinition DerivedDefinition(const ast::KsqlCreate& create, const KsqlWithClause& with,
                                  PersistentQuery& query, const StatementContext& context);
 
 KsqlDefinition WithAddedColumns(KsqlDefinition definition, std::span<const ast::KsqlColumn> added,

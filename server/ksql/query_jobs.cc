@@ -31,7 +31,7 @@ constexpr uint64_t kQueryCounterLock = 0x7175657279;
 
 constexpr size_t kMaxQueryIdBytes = 200;
 
-std::optional<std::string> ChosenQueryId(const WithClause& with) {
+std::optional<std::string> ChosenQueryId(const KsqlWithClause& with) {
   if (!with.Has("QUERY_ID")) return std::nullopt;
   std::string id = absl::AsciiStrToUpper(*with.Text("QUERY_ID"));
   const auto is_legal = [](char each) { return absl::ascii_isalnum(each) || each == '_'; };
@@ -103,7 +103,7 @@ std::optional<PersistentQuery> BindAndLockQuery(const ast::KsqlSelect& select, b
 }
 
 PlannedQuery::PlannedQuery(const ast::KsqlSelect& select, const PersistentQuery& query,
-                           const KsqlDefinition& written, const WithClause& with,
+                           const KsqlDefinition& written, const KsqlWithClause& with,
                            const std::string& statement, const StatementContext& context)
     : sink_{.kind = RelationKind::kSink,
             .name = written.name,

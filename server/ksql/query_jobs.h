@@ -20,8 +20,8 @@ std::optional<PersistentQuery> BindAndLockQuery(const ast::KsqlSelect& select, b
 class PlannedQuery {
  public:
   PlannedQuery(const ast::KsqlSelect& select, const PersistentQuery& query,
-               const KsqlDefinition& written, const WithClause& with, const std::string& statement,
-               const StatementContext& context);
+               const KsqlDefinition& written, const KsqlWithClause& with,
+               const std::string& statement, const StatementContext& context);
 
   // These give the query's id.
   std::string StartForCreate(const KsqlObject& target, const StatementContext& context) &&;

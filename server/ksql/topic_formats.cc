@@ -15,7 +15,7 @@ std::string PartOption(RecordPart part, std::string_view ending) {
   return fmt::format("{}_{}", part == RecordPart::kKey ? "KEY" : "VALUE", ending);
 }
 
-std::optional<TopicEncoding> StatedEncoding(const WithClause& with, RecordPart part) {
+std::optional<TopicEncoding> StatedEncoding(const KsqlWithClause& with, RecordPart part) {
   const std::string own = PartOption(part, "FORMAT");
   if (with.Has(own) && with.Has("FORMAT")) {
     throw with.Refusal(own, fmt::format("cannot give both FORMAT and {}", own))
@@ -24,7 +24,7 @@ std::optional<TopicEncoding> StatedEncoding(const WithClause& with, RecordPart p
   return with.Encoding(with.Has(own) ? own : "FORMAT");
 }
 
-void ReadFormatOptions(const WithClause& with, RecordPart part, TopicFormat& format) {
+void ReadFormatOptions(const KsqlWithClause& with, RecordPart part, TopicFormat& format) {
   const auto require = [&](bool suits, const std::string& option) {
     if (suits || !with.Has(option)) return;
     throw with.Refusal(option, fmt::format("format {} has no option {}",
@@ -49,7 +49,7 @@ void ReadFormatOptions(const WithClause& with, RecordPart part, TopicFormat& for
     throw with.Refusal(given, fmt::format("option {} cannot be empty", given));
 }
 
-TopicFormat StatedOrInherited(const WithClause& with, RecordPart part, TopicEncoding fallback,
+TopicFormat StatedOrInherited(const KsqlWithClause& with, RecordPart part, TopicEncoding fallback,
                               const KsqlTopic* source) {
   TopicFormat format{StatedEncoding(with, part).value_or(fallback)};
   if (source != nullptr && FormatOf(*source, part).encoding == format.encoding)
@@ -79,7 +79,7 @@ bool IsWrappedAlone(TopicEncoding encoding, bool is_wanted) {
   return !CanUnwrap(encoding) || (is_wanted && CanWrap(encoding));
 }
 
-void CheckStatedWrapping(const WithClause& with, const KsqlDefinition& definition) {
+void CheckStatedWrapping(const KsqlWithClause& with, const KsqlDefinition& definition) {
   const std::optional<bool> wraps = with.Boolean(kWrapOption);
   if (!wraps) return;
   const TopicEncoding encoding = definition.topic.value.encoding;
@@ -101,7 +101,7 @@ size_t CountColumns(const KsqlDefinition& definition, RecordPart part) {
   return std::ranges::count(definition.columns, role, &KsqlColumn::role);
 }
 
-void ChooseFormats(const WithClause& with, const KsqlProperties& properties,
+void ChooseFormats(const KsqlWithClause& with, const KsqlProperties& properties,
                    const KsqlTopic* source, KsqlDefinition& definition) {
   TopicEncoding key = properties.key_encoding;
   std::optional<TopicEncoding> value = properties.value_encoding;
@@ -121,7 +121,7 @@ void ChooseFormats(const WithClause& with, const KsqlProperties& properties,
   topic.value.is_wrapped = IsWrappedAlone(*value, with.Boolean(kWrapOption).value_or(true));
 }
 
-void SettleFormats(const WithClause& with, const KsqlProperties& properties,
+void SettleFormats(const KsqlWithClause& with, const KsqlProperties& properties,
                    KsqlDefinition& definition) {
   CheckStatedWrapping(with, definition);
   const bool wraps =

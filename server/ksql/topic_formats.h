@@ -14,11 +14,11 @@ const TopicFormat& FormatOf(const KsqlTopic& topic, RecordPart part);
 size_t CountColumns(const KsqlDefinition& definition, RecordPart part);
 
 // All that the registry must be asked with. With a `source`, the definition has its columns.
-void ChooseFormats(const WithClause& with, const KsqlProperties& properties,
+void ChooseFormats(const KsqlWithClause& with, const KsqlProperties& properties,
                    const KsqlTopic* source, KsqlDefinition& definition);
 
 // The rest, which depends on the columns. Throws if the formats cannot hold them.
-void SettleFormats(const WithClause& with, const KsqlProperties& properties,
+void SettleFormats(const KsqlWithClause& with, const KsqlProperties& properties,
                    KsqlDefinition& definition);
 
 }  // namespace freshet

@@ -16,8 +16,8 @@ namespace {
 
 constexpr int64_t kMostTopicPartitions = 100'000;
 
-std::vector<std::string> OptionsAt(WithClause::Place place) {
-  using Place = WithClause::Place;
+std::vector<std::string> OptionsAt(KsqlWithClause::Place place) {
+  using Place = KsqlWithClause::Place;
   if (place == Place::kInsert) return {"QUERY_ID", "CUTOVER_GROUP"};
   if (place == Place::kAlter) return {"KAFKA_TOPIC"};
   std::vector<std::string> names = {"KAFKA_TOPIC",      "PARTITIONS",       "REPLICAS",
@@ -44,7 +44,8 @@ SqlError UnknownWithOption(const std::string& name, const std::vector<std::strin
 
 }  // namespace
 
-WithClause::WithClause(std::span<const ast::KsqlOption> options, Place place) : options_(options) {
+KsqlWithClause::KsqlWithClause(std::span<const ast::KsqlOption> options, Place place)
+    : options_(options) {
   const std::vector<std::string> known = OptionsAt(place);
   for (const ast::KsqlOption& option : options) {
     const auto& [name, position] = option.name;
@@ -54,29 +55,29 @@ WithClause::WithClause(std::span<const ast::KsqlOption> options, Place place) : 
   }
 }
 
-const ast::KsqlOption* WithClause::Find(std::string_view name) const {
+const ast::KsqlOption* KsqlWithClause::Find(std::string_view name) const {
   const auto found = std::ranges::find_if(
       options_, [name](const ast::KsqlOption& option) { return option.name.text == name; });
   return found == options_.end() ? nullptr : &*found;
 }
 
-SqlError WithClause::Refusal(std::string_view name, std::string message) const {
+SqlError KsqlWithClause::Refusal(std::string_view name, std::string message) const {
   const ast::KsqlOption* option = Find(name);
   SqlError error = InvalidOption(std::move(message));
   return option != nullptr ? std::move(error).At(option->name.position) : error;
 }
 
-SqlError WithClause::BadValue(std::string_view name, std::string hint) const {
+SqlError KsqlWithClause::BadValue(std::string_view name, std::string hint) const {
   return Refusal(name, fmt::format("invalid value for option {}: \"{}\"", name, *Text(name)))
       .WithHint(std::move(hint));
 }
 
-std::optional<std::string> WithClause::Text(std::string_view name) const {
+std::optional<std::string> KsqlWithClause::Text(std::string_view name) const {
   const ast::KsqlOption* option = Find(name);
   return option != nullptr ? std::optional(option->value) : std::nullopt;
 }
 
-std::optional<std::string> WithClause::Identifier(std::string_view name) const {
+std::optional<std::string> KsqlWithClause::Identifier(std::string_view name) const {
   const std::optional<std::string> text = Text(name);
   if (!text) return std::nullopt;
   if (text->empty()) throw BadValue(name, "Give a name.");
@@ -85,15 +86,15 @@ std::optional<std::string> WithClause::Identifier(std::string_view name) const {
   return is_quoted ? text->substr(1, text->size() - 2) : absl::AsciiStrToUpper(*text);
 }
 
-std::optional<bool> WithClause::Boolean(std::string_view name) const {
+std::optional<bool> KsqlWithClause::Boolean(std::string_view name) const {
   if (!Has(name)) return std::nullopt;
   const std::string word = absl::AsciiStrToLower(*Text(name));
   if (word != "true" && word != "false") throw BadValue(name, "Give true or false.");
   return word == "true";
 }
 
-std::optional<int64_t> WithClause::Integer(std::string_view name, int64_t least,
-                                           int64_t greatest) const {
+std::optional<int64_t> KsqlWithClause::Integer(std::string_view name, int64_t least,
+                                               int64_t greatest) const {
   if (!Has(name)) return std::nullopt;
   int64_t number = 0;
   if (absl::SimpleAtoi(*Text(name), &number) && number >= least && number <= greatest)
@@ -101,7 +102,7 @@ std::optional<int64_t> WithClause::Integer(std::string_view name, int64_t least,
   throw BadValue(name, fmt::format("Give a whole number from {} to {}.", least, greatest));
 }
 
-std::optional<TopicEncoding> WithClause::Encoding(std::string_view name) const {
+std::optional<TopicEncoding> KsqlWithClause::Encoding(std::string_view name) const {
   using enum TopicEncoding;
   if (!Has(name)) return std::nullopt;
   std::vector<std::string> names;
@@ -113,7 +114,7 @@ std::optional<TopicEncoding> WithClause::Encoding(std::string_view name) const {
   throw BadValue(name, fmt::format("The formats are {}.", absl::StrJoin(names, ", ")));
 }
 
-std::optional<char> WithClause::Delimiter(std::string_view name) const {
+std::optional<char> KsqlWithClause::Delimiter(std::string_view name) const {
   const std::optional<std::string> text = Text(name);
   if (!text) return std::nullopt;
   if (text == "TAB") return '\t';
@@ -123,7 +124,7 @@ std::optional<char> WithClause::Delimiter(std::string_view name) const {
   throw BadValue(name, "Give one ASCII character other than a double quote, or TAB or SPACE.");
 }
 
-TopicShape WithClause::Shape() const {
+TopicShape KsqlWithClause::Shape() const {
   const auto count = [this](std::string_view name, int64_t greatest) -> std::optional<int32_t> {
     const std::optional<int64_t> number = Integer(name, 1, greatest);
     return number ? std::optional(static_cast<int32_t>(*number)) : std::nullopt;
@@ -132,7 +133,7 @@ TopicShape WithClause::Shape() const {
           Integer("RETENTION_MS", -1, INT64_MAX)};
 }
 
-KsqlWindowing WithClause::Window() const {
+KsqlWindowing KsqlWithClause::Window() const {
   KsqlWindowing window;
   if (const std::optional<std::string> type = Text("WINDOW_TYPE")) {
     for (const KeyWindow kind : {KeyWindow::kTumbling, KeyWindow::kHopping, KeyWindow::kSession}) {

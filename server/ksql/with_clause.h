@@ -15,12 +15,12 @@
 
 namespace freshet {
 
-class WithClause {
+class KsqlWithClause {
  public:
   enum class Place : uint8_t { kDeclaration, kCreateAs, kInsert, kAlter };
 
   // Refuses an option that is repeated, unknown or out of place. `options` outlive it.
-  WithClause(std::span<const ast::KsqlOption> options, Place place);
+  KsqlWithClause(std::span<const ast::KsqlOption> options, Place place);
 
   bool Has(std::string_view name) const { return Find(name) != nullptr; }
 

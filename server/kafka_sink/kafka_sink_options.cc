@@ -182,8 +182,7 @@ KafkaSinkOptions ParseKafkaSinkOptions(const Relation& sink) {
   ReadConnectorOptions(sink, parsed);
   if (sink.dialect == SqlDialect::kKsql) {
     parsed.messages = ParseMessageOptions(sink);
-    parsed.placement = {.keeps_keyless_in_order = true,
-                        .key_suffix_bytes = WindowBytes(DefinitionOf(sink).topic.window.kind)};
+    parsed.placement = {.key_suffix_bytes = WindowBytes(DefinitionOf(sink).topic.window.kind)};
   } else if (HasFlinkFormats(sink)) {
     parsed.messages = ParseMessageOptions(sink);
     parsed.placement.fills_one_partition = parsed.messages.mapping->fills_one_partition;

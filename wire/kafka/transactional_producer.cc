@@ -154,7 +154,7 @@ struct TransactionalProducer::Impl {
 
   int32_t PartitionOf(const RecordList::Entry& entry) {
     const Placement& placement = settings.placement;
-    if (placement.fills_one_partition || (!entry.key && placement.keeps_keyless_in_order)) return 0;
+    if (placement.fills_one_partition) return 0;
     if (entry.key) {
       const std::string_view key = sent.at(*entry.key);
       return rd_kafka_msg_partitioner_murmur2(topic.get(), key.data(),

@@ -21,9 +21,8 @@ inline constexpr size_t kRecordFramingBytes = 128;
 
 // Where records go, if not where Java's producer would send them.
 struct Placement {
-  bool fills_one_partition = false;     // The first, whatever the keys.
-  bool keeps_keyless_in_order = false;  // Those without a key go to the first.
-  size_t key_suffix_bytes = 0;          // So much of each key's end does not count.
+  bool fills_one_partition = false;  // The first, whatever the keys.
+  size_t key_suffix_bytes = 0;       // So much of each key's end does not count.
 };
 
 struct ProducerSettings {

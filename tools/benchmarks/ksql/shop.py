@@ -49,8 +49,8 @@ def digest_of_output(query: str, topic: Topic) -> Digest:
 
 
 @contextmanager
-def passing_topic(kafka: Kafka, **settings: object) -> Iterator[Topic]:
-    topic = kafka.create_topic(CORES, retention_ms="-1", **settings)
+def passing_topic(kafka: Kafka) -> Iterator[Topic]:
+    topic = kafka.create_topic(CORES, retention_ms="-1")
     try:
         yield topic
     finally:

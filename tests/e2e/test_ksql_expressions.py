@@ -6,6 +6,7 @@ A table of cases has one a line: an expression over `sample`, `-->`, and its val
 from pathlib import Path
 
 import pytest
+
 from lab.ksql import EARLIEST, Ksql, parse
 
 SAMPLE = """
@@ -147,7 +148,8 @@ ELT(FIELD('q', 'p', 'q'), 'one', 'two') --> "two"
 CHR(229) + CHR('\ud83d\ude00')          --> "å😀"
 MASK(s)                                 --> "Xxxxx-xx-n"
 MASK_KEEP_RIGHT(s, 3, '*', NULL, '#', '_')  --> "*jord_på 9"
-ARRAY[MASK_LEFT('Ab1', 2), MASK_RIGHT('Ab1', 9), MASK_KEEP_LEFT('Ab1', 1)]  --> ["Xx1", "Xxn", "Axn"]
+ARRAY[MASK_LEFT('Ab1', 2), MASK_RIGHT('Ab1', 9)]  --> ["Xx1", "Xxn"]
+MASK_KEEP_LEFT('Ab1', 1)                --> "Axn"
 REGEXP_EXTRACT('(\w)(\d)', 'a1 b2', 1)  --> "a"
 REGEXP_EXTRACT_ALL('\d', 'a1 b2')       --> ["1", "2"]
 REGEXP_REPLACE('a1 b2', '(\w)(\d)', '$2\$$10')  --> "1$a0 2$b0"
@@ -204,7 +206,8 @@ JSON_AND_URLS = r"""
 EXTRACTJSONFIELD('{"a": [0, {"b c": "\u00e5"}]}', '$.a[1]["b c"]')  --> "å"
 EXTRACTJSONFIELD('{"a": { "b" : [1.50, null] }} x', '$.a')  --> "{\"b\":[1.50,null]}"
 EXTRACTJSONFIELD('{"a": ', '$.a')       --> null
-ARRAY[IS_JSON_STRING('null'), IS_JSON_STRING('{'), IS_JSON_STRING(no_text)]  --> [true, false, false]
+ARRAY[IS_JSON_STRING('null'), IS_JSON_STRING('{')]  --> [true, false]
+IS_JSON_STRING(no_text)                 --> false
 ARRAY[JSON_ARRAY_CONTAINS('[7, "x"]', i), JSON_ARRAY_CONTAINS('[7]', '7')]  --> [true, false]
 JSON_ARRAY_LENGTH('[[1, 2], {}]')       --> 2
 JSON_KEYS('{"z": 1, "a": 2, "z": 3}')   --> ["z", "a"]
@@ -212,7 +215,8 @@ JSON_ITEMS('["a", { }]')                --> ["\"a\"", "{}"]
 JSON_RECORDS('{"p": "q", "r": [ 1 ]}')  --> {"p": "q", "r": "[1]"}
 JSON_CONCAT('{"z": 1, "a": 2}', '{"z": 3}')  --> "{\"z\":3,\"a\":2}"
 JSON_CONCAT('[1]', '{}', '"x"')         --> "[1,{},\"x\"]"
-TO_JSON_STRING(STRUCT(z := d, a := ARRAY[x], b := b))  --> "{\"A\":[2.5],\"B\":\"AP8Q\",\"Z\":\"2024-02-29\"}"
+TO_JSON_STRING(STRUCT(z := d, a := ARRAY[x]))  --> "{\"A\":[2.5],\"Z\":\"2024-02-29\"}"
+TO_JSON_STRING(MAP(10 := b, 9 := NULL)) --> "{\"10\":\"AP8Q\",\"9\":null}"
 URL_ENCODE_PARAM(s)                     --> "Fjord+p%C3%A5+9"
 URL_EXTRACT_HOST('ws://me@shop.example:81/a')  --> "shop.example"
 URL_EXTRACT_PORT('ws://[::1]:81/a')     --> 81

@@ -65,13 +65,6 @@ void ParseBase64Bytes(std::string_view text, ColumnBuilder& out) {
   out.Append(out.arena().Copy(bytes));
 }
 
-void AppendFullDecimal(Type type, Numeric value, std::string& out) {
-  Arena arena;
-  if (type.modifier >= 0 && value.scale < NumericScale(type.modifier))
-    value = Round(value, NumericScale(type.modifier), arena);
-  AppendNumeric(value, out);
-}
-
 }  // namespace
 
 void ParseKsqlScalar(std::string_view text, ColumnBuilder& out) {
@@ -126,7 +119,7 @@ void AppendKsqlScalar(Type type, std::string_view cell, std::string& out) {
                                kUnixEpochMicros / kMicrosPerCount,
                            out);
     case TypeId::kNumeric:
-      return AppendFullDecimal(type, NumericFromCell(cell), out);
+      return AppendNumeric(NumericFromCell(cell), out);
     default:
       AppendJavaValue(type, cell, {}, out);
   }

@@ -55,7 +55,7 @@ class ArraysWriter {
 
   void Fail(uint32_t row, const SqlError& error) {
     AdvanceTo(row);
-    if (errors_ == nullptr) throw error;
+    if (errors_ == nullptr) throw SqlError(error);
     if (!std::exchange(has_failed_, true)) errors_->push_back({row, error});
   }
 

@@ -209,6 +209,7 @@ int StrengthAhead(const TokenStream& in) {
 }
 
 ast::Expr ParseStrongerThan(TokenStream& in, int floor) {
+  const TokenStream::Nesting nesting = in.NestExpression();
   ast::Expr left = ParseSigned(in);
   for (int strength = StrengthAhead(in); strength > floor; strength = StrengthAhead(in)) {
     const Token& symbol = in.Take();

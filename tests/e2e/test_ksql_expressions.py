@@ -126,6 +126,7 @@ LOG(2, 1024)                            --> 10.0
 POWER(i, 2)                             --> 49.0
 GREATEST(i, no_int, 3, NULL)            --> 7
 LEAST(i, x, price)                      --> 2.5
+GREATEST(price, 1.125)                  --> 12.50
 LEAST(d, '2023')                        --> "2023-01-01"
 RANDOM() BETWEEN 0 AND 1                --> true
 ROUND(GEO_DISTANCE(0, 0, 0, 180, 'miles'))  --> 12438
@@ -370,7 +371,10 @@ def test_size_limits(ksql):
         wide = f"TRANSFORM({wide}, v{depth} => STRUCT(a := v{depth}, b := v{depth}))"
     for expr in (ranges, wide, "- " * 2000 + "i", "1" + " + 1" * 2000, "ARRAY[" * 2000):
         assert "too complex" in ksql.error(f"SELECT {expr} AS v FROM sample").message
-    assert ksql.pull(f"SELECT {'ABS(' * 400}i{')' * 400} AS v FROM sample") == [[7]]
+    for opening in ("yes OR yes AND s || s + i * ABS(", "yes OR yes AND STRUCT(a := ", "i = CAST("):
+        assert "too complex" in ksql.error(f"SELECT {opening * 900} FROM sample").message
+    for opening, depth in (("ABS(", 490), ("IFNULL(no_int, ", 490), ("0 + 1 * (", 240)):
+        assert ksql.pull(f"SELECT {opening * depth}i{')' * depth} AS v FROM sample") == [[7]]
 
 
 def test_a_stored_query_keeps_its_lambdas_and_lists_failures(start_freshet, kafka):

@@ -21,6 +21,25 @@ HttpRefusal BadMember(std::string_view name, std::string_view wanted) {
   return {http::Status::kBadRequest, fmt::format("\"{}\" must be {}", name, wanted)};
 }
 
+Json ReadJsonObject(std::string_view text) {
+  try {
+    CheckValidText(text);
+    CheckJson(text);
+  } catch (const SqlError& error) {
+    throw HttpRefusal(http::Status::kBadRequest,
+                      SqlError(error.state(), "the request is not valid JSON")
+                          .WithDetail(error.detail().empty() ? error.message() : error.detail()));
+  }
+  const Json object = Json{text}.trimmed();
+  if (object.kind() == JsonKind::kObject) return object;
+  throw HttpRefusal(http::Status::kBadRequest, "the request is not a JSON object");
+}
+
+std::string JsonStringValue(Json string) {
+  std::string scratch;
+  return std::string(UnescapeJsonString(string.trimmed().bytes, scratch));
+}
+
 void ReadSettings(std::string_view member, Json object, KsqlRequest::Settings& into) {
   if (object.kind() == JsonKind::kNull) return;
   if (object.kind() != JsonKind::kObject) throw BadMember(member, "an object");
@@ -44,25 +63,6 @@ bool IsForRest(const ast::Statement& statement) {
 }
 
 }  // namespace
-
-Json ReadJsonObject(std::string_view text) {
-  try {
-    CheckValidText(text);
-    CheckJson(text);
-  } catch (const SqlError& error) {
-    throw HttpRefusal(http::Status::kBadRequest,
-                      SqlError(error.state(), "the request is not valid JSON")
-                          .WithDetail(error.detail().empty() ? error.message() : error.detail()));
-  }
-  const Json object = Json{text}.trimmed();
-  if (object.kind() == JsonKind::kObject) return object;
-  throw HttpRefusal(http::Status::kBadRequest, "the request is not a JSON object");
-}
-
-std::string JsonStringValue(Json string) {
-  std::string scratch;
-  return std::string(UnescapeJsonString(string.trimmed().bytes, scratch));
-}
 
 KsqlRequest KsqlRequest::Read(std::string_view body, std::string_view subject) {
   KsqlRequest request;

@@ -13,10 +13,6 @@
 
 namespace freshet {
 
-// Throws 400 unless `text` is one JSON object.
-Json ReadJsonObject(std::string_view text);
-std::string JsonStringValue(Json string);
-
 struct KsqlRequest {
   using Settings = std::vector<std::pair<std::string, std::optional<std::string>>>;
 

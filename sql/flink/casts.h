@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sql/binder/bind_expr.h"
+#include "sql/expr/expr_list.h"
 
 namespace freshet {
 
@@ -29,14 +30,5 @@ std::string_view LocalZone(const BindContext& context);
 
 // A call whose result has a modifier or a type that its signature cannot give.
 Expr MakeCallAs(Type type, std::string_view name, std::vector<Expr> args);
-
-// An initializer list would copy each operand's whole tree.
-template <typename... Exprs>
-std::vector<Expr> ExprList(Exprs... exprs) {
-  std::vector<Expr> list;
-  list.reserve(sizeof...(exprs));
-  (list.push_back(std::move(exprs)), ...);
-  return list;
-}
 
 }  // namespace freshet

@@ -66,7 +66,7 @@ Expr MillisOfColumn(Expr column, const std::string& format) {
   if (id == TypeId::kText && !format.empty()) {
     const JavaDatePattern checked(format);
     return ksql::BindFunction("STRINGTOTIMESTAMP",
-                              ksql::ExprList(std::move(column), MakeConstant(Value::Text(format))));
+                              ExprList(std::move(column), MakeConstant(Value::Text(format))));
   }
   if (id == TypeId::kInt64 && format.empty()) return column;
   if (id == TypeId::kTimestamp && format.empty())
@@ -101,7 +101,7 @@ Expr BindKsqlValue(const ast::Expr& expr, Type type, const Catalog& catalog) {
 Expr OrNull(Expr expr) {
   expr = ksql::WithoutPresenceChecks(std::move(expr));
   if (!CanFail(expr)) return expr;
-  return MakeForm(Form::kOrNull, ksql::ExprList(std::move(expr)));
+  return MakeForm(Form::kOrNull, ExprList(std::move(expr)));
 }
 
 Expr RecordTimeOf(Expr column, const std::string& format) {

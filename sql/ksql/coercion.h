@@ -7,18 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "sql/expr/expr.h"
+#include "sql/expr/expr_list.h"
 
 namespace freshet::ksql {
-
-// An initializer list would copy.
-template <typename... Exprs>
-std::vector<Expr> ExprList(Exprs... exprs) {
-  std::vector<Expr> list;
-  list.reserve(sizeof...(exprs));
-  (list.push_back(std::move(exprs)), ...);
-  return list;
-}
 
 // A call of one of the registry's functions, with a type that its signature cannot give.
 Expr MakeTypedCall(std::string_view name, Type type, std::vector<Expr> args);

@@ -202,6 +202,14 @@ MaybeCall TryFunction(const std::string& name, CallArguments args) {
   return CallBestOverload(std::string(kOwnPrefix) + absl::AsciiStrToLower(name), std::move(args));
 }
 
+SqlError WrongArguments(std::string_view name, std::span<const Type> types) {
+  std::string list;
+  for (const Type type : types) list += (list.empty() ? "" : ", ") + KsqlTypeName(type);
+  return SqlError(SqlState::kUndefinedFunction,
+                  fmt::format("function {} does not accept parameters ({})", name, list))
+      .WithHint("You might need to add explicit type casts.");
+}
+
 }  // namespace
 
 Expr BindFunction(const std::string& name, std::vector<Expr> args) {
@@ -232,14 +240,6 @@ Expr BindTimeArithmetic(const std::string& name, std::string_view unit, std::vec
   if (MaybeCall call = CallBestOverload("ksql_add_to_" + type_name, std::move(args)))
     return std::move(*call);
   throw WrongArguments(name, types);
-}
-
-SqlError WrongArguments(std::string_view name, std::span<const Type> types) {
-  std::string list;
-  for (const Type type : types) list += (list.empty() ? "" : ", ") + KsqlTypeName(type);
-  return SqlError(SqlState::kUndefinedFunction,
-                  fmt::format("function {} does not accept parameters ({})", name, list))
-      .WithHint("You might need to add explicit type casts.");
 }
 
 }  // namespace freshet::ksql

@@ -1,7 +1,6 @@
 // ksqlDB's scalar functions, but for those that take a lambda. Names are in upper case.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +15,5 @@ Expr BindFunction(const std::string& name, std::vector<Expr> args);
 
 // DATEADD, TIMESUB and their like, which take a unit such as DAYS before `args`.
 Expr BindTimeArithmetic(const std::string& name, std::string_view unit, std::vector<Expr> args);
-
-SqlError WrongArguments(std::string_view name, std::span<const Type> types);
 
 }  // namespace freshet::ksql

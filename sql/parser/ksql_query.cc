@@ -54,6 +54,23 @@ std::optional<ast::KsqlJoin::Kind> ParseKsqlJoinKind(TokenStream& in) {
   return std::nullopt;
 }
 
+// As in 30 SECONDS. Gives milliseconds.
+int64_t ParseLength(TokenStream& in) {
+  const size_t position = in.position();
+  const int64_t count = ParseCount(in);
+  std::string_view name = in.Peek().text;
+  if (name.ends_with('s')) name.remove_suffix(1);
+  const auto* unit =
+      std::ranges::find(kLengthUnits, name, [](const auto& each) { return each.first; });
+  if (!in.At(TokenKind::kWord) || unit == std::end(kLengthUnits))
+    throw in.SyntaxError().WithHint("A unit is MILLISECONDS, SECONDS, MINUTES, HOURS or DAYS.");
+  in.Take();
+  if (count <= kMaxLengthDays * kMillisPerKsqlDay / unit->second) return count * unit->second;
+  throw SqlError(SqlState::kProgramLimitExceeded,
+                 fmt::format("a length of time can be at most {} days", kMaxLengthDays))
+      .At(position);
+}
+
 ast::KsqlWithin ParseWithin(TokenStream& in) {
   ast::KsqlWithin within;
   const bool has_two = in.Accept("(");
@@ -120,22 +137,6 @@ int64_t ParseCount(TokenStream& in) {
   int64_t count = 0;
   if (absl::SimpleAtoi(digits.text, &count)) return count;
   throw SqlError(SqlState::kNumericValueOutOfRange, "number is out of range").At(digits.position);
-}
-
-int64_t ParseLength(TokenStream& in) {
-  const size_t position = in.position();
-  const int64_t count = ParseCount(in);
-  std::string_view name = in.Peek().text;
-  if (name.ends_with('s')) name.remove_suffix(1);
-  const auto* unit =
-      std::ranges::find(kLengthUnits, name, [](const auto& each) { return each.first; });
-  if (!in.At(TokenKind::kWord) || unit == std::end(kLengthUnits))
-    throw in.SyntaxError().WithHint("A unit is MILLISECONDS, SECONDS, MINUTES, HOURS or DAYS.");
-  in.Take();
-  if (count <= kMaxLengthDays * kMillisPerKsqlDay / unit->second) return count * unit->second;
-  throw SqlError(SqlState::kProgramLimitExceeded,
-                 fmt::format("a length of time can be at most {} days", kMaxLengthDays))
-      .At(position);
 }
 
 ast::KsqlSelect ParseSelect(TokenStream& in) {

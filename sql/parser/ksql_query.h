@@ -10,7 +10,6 @@ namespace freshet::ksql {
 
 ast::KsqlSelect ParseSelect(TokenStream& in);
 
-int64_t ParseCount(TokenStream& in);   // Digits.
-int64_t ParseLength(TokenStream& in);  // As in 30 SECONDS. Gives milliseconds.
+int64_t ParseCount(TokenStream& in);  // Digits.
 
 }  // namespace freshet::ksql

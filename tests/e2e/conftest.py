@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import pytest
+from ksql_scripts import script_on
 
 from lab.client import Client
 from lab.freshet import running_freshet
@@ -89,6 +90,13 @@ def ksql_server(kafka):
     """Freshet with --kafka. A file's tests share it, so each needs names of its own."""
     with watched_freshet("--kafka", kafka.address) as server:
         yield server
+
+
+@pytest.fixture
+def ksql(ksql_server, kafka):
+    """A session of that server in ksqlDB's dialect, with a schema and topics of its own."""
+    with script_on(ksql_server, kafka) as script:
+        yield script
 
 
 @pytest.fixture

@@ -4,25 +4,9 @@ from datetime import date, datetime, time
 from decimal import Decimal
 
 import pytest
-from ksql_scripts import script_on
-
-from lab.freshet import running_freshet
 
 LOANS = "STREAM loans (isbn STRING KEY, reader STRING, shelf STRING)"
 BOOKS = "TABLE books (isbn STRING PRIMARY KEY, title STRING, shelf STRING)"
-
-
-@pytest.fixture(scope="module")
-def server(kafka):
-    with running_freshet("--kafka", kafka.address) as running:
-        yield running
-        assert running.stop() == 0, running.process.log_tail()
-
-
-@pytest.fixture
-def ksql(server, kafka):
-    with script_on(server, kafka) as script:
-        yield script
 
 
 @pytest.fixture

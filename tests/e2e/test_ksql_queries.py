@@ -21,12 +21,6 @@ class Record(NamedTuple):
     partition: int = 0
 
 
-@pytest.fixture
-def ksql(ksql_server, kafka):
-    with script_on(ksql_server, kafka) as script:
-        yield script
-
-
 def send(topic, records):
     for time, key, value, partition in records:
         topic.producer.produce(topic.name, payload(value), key, partition=partition, timestamp=time)

@@ -1,5 +1,6 @@
 #include "wire/formats/field_names.h"
 
+#include <absl/strings/ascii.h>
 #include <utf8proc.h>
 
 #include <array>
@@ -7,13 +8,13 @@
 namespace freshet {
 namespace {
 
-void LowerCase(std::string_view name, std::string& out) {
-  out.clear();
+template <auto kMapAscii, auto kMapCodePoint>
+void AppendInCase(std::string_view name, std::string& out) {
   const auto* at = reinterpret_cast<const uint8_t*>(name.data());
   const uint8_t* end = at + name.size();
   while (at < end) {
     if (*at < 0x80) {
-      out += static_cast<char>(*at >= 'A' && *at <= 'Z' ? *at + ('a' - 'A') : *at);
+      out += kMapAscii(*at);
       ++at;
       continue;
     }
@@ -22,12 +23,21 @@ void LowerCase(std::string_view name, std::string& out) {
     if (length <= 0) return;
     at += length;
     std::array<uint8_t, 4> bytes{};
-    const ptrdiff_t lowered = utf8proc_encode_char(utf8proc_tolower(code_point), bytes.data());
-    out.append(bytes.data(), bytes.data() + lowered);
+    const ptrdiff_t count = utf8proc_encode_char(kMapCodePoint(code_point), bytes.data());
+    out.append(bytes.data(), bytes.data() + count);
   }
 }
 
+void LowerCase(std::string_view name, std::string& out) {
+  out.clear();
+  AppendInCase<absl::ascii_tolower, utf8proc_tolower>(name, out);
+}
+
 }  // namespace
+
+void AppendUpperCaseName(std::string_view name, std::string& out) {
+  AppendInCase<absl::ascii_toupper, utf8proc_toupper>(name, out);
+}
 
 void FieldNames::AddColumn(const std::string& name) {
   const auto column = static_cast<uint32_t>(exact_.size());

@@ -12,6 +12,9 @@
 
 namespace freshet {
 
+// Appends valid text as Java's toUpperCase gives it, but for the few letters that become two.
+void AppendUpperCaseName(std::string_view name, std::string& out);
+
 struct FieldMatch {
   uint32_t column;
   bool exact;

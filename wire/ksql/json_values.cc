@@ -1,8 +1,5 @@
 #include "wire/ksql/json_values.h"
 
-#include <utf8proc.h>
-
-#include <array>
 #include <charconv>
 #include <optional>
 
@@ -10,6 +7,7 @@
 #include "sql/types/map.h"
 #include "sql/types/nested.h"
 #include "sql/types/scalar_text.h"
+#include "wire/formats/field_names.h"
 #include "wire/formats/java_json.h"
 #include "wire/formats/java_values.h"
 #include "wire/formats/json_nested.h"
@@ -89,24 +87,6 @@ void AppendKsqlJsonParts(Type type, CellList parts, std::string& out) {
 }
 
 }  // namespace
-
-void AppendUpperCaseName(std::string_view name, std::string& out) {
-  const auto* at = reinterpret_cast<const uint8_t*>(name.data());
-  for (const uint8_t* end = at + name.size(); at < end;) {
-    if (*at < 0x80) {
-      out += static_cast<char>(*at >= 'a' && *at <= 'z' ? *at - ('a' - 'A') : *at);
-      ++at;
-      continue;
-    }
-    int32_t code_point = 0;
-    const ptrdiff_t length = utf8proc_iterate(at, end - at, &code_point);
-    if (length <= 0) return;
-    at += length;
-    std::array<uint8_t, 4> bytes{};
-    const ptrdiff_t count = utf8proc_encode_char(utf8proc_toupper(code_point), bytes.data());
-    out.append(bytes.data(), bytes.data() + count);
-  }
-}
 
 void MemberChoice::AddField(const std::string& name) {
   fields_.emplace(name, static_cast<uint32_t>(choices_.size()));

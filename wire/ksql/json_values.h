@@ -15,9 +15,6 @@
 
 namespace freshet {
 
-// Appends valid text as Java's toUpperCase gives it, but for the few letters that become two.
-void AppendUpperCaseName(std::string_view name, std::string& out);
-
 // Chooses an object's member for each field: the last that has its name, or else the last whose
 // name in upper case is its name. So one member may serve two fields.
 class MemberChoice {

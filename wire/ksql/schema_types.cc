@@ -13,7 +13,7 @@
 #include "sql/types/sql_error.h"
 #include "wire/avro/avro_attributes.h"
 #include "wire/avro/avro_schema.h"
-#include "wire/ksql/json_values.h"
+#include "wire/formats/field_names.h"
 #include "wire/protobuf/protobuf_schema.h"
 
 namespace freshet {

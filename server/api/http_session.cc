@@ -2,6 +2,7 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/session/admission.h"
+#include "sql/catalog/privileges.h"
 
 namespace freshet {
 namespace {
@@ -24,6 +25,7 @@ HttpSession::HttpSession(const Services& services, const HttpPeer& peer, const H
   const pg::NamedValues parameters = {{"database", "freshet"}, {"application_name", "HTTP"}};
   key_ = Admit(services, *login.catalog, *role_, parameters,
                {&interrupter_, &activity_, peer.disconnect}, session_.state(), session_.output());
+  database_ = login.catalog->Find(session_.state().database);
   first_settings_ = session_.settings().version();
   activity_.NoteReady(session_.status(), session_.settings());
 }
@@ -40,8 +42,10 @@ bool HttpSession::WasOpenedBy(std::string_view authorization) const {
 }
 
 bool HttpSession::IsStillValid() const {
-  return services_.coordinator.Current()->catalog->Find(role_->id) == role_ &&
-         !HasExpired(*role_, services_.clock);
+  const CatalogPtr catalog = services_.coordinator.Current()->catalog;
+  return catalog->Find(role_->id) == role_ && !HasExpired(*role_, services_.clock) &&
+         catalog->Find(database_->id) == database_ &&
+         HasPrivilege(*catalog, role_->id, *database_, privilege::kConnect);
 }
 
 void HttpSession::BeginRequest() {

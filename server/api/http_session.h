@@ -61,6 +61,7 @@ class HttpSession final : private ClientLink {
   const Services& services_;
   const HttpPeer& peer_;
   RelationPtr role_;
+  RelationPtr database_;
   std::string authorization_;
   std::atomic<bool> is_woken_ = false;
   std::vector<SqlError> warnings_;

@@ -145,6 +145,10 @@ def test_a_connection_keeps_no_login_that_has_ended(server):
         assert server.rows(sessions) == [("HTTP",)]
         server.run("ALTER USER bo PASSWORD 'second'")
         assert [ask("bo:first"), ask("bo:second")] == [401, 200]
+        server.run("REVOKE CONNECT ON DATABASE freshet FROM PUBLIC")
+        refused = ask("bo:second")
+        server.run("GRANT CONNECT ON DATABASE freshet TO PUBLIC")
+        assert [refused, ask("bo:second")] == [403, 200]
         server.run("ALTER USER bo NOLOGIN")
         assert ask("bo:second") == 403
     eventually("the sessions end", lambda: not server.rows(sessions))
@@ -181,3 +185,6 @@ def test_any_other_address_needs_a_password_and_can_be_made_to_encrypt(freshet, 
     assert curl(f"https://{address}/ksql", "-k", "-u", "freshet:")[1] == 401
     assert curl(f"https://{address}/ksql", "-k", "-u", "ann:right")[1] == 200
     assert curl(f"http://{address}/ksql", "-u", "ann:right")[1] == 403
+    with closing(HTTPConnection(address, timeout=10)) as probe:
+        probe.request("GET", "/healthz", headers={"Host": "freshet.test"})
+        assert probe.getresponse().status == 200

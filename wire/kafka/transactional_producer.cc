@@ -32,7 +32,7 @@ constexpr size_t kLeastMessageMaxBytes = 1000;  // librdkafka takes no less.
 Properties ProducerProperties(const ProducerSettings& settings) {
   Properties properties = settings.properties;
   if (settings.transactional_id.empty()) {
-    properties["max.in.flight.requests.per.connection"] = "1";  // A retry must not reorder.
+    properties["enable.idempotence"] = "true";  // A retry must neither repeat nor reorder.
   } else {
     properties["transactional.id"] = settings.transactional_id;
   }

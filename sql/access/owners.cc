@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <set>
+#include <string>
 #include <utility>
 
 #include "sql/access/access_edit.h"
 #include "sql/binder/lookup.h"
 #include "sql/catalog/acl.h"
 #include "sql/catalog/dependencies.h"
+#include "sql/catalog/ksql.h"
 #include "sql/catalog/privileges.h"
 
 namespace freshet {
@@ -19,6 +21,25 @@ using Roles = std::set<RelationId>;
 // The relation whose owner an index, or the sequence of a column, always has. Otherwise 0.
 RelationId MasterOf(const Relation& object) {
   return object.kind == RelationKind::kIndex ? object.index.parent : object.sequence.table;
+}
+
+// The ids of the jobs that CREATE STREAM or CREATE TABLE made with `object`: a table's hidden
+// source, and the query after AS. A query of INSERT is its author's.
+std::set<std::string> KsqlJobsOf(const Relation& object, const Catalog& catalog) {
+  std::set<std::string> jobs;
+  if (object.dialect != SqlDialect::kKsql) return jobs;
+  if (object.kind == RelationKind::kMaterializedView) {
+    for (const RelationId id : object.depends_on) jobs.insert(catalog.Find(id)->feed.job_id);
+  }
+  for (const auto& [id, other] : catalog.relations()) {
+    // Each ALTER has added its text to the object's statement.
+    if (other->kind == RelationKind::kSink && other->dialect == SqlDialect::kKsql &&
+        std::ranges::count(other->depends_on, object.id) > 0 &&
+        DefinitionOf(object).statement.starts_with(other->sql))
+      jobs.insert(other->feed.job_id);
+  }
+  jobs.erase("");
+  return jobs;
 }
 
 void SetOwner(Relation object, RelationId owner, AccessEdit& edit) {
@@ -119,8 +140,10 @@ void Apply(const ast::AlterOwner& alter, AccessEdit& edit) {
             fmt::format("Sequence \"{}\" is linked to table \"{}\".", object->name, table->name));
   }
   CheckMayGive(*object, *owner, edit);
+  const std::set<std::string> jobs = KsqlJobsOf(*object, before);
   for (const auto& [id, other] : before.relations()) {
-    if (id == object->id || MasterOf(*other) == object->id) SetOwner(*other, owner->id, edit);
+    if (id == object->id || MasterOf(*other) == object->id || jobs.contains(other->feed.job_id))
+      SetOwner(*other, owner->id, edit);
   }
 }
 

@@ -1,32 +1,21 @@
 """ksqlDB's statements that define streams, tables, types and queries, or write records."""
 
 import json
+import socket
+import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from ksql_scripts import Script, script_on
 
-from lab.freshet import binary, running_freshet
+from lab.freshet import binary
 from lab.waiting import eventually
 
 TRIPS = "STREAM trips (rider STRING KEY, km INT)"
 BIKES = "TABLE bikes (id STRING PRIMARY KEY, dock STRING)"
 TOTALS = "TABLE totals AS SELECT rider, SUM(km) AS km FROM trips {} GROUP BY rider"
 NEW = "KAFKA_TOPIC='new', VALUE_FORMAT='JSON'"
-
-
-@pytest.fixture(scope="module")
-def server(kafka):
-    with running_freshet("--kafka", kafka.address) as running:
-        yield running
-        assert running.stop() == 0, running.process.log_tail()
-
-
-@pytest.fixture
-def ksql(server, kafka):
-    with script_on(server, kafka) as script:
-        yield script
 
 
 def ride(ksql, *trips):
@@ -447,3 +436,58 @@ def test_each_statement_needs_its_privileges(ksql):
     assert ksql.refusal(f"PAUSE {theirs}").startswith("42704")
     ksql.run("TERMINATE ALL", "DROP STREAM mine")
     assert ksql.queries() == [theirs]
+
+
+def test_a_row_that_an_old_filter_let_into_a_group_still_leaves_it(ksql):
+    docks = "TABLE docks AS SELECT dock, COUNT(*) AS n FROM bikes WHERE id {} 'b1' GROUP BY dock"
+    ksql.declare(BIKES, "bikes")
+    ksql.run("CREATE " + docks.format("="))
+    ksql.run("INSERT INTO bikes VALUES ('b1', 'zoo')", "INSERT INTO bikes VALUES ('b2', 'pier')")
+    ksql.run("CREATE OR REPLACE " + docks.format("<>"))
+    assert ksql.rows("SELECT * FROM docks") == [("zoo", 1)]
+    ksql.run("DELETE FROM bikes")
+    assert ksql.rows("SELECT * FROM docks") == [("zoo", 0)]
+
+
+def test_a_new_owner_gets_what_came_with_the_object(ksql):
+    old, new = f"old_{ksql.schema}", f"new_{ksql.schema}"
+    for role in old, new:
+        ksql.freshet.run(
+            f"CREATE ROLE {role} IN ROLE pg_use_connectors",
+            f"GRANT ALL ON SCHEMA {ksql.schema} TO {role}",
+        )
+    ksql.run(f"SET ROLE {old}")
+    ksql.declare(TRIPS, "trips")
+    ksql.run("CREATE " + TOTALS.format(""), "CREATE STREAM log AS SELECT * FROM trips")
+    ksql.run("ALTER STREAM log WITH (KAFKA_TOPIC='moved')", "INSERT INTO log SELECT * FROM trips")
+    ride(ksql, ("ida", 3))
+    ksql.freshet.run(*(f"ALTER TABLE {name} OWNER TO {new}" for name in ("trips", "totals", "log")))
+
+    ksql.run(f"SET ROLE {new}", "CREATE OR REPLACE " + TOTALS.format("WHERE km > 5"))
+    ride(ksql, ("ida", 4), ("ida", 10))
+    assert ksql.rows("SELECT * FROM totals") == [("ida", 13)]
+    ksql.run("TERMINATE ALL")
+    [left] = ksql.queries()
+    assert left.startswith("INSERTQUERY_")
+    ksql.run(f"SET ROLE {old}", f"TERMINATE {left}")
+    ksql.freshet.run(f"REVOKE ALL ON SCHEMA {ksql.schema} FROM {old}", f"DROP ROLE {old}")
+
+
+def first_producer_id(topic):
+    """That of partition 0's first batch, by a Fetch of version 4. No client library tells it."""
+    name = topic.name.encode()
+    request = struct.pack(">hhih", 1, 4, 0, -1) + struct.pack(">iiiib", -1, 0, 0, 1 << 20, 0)
+    request += struct.pack(f">ih{len(name)}siiqi", 1, len(name), name, 1, 0, 0, 1 << 20)
+    host, port = topic.kafka.address.split(":")
+    with socket.create_connection((host, port), 10) as broker, broker.makefile("rb") as answers:
+        broker.sendall(struct.pack(">i", len(request)) + request)
+        answer = answers.read(int.from_bytes(answers.read(4), "big"))
+    batch = answer[48 + len(name) :]
+    assert batch[16] == 2  # The version of its format.
+    return int.from_bytes(batch[43:51], "big", signed=True)
+
+
+def test_the_broker_can_tell_a_retry_of_an_insert(ksql):
+    trips = ksql.declare(TRIPS, "trips")
+    ride(ksql, ("ida", 3))
+    assert first_producer_id(trips) >= 0

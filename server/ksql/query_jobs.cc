@@ -161,8 +161,8 @@ void ReplaceQuery(const KsqlQuery& running, const PersistentQuery& query,
     throw SqlError(SqlState::kFeatureNotSupported,
                    fmt::format("the new query cannot go on from the state of {}", running.id))
         .WithDetail(
-            "OR REPLACE can add columns and change filters. It cannot change the sources, joins, "
-            "grouping, aggregates or windows.")
+            "OR REPLACE can add columns and change filters. It cannot change the sources, "
+            "grouping, aggregates, windows or joins, or what goes into a join.")
         .WithHint(fmt::format("To start anew, TERMINATE {} first.", running.id));
   }
   PrepareAndReplace(running, std::move(sink), context);

@@ -14,6 +14,7 @@
 #include "sql/binder/write_target.h"
 #include "sql/catalog/index.h"
 #include "sql/catalog/operator_classes.h"
+#include "sql/catalog/shown_types.h"
 #include "sql/expr/analyze.h"
 #include "sql/expr/build.h"
 #include "sql/expr/print.h"
@@ -57,6 +58,22 @@ void CheckViewIsUnique(const Relation& view, const IndexDefinition& definition) 
       .WithHint("Create the index without UNIQUE.");
 }
 
+Scope ShownScope(Relation parent) {
+  for (ColumnDefinition& column : parent.columns) column.type = ShownType(parent, column);
+  return Scope::OfRelation(parent);
+}
+
+void RefuseConvertedColumns(const Expr& expr, const Relation& parent) {
+  for (const uint32_t place : ColumnsRead(expr)) {
+    const ColumnDefinition& column = parent.columns[place];
+    if (ShownType(parent, column) == column.type) continue;
+    throw SqlError(
+        SqlState::kFeatureNotSupported,
+        fmt::format("cannot index column \"{}\", which is only shown as jsonb", column.name))
+        .WithHint("Create a materialized view of it, and index that.");
+  }
+}
+
 // A part that is there already gets a number.
 void AddNamePart(const std::string& name, std::vector<std::string>& parts) {
   std::string part = name;
@@ -83,7 +100,7 @@ BoundCreate BindCreate(const ast::CreateIndex& create, BindContext& context) {
     throw SqlError(SqlState::kTooManyColumns,
                    fmt::format("cannot use more than {} columns in an index", kMaxIndexColumns));
   }
-  const Scope scope = Scope::OfRelation(*parent);
+  const Scope scope = ShownScope(*parent);
   std::vector<std::string> parent_names;
   for (const ColumnDefinition& column : parent->columns) parent_names.push_back(column.name);
 
@@ -94,6 +111,7 @@ BoundCreate BindCreate(const ast::CreateIndex& create, BindContext& context) {
   for (const ast::IndexKey& key : create.keys) {
     const Expr& value =
         definition.columns.emplace_back(BindIndexExpression(key.expr, scope, context));
+    RefuseConvertedColumns(value, *parent);
     CheckIndexable(value.type);
     if (orders.size() < create.operator_classes.size()) {
       definition.operator_classes.push_back(
@@ -105,6 +123,7 @@ BoundCreate BindCreate(const ast::CreateIndex& create, BindContext& context) {
     AddNamePart(name == "?column?" ? "expr" : name, name_parts);
   }
   if (create.where) definition.predicate = BindIndexPredicate(*create.where, scope, context);
+  if (definition.predicate) RefuseConvertedColumns(*definition.predicate, *parent);
   if (create.unique) RefuseIfFed(*parent, "create a unique index on");
   if (create.unique && parent->kind != RelationKind::kTable) CheckViewIsUnique(*parent, definition);
   std::vector<uint32_t> included;

@@ -13,6 +13,7 @@
 #include "sql/catalog/deparse.h"
 #include "sql/catalog/index.h"
 #include "sql/catalog/references.h"
+#include "sql/catalog/shown_types.h"
 #include "sql/expr/analyze.h"
 
 namespace freshet {
@@ -63,7 +64,7 @@ LikeClause::LikeClause(const ast::LikeTable& written, Relation& table, BindConte
 void LikeClause::CopyColumns() {
   for (const ColumnDefinition& column : model_->columns) {
     if (column.hidden) continue;
-    AddColumn(table_, {column.name, column.type, column.not_null});
+    AddColumn(table_, {column.name, ShownType(*model_, column), column.not_null});
     ColumnDefinition& copy = table_.columns.back();
     if (written_.defaults) copy.default_value = column.default_value;
     copy.sequence = SequenceOfCopy(column);

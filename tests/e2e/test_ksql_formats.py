@@ -141,6 +141,11 @@ def test_postgres_sees_nested_values_as_jsonb(shop):
     assert shop.freshet.rows(types + " ORDER BY ordinal_position") == [
         (name,) for name in ("text", "jsonb", "_text", "jsonb", "jsonb")
     ]
+    shop.freshet.run("CREATE TABLE copied (LIKE people)")
+    shop.freshet.run("INSERT INTO copied TABLE people")
+    assert shop.freshet.rows("TABLE copied") == shop.freshet.rows("TABLE people")
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match="only shown as jsonb"):
+        shop.freshet.run("CREATE INDEX ON people ((home->>'CITY'))")
 
 
 def test_avro_columns_are_inferred_and_results_registered(shop, kafka):

@@ -294,7 +294,8 @@ class FixedGroups final : public GroupingOperator {
 
   void Close(uint32_t lane, int64_t time) {
     const std::string first = LaneKey(lane, 0);
-    const std::string end = LaneKey(lane, std::max<int64_t>(time - window().grace, 0) + 1);
+    const std::string end =
+        LaneKey(lane, SaturatedSum(std::max<int64_t>(time - window().grace, 0), 1));
     if (!gives_once()) return groups_.TakeRange(first, end);
     std::vector<Result> results;
     std::vector<std::string> closed;

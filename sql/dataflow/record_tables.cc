@@ -32,16 +32,23 @@ class TableOperator : public RecordOperator {
         keys_(AddCache(0, 1)),
         output_(plan.types, {kCauseColumns, plan.types.size() - record_head::kWidth}, outlet) {
     numbers().resize(1);
+    expired_at_ = greatest_time();
   }
 
   virtual void Apply(const Batch& records, std::span<const uint32_t> entries) = 0;
   virtual void Expire(const std::string& end) = 0;
 
-  // To be asked of each record in turn.
+  // To be called with each record in turn.
+  void NoteTime(int64_t time) {
+    if (key_.lasts) greatest_time() = std::max(greatest_time(), time);
+  }
+
+  // A key that has expired is forgotten at the end of that step.
   bool HasExpired(const Batch& records, size_t row) {
-    if (!key_.lasts) return false;
-    greatest_time() = std::max(greatest_time(), TimesOf(records)[row]);
-    return records.columns[key_.columns[0]].values<int64_t>()[row] <= greatest_time() - *key_.lasts;
+    return EndsBefore(greatest_time(), records, row);
+  }
+  bool IsForgotten(const Batch& records, size_t row) const {
+    return EndsBefore(expired_at_, records, row);
   }
 
   static ByteRows BodiesOf(const Batch& records) {
@@ -53,6 +60,11 @@ class TableOperator : public RecordOperator {
 
  private:
   int64_t& greatest_time() { return numbers()[0]; }
+
+  bool EndsBefore(int64_t time, const Batch& records, size_t row) const {
+    return key_.lasts &&
+           records.columns[key_.columns[0]].values<int64_t>()[row] <= time - *key_.lasts;
+  }
 
   const TableKey& key_;
   RecordCache& keys_;
@@ -71,7 +83,7 @@ class NetRecordsOperator final : public TableOperator {
     uint32_t entry;
     int64_t time;
     bool is_deleted;
-    bool has_expired;
+    bool is_forgotten;
     std::string_view cause;
     std::string_view body;
   };
@@ -81,10 +93,11 @@ class NetRecordsOperator final : public TableOperator {
     const ByteRows& causes = held_bytes_.emplace_back(CausesOf(records));
     const ByteRows& bodies = held_bytes_.emplace_back(BodiesOf(records));
     for (size_t row = 0; row < entries.size(); ++row) {
+      NoteTime(TimesOf(records)[row]);
       const Held record{entries[row],
                         TimesOf(records)[row],
                         DeletionsOf(records)[row],
-                        HasExpired(records, row),
+                        IsForgotten(records, row),
                         causes[row],
                         bodies[row]};
       if (record.entry >= places_.size()) places_.resize(record.entry + 1);
@@ -98,12 +111,14 @@ class NetRecordsOperator final : public TableOperator {
     }
   }
 
+  // A slow partition can still change a key that is forgotten, and that may have been given.
   void Drain() override {
     for (const Held& record : held_) {
-      const bool was_present = !keys().parts(record.entry)->empty();
-      if (record.is_deleted && !was_present) continue;
-      if (record.is_deleted == was_present && !record.has_expired)
-        keys().Change(record.entry) = was_present ? "" : "+";
+      if (!record.is_forgotten) {
+        const bool was_present = !keys().parts(record.entry)->empty();
+        if (record.is_deleted && !was_present) continue;
+        if (record.is_deleted == was_present) keys().Change(record.entry) = was_present ? "" : "+";
+      }
       output().Add(record.time, record.is_deleted, {record.cause, record.body});
     }
     output().Emit();
@@ -132,8 +147,9 @@ class LatestRowsOperator final : public TableOperator {
     const ByteRows causes = CausesOf(records);
     const ByteRows bodies = BodiesOf(records);
     for (size_t row = 0; row < entries.size(); ++row) {
-      if (HasExpired(records, row)) continue;
       const int64_t time = TimesOf(records)[row];
+      NoteTime(time);
+      if (HasExpired(records, row)) continue;
       std::string& stored = keys().Change(entries[row]);
       if (!stored.empty() && takes_new_head) {
         output().Add(time, false, {causes[row], stored}, -1);
@@ -171,7 +187,6 @@ class LatestRowsOperator final : public TableOperator {
   }
 
   void Expire(const std::string& end) override {
-    if (NodeAs<LatestRows>().takes_new_head) return keys().TakeRange("", end);
     keys().TakeRange("", end, [this](std::string_view /*key*/, auto parts) { TakeBack(parts[0]); });
     output().Emit();
   }

@@ -159,7 +159,8 @@ RecordRows KsqlGrouping::Plan(RecordRows input) const {
   const uint32_t first_key = record_head::kWidth + static_cast<uint32_t>(inputs.size());
   if (input_.is_table) std::ranges::copy(WholeKeyOf(input_), std::back_inserter(values));
   input.Choose(values);
-  if (input_.is_table) input.Through({LatestRows{TableKeyAt(first_key, input_), true}});
+  // A window past its retention still counts, or the result would depend on the partitions' pace.
+  if (input_.is_table) input.Through({LatestRows{{TableKeyAt(first_key, input_).columns}, true}});
 
   std::vector<Expr> has_key;
   for (size_t index = 0; index < stored_keys_.size(); ++index) {

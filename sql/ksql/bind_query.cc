@@ -67,6 +67,7 @@ class ContinuousQuery {
                   const KsqlProperties& properties, const Catalog& catalog)
       : select_(select), columns_(catalog), from_(select, columns_), exploding_(columns_) {
     CheckClauses(select);
+    if (select.window) columns_.HideWindowBounds();
     if (select.where) {
       RowScope scope(columns_, "WHERE");
       where_ = OrNull(BindKsqlCondition(*select.where, scope, "WHERE"));

@@ -1,7 +1,5 @@
 #include "sql/ksql/query_columns.h"
 
-#include <absl/strings/numbers.h>
-#include <absl/strings/strip.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -123,20 +121,11 @@ RowsKind QueryColumns::KindOf(const QuerySource& source) const {
   return kind;
 }
 
-// ROWKEY, or ROWKEY_n past any such name that a source has.
+// The first of ROWKEY, ROWKEY_1 and so on that no source has.
 void QueryColumns::NameJoinKey(Expr key) {
-  int64_t next = 0;
-  for (const QuerySource& source : sources_) {
-    for (const NamedColumn& column : source.columns) {
-      absl::string_view rest = column.name;
-      int32_t number = 0;
-      if (!absl::ConsumePrefix(&rest, "ROWKEY")) continue;
-      if (rest.empty() || (absl::ConsumePrefix(&rest, "_") && absl::SimpleAtoi(rest, &number)))
-        next = std::max(next, int64_t{number} + 1);
-    }
-  }
-  join_key_ = {next == 0 ? "ROWKEY" : fmt::format("ROWKEY_{}", next), NamedColumn::Kind::kKey,
-               std::move(key), 0};
+  std::string name = "ROWKEY";
+  for (size_t number = 1; AnySourceHas(name); ++number) name = fmt::format("ROWKEY_{}", number);
+  join_key_ = {std::move(name), NamedColumn::Kind::kKey, std::move(key), 0};
 }
 
 const QuerySource& QueryColumns::ResolveSource(const std::string& qualifier,
@@ -169,7 +158,8 @@ Expr QueryColumns::Resolve(const ast::ColumnName& name, size_t position) const {
     }
     if (own != nullptr) found = own;
   }
-  if (found != nullptr) return found->value;
+  if (found != nullptr && !(hides_window_bounds_ && found->kind == NamedColumn::Kind::kWindowBound))
+    return found->value;
   SqlError error(SqlState::kUndefinedColumn,
                  fmt::format("column \"{}\" does not exist", name.name));
   if (name.name == kWindowStartName || name.name == kWindowEndName)

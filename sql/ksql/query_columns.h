@@ -85,6 +85,9 @@ class QueryColumns {
   void NameJoinKey(Expr key);
   const std::optional<NamedColumn>& join_key() const { return join_key_; }
 
+  // Under WINDOW, their names are those of its bounds.
+  void HideWindowBounds() { hides_window_bounds_ = true; }
+
   Expr Resolve(const ast::ColumnName& name, size_t position) const;
   const QuerySource& ResolveSource(const std::string& qualifier, size_t position) const;
 
@@ -100,6 +103,7 @@ class QueryColumns {
   std::vector<QuerySource> sources_;
   std::optional<NamedColumn> join_key_;
   std::vector<Type> types_;
+  bool hides_window_bounds_ = false;
 };
 
 // For an expression over single rows. `clause` is for errors: "WHERE".

@@ -93,7 +93,7 @@ class SelectListBinder {
       throw SqlError(SqlState::kWrongObjectType, "only a struct has fields").At(position_);
     const std::span<const RecordField> fields = RecordFields(record.type);
     for (size_t index = 0; index < fields.size(); ++index)
-      Add(NameOfField(fields[index].name), Spelled::Of({ast::Field()}, MakeField(record, index)));
+      Add(fields[index].name, Spelled::Of({ast::Field()}, MakeField(record, index)));
   }
 
   std::string StarName(const QuerySource& source, const NamedColumn& column) const {

@@ -266,6 +266,56 @@ def test_retention_ends_what_a_query_sees(ksql):
     assert all(record.value for record in written(ksql, "COUNTS"))
 
 
+def test_a_slow_partition_changes_windows_past_their_retention(ksql):
+    topic = ksql.declare("STREAM s (k STRING KEY, n INT)", "s", ", PARTITIONS=2")
+    counts = "SELECT k, COUNT(*) c FROM s WINDOW TUMBLING (SIZE 1 SECOND, GRACE PERIOD 0 SECONDS)"
+    ksql.run(
+        f"CREATE TABLE lone WITH (PARTITIONS=1) AS {counts} GROUP BY k HAVING COUNT(*) = 1",
+        f"CREATE TABLE counts AS {counts} GROUP BY k",
+        "CREATE TABLE totals AS SELECT k, SUM(c) total FROM counts GROUP BY k",
+    )
+    for time, key, partition in (10, "slow", 0), (90_000, "fast", 1):
+        send(topic, [Record(time, key, {"n": 1}, partition)])
+        ksql.run("FLUSH")
+    ksql.crash()
+    send(topic, [Record(20, "slow", {"n": 1}, 0)])
+    slow = [record.value for record in written(ksql, "LONE") if record.key.startswith(b"slow")]
+    assert slow == [{"C": 1}, None]
+    assert ksql.rows("TABLE totals ORDER BY k") == [("fast", 1), ("slow", 2)]
+
+
+def test_the_greatest_time_closes_windows(ksql):
+    topic = ksql.declare("STREAM s (k STRING KEY, due BIGINT)", "s", ", TIMESTAMP='due'")
+    ksql.run(
+        "CREATE TABLE counts AS SELECT k, COUNT(*) c FROM s WINDOW TUMBLING (SIZE 1 SECOND)"
+        " GROUP BY k EMIT FINAL"
+    )
+    send(topic, [Record(1, "a", {"due": due}) for due in (700, 2**63 - 1)])
+    assert ksql.rows("TABLE counts") == [("a", 0, 1000, 1)]
+
+
+def test_names_that_a_query_makes_up(ksql):
+    ksql.declare("STREAM a (k INT KEY, rowkey_1 INT, at STRUCT<k INT, town STRING>)", "a")
+    ksql.declare("STREAM b (id INT KEY, n INT)", "b")
+    ksql.declare("STREAM c (rowkey INT KEY, rowkey_3 INT)", "c")
+    full = "FROM a FULL JOIN {} WITHIN 1 HOUR ON k = {} EMIT CHANGES LIMIT 0"
+    queries = {
+        "at->*, at->k FROM a": ["K", "TOWN", "K_1"],
+        "ROWKEY, n " + full.format("b", "id"): ["ROWKEY", "N"],
+        "ROWKEY_2, k " + full.format("c", "c.rowkey"): ["ROWKEY_2", "K"],
+    }
+    for query, names in queries.items():
+        assert [column.name.upper() for column in ksql.run(f"SELECT {query}").description] == names
+
+
+def test_window_hides_the_bounds_of_a_windowed_source(ksql):
+    ksql.declare("STREAM s (k STRING KEY, n INT)", "s", ", WINDOW_TYPE='SESSION'")
+    latest = "CREATE TABLE latest AS SELECT k, MAX(WINDOWEND) latest FROM s {} GROUP BY k"
+    refusal = ksql.refusal(latest.format("WINDOW TUMBLING (SIZE 1 DAY)"))
+    assert refusal == '42703 column "WINDOWEND" does not exist'
+    ksql.run(latest.format(""))
+
+
 def test_a_null_value_gets_a_new_key_only_from_its_old_one(ksql):
     topic = ksql.declare("STREAM s (k STRING KEY, note STRING)", "s")
     ksql.run(

@@ -11,13 +11,13 @@ def test_a_view_follows_a_topic(freshet, kafka):
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
 from ksql_scripts import script_on
+from watched import watched_freshet
 
 from lab.client import Client
-from lab.freshet import running_freshet
 from lab.kafka import private_broker, running_kafka
 from lab.ksql import EARLIEST, Ksql
 from lab.postgres import running_postgres
@@ -60,16 +60,6 @@ def postgres(postgres_server):
         postgres_server.run(f"DROP SCHEMA {schema} CASCADE")
     postgres_server.run("CREATE SCHEMA public")
     return postgres_server
-
-
-@contextmanager
-def watched_freshet(*flags):
-    """Fails the test if the server has died, or cannot stop cleanly."""
-    with running_freshet(*flags) as server:
-        yield server
-        status = server.stop()
-        print(f"Freshet's log ends:\n{server.process.log_tail()}")  # Shown if the test fails.
-        assert status == 0, f"Freshet ended with status {status}"
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
-from conftest import watched_freshet
 from test_login import make_certificate, own_address
+from watched import watched_freshet
 
 from lab.freshet import binary
 from lab.ksql import Ksql, KsqlError

@@ -208,7 +208,15 @@ KsqlDefinition DerivedDefinition(const ast::KsqlCreate& create, const KsqlWithCl
   topic.name = with.Text("KAFKA_TOPIC").value_or(properties.topic_prefix + definition.name);
   topic.window = query.window;
   for (const KsqlColumn& column : query.columns) AppendColumn(column, definition);
-  ChooseFormats(with, properties, &query.sources.front().topic, definition);
+  KsqlTopic inherited = query.sources.front().topic;
+  const bool removes_key =
+      !create.query->partition_by.empty() && CountColumns(definition, RecordPart::kKey) == 0;
+  if (removes_key) inherited.key = {TopicEncoding::kNone};
+  ChooseFormats(with, properties, &inherited, definition);
+  if (removes_key && topic.key.encoding != TopicEncoding::kNone) {
+    throw InvalidOption("with PARTITION BY NULL, the key's format must be NONE")
+        .At(create.name.position);
+  }
   SettleFormats(with, properties, definition);
   ReadTimestampOptions(with, definition);
   RefuseRetentionOfTable(with, definition);

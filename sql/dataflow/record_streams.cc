@@ -4,10 +4,11 @@
 // their
 //        times. One without a match is given at once, or if the join waits, once the greatest time
 //        has passed its span and the grace.
-// State: (bucket, key) -> each side's rows. A bucket is as long as the span, so a record's matches
-//        lie in two, and those that both sides have left behind go as one range. Rows that wait are
+// State: for each side, (bucket, key) -> rows. A bucket is as long as the span, so a record's
+// matches
+//        lie in two, and those that their side has left behind go as one range. Rows that wait are
 //        also kept whole by (due time, number).
-// Cost:  two look-ups for each record, and about twice as many rows read as match.
+// Cost:  three look-ups for each record, and about twice as many rows read as match.
 #include <absl/container/btree_map.h>
 
 #include <algorithm>
@@ -81,8 +82,8 @@ class StreamsJoin final : public RecordJoinOperator {
   StreamsJoin(const Plan& plan, const JobContext& context, Outlet outlet)
       : RecordJoinOperator(plan, context, outlet),
         merger_(plan, context, Keyspace(kWaitingRecordsPart)),
-        buckets_(AddCache(0, 2)),
-        lone_(context, Keyspace(1)),
+        buckets_{&AddCache(0, 1), &AddCache(1, 1)},
+        lone_(context, Keyspace(2)),
         bucket_length_(join().before + join().after + 1),
         kept_for_(join().before + join().after + join().grace) {
     numbers().resize(3);
@@ -96,11 +97,12 @@ class StreamsJoin final : public RecordJoinOperator {
       EndBatch(merged.sides[0].bytes() + merged.sides[1].bytes());
     });
     Flush();
-    const int64_t first_kept = BucketOf(std::min(greatest(0), greatest(1)) - kept_for_);
-    if (first_kept <= first_bucket_) return;
-    first_bucket_ = first_kept;
-    const Column end = NumbersAsColumn({&first_kept, 1});
-    buckets_.TakeRange("", std::string(EncodeKeys({&end, 1}, 1)[0]));
+    for (size_t side = 0; side < 2; ++side) {
+      const int64_t first_kept = BucketOf(greatest(side) - kept_for_);
+      if (std::exchange(first_buckets_.at(side), first_kept) == first_kept) continue;
+      const Column end = NumbersAsColumn({&first_kept, 1});
+      BucketsOf(side).TakeRange("", std::string(EncodeKeys({&end, 1}, 1)[0]));
+    }
   }
 
  private:
@@ -110,7 +112,9 @@ class StreamsJoin final : public RecordJoinOperator {
     ByteRows causes;
     ByteRows keys;
     ByteRows values;
-    std::array<std::vector<uint32_t>, 2> buckets;  // Of each span's first time and of its last.
+    std::vector<uint32_t> own_buckets;
+    std::vector<uint32_t> first_buckets;  // The other side's, at the start of each row's span,
+    std::vector<uint32_t> last_buckets;   // and at its end.
     size_t next = 0;
   };
 
@@ -123,6 +127,7 @@ class StreamsJoin final : public RecordJoinOperator {
     std::string_view values;
   };
 
+  RecordCache& BucketsOf(size_t side) { return *buckets_.at(side); }
   int64_t& greatest(size_t side) { return numbers()[side]; }
   int64_t greatest_time() { return std::max(greatest(0), greatest(1)); }
   int64_t NextNumber() { return ++numbers()[2]; }
@@ -143,14 +148,16 @@ class StreamsJoin final : public RecordJoinOperator {
                       ValuesOf(side, records)};
     const auto keys = std::span(records.columns).subspan(record_head::kWidth, join().keys);
     std::vector<int64_t> buckets(records.size());
-    for (size_t edge = 0; edge < 2; ++edge) {
-      std::ranges::transform(TimesOf(records), buckets.begin(), [&](int64_t time) {
-        return BucketOf(edge == 0 ? SpanStart(side, time) : SpanEnd(side, time));
-      });
+    const auto load = [&](size_t of_side, const auto& time_of) {
+      std::ranges::transform(TimesOf(records), buckets.begin(),
+                             [&](int64_t time) { return BucketOf(time_of(time)); });
       std::vector<Column> columns = {NumbersAsColumn(buckets)};
       columns.insert(columns.end(), keys.begin(), keys.end());
-      arrivals.buckets.at(edge) = buckets_.Load(HashedKeys(EncodeKeys(columns, records.size())));
-    }
+      return BucketsOf(of_side).Load(HashedKeys(EncodeKeys(columns, records.size())));
+    };
+    arrivals.own_buckets = load(side, std::identity());
+    arrivals.first_buckets = load(1 - side, [&](int64_t time) { return SpanStart(side, time); });
+    arrivals.last_buckets = load(1 - side, [&](int64_t time) { return SpanEnd(side, time); });
     if (join().waits && !records.empty()) lone_.LoadBefore(std::ranges::max(TimesOf(records)));
     return arrivals;
   }
@@ -173,11 +180,11 @@ class StreamsJoin final : public RecordJoinOperator {
     greatest(side) = std::max(greatest(side), time);
     lone_.TakeBefore(greatest_time(), [this](std::string_view lone) { GiveLone(lone); });
 
-    FindMatches(side, time, own.buckets[0][row], own.buckets[1][row]);
+    FindMatches(side, time, own.first_buckets[row], own.last_buckets[row]);
     for (const Kept& match : matches_) {
       give(std::max(time, match.time), match.values);
-      if (buckets_.parts(match.entry)[1 - side][match.flag_place] == 0) continue;
-      buckets_.Change(match.entry, 1 - side)[match.flag_place] = 0;
+      if ((*BucketsOf(1 - side).parts(match.entry))[match.flag_place] == 0) continue;
+      BucketsOf(1 - side).Change(match.entry)[match.flag_place] = 0;
       lone_.Remove({DueTime(1 - side, match.time), match.number});
     }
     const bool is_lone = matches_.empty() && Keeps(side);
@@ -187,8 +194,7 @@ class StreamsJoin final : public RecordJoinOperator {
     if (waits) AddLone(side, own, row, number);
 
     if (time < greatest(side) - kept_for_) return;
-    const size_t edge = BucketOf(time) == BucketOf(SpanStart(side, time)) ? 0 : 1;
-    std::string& kept = buckets_.Change(own.buckets.at(edge)[row], side);
+    std::string& kept = BucketsOf(side).Change(own.own_buckets[row]);
     AppendVarint(static_cast<uint64_t>(time), kept);
     kept += static_cast<char>(waits);
     AppendVarint(static_cast<uint64_t>(number), kept);
@@ -200,7 +206,7 @@ class StreamsJoin final : public RecordJoinOperator {
     const int64_t last = SpanEnd(side, time);
     matches_.clear();
     const auto search = [&](uint32_t entry) {
-      const std::string& kept = buckets_.parts(entry)[1 - side];
+      const std::string& kept = *BucketsOf(1 - side).parts(entry);
       for (const char* in = kept.data(); in < kept.data() + kept.size();) {
         Kept row{static_cast<int64_t>(ReadVarint(in)), entry};
         row.flag_place = static_cast<size_t>(in++ - kept.data());
@@ -235,11 +241,11 @@ class StreamsJoin final : public RecordJoinOperator {
   void Drain() override { lone_.Stage(); }
 
   RecordMerger merger_;
-  RecordCache& buckets_;
+  std::array<RecordCache*, 2> buckets_;
   LoneRecords lone_;
   int64_t bucket_length_;
   int64_t kept_for_;
-  int64_t first_bucket_ = 0;
+  std::array<int64_t, 2> first_buckets_{};
   std::vector<Kept> matches_;
   std::string scratch_;
 };

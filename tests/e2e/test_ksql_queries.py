@@ -11,7 +11,9 @@ from typing import NamedTuple
 import pytest
 from ksql_scripts import script_on
 
+from benchmarks.windowed_state import disk_bytes
 from lab.kafka import REQUEST_SECONDS, payload
+from lab.waiting import eventually
 
 
 class Record(NamedTuple):
@@ -326,6 +328,30 @@ def test_a_null_value_gets_a_new_key_only_from_its_old_one(ksql):
     value = {"NOTE": None, "K": "b"}
     assert ksql.records("BY_NOTE") == [(None, None), ("none", value)]
     assert ksql.records("BY_KEY") == [("A", None), ("B", value)]
+
+
+def test_partition_by_null_leaves_no_key_and_no_format_for_one(ksql):
+    topic = ksql.declare("STREAM s (k STRING KEY, n INT)", "s")
+    query = "AS SELECT * FROM s PARTITION BY NULL"
+    assert "must be NONE" in ksql.refusal(f"CREATE STREAM bare WITH (KEY_FORMAT='JSON') {query}")
+    ksql.run(f"CREATE STREAM bare {query}")
+    send(topic, [Record(1, "a", {"n": 1})])
+    assert ksql.records("BARE") == [(None, {"N": 1, "K": "a"})]
+
+
+def test_a_busy_stream_is_forgotten_while_the_other_is_silent(ksql):
+    busy = ksql.declare("STREAM busy (k STRING KEY, note STRING)", "busy")
+    ksql.declare("STREAM quiet (k STRING KEY, n INT)", "quiet")
+    ksql.run(
+        "CREATE STREAM met AS SELECT busy.k, note, n FROM busy JOIN quiet"
+        " WITHIN 1 SECOND GRACE PERIOD 1 SECOND ON busy.k = quiet.k"
+    )
+    send(busy, [Record(n * 1000, "a", {"note": "x" * 10_000}) for n in range(1, 8000)])
+    ksql.run("FLUSH")
+
+    eventually(
+        "the 80 MB that were read are not kept", lambda: disk_bytes(ksql.freshet.data) < 60 << 20
+    )
 
 
 def test_aggregates_of_a_stream(ksql):

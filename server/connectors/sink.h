@@ -82,6 +82,10 @@ struct SinkHabits {
   // Between their starts, unless a FLUSH waits or `transaction_bytes` have gathered.
   std::chrono::milliseconds interval{0};
 
+  // For a writer that drops what later rows replace. The interval grows towards this with the rate
+  // of rows, by a second for each 200,000 a second.
+  std::chrono::milliseconds busy_interval{0};
+
   // Of the change log. A transaction takes no further version once it has so many.
   size_t transaction_bytes = size_t{16} << 20;
 

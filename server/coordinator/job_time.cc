@@ -195,7 +195,10 @@ bool JobTime::Advance(Inputs inputs) {
 }
 
 void JobTime::Pace(Inputs inputs) {
-  if (named_.empty()) return;
+  if (named_.empty()) {
+    for (const auto& input : inputs) input->Restrain({.goes_by_time = false});
+    return;
+  }
   int64_t least = kTimestampInfinity.micros;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Input& input = inputs_[i];

@@ -16,7 +16,8 @@ PacedReader::PacedReader(std::unique_ptr<SourceReader> reader, bool has_watermar
       room_bytes_(room_bytes),
       waiting_memory_(budget, MemoryUse::kSources) {}
 
-void PacedReader::HoldBack(std::set<int32_t> partitions_ahead) {
+void PacedReader::HoldBack(std::set<int32_t> partitions_ahead, bool takes_turns) {
+  turn_rows_ = takes_turns ? kTurnRows : SIZE_MAX;
   ahead_ = std::move(partitions_ahead);
   PauseFetching();
 }
@@ -36,7 +37,7 @@ void PacedReader::PauseFetching() {
 bool PacedReader::MayGive(int32_t number, const Partition& partition) const {
   if (partition.waiting.empty()) return false;
   return waiting_memory_.bytes() >= room_bytes_ ||
-         (!ahead_.contains(number) && partition.taken_rows < kTurnRows);
+         (!ahead_.contains(number) && partition.taken_rows < turn_rows_);
 }
 
 SourceChunk PacedReader::Give(Partition& partition) {
@@ -44,7 +45,7 @@ SourceChunk PacedReader::Give(Partition& partition) {
   SourceChunk chunk = std::move(partition.waiting.front());
   partition.waiting.pop_front();
   partition.taken_rows += chunk.rows.size();
-  has_ended_turn_ = has_ended_turn_ || partition.taken_rows >= kTurnRows;
+  has_ended_turn_ = has_ended_turn_ || partition.taken_rows >= turn_rows_;
   return chunk;
 }
 

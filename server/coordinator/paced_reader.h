@@ -26,7 +26,7 @@ class PacedReader {
 
   SourceReader& reader() const { return *reader_; }
 
-  void HoldBack(std::set<int32_t> partitions_ahead);
+  void HoldBack(std::set<int32_t> partitions_ahead, bool takes_turns);
 
   // Each partition's chunks come in order. Throws as the reader does.
   std::optional<SourceChunk> TryTake();
@@ -52,6 +52,7 @@ class PacedReader {
   std::map<int32_t, Partition> partitions_;
   std::set<int32_t> ahead_;
   std::set<int32_t> paused_;
+  size_t turn_rows_ = SIZE_MAX;
   bool has_ended_turn_ = false;
 };
 

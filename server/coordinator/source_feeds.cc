@@ -199,13 +199,15 @@ bool SourceFeeds::MustYield(const Feed& feed) const {
 void SourceFeeds::FollowRestraints(Feed& feed) {
   std::optional<std::set<int32_t>> paused;
   feed.is_restrained = !feed.subscriptions.empty();
+  bool takes_turns = false;
   for (const Subscription* subscription : feed.subscriptions) {
     const Restraint& own = subscription->restraint_;
     feed.is_restrained = feed.is_restrained && own.is_total;
+    takes_turns = takes_turns || own.goes_by_time;
     if (!paused) paused = own.partitions;
     std::erase_if(*paused, [&own](int32_t number) { return !own.partitions.contains(number); });
   }
-  if (paused) feed.reader->HoldBack(std::move(*paused));
+  if (paused) feed.reader->HoldBack(std::move(*paused), takes_turns);
 }
 
 void SourceFeeds::Fill(Feed& feed, size_t limit_bytes) {

@@ -39,6 +39,7 @@ struct Intake {
 struct Restraint {
   bool is_total = false;
   std::set<int32_t> partitions;
+  bool goes_by_time = true;
 };
 
 class SourceFeeds {

@@ -83,8 +83,10 @@ class Delivery::Connection final : private Outages {
         Sleep(due);
         continue;
       }
-      next_start_ = steady_clock::now() + habits_.interval;
+      const steady_clock::time_point start = steady_clock::now();
+      const uint64_t rows_before = ledger_.totals().rows;
       Deliver();
+      next_start_ = start + IntervalAfter(ledger_.totals().rows - rows_before, start);
       NoteSuccess();
     }
   }
@@ -118,6 +120,15 @@ class Delivery::Connection final : private Outages {
     const Epoch delivered = std::max(stored.value_or(0), history_.since);
     if (delivered > history_.since || (totals.attempt != 0 && totals.attempt <= delivered))
       Report(delivered, ledger_.RecordCommit(delivered));
+  }
+
+  milliseconds IntervalAfter(uint64_t rows, steady_clock::time_point start) {
+    constexpr double kRateForEachMillisecond = 200;
+    const std::chrono::duration<double> gathered = std::max<steady_clock::duration>(
+        start - std::exchange(last_start_, start), milliseconds(1));
+    const double rate = static_cast<double>(rows) / gathered.count();
+    const milliseconds busy(static_cast<int64_t>(rate / kRateForEachMillisecond));
+    return std::max(habits_.interval, std::min(busy, habits_.busy_interval));
   }
 
   steady_clock::time_point DueTime() const {
@@ -205,6 +216,7 @@ class Delivery::Connection final : private Outages {
 
   History history_;
   storage::KeyspaceView log_;
+  steady_clock::time_point last_start_ = steady_clock::now();
   steady_clock::time_point next_start_;
 };
 

@@ -11,6 +11,7 @@
 #include "server/kafka_sink/ksql_record_writer.h"
 #include "server/kafka_sink/record_writer.h"
 #include "server/kafka_sink/sink_schemas.h"
+#include "server/kafka_sink/table_updates.h"
 #include "wire/kafka/transactional_producer.h"
 
 namespace freshet {
@@ -21,6 +22,7 @@ using std::chrono::seconds;
 
 constexpr seconds kCreatePatience{10};
 constexpr seconds kDropPatience{3};
+constexpr seconds kBusyTableInterval{2};  // As ksqlDB's commit interval is.
 
 // In Feed::found, as they were at CREATE.
 constexpr const char* kFoundId = "transactional_id";
@@ -55,6 +57,10 @@ AnyRecordWriter ChooseRecordWriter(const Relation& sink, const KafkaSinkOptions&
                          options, limits, sink.feed.found.at(kFoundName), out);
 }
 
+bool WritesKsqlTable(const Relation& sink) {
+  return sink.dialect == SqlDialect::kKsql && DefinitionOf(sink).is_table;
+}
+
 class TopicWriter final : public SinkWriter {
  public:
   TopicWriter(const Relation& sink, const KafkaSinkOptions& options, RecordLimits limits,
@@ -64,12 +70,20 @@ class TopicWriter final : public SinkWriter {
         stored_(stored),
         cancel_(cancel),
         memory_(budget, MemoryUse::kQueries),
-        writer_(ChooseRecordWriter(sink, options, limits, records_)) {}
+        writer_(ChooseRecordWriter(sink, options, limits, records_)) {
+    if (WritesKsqlTable(sink)) updates_.emplace(sink, budget);
+  }
 
   std::optional<Epoch> StoredPosition() override { return stored_; }
 
   void Write(const SinkBatch& batch, Refusals& refusals) override {
-    std::visit([&](auto& writer) { writer.Write(batch, refusals, [this] { Send(); }); }, writer_);
+    if (!updates_) return Encode(batch, refusals);
+    updates_->Add(batch.rows);
+    if (updates_->is_full()) Finish(refusals);
+  }
+
+  void Finish(Refusals& refusals) override {
+    if (updates_) updates_->Take([&](Batch rows) { Encode({std::move(rows)}, refusals); });
   }
 
   uint64_t Commit(Epoch position) override {
@@ -81,6 +95,10 @@ class TopicWriter final : public SinkWriter {
   }
 
  private:
+  void Encode(const SinkBatch& batch, Refusals& refusals) {
+    std::visit([&](auto& writer) { writer.Write(batch, refusals, [this] { Send(); }); }, writer_);
+  }
+
   // The list that is sent, its copy in librdkafka's requests, and the one that fills meanwhile.
   void Send() {
     memory_.Resize(3 * records_.bytes.size() + records_.entries.size() * kQueuedRecordBytes);
@@ -93,6 +111,7 @@ class TopicWriter final : public SinkWriter {
   Reservation memory_;
   kafka::RecordList records_;
   AnyRecordWriter writer_;
+  std::optional<TableUpdates> updates_;
 };
 
 class TopicTarget final : public SinkTarget {
@@ -100,7 +119,10 @@ class TopicTarget final : public SinkTarget {
   TopicTarget(const Relation& sink, MemoryBudget& budget, Reaper& reaper)
       : sink_(sink), options_(ParseKafkaSinkOptions(sink)), budget_(budget), reaper_(reaper) {}
 
-  SinkHabits habits() const override { return {.interval = options_.commit_interval}; }
+  SinkHabits habits() const override {
+    return {.interval = options_.commit_interval,
+            .busy_interval = WritesKsqlTable(sink_) ? kBusyTableInterval : seconds(0)};
+  }
 
   // What can be refused without leaving anything behind comes first.
   void Prepare(Relation& sink, const CancelToken& cancel) override {

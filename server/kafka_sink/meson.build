@@ -12,8 +12,9 @@ kafka_sink_dep = declare_dependency(
       'ksql_encoder.cc',
       'ksql_record_writer.cc',
       'ksql_records.cc',
+      'table_updates.cc',
     ),
-    dependencies: kafka_source_dep,
+    dependencies: [kafka_source_dep, dataflow_dep],
   ),
-  dependencies: kafka_source_dep,
+  dependencies: [kafka_source_dep, dataflow_dep],
 )

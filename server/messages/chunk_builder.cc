@@ -65,7 +65,7 @@ struct ChunkBuilder::Impl {
     generated.reserve(roles.generated.size());
     for (const uint32_t column : roles.generated) {
       generated.emplace_back(source, column);
-      keeps_records = keeps_records || generated.back().may_fail();
+      keeps_records = keeps_records || generated.back().shows_record();
     }
   }
 

@@ -21,6 +21,12 @@ Expr OverInputs(const Expr& expression, std::span<const uint32_t> inputs, size_t
   return FoldConstants(RemapColumns(expression, places));
 }
 
+// Such as a record's time, of which its text says nothing.
+bool ReadsOnlyHiddenColumns(const Relation& source, std::span<const uint32_t> inputs) {
+  const auto is_hidden = [&](uint32_t column) { return source.columns[column].hidden; };
+  return !inputs.empty() && std::ranges::all_of(inputs, is_hidden);
+}
+
 }  // namespace
 
 GeneratedColumn::GeneratedColumn(const Relation& source, uint32_t column)
@@ -28,8 +34,9 @@ GeneratedColumn::GeneratedColumn(const Relation& source, uint32_t column)
       column_(column),
       inputs_(ColumnsRead(*source.columns[column].generated)),
       expression_(OverInputs(*source.columns[column].generated, inputs_, source.columns.size())),
-      may_fail_(field_.not_null || CanFail(expression_) ||
-                source.feed.format == MessageFormat::kDebezium) {}
+      shows_record_((field_.not_null || CanFail(expression_) ||
+                     source.feed.format == MessageFormat::kDebezium) &&
+                    !ReadsOnlyHiddenColumns(source, inputs_)) {}
 
 void GeneratedColumn::Compute(DecodedRows& rows, FaultList& faults) const {
   Batch& batch = rows.upserts.rows;
@@ -93,7 +100,7 @@ void GeneratedColumn::Fail(const DecodedRows& rows, uint32_t row, std::string_vi
   const DecodeFault fault{.message = fmt::format("could not compute column \"{}\": {}", field_.name,
                                                  Excerpt(cause, kShownFailureBytes)),
                           .misfit_columns = {0}};
-  const std::string_view record = may_fail_ ? rows.records[row] : "";
+  const std::string_view record = shows_record_ ? rows.records[row] : "";
   faults.Add({.offset = rows.offsets[row], .value = record}, row, fault, {&column_, 1});
 }
 

@@ -22,7 +22,7 @@ class GeneratedColumn {
  public:
   GeneratedColumn(const Relation& source, uint32_t column);
 
-  bool may_fail() const { return may_fail_; }
+  bool shows_record() const { return shows_record_; }
 
   // Fills in its column, and adds any values that it keeps after the others. A row is a misfit if
   // an input is, or if the value cannot be computed.
@@ -38,7 +38,7 @@ class GeneratedColumn {
   uint32_t column_;
   std::vector<uint32_t> inputs_;
   Expr expression_;  // Over `inputs_`.
-  bool may_fail_;
+  bool shows_record_;
 };
 
 }  // namespace freshet

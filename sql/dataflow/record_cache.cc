@@ -20,7 +20,11 @@ std::vector<uint32_t> RecordCache::Load(const HashedKeys& keys) {
   entries_.resize(index_.size());
   parts_.resize(index_.size() * width_);
   ++stamp_;
-  for (const uint32_t number : numbers) entries_[number].last_used = stamp_;
+  for (const uint32_t number : numbers) {
+    entries_[number].last_used = stamp_;
+    __builtin_prefetch(parts(number));
+  }
+  for (const uint32_t number : numbers) __builtin_prefetch(parts(number)->data());
   if (is_complete_ || index_.size() == known) return numbers;
 
   std::vector<std::string_view> missing;
@@ -38,6 +42,14 @@ std::vector<uint32_t> RecordCache::Load(const HashedKeys& keys) {
 
 uint32_t RecordCache::EntryOf(std::string_view loaded_key) {
   return index_.Insert(loaded_key, HashBytes(loaded_key));
+}
+
+void RecordCache::SortChanged() {
+  if (changed_.size() < entries_.size() / 16) return;
+  changed_.clear();
+  for (uint32_t number = 0; number < entries_.size(); ++number) {
+    if (entries_[number].is_changed) changed_.push_back(number);
+  }
 }
 
 void RecordCache::Flush() {

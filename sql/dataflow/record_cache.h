@@ -40,6 +40,9 @@ class RecordCache {
   }
   std::span<const uint32_t> changed() const { return changed_; }
 
+  // If they are many, puts them in the order of memory, which is much quicker to walk.
+  void SortChanged();
+
   void Flush();
 
   // After Flush. Takes out the keys from `first` to before `end`, which are never changed again,

@@ -50,6 +50,7 @@ void RecordOperator::Evict() {
 }
 
 void RecordOperator::Flush() {
+  for (RecordCache& cache : caches_) cache.SortChanged();
   Drain();
   for (RecordCache& cache : caches_) cache.Flush();
   unflushed_bytes_ = 0;

@@ -354,6 +354,15 @@ def test_a_busy_stream_is_forgotten_while_the_other_is_silent(ksql):
     )
 
 
+def test_a_table_s_updates_come_as_one_but_a_tombstone_follows_a_value(ksql):
+    topic = ksql.declare("TABLE t (k STRING PRIMARY KEY, n INT)", "t")
+    changes = [("a", 1), ("b", 2), ("a", 3), ("a", None), ("b", 4), ("a", 5), ("a", 6)]
+    send(topic, [Record(1, key, n and {"n": n}) for key, n in changes])
+    ksql.run("CREATE TABLE copy AS SELECT * FROM t")
+    left = [(key, value and value["N"]) for key, value in ksql.records("COPY")]
+    assert left == [("a", 3), ("a", None), ("b", 4), ("a", 6)]
+
+
 def test_aggregates_of_a_stream(ksql):
     topic = ksql.declare("STREAM s (k STRING KEY, n INT, word STRING, cost DECIMAL(6, 2))", "s")
     pick = random.Random(8)

@@ -4,6 +4,7 @@ rest_dep = declare_dependency(
     'rest',
     files(
       'errors.cc',
+      'inserts_route.cc',
       'key_lookups.cc',
       'ksql_routes.cc',
       'open_queries.cc',
@@ -13,7 +14,6 @@ rest_dep = declare_dependency(
       'row_json.cc',
       'statements_route.cc',
       'status_routes.cc',
-      'inserts_route.cc',
     ),
     dependencies: rest_uses,
   ),

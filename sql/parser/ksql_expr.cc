@@ -64,18 +64,18 @@ ast::Expr ParseSearchedCase(TokenStream& in, size_t position) {
     throw NotSupported("CASE with an operand", position).WithHint("Write CASE WHEN x = ... THEN.");
   std::vector<ast::Expr> args;
   while (in.Accept("when")) {
-    args.push_back(ParseExpr(in));
+    args.push_back(ParseAnyExpr(in));
     in.Expect("then");
-    args.push_back(ParseExpr(in));
+    args.push_back(ParseAnyExpr(in));
   }
   const bool has_else = in.Accept("else");
-  if (has_else) args.push_back(ParseExpr(in));
+  if (has_else) args.push_back(ParseAnyExpr(in));
   in.Expect("end");
   return MakeNode(ast::Case{.has_else = has_else}, position, std::move(args));
 }
 
 ast::Expr ParseCastOperands(TokenStream& in, size_t position) {
-  ast::Expr value = ParseExpr(in);
+  ast::Expr value = ParseAnyExpr(in);
   in.Expect("as");
   ast::TypeName type = ParseType(in);
   in.Expect(")");
@@ -84,16 +84,16 @@ ast::Expr ParseCastOperands(TokenStream& in, size_t position) {
 
 ast::Expr ParseArrayItems(TokenStream& in, size_t position) {
   ast::Expr array = MakeNode(ast::Array{}, position);
-  ParseItems(in, "]", [&] { AddArgument(array, ParseExpr(in)); });
+  ParseItems(in, "]", [&] { AddArgument(array, ParseAnyExpr(in)); });
   return array;
 }
 
 ast::Expr ParseMapItems(TokenStream& in, size_t position) {
   ast::Expr map = MakeOperatorNode(kMapSymbol, position, {});
   ParseItems(in, ")", [&] {
-    AddArgument(map, ParseExpr(in));
+    AddArgument(map, ParseAnyExpr(in));
     in.Expect(":=");
-    AddArgument(map, ParseExpr(in));
+    AddArgument(map, ParseAnyExpr(in));
   });
   return map;
 }
@@ -104,7 +104,7 @@ ast::Expr ParseStructItems(TokenStream& in, size_t position) {
     ast::Name name = ParseKsqlName(in);
     in.Expect(":=");
     AddArgument(row, MakeNode(ast::NamedArgument{std::move(name.text)}, name.position,
-                              Arguments(ParseExpr(in))));
+                              Arguments(ParseAnyExpr(in))));
   });
   return row;
 }
@@ -118,7 +118,7 @@ ast::Expr ParseLambda(TokenStream& in) {
   in.Expect("=>");
   for (ast::Name& name : parameters)
     AddArgument(lambda, MakeNode(ast::NamedArgument{std::move(name.text)}, name.position));
-  AddArgument(lambda, ParseExpr(in));
+  AddArgument(lambda, ParseAnyExpr(in));
   return lambda;
 }
 
@@ -144,7 +144,7 @@ ast::Expr ParseCallArguments(TokenStream& in, ast::Name name) {
       AddArgument(call,
                   MakeNode(ast::NamedArgument{absl::AsciiStrToUpper(unit.text)}, unit.position));
     } else {
-      AddArgument(call, AtLambda(in) ? ParseLambda(in) : ParseExpr(in));
+      AddArgument(call, AtLambda(in) ? ParseLambda(in) : ParseAnyExpr(in));
     }
   });
   return call;
@@ -174,7 +174,7 @@ ast::Expr ParseAtom(TokenStream& in) {
   if (in.Accept("struct (")) return ParseStructItems(in, position);
   if (!in.Accept("(")) return ParseNamed(in);
   in.Refuse("select", "a subquery in ksqlDB's dialect");
-  ast::Expr inner = ParseExpr(in);
+  ast::Expr inner = ParseAnyExpr(in);
   in.Expect(")");
   return inner;
 }
@@ -257,7 +257,7 @@ ast::Expr ParsePredicate(TokenStream& in) {
                     Arguments(std::move(value), std::move(low), ParseValueExpr(in)));
   }
   if (in.Accept("in")) {
-    std::vector<ast::Expr> args = ParseParenthesizedList(in, ParseExpr);
+    std::vector<ast::Expr> args = ParseParenthesizedList(in, ParseAnyExpr);
     args.insert(args.begin(), std::move(value));
     return MakeNode(ast::InList{negated}, position, std::move(args));
   }
@@ -289,7 +289,7 @@ ast::Expr ParseConnective(TokenStream& in, ast::Logical kind) {
 
 }  // namespace
 
-ast::Expr ParseExpr(TokenStream& in) {
+ast::Expr ParseAnyExpr(TokenStream& in) {
   const TokenStream::Nesting nesting = in.NestExpression();
   return ParseConnective(in, ast::Logical::kOr);
 }

@@ -16,7 +16,7 @@ inline constexpr std::string_view kLambdaSymbol = "=>";  // NamedArguments, and 
 // A column is a ColumnName with at most one qualifier, and a function's name is in upper case.
 // s->f is a Field, and s->* an AllFields. * and a.* are a Star. STRUCT(...) is a Row of
 // NamedArguments, and the unit of DATEADD and its like a NamedArgument without a value.
-ast::Expr ParseExpr(TokenStream& in);
+ast::Expr ParseAnyExpr(TokenStream& in);
 
 // One without AND, OR, NOT or a comparison outside parentheses.
 ast::Expr ParseValueExpr(TokenStream& in);

@@ -32,7 +32,7 @@ std::optional<ast::Name> ParseKsqlAlias(TokenStream& in) {
 }
 
 ast::KsqlSelectItem ParseKsqlItem(TokenStream& in) {
-  ast::KsqlSelectItem item{ksql::ParseExpr(in)};
+  ast::KsqlSelectItem item{ParseAnyExpr(in)};
   const bool is_several = std::holds_alternative<ast::Star>(item.expr.node) ||
                           std::holds_alternative<ast::AllFields>(item.expr.node);
   if (!is_several) item.alias = ParseKsqlAlias(in);
@@ -93,7 +93,7 @@ void ParseKsqlJoins(TokenStream& in, std::vector<ast::KsqlJoin>& joins) {
     std::optional<ast::KsqlWithin> within;
     if (in.Accept("within")) within = ParseWithin(in);
     in.Expect("on");
-    joins.push_back({*kind, std::move(source), within, ksql::ParseExpr(in), position});
+    joins.push_back({*kind, std::move(source), within, ParseAnyExpr(in), position});
   }
 }
 
@@ -127,7 +127,7 @@ std::vector<ast::Expr> ParseKeyExprs(TokenStream& in) {
   const bool is_list =
       closer > 0 && (in.At(TokenKind::kEnd, after) ||
                      in.AtAny({";", "partition by", "having", "emit", "limit"}, after));
-  return is_list ? ParseParenthesizedList(in, ksql::ParseExpr) : ParseList(in, ParseValueExpr);
+  return is_list ? ParseParenthesizedList(in, ParseAnyExpr) : ParseList(in, ParseValueExpr);
 }
 
 }  // namespace
@@ -149,10 +149,10 @@ ast::KsqlSelect ParseSelect(TokenStream& in) {
   select.from = ParseKsqlSource(in);
   ParseKsqlJoins(in, select.joins);
   if (in.Accept("window")) select.window = ParseKsqlWindow(in);
-  if (in.Accept("where")) select.where = ksql::ParseExpr(in);
+  if (in.Accept("where")) select.where = ParseAnyExpr(in);
   if (in.Accept("group by")) select.group_by = ParseKeyExprs(in);
   if (in.Accept("partition by")) select.partition_by = ParseKeyExprs(in);
-  if (in.Accept("having")) select.having = ksql::ParseExpr(in);
+  if (in.Accept("having")) select.having = ParseAnyExpr(in);
   if (in.Accept("emit")) {
     select.emit = in.Accept("final") ? Emit::kFinal : Emit::kChanges;
     if (select.emit == Emit::kChanges) in.Expect("changes");

@@ -248,7 +248,7 @@ std::optional<KsqlNode> ParseKsqlNode(TokenStream& in) {
   }
   if (in.Accept("delete from")) {
     ast::KsqlDelete deletion{ParseKsqlName(in)};
-    if (in.Accept("where")) deletion.where = ksql::ParseExpr(in);
+    if (in.Accept("where")) deletion.where = ParseAnyExpr(in);
     return deletion;
   }
   if (in.Accept("update")) return ParseKsqlUpdate(in);

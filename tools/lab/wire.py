@@ -113,7 +113,8 @@ class WireClient:
 
     def exchange(self, *messages: bytes, until: str = "Z") -> str:
         """Sends the messages, and gives their replies in one line."""
-        self.send(*messages)
+        if messages:  # Even an empty send fails once the server has closed with input unread.
+            self.send(*messages)
         return ", ".join(map(str, self.replies(until)))
 
     def close(self) -> None:

@@ -102,7 +102,8 @@ std::string StartKey(RelationId source) {
 
 std::vector<ColumnDefinition> HiddenRecordColumns(RelationKind kind) {
   const auto hidden = [](const char* name, Type type, std::optional<Inclusion> part) {
-    return ColumnDefinition{.name = name, .type = type, .hidden = true, .included = part};
+    return ColumnDefinition{
+        .name = name, .type = type, .hidden = true, .included = std::move(part)};
   };
   std::vector<ColumnDefinition> columns = {
       hidden("(time)", TypeId::kInt64, Inclusion{MessagePart::kTimestamp}),

@@ -102,7 +102,7 @@ int64_t HorizonMillis(const JobContext& context) {
   return FloorDivide(context.horizon, 1000) - kUnixEpochMicros / 1000;
 }
 
-RecordAssembler::RecordAssembler(std::span<const Type> types, std::vector<size_t> widths,
+RecordAssembler::RecordAssembler(std::span<const Type> types, const std::vector<size_t>& widths,
                                  Outlet outlet)
     : outlet_(outlet) {
   types = types.subspan(record_head::kHeaders);

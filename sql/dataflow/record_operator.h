@@ -98,7 +98,7 @@ int64_t HorizonMillis(const JobContext& context);
 class RecordAssembler {
  public:
   // `widths` are the numbers of columns in the pieces that follow the time and the mark.
-  RecordAssembler(std::span<const Type> types, std::vector<size_t> widths, Outlet outlet);
+  RecordAssembler(std::span<const Type> types, const std::vector<size_t>& widths, Outlet outlet);
 
   // It copies the pieces. An empty one is all NULL.
   void Add(int64_t time, bool is_deleted, std::initializer_list<std::string_view> pieces,

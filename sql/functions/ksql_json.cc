@@ -301,8 +301,11 @@ void AppendObject(Type type, CellList parts, std::string& out) {
   std::map<std::string, size_t> places;
   for (size_t i = is_map ? 1 : 0; i < parts.size(); i += is_map ? 2 : 1) {
     std::string name;
-    if (is_map) AppendKsqlText(MapKeyType(type), parts[i - 1], name);
-    places.emplace(is_map ? std::move(name) : RecordFields(type)[i].name, i);
+    if (is_map)
+      AppendKsqlText(MapKeyType(type), parts[i - 1], name);
+    else
+      name = RecordFields(type)[i].name;
+    places.emplace(std::move(name), i);
   }
   out += '{';
   for (const auto& [name, place] : places) {

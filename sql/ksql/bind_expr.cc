@@ -46,7 +46,7 @@ Type WithUnconstrainedDecimals(Type type) {
   return RecordType(std::move(fields));
 }
 
-Expr AssignWithoutRounding(Expr value, Type type) {
+Expr AssignWithoutRounding(const Expr& value, Type type) {
   if (!ksql::IsAssignable(value.type, type)) {
     throw SqlError(SqlState::kDatatypeMismatch,
                    fmt::format("expected a value of type {}, but found {}", KsqlTypeName(type),
@@ -92,7 +92,7 @@ Expr BindKsqlValue(const ast::Expr& expr, Type type, const Catalog& catalog) {
   ScopeWithoutColumns scope(catalog);
   Expr value = ksql::ExprBinder(scope, ksql::ExprBinder::Use::kAsValue).BindOperand(expr);
   try {
-    return AssignWithoutRounding(std::move(value), type);
+    return AssignWithoutRounding(value, type);
   } catch (SqlError& error) {
     throw std::move(error).At(ast::StartOf(expr));
   }

@@ -86,12 +86,6 @@ const ScalarFunction& FunctionFor(std::string_view name, const std::vector<Expr>
   return *function;
 }
 
-// For special syntax, whose result has a modifier or field names that no signature can give.
-Expr MakeTypedCall(std::string_view name, Type type, std::vector<Expr> args) {
-  const ScalarFunction& function = FunctionFor(name, args);
-  return {Call{&function}, type, std::move(args)};
-}
-
 Expr MakeInteger(int32_t value) { return MakeConstant(Value::Of(TypeId::kInt32, value)); }
 
 // What is made of vectors is a plain array, since a vector has one dimension that starts at 0.
@@ -131,6 +125,11 @@ Expr MakeCall(std::string_view name, Expr left, Expr right) {
   std::vector<Expr> args = ListOf(std::move(left));
   args.push_back(std::move(right));
   return MakeCall(name, std::move(args));
+}
+
+Expr MakeTypedCall(std::string_view name, Type type, std::vector<Expr> args) {
+  const ScalarFunction& function = FunctionFor(name, args);
+  return {Call{&function}, type, std::move(args)};
 }
 
 Expr MakeCast(Expr arg, Type type, bool is_explicit) {

@@ -24,6 +24,9 @@ Expr MakeCall(std::string_view name, std::vector<Expr> args);
 Expr MakeCall(std::string_view name, Expr arg);
 Expr MakeCall(std::string_view name, Expr left, Expr right);
 
+// Likewise, for a result with a modifier or field names that no signature can give.
+Expr MakeTypedCall(std::string_view name, Type type, std::vector<Expr> args);
+
 // Gives `arg` itself if it has that type and modifier. The cast must exist.
 Expr MakeCast(Expr arg, Type type, bool is_explicit = false);
 

@@ -8,6 +8,7 @@
 
 #include "sql/functions/ascii.h"
 #include "sql/functions/characters.h"
+#include "sql/functions/cut_text.h"
 #include "sql/functions/families.h"
 #include "sql/functions/flink_kernel.h"
 #include "sql/functions/flink_text.h"
@@ -167,15 +168,6 @@ MaybeText UrlDecode(Text text, Arena& arena, Bytes& bytes) {
     in.Skip(1);
   }
   return AsUtf8(bytes, arena);
-}
-
-// Cuts `text` at the first `mark`, and gives what followed that.
-MaybeText CutAt(Text& text, char mark) {
-  const size_t at = text.find(mark);
-  if (at == Text::npos) return std::nullopt;
-  const Text rest = text.substr(at + 1);
-  text = text.substr(0, at);
-  return rest;
 }
 
 // As java.net.URL takes one apart.

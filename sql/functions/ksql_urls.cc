@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sql/functions/cut_text.h"
 #include "sql/functions/families.h"
 #include "sql/functions/flink_text.h"
 #include "sql/functions/ksql_kernel.h"
@@ -24,15 +25,6 @@ struct Uri {
   MaybeText query;
   MaybeText fragment;
 };
-
-// Cuts `text` at the first `mark`, and gives what followed that.
-MaybeText CutOff(Text& text, char mark) {
-  const size_t at = text.find(mark);
-  if (at == Text::npos) return std::nullopt;
-  const Text rest = text.substr(at + 1);
-  text = text.substr(0, at);
-  return rest;
-}
 
 bool IsMadeOf(Text text, Text marks) {
   return !text.empty() && std::ranges::all_of(text, [marks](char next) {
@@ -68,7 +60,7 @@ Uri ReadUri(Text text) {
   if (!HasOnlyLegalCharacters(text)) throw UnreadableAs(text, "a URL");
   Uri uri;
   Text rest = text;
-  uri.fragment = CutOff(rest, '#');
+  uri.fragment = CutAt(rest, '#');
   if (const size_t end = rest.find_first_of(":/?"); end != Text::npos && rest[end] == ':') {
     uri.scheme = rest.substr(0, end);
     rest.remove_prefix(end + 1);
@@ -76,7 +68,7 @@ Uri ReadUri(Text text) {
       throw UnreadableAs(text, "a URL");
     if (!rest.starts_with('/')) return uri;  // As in mailto:someone.
   }
-  uri.query = CutOff(rest, '?');
+  uri.query = CutAt(rest, '?');
   if (rest.starts_with("//")) {
     const size_t end = std::min(rest.find('/', 2), rest.size());
     ReadServer(rest.substr(2, end - 2), uri);
@@ -115,8 +107,8 @@ std::optional<int32_t> Port(Text url) { return ReadUri(url).port; }
 MaybeText Parameter(Text url, Text name, Arena& arena, Bytes& bytes) {
   for (MaybeText rest = Part<&Uri::query>(url, arena, bytes); rest;) {
     Text field = *rest;
-    rest = CutOff(field, '&');
-    const MaybeText value = CutOff(field, '=');
+    rest = CutAt(field, '&');
+    const MaybeText value = CutAt(field, '=');
     if (field == name) return value;
   }
   return std::nullopt;

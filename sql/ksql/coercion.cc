@@ -10,11 +10,9 @@
 #include "sql/expr/evaluate.h"
 #include "sql/functions/flink_text.h"
 #include "sql/functions/ksql_text.h"
-#include "sql/functions/registry.h"
 #include "sql/ksql/bind_expr.h"
 #include "sql/ksql/types.h"
 #include "sql/types/nested.h"
-#include "storage/runtime/check.h"
 
 namespace freshet::ksql {
 namespace {
@@ -141,15 +139,6 @@ std::optional<Type> Admit(Type known, const Expr& item) {
 }
 
 }  // namespace
-
-Expr MakeTypedCall(std::string_view name, Type type, std::vector<Expr> args) {
-  std::vector<Type> types;
-  types.reserve(args.size());
-  for (const Expr& arg : args) types.push_back(arg.type);
-  const ScalarFunction* function = BuiltinFunctions().FindFor(name, types);
-  FRESHET_CHECK(function != nullptr, "no function {} takes these {} arguments", name, args.size());
-  return {Call{function}, type, std::move(args)};
-}
 
 Expr CastTo(Expr value, Type type) {
   const Type from = value.type;

@@ -3,16 +3,11 @@
 
 #include <optional>
 #include <span>
-#include <string_view>
 #include <utility>
-#include <vector>
 
 #include "sql/expr/expr_list.h"
 
 namespace freshet::ksql {
-
-// A call of one of the registry's functions, with a type that its signature cannot give.
-Expr MakeTypedCall(std::string_view name, Type type, std::vector<Expr> args);
 
 // Throws if there is no such cast.
 Expr CastTo(Expr value, Type type);
